@@ -1,0 +1,1 @@
+"""qaloop tests an app overnight. The model proposes; the harness proves."""

@@ -1,0 +1,3 @@
+from qaloop.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Parent of the folders that ship beside the code; setup.py maps them here."""

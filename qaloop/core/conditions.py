@@ -1,0 +1,26 @@
+"""The circumstances under which a screen is seen."""
+
+from typing import Literal
+
+from qaloop.core.record import Record
+
+Theme = Literal["light", "dark"]
+
+
+class Condition(Record):
+    width: int = 1280
+    height: int = 800
+    theme: Theme = "light"
+    locale: str = "en-US"
+
+    def __str__(self) -> str:
+        return f"{self.width}×{self.height} {self.theme}"
+
+
+DESKTOP = Condition()
+THEMES: tuple[Theme, ...] = ("light", "dark")
+STANDARD = tuple(
+    Condition(width=width, height=height, theme=theme)
+    for theme in THEMES
+    for width, height in ((1280, 800), (1280, 500), (390, 844))
+)

@@ -1,0 +1,16 @@
+"""`qaloop.toml`, one file a section."""
+
+from qaloop.core.config.app import AppConfig
+from qaloop.core.config.fix import FixConfig
+from qaloop.core.config.model import ModelConfig
+from qaloop.core.config.night import NightConfig
+from qaloop.core.record import Record
+
+__all__ = ["AppConfig", "Config", "FixConfig", "ModelConfig", "NightConfig"]
+
+
+class Config(Record):
+    app: AppConfig
+    model: ModelConfig = ModelConfig()
+    fix: FixConfig = FixConfig()
+    night: NightConfig = NightConfig()

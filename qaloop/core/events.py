@@ -1,0 +1,160 @@
+"""Everything that happens. The terminal, the watchdog, the audit log and the report all read these."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from qaloop.core.conditions import Condition
+from qaloop.core.findings import Severity
+from qaloop.core.nights import NightState, Outcome, RoundKind
+from qaloop.core.record import Record, now
+
+
+class _Event(Record):
+    at: datetime = Field(default_factory=now)
+
+
+class NightStarted(_Event):
+    type: Literal["night-started"] = "night-started"
+    night: int
+    deadline: datetime
+
+
+class NightEnded(_Event):
+    type: Literal["night-ended"] = "night-ended"
+    state: NightState
+    reason: str
+
+
+class Notice(_Event):
+    """Something that the user should know; the report repeats it."""
+
+    type: Literal["notice"] = "notice"
+    text: str
+
+
+class RoundStarted(_Event):
+    type: Literal["round-started"] = "round-started"
+    number: int
+    kind: RoundKind
+    ticket: int | None = None
+
+
+class RoundEnded(_Event):
+    type: Literal["round-ended"] = "round-ended"
+    outcome: Outcome
+    summary: str
+    is_final: bool = False
+    """Another round of this kind tonight would get no further."""
+
+
+class Progress(_Event):
+    """A sign of life, with what is being done."""
+
+    type: Literal["progress"] = "progress"
+    doing: str
+    condition: Condition | None = None
+
+
+class CommandStarted(_Event):
+    """A build, a test run or the gate: it has its own limit, so its silence is no stall."""
+
+    type: Literal["command-started"] = "command-started"
+    purpose: str
+    command: str
+    limit_seconds: float
+
+
+class CommandEnded(_Event):
+    type: Literal["command-ended"] = "command-ended"
+    purpose: str
+    exit_code: int | None
+    seconds: float
+
+
+class AppReached(_Event):
+    type: Literal["app-reached"] = "app-reached"
+    url: str
+
+
+class ScreenWalked(_Event):
+    type: Literal["screen-walked"] = "screen-walked"
+    url: str
+    conditions: tuple[Condition, ...]
+    examined: dict[str, int]
+    """How many elements each walker examined."""
+
+
+class ModelReplied(_Event):
+    type: Literal["model-replied"] = "model-replied"
+    text: str
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float
+
+
+class ToolCalled(_Event):
+    type: Literal["tool-called"] = "tool-called"
+    tool: str
+    arguments: str
+    answer: str
+    is_error: bool
+
+
+class TicketFiled(_Event):
+    type: Literal["ticket-filed"] = "ticket-filed"
+    ticket: int
+    title: str
+    severity: Severity
+
+
+class FindingDropped(_Event):
+    type: Literal["finding-dropped"] = "finding-dropped"
+    title: str
+    reason: str
+
+
+class FixRefused(_Event):
+    type: Literal["fix-refused"] = "fix-refused"
+    ticket: int
+    reason: str
+
+
+class FixCommitted(_Event):
+    type: Literal["fix-committed"] = "fix-committed"
+    ticket: int
+    commit: str
+    branch: str
+
+
+Event = (
+    NightStarted
+    | NightEnded
+    | Notice
+    | RoundStarted
+    | RoundEnded
+    | Progress
+    | CommandStarted
+    | CommandEnded
+    | AppReached
+    | ScreenWalked
+    | ModelReplied
+    | ToolCalled
+    | TicketFiled
+    | FindingDropped
+    | FixRefused
+    | FixCommitted
+)
+Emit = Callable[[Event], None]
+
+_EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+def parse_event(line: str | bytes) -> Event:
+    return _EVENTS.validate_json(line)
+
+
+def ignore(event: Event) -> None:
+    """An `Emit` for callers that have nobody to tell."""

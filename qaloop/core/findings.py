@@ -1,0 +1,53 @@
+"""Something that looked wrong once."""
+
+import hashlib
+from typing import Any, Literal
+
+from qaloop.core.conditions import Condition, Theme
+from qaloop.core.flow import Flow
+from qaloop.core.record import Record
+from qaloop.core.targets import Target
+
+Severity = Literal["critical", "major", "minor"]
+SEVERITIES: tuple[Severity, ...] = ("critical", "major", "minor")
+
+
+class Fingerprint(Record):
+    """What makes two findings the same bug. The inputs are stored, so a later version can redo the digest."""
+
+    version: int = 1
+    kind: str
+    """The walker, or the kind of expectation that failed."""
+    template: str
+    """The culprit with whatever varies between its copies taken out."""
+    observed: str
+    """How it failed, without numbers or ids that vary."""
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:24]
+
+
+class Finding(Record):
+    walker: str | None
+    """None where a model or a person saw it."""
+    title: str
+    expected: str
+    actual: str
+    severity: Severity
+    url: str
+    """Relative to the app's origin, since ports change from night to night."""
+    targets: tuple[Target, ...] = ()
+    """The culprits as a person would name them. The flow holds the target that finds them again."""
+    widths: tuple[tuple[int, int], ...]
+    themes: tuple[Theme, ...]
+    conditions: tuple[Condition, ...]
+    """Where it was seen to fail; a fix must hold at each."""
+    labels: tuple[str, ...] = ("bug",)
+    flow: Flow
+    fingerprint: Fingerprint
+
+    def public(self) -> dict[str, Any]:
+        """The keys of `--json` output."""
+        keys = {"walker", "title", "url", "targets", "widths", "themes", "severity", "expected", "actual"}
+        return {"walker": self.walker} | self.model_dump(mode="json", include=keys, exclude_none=True)

@@ -1,0 +1,58 @@
+"""The user's project: its checkout, its config and where qaloop keeps its own files."""
+
+import tomllib
+from pathlib import Path
+
+from qaloop.core.config import AppConfig, Config
+from qaloop.core.documents import load_document
+from qaloop.core.errors import UsageError
+from qaloop.core.flow import Flow, load_flow
+from qaloop.core.record import Record
+
+CONFIG_NAME = "qaloop.toml"
+
+
+class Project(Record):
+    root: Path
+    config: Config
+    given: Path
+    """Holds `qa/` and the gate script: the checkout itself, or a night's copy made as it started."""
+    allow_writes: bool = False
+    """Whether an app that qaloop did not start may be written to."""
+
+    @property
+    def state_folder(self) -> Path:
+        return self.root / ".qaloop"
+
+    def make_state_folder(self) -> Path:
+        self.state_folder.mkdir(exist_ok=True)
+        (self.state_folder / ".gitignore").write_text("*\n")
+        return self.state_folder
+
+    def login(self) -> Flow | None:
+        return load_flow(self.given / self.config.app.login) if self.config.app.login else None
+
+    def attached_to(self, url: str) -> "Project":
+        """The same project, but using an app that already runs at `url`."""
+        app = self.config.app.model_copy(update={"url": _checked(url), "start": None})
+        return self.model_copy(update={"config": self.config.model_copy(update={"app": app})})
+
+
+def find_project(folder: Path, url: str | None = None, allow_writes: bool = False) -> Project:
+    """The nearest project at or above `folder`. With `url` it attaches there, and needs no config."""
+    folder = folder.resolve()
+    root = next((each for each in (folder, *folder.parents) if (each / CONFIG_NAME).exists()), None)
+    if root:
+        config = load_document(root / CONFIG_NAME, tomllib.loads, Config)
+    elif url:
+        root, config = folder, Config(app=AppConfig(url=_checked(url)))
+    else:
+        raise UsageError(f"There is no {CONFIG_NAME} in {folder} or above it. Write one with `qaloop init`.")
+    project = Project(root=root, config=config, given=root, allow_writes=allow_writes)
+    return project.attached_to(url) if url else project
+
+
+def _checked(url: str) -> str:
+    if not url.startswith(("http://", "https://")):
+        raise UsageError(f'"{url}" is not an address. It must begin with http:// or https://.')
+    return url

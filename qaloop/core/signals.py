@@ -1,0 +1,25 @@
+"""What an app does besides changing its screen."""
+
+from typing import Literal
+
+from qaloop.core.record import Record
+
+SignalKind = Literal[
+    "script-error",
+    "console-error",
+    "failed-request",
+    "dialog",
+    "download",
+    "write",
+    "blocked-write",
+    "blocked-origin",
+]
+
+
+class Signal(Record):
+    kind: SignalKind
+    text: str
+    url: str = ""
+    status: int | None = None
+    resource: str = ""
+    """For a request, what it was for: `document`, `image`, `stylesheet`, `font`, `fetch` and so on."""

@@ -1,0 +1,19 @@
+"""Making text from apps and models fit to store and show."""
+
+import re
+
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Without lone surrogates, which break JSON and SQLite, or codes that a terminal would obey."""
+    return _TERMINAL_CODES.sub("", text.encode(errors="replace").decode())
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = " ".join(printable(text).split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

@@ -1,0 +1,23 @@
+"""Addresses inside an app."""
+
+import re
+from urllib.parse import urlsplit
+
+_ID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?=[a-f]*\d)[0-9a-f]{8,}\b|\d+", re.I)
+
+
+def origin_of(url: str) -> str:
+    parts = urlsplit(url)
+    default_port = {"http": ":80", "https": ":443"}.get(parts.scheme, "")
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower().removesuffix(default_port)}"
+
+
+def relative_to(app_url: str, url: str) -> str:
+    """Without the app's origin, so that it means the same on another port."""
+    if origin_of(url) != origin_of(app_url):
+        return url
+    return urlsplit(url)._replace(scheme="", netloc="", path=urlsplit(url).path or "/").geturl()
+
+
+def without_ids(text: str) -> str:
+    return _ID.sub("#", text)

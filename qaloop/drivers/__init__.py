@@ -1,0 +1,1 @@
+"""Eyes and hands: one folder a kind of app, behind one protocol."""

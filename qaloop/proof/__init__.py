@@ -1,0 +1,1 @@
+"""What turns a finding into a ticket, with no model."""

@@ -1,0 +1,1 @@
+"""Work trees, app instances and the processes that belong to them."""

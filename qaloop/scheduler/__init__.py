@@ -1,0 +1,1 @@
+"""Nights: the choice of round, the deadline and the watchdog."""

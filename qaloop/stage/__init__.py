@@ -1,0 +1,1 @@
+"""The running app with its driver, and the clean start."""

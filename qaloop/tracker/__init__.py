@@ -1,0 +1,1 @@
+"""Tickets, nights and events in SQLite."""

@@ -1,0 +1,1 @@
+"""Properties checked on every element of a screen, one a file."""
