@@ -1,0 +1,3 @@
+document.getElementById("text_size").addEventListener("change", (event) => {
+  document.getElementById("sample").dataset.size = event.target.value;
+});
