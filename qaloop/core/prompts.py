@@ -1,0 +1,22 @@
+"""Prompts are Jinja templates. A project's own, in `qa/prompts/`, win over the shipped ones."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
+
+from qaloop.core.assets import asset_folder
+from qaloop.core.errors import UsageError
+
+
+def render_prompt(name: str, given: Path | None = None, /, **values: object) -> str:
+    folders = [*([given / "qa" / "prompts"] if given else []), asset_folder("prompts")]
+    templates = Environment(
+        loader=FileSystemLoader(folders, encoding="utf-8-sig"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    try:
+        return templates.get_template(f"{name}.j2").render(values).strip()
+    except TemplateError as error:
+        raise UsageError(f"The prompt {name}.j2 cannot be filled in: {error}") from error

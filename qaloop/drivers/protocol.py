@@ -1,0 +1,86 @@
+"""What every kind of app offers to flows, walkers and tools."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+from qaloop.core.conditions import Condition
+from qaloop.core.nodes import Element, Node
+from qaloop.core.signals import Signal
+from qaloop.core.steps import Action
+from qaloop.core.targets import Target
+
+PATIENCE_SECONDS = 3.0
+"""How long a step waits for its target or expectation once the app has settled."""
+
+
+@dataclass(frozen=True)
+class DriverSettings:
+    url: str
+    origins: tuple[str, ...] = ()
+    """Other origins that pages may load."""
+
+
+@dataclass(frozen=True)
+class Identity:
+    """The ways to speak of one element."""
+
+    id: str
+    label: Target
+    """Its role and its name or text, for people."""
+    target: Target
+    """Finds it, and nothing else, after a clean start."""
+    template: str
+    """The same for each copy of a repeated element."""
+
+
+class Driver(Protocol):
+    condition: Condition
+    signals: list[Signal]
+    """All since `open`, oldest first. The caller may clear it."""
+    writes_allowed: bool
+    """While false, requests that write are blocked and signalled."""
+
+    def __init__(self, settings: DriverSettings) -> None: ...
+
+    async def open(self, condition: Condition) -> None:
+        """Begins afresh: nothing is left of earlier windows, cookies or storage."""
+
+    async def close(self) -> None: ...
+
+    async def set_condition(self, condition: Condition) -> None:
+        """Changes size and theme in place, and returns once the app has settled."""
+
+    async def location(self) -> str:
+        """Relative to the app's origin."""
+        ...
+
+    async def tree(self) -> Node: ...
+
+    async def find(self, target: Target) -> list[Element]:
+        """Does not wait. Unseen matches count only where no match is visible."""
+        ...
+
+    async def identify(self, handle: str) -> Identity:
+        """Takes a node's ref or an element's id. Raises `ActionError` if that element is gone."""
+        ...
+
+    async def perform(self, action: Action) -> None:
+        """Waits for the target, acts, and returns once the app has settled."""
+
+    async def screenshot(self, marks: Sequence[Target] = ()) -> bytes:
+        """A PNG of the window. Marked elements are outlined, and the first is scrolled to."""
+        ...
+
+
+@runtime_checkable
+class Scriptable(Protocol):
+    """A driver whose app has a DOM."""
+
+    async def evaluate(self, script: Path, argument: Any = None, needs: Sequence[Path] = ()) -> list[Any]:
+        """Calls the function that `script` holds in each frame; the top frame's result comes first.
+
+        Each of `needs` runs once a document beforehand. `__qaloop.idOf(element)` gives an element's id.
+        """
+        ...

@@ -1,0 +1,1 @@
+(limitMs) => window.__qaloop?.settle(limitMs)

@@ -1,0 +1,48 @@
+"""Finding and launching Chromium. Run as a module, it exits 0 if a browser starts."""
+
+import asyncio
+import os
+import shutil
+from pathlib import Path
+
+from playwright.async_api import Browser, Error, Playwright, async_playwright
+
+from qaloop.core.errors import BrowserError
+from qaloop.core.text import one_line
+from qaloop.sandbox.environment import without_keys
+
+SETTING = "QALOOP_BROWSER"
+NAMES_ON_PATH = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
+QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
+REMEDY = f"Install Chromium (`apt install chromium` or `playwright install chromium`), or set {SETTING}."
+
+
+def find_browser(playwright: Playwright) -> str:
+    if chosen := os.environ.get(SETTING):
+        if found := shutil.which(chosen):
+            return found
+        raise BrowserError(f"{SETTING} names the browser {chosen}, which is not a program. {REMEDY}")
+    for candidate in (*NAMES_ON_PATH, playwright.chromium.executable_path, MAC_CHROME):
+        if found := shutil.which(candidate):
+            return found
+    raise BrowserError(f"No browser was found on PATH or among Playwright's downloads. {REMEDY}")
+
+
+async def launch(playwright: Playwright) -> Browser:
+    path = find_browser(playwright)
+    try:
+        return await playwright.chromium.launch(
+            executable_path=Path(path), args=QUIET, env={**without_keys()}
+        )
+    except Error as error:
+        raise BrowserError(f"The browser {path} did not start: {one_line(error.message)} {REMEDY}") from error
+
+
+async def _try_launching() -> None:
+    async with async_playwright() as playwright:
+        await (await launch(playwright)).close()
+
+
+if __name__ == "__main__":
+    asyncio.run(_try_launching())

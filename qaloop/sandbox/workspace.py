@@ -1,0 +1,60 @@
+"""The temporary folder of a night or a single command: its sandboxes, and what the checkout gave it."""
+
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from qaloop.core.project import Project
+from qaloop.core.record import Record
+from qaloop.sandbox.source import Source, find_source
+
+
+class Workspace(Record):
+    folder: Path
+    project: Project
+    source: Source | None
+
+
+@contextmanager
+def open_workspace(project: Project) -> Iterator[Workspace]:
+    """Outside the checkout, so that tools which search parent folders never find the user's files."""
+    with tempfile.TemporaryDirectory(prefix="qaloop-", ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        given = folder / "given"
+        given.mkdir()
+        if (project.root / "qa").is_dir():
+            shutil.copytree(project.root / "qa", given / "qa", ignore_dangling_symlinks=True)
+        copy_files(
+            [*gate_files(project), *_files_inside(project.root, [project.config.app.login])],
+            project.root,
+            given,
+        )
+        yield Workspace(
+            folder=folder, project=project.model_copy(update={"given": given}), source=find_source(project)
+        )
+
+
+def gate_files(project: Project) -> list[str]:
+    """The project's files that the gate command names."""
+    with suppress(ValueError):  # Unbalanced quotes: the shell will say so.
+        return _files_inside(project.given, [*shlex.split(project.config.fix.gate or "")])
+    return []
+
+
+def copy_files(paths: list[str], origin: Path, destination: Path) -> None:
+    for path in paths:
+        (destination / path).parent.mkdir(parents=True, exist_ok=True)
+        (destination / path).unlink(missing_ok=True)
+        shutil.copy2(origin / path, destination / path)
+
+
+def _files_inside(folder: Path, words: list[str | None]) -> list[str]:
+    paths = (Path(word) for word in words if word)
+    return [
+        str(path)
+        for path in paths
+        if (folder / path).is_file() and (folder / path).resolve().is_relative_to(folder)
+    ]
