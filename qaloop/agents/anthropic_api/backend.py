@@ -1,0 +1,52 @@
+"""Sets a round up: which server, which key, which model, at what price and until when."""
+
+import asyncio
+import os
+
+from qaloop.agents.anthropic_api.budget import Budget
+from qaloop.agents.anthropic_api.client import open_client
+from qaloop.agents.anthropic_api.loop import OUT_OF_TIME, Loop
+from qaloop.agents.anthropic_api.model import Model
+from qaloop.agents.anthropic_api.prices import DEAREST, list_prices
+from qaloop.agents.protocol import Brief, Ending
+from qaloop.core.config import ModelConfig
+from qaloop.core.errors import UsageError
+from qaloop.core.events import Emit, Notice
+from qaloop.core.record import now
+
+DEFAULT_MODEL = "claude-sonnet-5-6"
+
+
+class AnthropicBackend:
+    def __init__(self, config: ModelConfig) -> None:
+        self._config = config
+        self._name = config.name or DEFAULT_MODEL
+        self._key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
+        if not self._key:
+            raise UsageError(
+                'The "anthropic" back end needs a key, and ANTHROPIC_API_KEY is not set. '
+                'Set it, or put backend = "none" under [model] in qaloop.toml.'
+            )
+        # The HTTP library would refuse such a header, and quote the key in its error.
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise UsageError("ANTHROPIC_API_KEY holds a character that no key has. Copy the key again.")
+
+    async def work(self, brief: Brief, emit: Emit) -> Ending:
+        prices = self._config.prices or list_prices(self._name)
+        if prices is None:
+            prices = DEAREST
+            warning = (
+                f"The price of {self._name} is unknown, so it is counted at ${prices.input:g} in and "
+                f"${prices.output:g} out for a million tokens. Set [model.prices] in qaloop.toml."
+            )
+            emit(Notice(text=warning))
+        budget = Budget(brief.budget_usd, prices)
+        async with open_client(self._config, self._key) as client:
+            loop = Loop(brief, Model(client, self._name, budget, emit), budget, emit)
+            try:
+                async with asyncio.timeout((brief.deadline - now()).total_seconds()) as deadline:
+                    return await loop.run()
+            except TimeoutError:
+                if not deadline.expired():
+                    raise
+                return OUT_OF_TIME
