@@ -46,7 +46,9 @@ class Worked:
 def work(tmp_path):
     """Runs a round with the tools `look` and `finish`, and holds that the API took every request."""
 
-    async def run(script, *, sees=None, seconds=600, budget=50, system="Test it.", prompt="Go.", **config):
+    async def run(
+        script, *, sees=None, emit=None, seconds=600, budget=50, system="Test it.", prompt="Go.", **config
+    ):
         events, looked_at = [], []
 
         async def look(arguments):
@@ -60,7 +62,7 @@ def work(tmp_path):
         with MessagesApi(script) as api:
             backend = load_backend(ModelConfig(**{"backend": "anthropic", "base_url": api.url} | config))
             brief = Brief(system, prompt, tools, now() + timedelta(seconds=seconds), budget, tmp_path)
-            ending = await backend.work(brief, events.append)
+            ending = await backend.work(brief, emit or events.append)
         assert api.rejections == []
         return Worked(ending, api.requests, events, looked_at)
 

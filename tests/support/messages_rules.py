@@ -17,7 +17,8 @@ from tests.support.messages_replies import Failure
 from tests.support.messages_request import Request, blocks_of
 
 MODELS = get_args(get_args(types.Model)[0])
-VERSIONS = (ANTHROPIC_API_VERSION, "2023-06-01")
+OLD_VERSION = "2023-06-01"
+VERSIONS = (ANTHROPIC_API_VERSION, OLD_VERSION)
 MOST_BYTES = 32 * 2**20
 MOST_OUTPUT_TOKENS = 128_000
 MOST_CACHE_MARKS = 4
@@ -28,6 +29,7 @@ MOST_IMAGE_BYTES = 5 * 2**20
 _SENT_AS_HEADERS = {"betas", "user_profile_id", "workspace_id"}
 _FIELDS = {*message_create_params.MessageCreateParamsStreaming.__annotations__} - _SENT_AS_HEADERS
 _BETA_FIELDS = {*beta_create_params.MessageCreateParamsStreaming.__annotations__} - _SENT_AS_HEADERS
+_OLD_FIELDS = {"temperature", "top_p", "top_k"}
 _BLOCKS = {
     "text": (types.TextBlockParam, ("text",)),
     "image": (types.ImageBlockParam, ("source",)),
@@ -98,9 +100,10 @@ def _check_fields(value, where, required, allowed):
 
 def _check_top_level(request, models):
     body = request.body
-    _check_fields(
-        body, "", ("model", "max_tokens", "messages"), _BETA_FIELDS if _is_beta(request) else _FIELDS
-    )
+    allowed = _BETA_FIELDS if _is_beta(request) else _FIELDS
+    if request.headers["anthropic-version"] == OLD_VERSION:
+        allowed = allowed | _OLD_FIELDS
+    _check_fields(body, "", ("model", "max_tokens", "messages"), allowed)
     _require(body["model"] in models, f"model: {body['model']}", 404)
     _require(type(body["max_tokens"]) is int, "max_tokens: Input should be a valid integer")
     _require(
@@ -143,10 +146,8 @@ def _check_messages(request):
             message, f"{where}.", ("role", "content"), message if _is_beta(request) else ("role", "content")
         )
         _require(message["role"] in ("user", "assistant", "system"), f"{where}.role: Unexpected role")
-        _require(
-            message["content"] or (_is_beta(request) and message["role"] == "system"),
-            f"{where}: all messages must have non-empty content",
-        )
+        if message["role"] != "system":
+            _require(message["content"], f"{where}: all messages must have non-empty content")
         for position, block in enumerate(blocks_of(message["content"])):
             _check_block(request, block, f"{where}.content.{position}", message["role"])
     _require(
