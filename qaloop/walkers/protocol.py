@@ -12,6 +12,8 @@ class Screen:
     """The app as it stands now. The driver's signals are those since the last clean start or `goto`."""
 
     driver: Driver
+    names_culprits: bool = True
+    """False while a sweep only asks whether a fault is there: naming an element costs more than a walk."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,26 @@
+"""Text stands out from its background as much as WCAG AA asks."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from qaloop.walkers.axe import AXE
+from qaloop.walkers.in_page import PageCheck, Suspect, Wording, and_others
+from qaloop.walkers.protocol import Walker
+
+HARD_FOR_ANYONE = 3.0
+"""The least contrast that WCAG allows even for large text."""
+
+
+def _word(suspects: Sequence[Suspect]) -> Wording:
+    worst = suspects[0]
+    facts = worst.facts
+    return Wording(
+        title=f"The {worst} is hard to read against its background",
+        expected=f"A contrast of at least {facts['needed']}:1.",
+        actual=f"{facts['colour']} on {facts['background']} has a contrast of {facts['ratio']}:1."
+        + and_others(suspects),
+        severity="major" if facts["ratio"] < HARD_FOR_ANYONE else "minor",
+    )
+
+
+walker = Walker("contrast", PageCheck(Path(__file__).with_suffix(".js"), _word, AXE), varies_with_theme=True)
