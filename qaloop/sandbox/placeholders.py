@@ -13,7 +13,7 @@ def fill(text: str, values: Mapping[str, str]) -> str:
 
 
 def fill_command(command: str, values: Mapping[str, str | Sequence[str]]) -> str:
-    """Each value stays text, whether its placeholder stands bare or inside quotes. A list gives many words."""
+    """Each value stays text, whether its placeholder is bare or in quotes. A list gives many words."""
     open_quote = ""
 
     def replace(match: re.Match[str]) -> str:

@@ -26,7 +26,7 @@ class Source(Record):
         return next(name for name in names if not self.tip(name))
 
     def uncommitted(self) -> list[str]:
-        """Changes that a night will not see. The config and `qa/` are taken as they are, so they do not count."""
+        """Changes that a night will not see, which leaves out the config and `qa/`."""
         scope = (".", f":!{CONFIG_NAME}", ":!qa", ":!.qaloop")
         status = git(
             self.repository / self.subfolder, "status", "--porcelain", "--no-renames", "-z", "--", *scope
