@@ -1,0 +1,81 @@
+import asyncio
+import shutil
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import pytest
+
+import qaloop
+from qaloop.core.conditions import DESKTOP
+from qaloop.core.steps import Goto
+from qaloop.drivers.protocol import DriverSettings
+from qaloop.drivers.web.driver import WebDriver
+from qaloop.sandbox.app import free_port
+from qaloop.walkers.protocol import Screen
+from qaloop.walkers.registry import all_walkers
+from qaloop.walkers.sweep import sweep
+
+DEMO = Path(qaloop.__file__).parent / "demo"
+PAGES = ("/", "/new", "/archive", "/settings", "/notes/1", "/notes/2/edit")
+
+
+@asynccontextmanager
+async def notes(folder, mends=()):
+    shutil.copytree(DEMO / "notes", folder, dirs_exist_ok=True)
+    for mend in mends:
+        subprocess.run(["git", "apply", mend], cwd=folder, check=True)
+    subprocess.run([sys.executable, "seed.py", "."], cwd=folder, check=True)
+    port = str(free_port())
+    server = await asyncio.create_subprocess_exec(
+        sys.executable, "server.py", ".", port, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    )
+    driver = WebDriver(DriverSettings(url=f"http://127.0.0.1:{port}/"))
+    try:
+        await server.stdout.readline()
+        await driver.open(DESKTOP)
+        yield driver
+    finally:
+        await driver.close()
+        server.terminate()
+        await server.wait()
+
+
+async def sightings_on(driver):
+    found = {}
+    for page in PAGES:
+        driver.signals.clear()
+        await driver.perform(Goto(url=page))
+        for sighting in (await sweep(Screen(driver), all_walkers())).sightings:
+            found.setdefault(
+                (sighting.walker, sighting.fault.kind, sighting.fault.template), (page, sighting)
+            )
+    return list(found.values())
+
+
+@pytest.fixture(scope="module")
+async def planted(tmp_path_factory):
+    async with notes(tmp_path_factory.mktemp("notes")) as driver:
+        return await sightings_on(driver)
+
+
+def test_each_planted_bug_is_one_fault(planted):
+    assert sorted(sighting.walker for _, sighting in planted) == [
+        "contrast",
+        "cut-off",
+        "failed-request",
+        "overlap",
+        "script-error",
+        "unnamed-control",
+    ]
+
+
+async def test_the_mended_app_has_no_fault_and_still_has_each_target(planted, tmp_path):
+    async with notes(tmp_path, sorted(DEMO.glob("mends/0[1-6]-*.patch"))) as driver:
+        assert await sightings_on(driver) == []
+        for page, sighting in planted:
+            await driver.set_condition(sighting.conditions[0])
+            await driver.perform(Goto(url=page))
+            for culprit in sighting.fault.culprits[:1]:
+                assert len(await driver.find(culprit.target)) == 1

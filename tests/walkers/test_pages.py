@@ -1,0 +1,36 @@
+"""Each walker's own pages: `pages/<walker>/fail` must fail, and the look-alikes in `pass` must not."""
+
+from pathlib import Path
+
+import pytest
+
+from qaloop.walkers.registry import walker_named
+
+PAGES = Path(__file__).parent / "pages"
+
+
+def pages_that(outcome):
+    pages = sorted(PAGES.glob(f"*/{outcome}/*.html"))
+    return pytest.mark.parametrize("page", pages, ids=[f"{page.parts[-3]}/{page.stem}" for page in pages])
+
+
+async def walk(visit, page):
+    screen = await visit(page.read_text(encoding="utf-8"))
+    return screen, await walker_named(page.parts[-3]).walk(screen)
+
+
+@pages_that("fail")
+async def test_a_faulty_page_gives_one_fault_whose_target_finds_its_culprit(visit, page):
+    screen, found = await walk(visit, page)
+
+    [fault] = found.faults
+    for culprit in fault.culprits[:1]:
+        assert [element.id for element in await screen.driver.find(culprit.target)] == [culprit.id]
+
+
+@pages_that("pass")
+async def test_a_look_alike_is_examined_and_gives_no_fault(visit, page):
+    _, found = await walk(visit, page)
+
+    assert [fault.title for fault in found.faults] == []
+    assert found.examined > 0
