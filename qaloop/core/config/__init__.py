@@ -4,13 +4,15 @@ from qaloop.core.config.app import AppConfig
 from qaloop.core.config.fix import FixConfig
 from qaloop.core.config.model import ModelConfig
 from qaloop.core.config.night import NightConfig
+from qaloop.core.config.sandbox import SandboxConfig
 from qaloop.core.record import Record
 
-__all__ = ["AppConfig", "Config", "FixConfig", "ModelConfig", "NightConfig"]
+__all__ = ["AppConfig", "Config", "FixConfig", "ModelConfig", "NightConfig", "SandboxConfig"]
 
 
 class Config(Record):
     app: AppConfig
+    sandbox: SandboxConfig = SandboxConfig()
     model: ModelConfig = ModelConfig()
     fix: FixConfig = FixConfig()
     night: NightConfig = NightConfig()

@@ -1,32 +1,104 @@
 """`[app]`: how to get the app running."""
 
+import re
 from datetime import timedelta
-from typing import Self
+from pathlib import PurePosixPath
+from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from qaloop.core.durations import Duration
 from qaloop.core.record import Record
 
+APP = "app"
+"""The app's own name among its services, as in `{port.app}`."""
+
+_NAMED_PORT = re.compile(r"(?<!\$)\{port\.([\w.-]*)\}")
+
+
+def _inside_the_project(path: str) -> str:
+    parts = PurePosixPath(path).parts
+    if not parts or parts == ("~",) or path.startswith("/") or {"..", ".git"} & set(parts):
+        raise ValueError(f'"{path}" must name something inside the project, relative to qaloop.toml')
+    return str(PurePosixPath(path))
+
+
+def _is_an_origin(origin: str) -> str:
+    if not re.match(r"(http|ws)s?://[^/]", origin):
+        raise ValueError(f'"{origin}" is not an origin. Write it like https://fonts.example.com')
+    return origin
+
+
+def _as_text(value: object) -> object:
+    """TOML's `DEBUG = true` and `WORKERS = 2` mean what they would in a shell."""
+    return str(value).lower() if isinstance(value, int | float) else value
+
+
+OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Names = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], OneOrMore]
+ProjectPaths = Annotated[tuple[Annotated[str, AfterValidator(_inside_the_project)], ...], OneOrMore]
+Variables = dict[Annotated[str, Field(pattern=r"^[^=\x00]+$")], Annotated[str, BeforeValidator(_as_text)]]
+
+
+class Service(Record):
+    name: str = Field(pattern=r"^[\w-]+$")
+    start: str = Field(min_length=1)
+    ready: str | None = None
+    """A command that exits 0, or a URL that answers, once it is up. Otherwise its port must be open."""
+    stop: str | None = None
+    contain: bool | None = None
+    """Unless told, a service is contained like the app, but for one that a container engine runs."""
+
 
 class AppConfig(Record):
+    model_config = ConfigDict(serialize_by_alias=True)
+
     driver: str = "web"
     setup: str | None = None
     build: str | None = None
     seed: str | None = None
+    reset: str | None = None
     start: str | None = None
     url: str
     login: str | None = None
-    env: dict[str, str] = {}
+    env: Variables = {}
+    env_file: Names = ()
+    keys: Names = ()
+    """The model and cloud keys that the app does get."""
+    copied: ProjectPaths = Field(default=(), alias="copy")
+    cache: ProjectPaths = ()
+    services: tuple[Service, ...] = ()
+    disposable: Names = ()
+    """Databases and servers that qaloop did not start, but may seed and write to."""
+    remote: Names = ()
+    """Hosts other than this machine that may be tested."""
     branch: str | None = None
-    origins: tuple[str, ...] = ()
+    origins: Annotated[tuple[Annotated[str, AfterValidator(_is_an_origin)], ...], OneOrMore] = ()
     build_timeout: Duration = timedelta(minutes=30)
     start_timeout: Duration = timedelta(minutes=1)
+
+    @property
+    def commands(self) -> list[str]:
+        of_services = (text for each in self.services for text in (each.start, each.ready, each.stop))
+        return [
+            text for text in (self.setup, self.build, self.seed, self.reset, self.start, *of_services) if text
+        ]
 
     @model_validator(mode="after")
     def _url_can_be_reached(self) -> Self:
         if not self.url.startswith(("http://", "https://")):
             raise ValueError(f'url must begin with http:// or https://, and is "{self.url}"')
-        if "{port}" in self.url and not self.start:
+        if "{port" in self.url and not self.start:
             raise ValueError("url holds {port}, but there is no start command to give that port to")
+        return self
+
+    @model_validator(mode="after")
+    def _each_named_port_has_one_service(self) -> Self:
+        names = [APP, *(service.name for service in self.services)]
+        if taken := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f'the name "{taken}" is taken: give each service a name of its own')
+        for text in (*self.commands, self.url, *self.env.values(), *self.origins):
+            for name in _NAMED_PORT.findall(text):
+                if name not in names:
+                    raise ValueError(f'{{port.{name}}} is used, but no [[app.services]] has name = "{name}"')
         return self
