@@ -47,6 +47,12 @@ class Finding(Record):
     flow: Flow
     fingerprint: Fingerprint
 
+    @property
+    def when(self) -> str:
+        """The widths and themes, in words."""
+        ranges = ", ".join(str(low) if low == high else f"{low}–{high}" for low, high in self.widths)
+        return f"{ranges} px wide, {' and '.join(self.themes)}"
+
     def public(self) -> dict[str, Any]:
         """The keys of `--json` output."""
         keys = {"walker", "title", "url", "targets", "widths", "themes", "severity", "expected", "actual"}

@@ -10,6 +10,7 @@ from qaloop.core.flow import Flow, load_flow
 from qaloop.core.record import Record
 
 CONFIG_NAME = "qaloop.toml"
+STATE_NAME = ".qaloop"
 
 
 class Project(Record):
@@ -22,11 +23,12 @@ class Project(Record):
 
     @property
     def state_folder(self) -> Path:
-        return self.root / ".qaloop"
+        return self.root / STATE_NAME
 
     def make_state_folder(self) -> Path:
         self.state_folder.mkdir(exist_ok=True)
-        (self.state_folder / ".gitignore").write_text("*\n")
+        if not (self.state_folder / ".gitignore").exists():
+            (self.state_folder / ".gitignore").write_text("*\n")
         return self.state_folder
 
     def login(self) -> Flow | None:
@@ -50,6 +52,17 @@ def find_project(folder: Path, url: str | None = None, allow_writes: bool = Fals
         raise UsageError(f"There is no {CONFIG_NAME} in {folder} or above it. Write one with `qaloop init`.")
     project = Project(root=root, config=config, given=root, allow_writes=allow_writes)
     return project.attached_to(url) if url else project
+
+
+def find_state(folder: Path) -> Project:
+    """For commands that only read what nights stored, which a night with `--url` does without a config."""
+    folder = folder.resolve()
+    for root in (folder, *folder.parents):
+        if (root / CONFIG_NAME).exists():
+            break
+        if (root / STATE_NAME).is_dir():
+            return Project(root=root, config=Config(app=AppConfig(url="http://localhost/")), given=root)
+    return find_project(folder)
 
 
 def _checked(url: str) -> str:

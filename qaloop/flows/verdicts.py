@@ -1,0 +1,23 @@
+"""How a run of a flow ended."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+EXIT_CODES = {"passed": 0, "failed": 1, "could-not-run": 3}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`could-not-run` says nothing about the app: it neither proves nor closes a ticket."""
+
+    result: Literal["passed", "failed", "could-not-run"]
+    step: int | None = None
+    """Counted from 1."""
+    observed: str = ""
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.result]
+
+
+PASSED = Verdict("passed")

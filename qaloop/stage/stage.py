@@ -1,0 +1,114 @@
+"""A sandbox's running app with a driver attached."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from qaloop.core.conditions import Condition
+from qaloop.core.errors import AppError
+from qaloop.core.events import AppReached, Emit, Progress
+from qaloop.core.flow import Flow
+from qaloop.core.plugins import load_plugin
+from qaloop.core.steps import Action, Expectation, Goto
+from qaloop.core.urls import relative_to
+from qaloop.drivers.protocol import Driver, DriverSettings
+from qaloop.flows.runner import run_steps
+from qaloop.flows.verdicts import Verdict
+from qaloop.sandbox.app import is_listening
+from qaloop.sandbox.data import Stamp
+from qaloop.sandbox.sandbox import Sandbox
+from qaloop.sandbox.workspace import Workspace
+
+
+class Stage:
+    def __init__(self, sandbox: Sandbox, emit: Emit) -> None:
+        app = sandbox.project.config.app
+        self.sandbox = sandbox
+        self.project = sandbox.project
+        self.emit = emit
+        self.commit: str | None = None
+        self.is_attached = not app.start
+        self.home = Goto(url=relative_to(sandbox.url, sandbox.url))
+        self.driver: Driver = load_plugin("driver", app.driver)(DriverSettings(sandbox.url, app.origins))
+        self._login = self.project.login()
+        self._is_written = False
+        self._stamp: Stamp | None = None
+        self._was_reached = False
+
+    async def load(self, commit: str | None) -> None:
+        """Builds that commit; the next clean start runs it."""
+        if not self.is_attached:
+            await self.sandbox.prepare(commit)
+            self.commit = commit
+
+    async def clean_start(self, condition: Condition) -> None:
+        self.emit(Progress(doing="making a clean start", condition=condition))
+        self._forget_signals()
+        if self.is_attached:
+            await self.require_alive()
+        elif self._is_written or not self.sandbox.is_running or self.sandbox.data.stamp() != self._stamp:
+            await self.sandbox.restart()
+        self._is_written = True  # Until the login has gone through.
+        await self.driver.open(condition)
+        await self._log_in()
+        self.driver.writes_allowed = not self.is_attached or self.project.allow_writes
+        self.driver.signals.clear()
+        self._is_written, self._stamp = False, self.sandbox.data.stamp()
+        if not self._was_reached:
+            self._was_reached = True
+            self.emit(AppReached(url=self.sandbox.url))
+
+    async def perform(self, action: Action) -> None:
+        if isinstance(action, Goto):
+            self._forget_signals()  # Walkers blame a page only for what happened since it was opened.
+        await self.driver.perform(action)
+
+    async def run(self, steps: Sequence[Action | Expectation]) -> Verdict:
+        """Goes on from where the app stands. Only a living app can be blamed for a step that fails."""
+        verdict = await run_steps(steps, self)
+        if verdict.result != "passed":
+            await self.require_alive()
+        return verdict
+
+    async def replay(self, flow: Flow) -> Verdict:
+        await self.clean_start(flow.condition)
+        await self._open_home_for(flow)
+        return await self.run(flow.steps)
+
+    async def require_alive(self) -> None:
+        if not self.is_attached:
+            await self.sandbox.require_alive()
+        elif not await is_listening(self.sandbox.url):
+            raise AppError(f"Nothing answers at {self.sandbox.url}. Start the app, or set app.start.")
+
+    async def _log_in(self) -> None:
+        if not self._login:
+            return
+        self.driver.writes_allowed = True
+        await self._open_home_for(self._login)
+        if (verdict := await self.run(self._login.steps)).step:
+            raise AppError(
+                f"The login ({self.project.config.app.login}) failed at step {verdict.step}. "
+                f"{self._login.steps[verdict.step - 1]}: {verdict.observed}"
+            )
+
+    async def _open_home_for(self, flow: Flow) -> None:
+        if not (flow.steps and isinstance(flow.steps[0], Goto)):
+            await self.perform(self.home)
+
+    def _forget_signals(self) -> None:
+        self._is_written |= any(signal.kind == "write" for signal in self.driver.signals)
+        self.driver.signals.clear()
+
+
+@asynccontextmanager
+async def open_stage(
+    workspace: Workspace, emit: Emit, commit: str | None = None, name: str = "main"
+) -> AsyncIterator[Stage]:
+    """With `commit` built, or else the base branch. Stages that are open at once need names of their own."""
+    stage = Stage(Sandbox(workspace, name, emit), emit)
+    try:
+        await stage.load(commit or (workspace.source.base_commit if workspace.source else None))
+        yield stage
+    finally:
+        stage.sandbox.stop()
+        await stage.driver.close()
