@@ -1,0 +1,38 @@
+"""The walkers on given pages as they load, with no tracker."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from qaloop.core.conditions import DESKTOP
+from qaloop.core.errors import AppError
+from qaloop.core.events import Emit
+from qaloop.core.findings import Finding
+from qaloop.core.project import Project
+from qaloop.core.steps import Goto
+from qaloop.core.urls import origin_of
+from qaloop.proof.looking import look
+from qaloop.sandbox.workspace import open_workspace
+from qaloop.stage.stage import Stage, open_stage
+
+
+async def check_pages(project: Project, addresses: Sequence[str], emit: Emit) -> list[Finding]:
+    """A whole address attaches to the app that runs there; a path is in the project's app."""
+    findings = []
+    for origin, group in groupby(addresses or [""], lambda address: "://" in address and origin_of(address)):
+        pages = list(group)
+        with open_workspace(project.attached_to(pages[0]) if origin else project) as workspace:
+            async with open_stage(workspace, emit) as stage:
+                for page in pages:
+                    findings += await _check(stage, Goto(url=page) if page else stage.home)
+    return findings
+
+
+async def _check(stage: Stage, opening: Goto) -> list[Finding]:
+    await stage.clean_start(DESKTOP)
+    await stage.perform(opening)
+    here = await stage.driver.location()
+    for signal in stage.driver.signals:
+        # An error page says nothing about the page that was meant, and must not count as its pass.
+        if signal.resource == "document" and signal.url == here and 400 <= (signal.status or 0) < 500:
+            raise AppError(f"{opening.url} cannot be checked: it answered {signal.status}.")
+    return await look(stage, [opening])
