@@ -1,0 +1,30 @@
+"""`qaloop check`"""
+
+import asyncio
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from qaloop.cli.options import AllowWrites, AsJson
+from qaloop.cli.output import say, say_json, tell_notices
+from qaloop.core.project import find_project
+from qaloop.core.text import counted
+from qaloop.proof.checking import check_pages
+
+
+def check(
+    *urls: Annotated[str, Parameter(help="Addresses of a running app, or paths in this project's own.")],
+    allow_writes: AllowWrites = False,
+    as_json: AsJson = False,
+) -> int:
+    running = next((url for url in urls if "://" in url), None)
+    project = find_project(Path.cwd(), running, allow_writes)
+    findings = asyncio.run(check_pages(project, urls, tell_notices))
+    if as_json:
+        say_json([finding.public() for finding in findings])
+    else:
+        for finding in findings:
+            say(f"{finding.severity}: {finding.title}\n  {finding.url}, {finding.when}\n  {finding.actual}")
+        say(f"{counted(len(findings), 'finding')} on {counted(len(urls) or 1, 'page')}.")
+    return 1 if findings else 0

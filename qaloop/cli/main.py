@@ -1,0 +1,54 @@
+"""The `qaloop` program. A command's module is imported only when it is called."""
+
+import os
+import sys
+
+from cyclopts import App, CycloptsError, Parameter
+
+from qaloop.core.errors import QaloopError
+from qaloop.core.text import printable
+
+COMMANDS = {
+    "demo": "A short night on a bundled app with planted bugs, then the report.",
+    "run": "Run a night.",
+    "status": "Show the current or last night.",
+    "check": "Run the walkers on pages as they load.",
+    "replay": "Run flows, or the flows of tickets.",
+    "tickets": "List tickets.",
+    "ticket": "Show a ticket.",
+    "fix": "Run one fix round now.",
+    "report": "Write the morning page and print its path.",
+}
+INTERRUPTED = 130
+
+app = App(
+    name="qaloop",
+    help="Tests your app overnight: proved bugs and gated fixes by morning.",
+    default_parameter=Parameter(negative=(), show_default=False),
+    result_action="return_int_as_exit_code_else_zero",
+)
+for place, (name, summary) in enumerate(COMMANDS.items()):
+    app.command(f"qaloop.cli.{name}:{name}", name=name, help=summary, sort_key=place)
+
+
+def main() -> None:
+    try:
+        exit_code = app(exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        exit_code = _complain(f"{error} See `qaloop --help`.", 2)
+    except QaloopError as error:
+        exit_code = _complain(str(error), error.exit_code)
+    except KeyboardInterrupt:
+        exit_code = INTERRUPTED
+    except BrokenPipeError:  # `qaloop tickets | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        exit_code = 0
+    except OSError as error:
+        exit_code = _complain(str(error), 3)
+    sys.exit(exit_code)
+
+
+def _complain(message: str, exit_code: int) -> int:
+    print(f"qaloop: {printable(message)}", file=sys.stderr)
+    return exit_code

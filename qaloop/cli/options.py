@@ -1,0 +1,10 @@
+"""The options that several commands take."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+Url = Annotated[str | None, Parameter(help="Attach to an app that already runs here; do not start one.")]
+AllowWrites = Annotated[bool, Parameter(help="Let requests write to an app that qaloop did not start.")]
+AsJson = Annotated[bool, Parameter(name="--json", help="Print JSON, and nothing else.")]
+TicketId = Annotated[int, Parameter(name="ID", help="A ticket's number.")]

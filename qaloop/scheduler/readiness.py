@@ -1,0 +1,58 @@
+"""What a night can do with this project, and what the user should know before going to bed."""
+
+from qaloop.core.errors import UsageError
+from qaloop.core.nights import RoundKind
+from qaloop.core.personas import load_persona
+from qaloop.core.plugins import require_plugin
+from qaloop.core.text import counted
+from qaloop.sandbox.workspace import Workspace
+from qaloop.scheduler.plan import Plan
+
+NO_MODEL = "No model is configured (model.backend), so nothing is explored by a persona or fixed."
+
+
+def require_usable(workspace: Workspace, plan: Plan) -> None:
+    """Mistakes in the config come out now, and not in the middle of the night."""
+    project = workspace.project
+    require_plugin("driver", project.config.app.driver)
+    project.login()
+    for name in plan.personas:
+        load_persona(name, project.given)
+    if project.config.model.backend != "none" and (plan.wants("explore") or plan.wants("fix")):
+        from qaloop.agents.protocol import load_backend
+
+        load_backend(project.config.model)
+    obstacles = obstacles_in(workspace)
+    if plan.only and all(kind in obstacles for kind in plan.only):
+        raise UsageError(obstacles[plan.only[0]])
+
+
+def obstacles_in(workspace: Workspace) -> dict[RoundKind, str]:
+    """The kinds of round that cannot run, each with its reason."""
+    config = workspace.project.config
+    if config.model.backend == "none":
+        return {"explore": NO_MODEL, "fix": NO_MODEL}
+    if not config.app.start:
+        return {"fix": "Nothing is fixed, since qaloop did not start this app and cannot build it anew."}
+    if not workspace.source:
+        return {"fix": "Nothing is fixed, since the project has no git commit to build on."}
+    if not config.fix.gate:
+        return {"fix": "Nothing is fixed, since no gate is configured (fix.gate)."}
+    return {}
+
+
+def notices_for(workspace: Workspace, plan: Plan) -> list[str]:
+    project, source = workspace.project, workspace.source
+    notices = list(dict.fromkeys(why for kind, why in obstacles_in(workspace).items() if plan.wants(kind)))
+    if not project.config.app.start:
+        if not project.allow_writes:
+            notices.append("qaloop did not start this app, so requests that write are blocked.")
+    elif not source:
+        notices.append("The project has no git commit, so a copy of its folder is tested.")
+    elif changes := source.uncommitted():
+        shown = ", ".join(changes[:3]) + (", …" if len(changes) > 3 else "")
+        notices.append(
+            f"The night tests commit {source.base_commit[:10]}, without your "
+            f"{counted(len(changes), 'uncommitted change')} ({shown})."
+        )
+    return notices
