@@ -1,0 +1,53 @@
+"""Rendering the templates in `reports/`. Every value is escaped, so text stays text."""
+
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from qaloop.core.assets import asset_folder
+from qaloop.core.durations import format_duration
+from qaloop.core.text import counted, one_line, printable
+from qaloop.reports.pictures import embedded
+
+
+def render_page(template: str, /, **values: object) -> str:
+    return printable(_templates().get_template(template).render(values))
+
+
+def write_whole(path: Path, text: str) -> Path:
+    """Whoever opens the file meanwhile, or after a crash, finds the old text or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, prefix=".", delete=False) as draft:
+        draft.write(text)
+    return Path(draft.name).replace(path)
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(asset_folder("reports")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "counted": counted,
+        "dollars": _dollars,
+        "duration": format_duration,
+        "embedded": embedded,
+        "local": _local,
+        "one_line": one_line,
+    }
+    return templates
+
+
+def _local(moment: datetime, pattern: str = "%a %d %b, %H:%M") -> str:
+    return moment.astimezone().strftime(pattern)
+
+
+def _dollars(amount: float) -> str:
+    return "under $0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
