@@ -8,3 +8,4 @@ Url = Annotated[str | None, Parameter(help="Attach to an app that already runs h
 AllowWrites = Annotated[bool, Parameter(help="Let requests write to an app that qaloop did not start.")]
 AsJson = Annotated[bool, Parameter(name="--json", help="Print JSON, and nothing else.")]
 TicketId = Annotated[int, Parameter(name="ID", help="A ticket's number.")]
+Backend = Annotated[str | None, Parameter(help="Use this model back end, whatever the config says.")]

@@ -48,6 +48,8 @@ class RoundEnded(_Event):
     summary: str
     is_final: bool = False
     """Another round of this kind tonight would get no further."""
+    model_resumes: datetime | None = None
+    """No round may use the model before this time. From the deadline on, that means no more tonight."""
 
 
 class Progress(_Event):
@@ -85,6 +87,46 @@ class ScreenWalked(_Event):
     conditions: tuple[Condition, ...]
     examined: dict[str, int]
     """How many elements each walker examined."""
+
+
+class ExploreBegan(_Event):
+    type: Literal["explore-began"] = "explore-began"
+    persona: str
+    condition: Condition
+    charter: str
+    """In a line."""
+    subject: str
+    """The screen, commit or requirements file that the charter is about."""
+
+
+class ScreenExplored(_Event):
+    type: Literal["screen-explored"] = "screen-explored"
+    screen: str
+
+
+class NotesLeft(_Event):
+    """What an explorer wants later ones to know."""
+
+    type: Literal["notes-left"] = "notes-left"
+    text: str
+
+
+class ModelBriefed(_Event):
+    """The start of a transcript."""
+
+    type: Literal["model-briefed"] = "model-briefed"
+    system: str
+    prompt: str
+
+
+class AllowanceRead(_Event):
+    """How much of a subscription is used, as its provider last told."""
+
+    type: Literal["allowance-read"] = "allowance-read"
+    window_resets: datetime | None = None
+    """The end of the five-hour window."""
+    week_used: float | None = None
+    """From 0 to 1."""
 
 
 class ModelReplied(_Event):
@@ -140,6 +182,11 @@ Event = (
     | CommandEnded
     | AppReached
     | ScreenWalked
+    | ExploreBegan
+    | ScreenExplored
+    | NotesLeft
+    | ModelBriefed
+    | AllowanceRead
     | ModelReplied
     | ToolCalled
     | TicketFiled

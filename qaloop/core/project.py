@@ -39,6 +39,13 @@ class Project(Record):
         app = self.config.app.model_copy(update={"url": _checked(url), "start": None})
         return self.model_copy(update={"config": self.config.model_copy(update={"app": app})})
 
+    def with_backend(self, name: str | None) -> "Project":
+        """The same project, with the back end that a flag names, if one does."""
+        if name is None:
+            return self
+        model = self.config.model.model_copy(update={"backend": name})
+        return self.model_copy(update={"config": self.config.model_copy(update={"model": model})})
+
 
 def find_project(folder: Path, url: str | None = None, allow_writes: bool = False) -> Project:
     """The nearest project at or above `folder`. With `url` it attaches there, and needs no config."""
