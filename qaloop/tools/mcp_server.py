@@ -1,0 +1,85 @@
+"""Offers any tools over MCP: on stdio, or at a loopback address for a child process."""
+
+import asyncio
+import base64
+import secrets
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from importlib.metadata import version
+from typing import Any
+
+import mcp.types as wire
+import uvicorn
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from qaloop.core.errors import QaloopError
+from qaloop.core.text import printable
+from qaloop.core.tools import Answer, Tool
+
+Call = Callable[[Tool, dict[str, Any]], Awaitable[Answer]]
+"""Runs one call. A back end passes its own to log calls, or to notice the answer that ends a round."""
+
+
+def server_for(tools: Sequence[Tool], call: Call = Tool.call) -> Server[Any]:
+    by_name = {tool.name: tool for tool in tools}
+    one_at_a_time = asyncio.Lock()  # Clients send calls in parallel, and there is one app.
+
+    async def list_tools(context: Any, request: Any) -> wire.ListToolsResult:
+        return wire.ListToolsResult(
+            tools=[
+                wire.Tool(name=tool.name, description=tool.description, input_schema=tool.schema)
+                for tool in tools
+            ]
+        )
+
+    async def call_tool(context: Any, request: wire.CallToolRequestParams) -> wire.CallToolResult:
+        if request.name not in by_name:
+            text = f"There is no tool called {request.name}. Choose from: {', '.join(by_name)}."
+            return _result(Answer(text, is_error=True))
+        async with one_at_a_time:
+            try:
+                return _result(await call(by_name[request.name], request.arguments or {}))
+            except QaloopError as error:
+                return _result(Answer(str(error), is_error=True))
+
+    return Server("qaloop", version=version("qaloop"), on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+async def serve_on_stdio(tools: Sequence[Tool]) -> None:
+    """Returns when the client hangs up."""
+    server = server_for(tools)
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+@asynccontextmanager
+async def served_on_loopback(tools: Sequence[Tool], call: Call = Tool.call) -> AsyncIterator[str]:
+    """Gives a streamable HTTP address. Its path is random, so that only whoever is told it can call."""
+    path = f"/{secrets.token_urlsafe(24)}/mcp"
+    app = server_for(tools, call).streamable_http_app(
+        streamable_http_path=path, json_response=True, stateless_http=True
+    )
+    web = _GuestServer(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=1))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        serving = asyncio.create_task(web.serve([listener]))
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}{path}"
+        finally:
+            web.should_exit = True
+            await serving
+
+
+class _GuestServer(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals belong to the round that hosts the server."""
+        yield
+
+
+def _result(answer: Answer) -> wire.CallToolResult:
+    content: list[wire.ContentBlock] = [wire.TextContent(text=printable(answer.text))]
+    if answer.png:
+        content.append(wire.ImageContent(data=base64.b64encode(answer.png).decode(), mime_type="image/png"))
+    return wire.CallToolResult(content=content, is_error=answer.is_error)
