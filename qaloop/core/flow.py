@@ -9,7 +9,7 @@ from pydantic import Discriminator, Field, Tag
 from qaloop.core.conditions import DESKTOP, Condition, Theme
 from qaloop.core.documents import load_document
 from qaloop.core.record import Record
-from qaloop.core.steps import Action, Expectation, Viewport
+from qaloop.core.steps import Action, Expectation, ExpectNever, Type, Viewport
 
 
 def _kind_of(step: Any) -> str | None:
@@ -54,9 +54,18 @@ class Flow(Record):
 
 
 def _step_json(step: Action | Expectation) -> str:
+    return json.dumps(_step_fields(step), ensure_ascii=False)
+
+
+def _step_fields(step: Action | Expectation) -> dict[str, Any]:
+    """The kind first, and defaults left out."""
     kind = str(_kind_of(step))
-    fields = step.model_dump(mode="json", exclude_defaults=True)
-    return json.dumps({kind: getattr(step, kind), **fields}, ensure_ascii=False)
+    fields = {kind: getattr(step, kind), **step.model_dump(mode="json", exclude_defaults=True)}
+    if isinstance(step, Type) and not step.env:
+        fields["text"] = step.text
+    if isinstance(step, ExpectNever):
+        fields |= {"that": _step_fields(step.that), "during": _step_fields(step.during)}
+    return fields
 
 
 def load_flow(path: Path) -> Flow:

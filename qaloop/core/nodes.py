@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
+
+State = Literal["checked", "disabled", "expanded", "focused", "invalid", "pressed", "readonly", "selected"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,3 +42,6 @@ class Element:
     text: str
     value: str | None
     visible: bool
+    states: tuple[str, ...] = ()
+    bounds: Bounds | None = None
+    """Relative to the window."""

@@ -1,5 +1,6 @@
 """What an app does besides changing its screen."""
 
+from pathlib import Path
 from typing import Literal
 
 from qaloop.core.record import Record
@@ -13,6 +14,8 @@ SignalKind = Literal[
     "write",
     "blocked-write",
     "blocked-origin",
+    "crash",
+    "unsettled",
 ]
 
 
@@ -23,3 +26,5 @@ class Signal(Record):
     status: int | None = None
     resource: str = ""
     """For a request, what it was for: `document`, `image`, `stylesheet`, `font`, `fetch` and so on."""
+    file: Path | None = None
+    """Where a download lies, until the driver is next opened."""

@@ -2,12 +2,14 @@
 
 import re
 
+from qaloop.core.secrets import without_secrets
+
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """Without lone surrogates, which break JSON and SQLite, or codes that a terminal would obey."""
-    return _TERMINAL_CODES.sub("", text.encode(errors="replace").decode())
+    """Without lone surrogates, which break JSON and SQLite, codes that a terminal obeys, or secrets."""
+    return _TERMINAL_CODES.sub("", without_secrets(text).encode(errors="replace").decode())
 
 
 def one_line(text: str, limit: int = 200) -> str:

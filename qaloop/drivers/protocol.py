@@ -1,6 +1,7 @@
 """What every kind of app offers to flows, walkers and tools."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
@@ -19,7 +20,7 @@ PATIENCE_SECONDS = 3.0
 class DriverSettings:
     url: str
     origins: tuple[str, ...] = ()
-    """Other origins that pages may load."""
+    """Other origins that pages may load. A `*` stands for any part of a host's name."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,9 @@ class Driver(Protocol):
         """Relative to the app's origin."""
         ...
 
-    async def tree(self) -> Node: ...
+    async def tree(self) -> Node:
+        """The root is named after the window. A ref never passes from one thing on screen to another."""
+        ...
 
     async def find(self, target: Target) -> list[Element]:
         """Does not wait. Unseen matches count only where no match is visible."""
@@ -66,8 +69,12 @@ class Driver(Protocol):
         """Takes a node's ref or an element's id. Raises `ActionError` if that element is gone."""
         ...
 
-    async def perform(self, action: Action) -> None:
-        """Waits for the target, acts, and returns once the app has settled."""
+    async def perform(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
+        """Waits for the target, acts, and returns once the app has settled.
+
+        Where a target is that of one of `pinned`, only that very element will do. `relaunch` and `capture`
+        are the flow runner's; for those, and any that its app cannot do, a driver raises `ActionError`.
+        """
 
     async def screenshot(self, marks: Sequence[Target] = ()) -> bytes:
         """A PNG of the window. Marked elements are outlined, and the first is scrolled to."""
@@ -83,4 +90,24 @@ class Scriptable(Protocol):
 
         Each of `needs` runs once a document beforehand. `__qaloop.idOf(element)` gives an element's id.
         """
+        ...
+
+
+@runtime_checkable
+class Watchful(Protocol):
+    """A driver that sees states too brief for repeated calls of `find`."""
+
+    def watching(
+        self, target: Target, on_change: Callable[[list[Element]], None]
+    ) -> AbstractAsyncContextManager[None]:
+        """Tells the target's matches as they are at first, and after each change that reaches the screen."""
+        ...
+
+
+@runtime_checkable
+class Filmable(Protocol):
+    """A driver that can show the window between steps too."""
+
+    def filming(self, on_frame: Callable[[bytes], None]) -> AbstractAsyncContextManager[None]:
+        """Hands over a JPEG or PNG of the current window whenever it changes, through clean starts."""
         ...

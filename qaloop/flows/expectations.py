@@ -19,6 +19,8 @@ async def unmet(expectation: steps.Expectation, driver: Driver) -> str | None:
     """Raises `ActionError` where there is no telling."""
     if isinstance(expectation, steps.ExpectWalker):
         return await _walker_fault(expectation, driver)
+    if not isinstance(expectation, OnElement):
+        raise ActionError(f"{expectation}: this expectation cannot be checked yet.")
     end = time.monotonic() + PATIENCE_SECONDS
     while (observed := await _look(expectation, driver)) and time.monotonic() < end:
         await asyncio.sleep(POLL_SECONDS)

@@ -1,52 +1,54 @@
-"""Carrying out an action with the pointer and the keyboard."""
+"""Which code carries out which action."""
 
-import re
-
-from playwright.async_api import Error, Page
+from collections.abc import Callable
+from urllib.parse import urljoin
 
 from qaloop.core import steps
 from qaloop.core.errors import ActionError
-from qaloop.core.text import one_line
-from qaloop.drivers.web.locating import wait_for_one
-
-ElementAction = steps.Click | steps.Type | steps.Press | steps.Select | steps.Drag | steps.Scroll
-
-_COVER = re.compile(r"- (<.*?>)(?: from <.*> subtree)? intercepts pointer events")
-_NOT_READY = re.compile(r"element is (not \w+|outside of the viewport)")
+from qaloop.drivers.web import fields, navigating, pointer
+from qaloop.drivers.web.hands import Hands, Hindered
 
 
-async def act(page: Page, action: ElementAction) -> None:
+async def act(hands: Hands, action: steps.Gesture, app_url: str, allows: Callable[[str], bool]) -> None:
     try:
-        await _act(page, action)
-    except Error as error:
-        if not page.is_closed():  # A popup may close itself in answer to the action.
-            raise ActionError(f"{action}: {_reason(error)}") from error
+        match action:
+            case steps.Goto():
+                await navigating.goto(hands.windows, _address(action.url, app_url, allows))
+            case steps.Reload():
+                await navigating.reload(hands.windows)
+            case steps.Back():
+                await navigating.back(hands.windows)
+            case steps.CloseWindow():
+                await navigating.close_window(hands.windows)
+            case steps.Hover():
+                await pointer.hover(hands, action)
+            case steps.Pointing():
+                await pointer.click(hands, action)
+            case steps.Drag():
+                await pointer.drag(hands, action)
+            case steps.Scroll():
+                await pointer.scroll(hands, action)
+            case steps.Type():
+                await fields.type_text(hands, action, app_url)
+            case steps.SetValue():
+                await fields.set_value(hands, action)
+            case steps.Select():
+                await fields.select(hands, action)
+            case steps.Press():
+                await fields.press(hands, action)
+            case steps.Upload():
+                await fields.upload(hands, action)
+    except Hindered as error:
+        raise ActionError(f"{action}: {error}") from error
 
 
-async def _act(page: Page, action: ElementAction) -> None:
-    if isinstance(action, steps.Press):
-        await page.keyboard.press(action.key)
-        return
-    if isinstance(action, steps.Scroll):
-        if action.target:
-            await (await wait_for_one(page, action.target)).locator.hover()
-        await page.mouse.wheel(action.dx, action.dy)
-        return
-    element = (await wait_for_one(page, action.target)).locator
-    match action:
-        case steps.Click():
-            await element.click(no_wait_after=True)
-        case steps.Type():
-            await element.fill(action.text)
-        case steps.Select():
-            await element.select_option(action.option)
-        case steps.Drag():
-            await element.drag_to((await wait_for_one(page, action.to)).locator)
-
-
-def _reason(error: Error) -> str:
-    if cover := _COVER.search(error.message):
-        return f"it is covered by {one_line(cover[1])}."
-    if state := _NOT_READY.search(error.message):
-        return f"it is {state[1]}."
-    return one_line(error.message.split("\n")[0].partition(": ")[2])
+def _address(written: str, app_url: str, allows: Callable[[str], bool]) -> str:
+    try:
+        url = urljoin(app_url, written)
+        is_allowed = allows(url)
+    except ValueError as error:
+        raise Hindered(f"that is not an address ({error}).") from error
+    # The browser reads a backslash as a slash, and so would see another host than was judged.
+    if not is_allowed or "\\" in url.split("/")[2]:
+        raise ActionError(f"{url} is outside the app. To allow it, add its origin to app.origins.")
+    return url

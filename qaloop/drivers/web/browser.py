@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
@@ -15,6 +16,7 @@ SETTING = "QALOOP_BROWSER"
 NAMES_ON_PATH = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
 QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
+LEAN = ("--disable-smooth-scrolling", "--disable-gpu-rasterization", "--force-color-profile=srgb")
 REMEDY = f"Install Chromium (`apt install chromium` or `playwright install chromium`), or set {SETTING}."
 
 
@@ -29,11 +31,11 @@ def find_browser(playwright: Playwright) -> str:
     raise BrowserError(f"No browser was found on PATH or among Playwright's downloads. {REMEDY}")
 
 
-async def launch(playwright: Playwright) -> Browser:
+async def launch(playwright: Playwright, arguments: Sequence[str] = ()) -> Browser:
     path = find_browser(playwright)
     try:
         return await playwright.chromium.launch(
-            executable_path=Path(path), args=QUIET, env={**without_keys()}
+            executable_path=Path(path), args=[*QUIET, *LEAN, *arguments], env={**without_keys()}
         )
     except Error as error:
         raise BrowserError(f"The browser {path} did not start: {one_line(error.message)} {REMEDY}") from error

@@ -1,34 +1,42 @@
 """A real Chromium, through Playwright."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import urljoin
 
-from playwright.async_api import Browser, BrowserContext, Error, Locator, Page, Playwright, async_playwright
+from playwright.async_api import Browser, Error, Page, Playwright, async_playwright
 
 from qaloop.core import steps
 from qaloop.core.conditions import DESKTOP, Condition
-from qaloop.core.errors import ActionError, AppError, BrowserError, WriteBlocked
+from qaloop.core.errors import ActionError, BrowserError, WriteBlocked
 from qaloop.core.nodes import Element, Node
 from qaloop.core.signals import Signal
 from qaloop.core.targets import Target
-from qaloop.core.text import one_line
+from qaloop.core.text import one_line, printable
 from qaloop.core.urls import relative_to
-from qaloop.drivers.protocol import PATIENCE_SECONDS, DriverSettings, Identity
+from qaloop.drivers.menus import follow_menu
+from qaloop.drivers.protocol import DriverSettings, Identity
 from qaloop.drivers.web import acting, identifying, locating, pictures
+from qaloop.drivers.web.answering import Answering
 from qaloop.drivers.web.browser import launch
-from qaloop.drivers.web.listening import listen
-from qaloop.drivers.web.scripts import ON_EVERY_DOCUMENT, evaluate_in, source
+from qaloop.drivers.web.camera import Camera
+from qaloop.drivers.web.frames import in_each_frame
+from qaloop.drivers.web.hands import Hands
+from qaloop.drivers.web.listening import Listener
+from qaloop.drivers.web.scripts import evaluate_in, on_every_document, source
 from qaloop.drivers.web.settling import Settler
 from qaloop.drivers.web.traffic import Traffic
-from qaloop.drivers.web.tree import read_tree
+from qaloop.drivers.web.tree import TreeReader
+from qaloop.drivers.web.watching import Watch
+from qaloop.drivers.web.windows import Windows
 
-ANSWER_SECONDS = 60
-"""A page that takes longer over one request of ours is frozen."""
-LOAD_MS = 30_000
+MAX_SIGNALS = 5000
+"""Beyond this, a page that fails in a loop tells only of its writes."""
+WIPE_SECONDS = 10
+SCRIPT_EFFORT = 3
+"""Walkers' scripts get this many times as long as an action."""
 
 
 class WebDriver:
@@ -37,139 +45,179 @@ class WebDriver:
         self.signals: list[Signal] = []
         self.writes_allowed = True
         self._settings = settings
-        self._traffic = Traffic(settings, lambda: self.writes_allowed, self.signals.append)
+        self._is_opening = False
+        self._traffic = Traffic(settings, lambda: self.writes_allowed and not self._is_opening, self._report)
+        self._listener = Listener(settings.url, self._traffic.allows, self._report)
+        self._trees = TreeReader()
+        self._camera = Camera()
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
-        self._context: BrowserContext | None = None
+        self._opened: Answering | None = None
 
     async def open(self, condition: Condition) -> None:
-        browser = await self._running_browser()
-        if self._context:
-            with suppress(Error):
-                await self._context.close()
+        self._is_opening = True  # What the last page sends as it closes must not reach the restored data.
+        try:
+            if not await self._wipe(condition):
+                await self._open_context(condition)
+        except Error as error:
+            raise BrowserError(f"The browser opened no window: {one_line(error.message)}") from error
+        finally:
+            self._is_opening = False
         self.condition = condition
+        self._listener.gesture = steps.Gesture()
         self.signals.clear()
-        self._context = context = await browser.new_context(
-            viewport={"width": condition.width, "height": condition.height},
-            color_scheme=condition.theme,
-            locale=condition.locale,
-            service_workers="block",  # Their requests would pass by the traffic rules.
-        )
-        context.set_default_timeout(PATIENCE_SECONDS * 1000)
-        await context.add_init_script("\n".join(source(name) for name in ON_EVERY_DOCUMENT))
-        await context.route("**/*", self._traffic.route)
-        listen(context, self._settings.url, self.signals.append)
-        self._settler = Settler(context)
-        await context.new_page()
 
     async def close(self) -> None:
+        self.writes_allowed = False
         if self._browser:
             await self._browser.close()
         if self._playwright:
             await self._playwright.stop()
-        self._playwright = self._browser = self._context = None
+        self._traffic.close()
+        self._playwright = self._browser = self._opened = None
+        self.writes_allowed = True
 
     async def set_condition(self, condition: Condition) -> None:
-        async with self._window() as page:
-            self._settler.begin()
-            await page.set_viewport_size({"width": condition.width, "height": condition.height})
-            await page.emulate_media(color_scheme=condition.theme)
-            self.condition = condition
-            await self._settler.settle(page)
+        await self._change(condition, hurries=True)
 
     async def location(self) -> str:
-        async with self._window() as page:
-            return relative_to(self._settings.url, page.url)
+        async def read() -> str:
+            return printable(relative_to(self._settings.url, self._page.url))
+
+        return await self._live.read(read)
 
     async def tree(self) -> Node:
-        async with self._window() as page:
-            return await read_tree(page)
+        return await self._live.read(lambda: self._trees.read(self._page))
 
     async def find(self, target: Target) -> list[Element]:
-        async with self._window() as page:
-            return [match.element for match in await locating.find(page, target)]
+        return [match.element for match in await self._live.read(lambda: locating.find(self._page, target))]
 
     async def identify(self, handle: str) -> Identity:
-        async with self._window() as page:
-            return await identifying.identify(page, await self._locator_of(page, handle))
+        for is_last_try in (False, True):
+            if identity := await self._live.read(lambda: identifying.identify(self._page, handle)):
+                return identity
+            if not is_last_try:
+                await self.tree()  # Hands the ref on, if its item was only redrawn.
+        raise ActionError(
+            f"The element {one_line(handle, 40)} is no longer on the page. Take a new snapshot."
+        )
 
-    async def perform(self, action: steps.Action) -> None:
-        if isinstance(action, steps.ChangeCondition):
-            width, height = action.viewport or (self.condition.width, self.condition.height)
-            change = {"width": width, "height": height, "theme": action.theme or self.condition.theme}
-            await self.set_condition(self.condition.model_copy(update=change))
-            return
-        earlier = len(self.signals)
-        self._settler.begin()
-        async with self._window() as page:
-            await (
-                self._goto(page, action.url) if isinstance(action, steps.Goto) else acting.act(page, action)
-            )
-        async with self._window() as page:
-            await self._settler.settle(page)
-        blocked = [signal.text for signal in self.signals[earlier:] if signal.kind == "blocked-write"]
-        if blocked and not isinstance(action, steps.Goto):
+    async def perform(self, action: steps.Action, pinned: Sequence[Identity] = ()) -> None:
+        match action:
+            case steps.ChangeCondition():
+                await self._change(action.applied_to(self.condition), hurries=False)
+            case steps.Menu():
+                await follow_menu(self, action)
+            case steps.Gesture():
+                await self._gesture(action, pinned)
+            case _:
+                raise ActionError(f"{action}: only a flow can do that.")
+
+    async def screenshot(self, marks: Sequence[Target] = ()) -> bytes:
+        return await self._live.read(lambda: pictures.screenshot(self._page, marks))
+
+    async def evaluate(self, script: Path, argument: Any = None, needs: Sequence[Path] = ()) -> list[Any]:
+        results = await self._live.read(
+            lambda: in_each_frame(self._page, lambda frame: evaluate_in(frame, script, argument, needs)),
+            SCRIPT_EFFORT,
+        )
+        return list(results.values())
+
+    @asynccontextmanager
+    async def watching(
+        self, target: Target, on_change: Callable[[list[Element]], None]
+    ) -> AsyncIterator[None]:
+        watch = Watch(self._page, target, on_change)
+        await self._live.once(watch.start())
+        try:
+            yield
+        finally:
+            await self._live.once(watch.stop())
+
+    @asynccontextmanager
+    async def filming(self, on_frame: Callable[[bytes], None]) -> AsyncIterator[None]:
+        await self._camera.start(on_frame)
+        try:
+            yield
+        finally:
+            await self._camera.stop()
+
+    @property
+    def _live(self) -> Answering:
+        if not self._opened:
+            raise BrowserError("The browser has no open window.")
+        return self._opened
+
+    @property
+    def _page(self) -> Page:
+        return self._live.windows.page
+
+    def _report(self, signal: Signal) -> None:
+        if len(self.signals) < MAX_SIGNALS or signal.kind in ("write", "blocked-write", "download"):
+            self.signals.append(signal)
+
+    async def _gesture(self, action: steps.Gesture, pinned: Sequence[Identity]) -> None:
+        live, earlier = self._live, len(self.signals)
+        self._listener.gesture = action
+        await live.read(live.windows.ready)
+        live.settler.begin()
+        await live.once(
+            acting.act(Hands(live.windows, pinned), action, self._settings.url, self._traffic.allows)
+        )
+        await live.once(live.settler.settle())
+        # A page that writes as it loads can still be looked at, and nobody waits for a beacon.
+        blocked = [
+            s.text for s in self.signals[earlier:] if s.kind == "blocked-write" and s.resource != "ping"
+        ]
+        if blocked and not isinstance(action, steps.Goto | steps.Reload | steps.Back):
             raise WriteBlocked(
                 f"{action}: {blocked[0]} was blocked, because qaloop does not own this app's data. "
                 "Pass --allow-writes if that data is disposable."
             )
 
-    async def screenshot(self, marks: Sequence[Target] = ()) -> bytes:
-        async with self._window() as page:
-            return await pictures.screenshot(page, marks)
+    async def _change(self, condition: Condition, hurries: bool) -> None:
+        self._live.settler.begin()
+        await self._live.read(lambda: self._live.windows.apply(condition))
+        self.condition = condition
+        await self._live.once(self._live.settler.settle(hurries))
 
-    async def evaluate(self, script: Path, argument: Any = None, needs: Sequence[Path] = ()) -> list[Any]:
-        async with self._window() as page:
-            results = [await evaluate_in(page.main_frame, script, argument, needs)]
-            for frame in page.frames[1:]:
-                if self._traffic.allows(frame.url) or frame.url == "about:srcdoc":
-                    results.append(await evaluate_in(frame, script, argument, needs))
-            return results
+    async def _wipe(self, condition: Condition) -> bool:
+        if self._opened and self._opened.windows.born_at == condition:
+            with suppress(Error, TimeoutError):
+                await asyncio.wait_for(self._opened.windows.wipe(), WIPE_SECONDS)
+                self._opened.settler.requests.forget_long_polls()
+                return True
+        return False
+
+    async def _open_context(self, condition: Condition) -> None:
+        if self._opened:
+            with suppress(Error):
+                await self._opened.windows.context.close()
+        context = await (await self._running_browser()).new_context(
+            viewport={"width": condition.width, "height": condition.height},
+            color_scheme=condition.theme,
+            locale=condition.locale,
+        )
+        await context.add_init_script(on_every_document())
+        self._listener.listen(context)
+        context.on("request", self._traffic.on_request)
+        context.on("page", self._on_page)
+        windows = Windows(context, condition)
+        windows.on_session.append(self._camera.attach)
+        self._opened = Answering(
+            windows, Settler(windows, self._listener, self._traffic.allows), self._listener
+        )
+        await windows.ready()
+
+    def _on_page(self, page: Page) -> None:
+        page.on("websocket", self._traffic.on_socket)
+        page.on("filechooser", lambda _: self._listener.on_file_chooser())
 
     async def _running_browser(self) -> Browser:
         if not self._playwright:
             self._playwright = await async_playwright().start()
             await self._playwright.selectors.register("qaloop", source("by_id.js"))
         if not (self._browser and self._browser.is_connected()):
-            self._browser = await launch(self._playwright)
+            self._browser = await launch(self._playwright, await self._traffic.browser_arguments())
+            await self._traffic.police(self._browser)
         return self._browser
-
-    @asynccontextmanager
-    async def _window(self) -> AsyncIterator[Page]:
-        """The newest window. Whatever goes wrong in it comes out as one of qaloop's own errors."""
-        if not (self._context and self._context.pages):
-            raise BrowserError("The browser has no open window.")
-        try:
-            async with asyncio.timeout(ANSWER_SECONDS):
-                yield self._context.pages[-1]
-        except TimeoutError as error:
-            raise ActionError(f"The page did not answer for {ANSWER_SECONDS} s.") from error
-        except Error as error:
-            if not (self._browser and self._browser.is_connected()):
-                raise BrowserError("The browser went away.") from error
-            raise ActionError(one_line(error.message)) from error
-
-    async def _goto(self, page: Page, address: str) -> None:
-        url = urljoin(self._settings.url, address)
-        if not self._traffic.allows(url):
-            raise ActionError(f"{url} is outside the app. To allow it, add its origin to app.origins.")
-        try:
-            await page.goto(url, wait_until="domcontentloaded", timeout=LOAD_MS)
-        except Error as error:
-            if "ERR_CONNECTION_REFUSED" in error.message:
-                raise AppError(f"Nothing answers at {url}. Is the app running?") from error
-            # An error status with an empty body is signalled, and a download leaves the page as it is.
-            if not any(sign in error.message for sign in ("ERR_HTTP_RESPONSE_CODE", "Download is starting")):
-                raise
-
-    async def _locator_of(self, page: Page, handle: str) -> Locator:
-        if ":" in handle:
-            candidates = [locating.by_id(frame, handle) for frame in page.frames]
-        else:
-            await read_tree(page)  # Refs resolve only against the latest snapshot, and keep their elements.
-            candidates = [page.get_by_ref(handle)]
-        for locator in candidates:
-            with suppress(Error):  # The ref's frame is gone.
-                if await locator.count():
-                    return locator
-        raise ActionError(f"The element {handle} is no longer on the page. Take a new snapshot.")

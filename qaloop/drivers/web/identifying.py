@@ -1,59 +1,51 @@
-"""From an element to a target that finds it again: the plainest one that is unique."""
+"""From an element to the ways to speak of it."""
 
-from collections.abc import Iterator
 from typing import Any
 
-from playwright.async_api import Locator, Page
+from playwright.async_api import Page
 
 from qaloop.core.errors import ActionError
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line, printable
 from qaloop.drivers.protocol import Identity
+from qaloop.drivers.web.frames import frames_of, in_each_frame
 from qaloop.drivers.web.locating import find
-from qaloop.drivers.web.scripts import source
+from qaloop.drivers.web.scripts import call
 
 MAX_LABEL = 80
-"""A longer name or text is content, which changes, rather than a label."""
 
 
-async def identify(page: Page, locator: Locator) -> Identity:
-    facts = await locator.evaluate(source("describe.js"))
-    role, name = await _role_and_name(page, locator, facts["id"])
-    text = one_line(facts["text"], MAX_LABEL)
+async def identify(page: Page, handle: str) -> Identity | None:
+    """None if the element is gone."""
+    unusable: list[str] = []
+    while told := await _ask(page, handle, unusable):
+        if not (masked := [text for text in _texts(told.get("target")) if printable(text) != text]):
+            return await _identity(page, told)
+        unusable += masked
+    return None
+
+
+async def _ask(page: Page, handle: str, unusable: list[str]) -> dict[str, Any] | None:
+    answers = await in_each_frame(page, lambda frame: call(frame, "identify", handle, unusable))
+    return next(filter(None, answers.values()), None)
+
+
+def _texts(target: dict[str, Any] | None) -> list[str]:
+    return [target.get("name", ""), target.get("text", ""), *_texts(target.get("within"))] if target else []
+
+
+async def _identity(page: Page, told: dict[str, Any]) -> Identity:
+    role, name, text = told.get("role"), one_line(told["name"], MAX_LABEL), one_line(told["text"], MAX_LABEL)
     label = (
-        Target(role=role, name=one_line(name, MAX_LABEL))
+        Target(role=role, name=name)
         if name
         else Target(role=role or (None if text else "generic"), text=text or None)
     )
-    fallback = None
-    for candidate in _candidates(role, name, text.removesuffix("…"), facts):
-        ids = [match.element.id for match in await find(page, candidate)]
-        if ids == [facts["id"]]:
-            return Identity(facts["id"], label, candidate, facts["template"])
-        if facts["id"] in ids and not fallback:
-            fallback = candidate.model_copy(update={"nth": ids.index(facts["id"])})
-    if not fallback:
+    target = Target.model_validate(told["target"]) if "target" in told else None
+    if target and not (told["isUnique"] and len(frames_of(page)) == 1):
+        ids = [match.element.id for match in await find(page, target)]
+        if ids != [told["id"]]:
+            target = target.model_copy(update={"nth": ids.index(told["id"])}) if told["id"] in ids else None
+    if not target:
         raise ActionError(f"No target finds {label} again.")
-    return Identity(facts["id"], label, fallback, facts["template"])
-
-
-async def _role_and_name(page: Page, locator: Locator, element_id: str) -> tuple[str | None, str]:
-    """An element with no role of its own lends its place in the snapshot to its children."""
-    nodes = await locator.aria_snapshot_json(depth=1)
-    if len(nodes) != 1 or not isinstance(nodes[0], dict) or nodes[0]["role"] == "text":
-        return None, ""
-    role = nodes[0]["role"]
-    if element_id not in [match.element.id for match in await find(page, Target(role=role))]:
-        return None, ""
-    return role, printable(nodes[0].get("name", ""))
-
-
-def _candidates(role: str | None, name: str, text: str, facts: dict[str, Any]) -> Iterator[Target]:
-    if role and name and len(name) <= MAX_LABEL:
-        yield Target(role=role, name=name)
-    if facts["testId"]:
-        yield Target(test_id=facts["testId"])
-    if text:
-        yield Target(role=role, text=text)
-    for selector in facts["selectors"]:
-        yield Target(role=role, css=selector)
+    return Identity(told["id"], label, target, told["template"])

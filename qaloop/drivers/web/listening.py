@@ -3,55 +3,88 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from playwright.async_api import BrowserContext, ConsoleMessage, Dialog, Error, Request, Response, WebError
+from playwright.async_api import (
+    BrowserContext,
+    ConsoleMessage,
+    Dialog,
+    Download,
+    Error,
+    Request,
+    Response,
+    WebError,
+)
 
-from qaloop.core.signals import Signal
-from qaloop.core.text import one_line
+from qaloop.core.signals import Signal, SignalKind
+from qaloop.core.steps import Gesture, Upload
+from qaloop.core.text import one_line, printable
 from qaloop.core.urls import origin_of, relative_to
 
 MAX_TEXT = 500
+TOLD_OTHERWISE = ("Failed to load resource", "WebSocket connection to")
+"""The browser's own lines about requests, which have signals of their own."""
 
 
-def listen(context: BrowserContext, app_url: str, report: Callable[[Signal], None]) -> None:
-    def portable(text: str) -> str:
-        return one_line(text.replace(origin_of(app_url), ""), MAX_TEXT)
+class Listener:
+    def __init__(self, app_url: str, allows: Callable[[str], bool], report: Callable[[Signal], None]) -> None:
+        self.gesture = Gesture()
+        """The latest action, which says how to answer dialogs until the next one."""
+        self._app_url = app_url
+        self._allows = allows
+        self._report = report
 
-    def on_error(raised: WebError) -> None:
+    def listen(self, context: BrowserContext) -> None:
+        context.on("weberror", self._on_error)
+        context.on("console", self._on_console)
+        context.on("response", self._on_response)
+        context.on("requestfailed", self._on_request_failed)
+        context.on("dialog", self._on_dialog)
+
+    def tell(self, kind: SignalKind, text: str) -> None:
+        self._report(Signal(kind=kind, text=self._portable(text)))
+
+    async def keep(self, download: Download) -> None:
+        """Returns once the file is whole."""
+        name = self._portable(download.suggested_filename)
+        try:
+            self._report(Signal(kind="download", text=name, file=await download.path()))
+        except Error as error:
+            self.tell("console-error", f"The download of {name} broke off: {error.message}")
+
+    def on_file_chooser(self) -> None:
+        if not isinstance(self.gesture, Upload):
+            self.tell("dialog", "file chooser (an upload step answers it)")
+
+    def _portable(self, text: str) -> str:
+        return one_line(text.replace(origin_of(self._app_url), ""), MAX_TEXT)
+
+    def _on_error(self, raised: WebError) -> None:
         error = raised.error
-        text = f"{error.name}: {error.message}" if error.name else error.message
-        report(Signal(kind="script-error", text=portable(text)))
+        self.tell("script-error", f"{error.name}: {error.message}" if error.name else error.message)
 
-    def on_console(message: ConsoleMessage) -> None:
-        # The browser's own line about a failed request would tell it twice.
-        if message.type == "error" and not message.text.startswith("Failed to load resource"):
-            report(Signal(kind="console-error", text=portable(message.text)))
+    def _on_console(self, message: ConsoleMessage) -> None:
+        if message.type == "error" and not message.text.startswith(TOLD_OTHERWISE):
+            self.tell("console-error", message.text)
 
-    def failed(request: Request, outcome: str, status: int | None = None) -> None:
-        url = relative_to(app_url, request.url)
-        text = portable(f"{request.method} {url} {outcome}")
-        report(
+    def _on_response(self, response: Response) -> None:
+        if response.status >= 400:
+            self._failed(response.request, f"answered {response.status}", response.status)
+
+    def _on_request_failed(self, request: Request) -> None:
+        # Aborted means that the page, or qaloop, no longer wanted it.
+        if "ERR_ABORTED" not in (request.failure or "") and self._allows(request.url):
+            self._failed(request, f"failed with {request.failure}")
+
+    def _failed(self, request: Request, outcome: str, status: int | None = None) -> None:
+        url = printable(relative_to(self._app_url, request.url))
+        text = self._portable(f"{request.method} {url} {outcome}")
+        self._report(
             Signal(kind="failed-request", text=text, url=url, status=status, resource=request.resource_type)
         )
 
-    def on_response(response: Response) -> None:
-        if response.status >= 400:
-            failed(response.request, f"answered {response.status}", response.status)
-
-    def on_request_failed(request: Request) -> None:
-        # Aborted means that the page, or qaloop, no longer wanted it.
-        if "ERR_ABORTED" not in (request.failure or ""):
-            failed(request, f"failed with {request.failure}")
-
-    async def on_dialog(dialog: Dialog) -> None:
-        report(Signal(kind="dialog", text=portable(f"{dialog.type}: {dialog.message}")))
+    async def _on_dialog(self, dialog: Dialog) -> None:
+        is_dismissed = self.gesture.dialog == "dismiss"
+        text = ": ".join(filter(None, (dialog.type, dialog.message)))
+        self.tell("dialog", f"{text} (dismissed)" if is_dismissed else text)
+        answer = dialog.default_value if self.gesture.answer is None else self.gesture.answer
         with suppress(Error):  # Its window may have closed first.
-            await dialog.accept(dialog.default_value)
-
-    context.on("weberror", on_error)
-    context.on("console", on_console)
-    context.on("response", on_response)
-    context.on("requestfailed", on_request_failed)
-    context.on("dialog", on_dialog)
-    context.on(
-        "download", lambda file: report(Signal(kind="download", text=portable(file.suggested_filename)))
-    )
+            await (dialog.dismiss() if is_dismissed else dialog.accept(answer))

@@ -1,22 +1,16 @@
 """From a target to the elements that it names, through frames and shadow roots."""
 
-import asyncio
-import time
 from dataclasses import dataclass
-from functools import reduce
-from typing import Any, cast
+from typing import Any
 
-from playwright.async_api import Error, Frame, Locator, Page
+from playwright.async_api import Frame, Page
 
 from qaloop.core.errors import ActionError
-from qaloop.core.nodes import Element
+from qaloop.core.nodes import Bounds, Element
 from qaloop.core.targets import Target
-from qaloop.core.text import one_line
-from qaloop.drivers.protocol import PATIENCE_SECONDS
-from qaloop.drivers.web.scripts import source
-
-POLL_SECONDS = 0.05
-MAX_MATCHES_LISTED = 5
+from qaloop.core.text import one_line, printable
+from qaloop.drivers.web.frames import host_id, in_each_frame, to_window
+from qaloop.drivers.web.scripts import call
 
 
 @dataclass(frozen=True)
@@ -24,62 +18,53 @@ class Match:
     element: Element
     frame: Frame
 
-    @property
-    def locator(self) -> Locator:
-        return by_id(self.frame, self.element.id)
-
-
-def by_id(frame: Frame, element_id: str) -> Locator:
-    return frame.locator(f"qaloop={element_id}")
-
 
 async def find(page: Page, target: Target) -> list[Match]:
-    scopes: list[tuple[Frame, Frame | Locator]] = [(frame, frame) for frame in page.frames]
-    if target.within:
-        scopes = [(outer.frame, outer.locator) for outer in await find(page, target.within)]
-    found = await asyncio.gather(*(_find_in(frame, scope, target) for frame, scope in scopes))
-    matches = list({match.element.id: match for some in found for match in some}.values())
+    outer = await find(page, target.within) if target.within else None
+    found = await in_each_frame(page, lambda frame: _find_in(frame, target, outer))
+    matches = [match for some in found.values() for match in some]
     matches = [match for match in matches if match.element.visible] or matches
     return matches if target.nth is None else matches[target.nth : target.nth + 1]
 
 
-async def wait_for_one(page: Page, target: Target) -> Match:
-    end = time.monotonic() + PATIENCE_SECONDS
-    while not (matches := await find(page, target)):
-        if time.monotonic() > end:
-            raise ActionError(f"There is no {target} on the page.")
-        await asyncio.sleep(POLL_SECONDS)
-    if len(matches) > 1:
-        listed = ", ".join(f'"{one_line(each.element.text, 40)}"' for each in matches[:MAX_MATCHES_LISTED])
-        raise ActionError(f"{target} matches {len(matches)} elements: {listed}. Add within or nth.")
-    return matches[0]
+def for_page(target: Target) -> dict[str, Any]:
+    return target.model_dump(exclude_none=True)
 
 
-async def _find_in(frame: Frame, scope: Frame | Locator, target: Target) -> list[Match]:
-    try:
-        found = await _locator(scope, target).evaluate_all(source("read_elements.js"))
-    except Error as error:
-        if "selector" in error.message.lower() or "xpath" in error.message.lower():
-            raise ActionError(f"{target} is not a valid target: {one_line(error.message)}") from error
-        if frame.page.is_closed():
-            raise
-        return []  # The frame is between two documents.
-    return [Match(Element(**fields), frame) for fields in found]
+def element_from(told: dict[str, Any], left: float = 0, top: float = 0, is_shown: bool = True) -> Element:
+    box = told.get("bounds")
+    return Element(
+        id=told["id"],
+        text=printable(told["text"]),
+        value=told["value"] and printable(told["value"]),
+        visible=told["visible"] and is_shown,
+        states=tuple(told["states"]),
+        bounds=Bounds(box[0] + left, box[1] + top, box[2], box[3]) if box else None,
+    )
 
 
-def _locator(scope: Frame | Locator, target: Target) -> Locator:
-    parts = []
-    if target.role:
-        parts.append(scope.get_by_role(cast(Any, target.role), name=target.name, exact=True))
-    elif target.name:
-        named = (scope.get_by_label, scope.get_by_alt_text, scope.get_by_title, scope.get_by_text)
-        parts.append(reduce(Locator.or_, (by(target.name, exact=True) for by in named)))
-    if target.test_id:
-        parts.append(scope.get_by_test_id(target.test_id))
-    if target.css:
-        parts.append(scope.locator(f"css={target.css}"))
-    if target.xpath:
-        parts.append(scope.locator(f"xpath={target.xpath}"))
-    if not parts:
-        return scope.get_by_text(target.text or "")
-    return reduce(Locator.and_, parts).filter(has_text=target.text)
+async def _find_in(frame: Frame, target: Target, outer: list[Match] | None) -> list[Match]:
+    scopes = None if outer is None or await _lies_in(frame, outer) else _ids_in(frame, outer)
+    if scopes == []:
+        return []
+    told = await call(frame, "matches", for_page(target), scopes)
+    if "invalid" in told:
+        raise ActionError(f"{target} is not a valid target: {one_line(told['invalid'])}")
+    if not told["found"]:
+        return []
+    origin = await to_window(frame, [0, 0])
+    left, top = origin.get("point", (0, 0))
+    return [Match(element_from(each, left, top, origin["isVisible"]), frame) for each in told["found"]]
+
+
+async def _lies_in(frame: Frame, outer: list[Match]) -> bool:
+    if not (parent := frame.parent_frame):
+        return False
+    ids = _ids_in(parent, outer)
+    return bool(ids and await call(parent, "anyHolds", ids, await host_id(frame))) or await _lies_in(
+        parent, outer
+    )
+
+
+def _ids_in(frame: Frame, matches: list[Match]) -> list[str]:
+    return [match.element.id for match in matches if match.frame is frame]

@@ -1,5 +1,6 @@
 """Running the JavaScript files that live beside the code."""
 
+import json
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import Any
 from playwright.async_api import Frame
 
 HERE = Path(__file__).parent
-ON_EVERY_DOCUMENT = ("elements.js", "settle.js")
+PARTS = "elements roles names rows refs tree find identify activity settle aim guard fields scroll watch"
+"""The files of `page/`, in the order in which they run."""
 
 
 @cache
@@ -17,8 +19,19 @@ def source(script: Path | str) -> str:
     return (HERE / script).read_text(encoding="utf-8")
 
 
+@cache
+def on_every_document() -> str:
+    parts = ",".join(source(f"page/{part}.js") for part in PARTS.split())
+    return source("page/install.js").replace("[PARTS]", f"[{parts}]")
+
+
+async def call(frame: Frame, name: str, *arguments: Any) -> Any:
+    """Calls a function that the files of `page/` define."""
+    return json.loads(await frame.evaluate(source("call.js"), json.dumps([name, *arguments])))
+
+
 async def evaluate_in(frame: Frame, script: Path, argument: Any, needs: Sequence[Path]) -> Any:
     if needs:
-        for missing in await frame.evaluate(source("claim_libraries.js"), [str(path) for path in needs]):
+        for missing in await call(frame, "lacks", [str(path) for path in needs]):
             await frame.evaluate(source(Path(missing)) + "\n;undefined")
     return await frame.evaluate(source(script), argument)

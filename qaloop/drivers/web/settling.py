@@ -2,53 +2,107 @@
 
 import asyncio
 import time
+from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any, Literal
 
-from playwright.async_api import BrowserContext, Error, Page, Request
+from playwright.async_api import CDPSession, Download, Error, Page, Response
 
-from qaloop.drivers.web.scripts import source
+from qaloop.drivers.web.frames import in_each_frame, is_departure
+from qaloop.drivers.web.listening import Listener
+from qaloop.drivers.web.requests import Requests
+from qaloop.drivers.web.scripts import call
+from qaloop.drivers.web.windows import Windows
 
 LIMIT_SECONDS = 5.0
 """An app that is still busy by then is taken as it is."""
-NEVER_ENDING = ("eventsource", "websocket", "media")
+ARRIVAL_SECONDS = 2.0
+"""How long an announced popup or download may take to begin."""
+
+Arrival = Literal["popup", "download"]
 
 
 class Settler:
-    def __init__(self, context: BrowserContext) -> None:
-        self._in_flight: set[Request] = set()
-        self._idle = asyncio.Event()
-        self._began = 0
-        context.on("request", self._on_request)
-        context.on("requestfinished", self._on_end)
-        context.on("requestfailed", self._on_end)
+    def __init__(self, windows: Windows, listener: Listener, allows: Callable[[str], bool]) -> None:
+        self.requests = Requests()
+        self._windows = windows
+        self._listener = listener
+        self._allows = allows
+        self._owed: Counter[Arrival] = Counter()
+        self._arrived = asyncio.Event()
+        self._downloads: set[asyncio.Task[None]] = set()
+        self.requests.listen(windows.context)
+        windows.context.on("page", lambda _: self._on_arrival("popup"))
+        windows.context.on("download", self._on_download)
+        windows.context.on("response", self._on_response)
+        windows.context.on("framedetached", self.requests.drop)
+        windows.on_session.append(self._on_session)
 
     def begin(self) -> None:
-        """Requests from before an action are polls or hang; the action does not wait for them."""
-        self._in_flight.clear()
-        self._idle.set()
+        self.requests.begin_action()
+        self._owed.clear()
 
-    async def settle(self, page: Page) -> None:
-        end = time.monotonic() + LIMIT_SECONDS
+    async def settle(self, hurries: bool = False) -> None:
+        """`hurries` skips animations to their end."""
+        end, was_extended = time.monotonic() + LIMIT_SECONDS, False
+        while (left := end - time.monotonic()) > 0:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(left):
+                    await self.requests.idle.wait()
+            is_between_pages = self.requests.is_loading(self._windows.context.pages[-1:])
+            if await self._is_quiet(end - time.monotonic(), hurries):
+                return
+            if is_between_pages and not was_extended:  # The server's delay does not count against the page.
+                end, was_extended = time.monotonic() + LIMIT_SECONDS, True
+        for request in self.requests.give_up()[:3]:
+            self._listener.tell("unsettled", f"{request.method} {request.url} has not answered yet")
+
+    async def _is_quiet(self, seconds: float, hurries: bool) -> bool:
+        begun, was_idle = self.requests.begun, self.requests.idle.is_set()
+        try:
+            await self._windows.ready()
+            page = self._windows.page
+            told = await in_each_frame(page, lambda frame: call(frame, "settle", seconds * 1000, hurries))
+        except Error as error:
+            if not is_departure(error) or not self._windows.is_connected:
+                raise
+            return False
+        self._owed["download"] += any(each.get("isDownloading") for each in told.values())
+        has_waited = await self._await_arrivals()
+        is_leaving = any(each.get("isLeaving") for each in told.values())
+        is_same_window = self._windows.context.pages[-1:] == [page]
+        return was_idle and begun == self.requests.begun and is_same_window and not (is_leaving or has_waited)
+
+    async def _await_arrivals(self) -> bool:
+        has_waited = bool(+self._owed)
         with suppress(TimeoutError):
-            async with asyncio.timeout(LIMIT_SECONDS + 1):
-                while (left := end - time.monotonic()) > 0 and not page.is_closed():
-                    await self._idle.wait()
-                    began = self._began
-                    try:
-                        await page.evaluate(source("await_settled.js"), left * 1000)
-                    except Error:
-                        await asyncio.sleep(0.01)  # The document was replaced meanwhile; ask the new one.
-                        continue
-                    if self._began == began:
-                        return
+            async with asyncio.timeout(ARRIVAL_SECONDS):
+                while +self._owed:
+                    self._arrived.clear()
+                    await self._arrived.wait()
+        self._owed.clear()
+        if self._downloads:
+            await asyncio.wait(self._downloads, timeout=LIMIT_SECONDS)
+            self._downloads.clear()
+        return has_waited
 
-    def _on_request(self, request: Request) -> None:
-        if request.resource_type not in NEVER_ENDING:
-            self._began += 1
-            self._in_flight.add(request)
-            self._idle.clear()
+    async def _on_session(self, page: Page, session: CDPSession) -> None:
+        def on_window_open(opening: dict[str, Any]) -> None:
+            self._owed["popup"] += not opening["url"].startswith("http") or self._allows(opening["url"])
 
-    def _on_end(self, request: Request) -> None:
-        self._in_flight.discard(request)
-        if not self._in_flight:
-            self._idle.set()
+        session.on("Page.windowOpen", on_window_open)
+        page.on("close", self.requests.drop)
+
+    def _on_response(self, response: Response) -> None:
+        is_attachment = response.headers.get("content-disposition", "").startswith("attachment")
+        self._owed["download"] += is_attachment and response.request.is_navigation_request()
+
+    def _on_download(self, download: Download) -> None:
+        self._downloads.add(asyncio.create_task(self._listener.keep(download)))
+        self._owed["popup"] = 0  # A link that opens in a new window gets none if it leads to a file.
+        self._on_arrival("download")
+
+    def _on_arrival(self, kind: Arrival) -> None:
+        self._owed[kind] -= 1
+        self._arrived.set()

@@ -1,14 +1,29 @@
-"""Keeps pages on the app's own origins, and off data that qaloop does not own."""
+"""Keeps pages on the app's own origins, and off data that qaloop does not own.
 
+The browser is given a proxy that refuses everything, and told to pass it by for the allowed origins. That
+holds for redirects, popups, sockets and workers alike, and costs the app's own files nothing. Only requests
+that can navigate or write are stopped on their way, to be judged here.
+"""
+
+import asyncio
 from collections.abc import Callable
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from typing import Any
+from urllib.parse import urlsplit
 
-from playwright.async_api import Route
+from playwright.async_api import Browser, Error, Request, WebSocket
 
 from qaloop.core.signals import Signal, SignalKind
+from qaloop.core.text import one_line, printable
 from qaloop.core.urls import origin_of, relative_to
 from qaloop.drivers.protocol import DriverSettings
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
+JUDGED = ("Document", "XHR", "Fetch", "Ping", "CSPViolationReport")
+"""Kinds of request, as DevTools names them."""
+JUDGED_BY_PLAYWRIGHTS_NAMES = ("document", "xhr", "fetch", "ping", "cspreport")
+SOCKET_SCHEMES = {"http": "ws", "https": "wss"}
 
 
 class Traffic:
@@ -16,24 +31,72 @@ class Traffic:
         self, settings: DriverSettings, may_write: Callable[[], bool], report: Callable[[Signal], None]
     ) -> None:
         self._app_url = settings.url
-        self._origins = {origin_of(url) for url in (settings.url, *settings.origins)}
+        self._origins = {origin_of(_as_http(url)) for url in (settings.url, *settings.origins)}
         self._may_write = may_write
         self._report = report
+        self._proxy: asyncio.Server | None = None
 
     def allows(self, url: str) -> bool:
-        return origin_of(url) in self._origins
+        origin = origin_of(_as_http(url))
+        return any(fnmatchcase(origin, allowed.replace("[", "[[]")) for allowed in self._origins)
 
-    async def route(self, route: Route) -> None:
-        request = route.request
-        kind: SignalKind | None = None
-        if not self.allows(request.url):
-            kind = "blocked-origin"
-        elif request.method not in READING_METHODS:
-            kind = "write" if self._may_write() else "blocked-write"
-        if kind:
-            url = relative_to(self._app_url, request.url)
-            self._report(
-                Signal(kind=kind, text=f"{request.method} {url}", url=url, resource=request.resource_type)
-            )
-        # An aborted navigation leaves the page as it is; any other error would replace it.
-        await (route.continue_() if kind in (None, "write") else route.abort("aborted"))
+    async def browser_arguments(self) -> list[str]:
+        self._proxy = self._proxy or await asyncio.start_server(lambda _, peer: peer.close(), "127.0.0.1", 0)
+        direct = ["<-loopback>"]  # Or every port of this machine would be let through.
+        for parts in map(urlsplit, self._origins):
+            port = "" if parts.port else ":443" if parts.scheme == "https" else ":80"
+            schemes = (parts.scheme, SOCKET_SCHEMES.get(parts.scheme, parts.scheme))
+            direct += [f"{scheme}://{parts.netloc}{port}" for scheme in schemes]
+        return [
+            f"--proxy-server=http://127.0.0.1:{self._proxy.sockets[0].getsockname()[1]}",
+            f"--proxy-bypass-list={';'.join(direct)}",
+            "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+        ]
+
+    async def police(self, browser: Browser) -> None:
+        session = await browser.new_browser_cdp_session()
+
+        async def on_paused(paused: dict[str, Any]) -> None:
+            request = paused["request"]
+            which = {"requestId": paused["requestId"]}
+            with suppress(Error):  # Its page may have gone first.
+                if self._admits(request["method"], request["url"], paused["resourceType"].lower()):
+                    await session.send("Fetch.continueRequest", which)
+                else:  # An aborted navigation leaves the page as it is; any other error would replace it.
+                    await session.send("Fetch.failRequest", {**which, "errorReason": "Aborted"})
+
+        session.on("Fetch.requestPaused", on_paused)
+        patterns = [{"urlPattern": "http*", "resourceType": kind} for kind in JUDGED]
+        await session.send("Fetch.enable", {"patterns": patterns})
+
+    def on_request(self, request: Request) -> None:
+        """Tells of what the proxy is about to refuse."""
+        if request.resource_type not in JUDGED_BY_PLAYWRIGHTS_NAMES and request.url.startswith("http"):
+            self._admits("GET", request.url, request.resource_type)
+
+    def on_socket(self, socket: WebSocket) -> None:
+        """What is sent over a socket cannot be judged, so it counts as a write that needs undoing."""
+        if self._admits("GET", socket.url, "websocket"):
+            socket.once("framesent", lambda _: self._tell("write", "SEND", socket.url, "websocket"))
+
+    def close(self) -> None:
+        if self._proxy:
+            self._proxy.close()
+            self._proxy = None
+
+    def _admits(self, method: str, url: str, resource: str) -> bool:
+        if not self.allows(url):
+            self._tell("blocked-origin", method, url, resource)
+            return False
+        if method in READING_METHODS:
+            return True
+        self._tell("write" if self._may_write() else "blocked-write", method, url, resource)
+        return self._may_write()
+
+    def _tell(self, kind: SignalKind, method: str, url: str, resource: str) -> None:
+        address = printable(relative_to(self._app_url, _as_http(url) if self.allows(url) else url))
+        self._report(Signal(kind=kind, text=one_line(f"{method} {address}"), url=address, resource=resource))
+
+
+def _as_http(url: str) -> str:
+    return f"http{url[2:]}" if url.startswith(("ws:", "wss:")) else url

@@ -1,33 +1,48 @@
-"""Playwright's accessibility snapshot as qaloop's nodes."""
+"""The tree of each frame, joined into one."""
 
 from typing import Any
 
-from playwright.async_api import Page
+from playwright.async_api import Error, Frame, Page
 
 from qaloop.core.nodes import Bounds, Node
 from qaloop.core.text import printable
-
-STATES = ("checked", "disabled", "expanded", "pressed", "selected", "invalid")
-
-
-async def read_tree(page: Page) -> Node:
-    entries = await page.aria_snapshot_json(mode="ai", boxes=True)
-    return Node("document", children=tuple(_node(entry) for entry in entries))
+from qaloop.drivers.web.frames import frames_of, host_id, is_departure, to_window
+from qaloop.drivers.web.scripts import call
 
 
-def _node(entry: str | dict[str, Any]) -> Node:
-    if isinstance(entry, str):
-        return Node("text", value=printable(entry))
-    states = [state for state in STATES if entry.get(state)]
-    if entry["role"] == "generic" and entry.get("cursor") == "pointer":
-        states.append("clickable")
-    return Node(
-        role=entry["role"],
-        name=printable(entry.get("name", "")),
-        value=printable(entry.get("text", "")),
-        ref=entry.get("ref"),
-        url=entry.get("url"),
-        states=tuple(states),
-        bounds=Bounds(**entry["box"]) if "box" in entry else None,
-        children=tuple(_node(child) for child in entry.get("children", ())),
-    )
+class TreeReader:
+    """Counts refs on through every document, so that none is ever given twice."""
+
+    def __init__(self) -> None:
+        self._next_ref = 1
+
+    async def read(self, page: Page) -> Node:
+        return await self._document(page.main_frame)
+
+    async def _document(self, frame: Frame) -> Node:
+        told = await call(frame, "tree", self._next_ref)
+        self._next_ref = told["nextRef"]
+        inner = {}
+        for child in frames_of(frame.page):
+            try:
+                if child.parent_frame is frame:
+                    inner[await host_id(child)] = (await self._document(child)).children
+            except Error as error:
+                if not is_departure(error):
+                    raise
+        left, top = (await to_window(frame, [0, 0])).get("point", (0, 0))
+
+        def node(entry: dict[str, Any]) -> Node:
+            name, value, url, box = (entry.get(key) for key in ("name", "value", "url", "bounds"))
+            return Node(
+                role=entry["role"],
+                name=printable(name) if name else "",
+                value=printable(value) if value else "",
+                ref=entry.get("ref"),
+                url=url and printable(url),
+                states=tuple(entry.get("states", ())),
+                bounds=box and Bounds(box[0] + left, box[1] + top, box[2], box[3]),
+                children=inner.get(entry.get("frame", "")) or tuple(map(node, entry.get("children", ()))),
+            )
+
+        return Node("document", printable(told["title"]), children=tuple(map(node, told["nodes"])))

@@ -1,0 +1,285 @@
+"""What a flow can do."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from qaloop.core.conditions import Condition, Theme
+from qaloop.core.record import Record
+from qaloop.core.targets import Target
+
+Side = Annotated[int, Field(ge=100, le=8000)]
+Viewport = tuple[Side, Side]
+Pixels = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
+Words = Annotated[str, Field(min_length=1)]
+
+
+class Gesture(Record):
+    """An action that may make the app raise a native dialog."""
+
+    dialog: Literal["accept", "dismiss"] = Field("accept", description="What to do with a native dialog.")
+    answer: str | None = Field(None, description="What to enter in a prompt dialog.")
+
+    def __str__(self) -> str:
+        if self.dialog == "dismiss":
+            return f"{self._sentence()}, and dismiss the dialog"
+        return self._sentence() + ("" if self.answer is None else f', and answer "{self.answer}"')
+
+    def _sentence(self) -> str:
+        raise NotImplementedError
+
+
+class Goto(Gesture):
+    do: Literal["goto"] = "goto"
+    url: Words
+
+    def _sentence(self) -> str:
+        return f"Open {self.url}"
+
+
+class Reload(Gesture):
+    do: Literal["reload"] = "reload"
+
+    def _sentence(self) -> str:
+        return "Reload"
+
+
+class Back(Gesture):
+    do: Literal["back"] = "back"
+
+    def _sentence(self) -> str:
+        return "Go back"
+
+
+class CloseWindow(Gesture):
+    """Closes a popup, which makes the window before it current."""
+
+    do: Literal["close_window"] = "close_window"
+
+    def _sentence(self) -> str:
+        return "Close the window"
+
+
+class Pointing(Gesture):
+    target: Target
+    at: tuple[Pixels, Pixels] | None = Field(None, description="A point, from the target's top left corner.")
+    modifiers: tuple[Literal["Alt", "Control", "Meta", "Shift"], ...] = ()
+
+    @property
+    def _place(self) -> str:
+        point = " at {}, {}".format(*self.at) if self.at else ""
+        return f"{self.target}{point}" + (f" with {'+'.join(self.modifiers)}" if self.modifiers else "")
+
+
+class Click(Pointing):
+    do: Literal["click"] = "click"
+
+    def _sentence(self) -> str:
+        return f"Click {self._place}"
+
+
+class DoubleClick(Pointing):
+    do: Literal["double_click"] = "double_click"
+
+    def _sentence(self) -> str:
+        return f"Double-click {self._place}"
+
+
+class RightClick(Pointing):
+    do: Literal["right_click"] = "right_click"
+
+    def _sentence(self) -> str:
+        return f"Right-click {self._place}"
+
+
+class Hover(Pointing):
+    do: Literal["hover"] = "hover"
+
+    def _sentence(self) -> str:
+        return f"Hover over {self._place}"
+
+
+class Type(Gesture):
+    """Replaces what the field holds, by the keyboard."""
+
+    do: Literal["type"] = "type"
+    target: Target
+    text: str = ""
+    env: Words | None = Field(None, description="The environment variable that holds a secret to type.")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.env and self.text:
+            raise ValueError("give either text or env")
+        if not self.env and "text" not in self.model_fields_set:
+            raise ValueError("text is required")
+        return self
+
+    def _sentence(self) -> str:
+        what = f"the secret in ${self.env}" if self.env else f'"{self.text}"'
+        return f"Type {what} into {self.target}"
+
+
+class SetValue(Gesture):
+    """Gives a field, slider or date its value at once; true and false tick and clear a checkbox."""
+
+    do: Literal["set"] = "set"
+    target: Target
+    value: bool | int | float | str
+
+    def _sentence(self) -> str:
+        if isinstance(self.value, bool):
+            return f"{'Tick' if self.value else 'Clear'} {self.target}"
+        return f'Set {self.target} to "{self.value}"'
+
+
+class Select(Gesture):
+    do: Literal["select"] = "select"
+    target: Target
+    option: str | tuple[str, ...] = Field(description="A label or value; several for a multiple choice.")
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return (self.option,) if isinstance(self.option, str) else self.option
+
+    def _sentence(self) -> str:
+        labels = ", ".join(f'"{option}"' for option in self.options)
+        return f"Choose {labels or 'nothing'} in {self.target}"
+
+
+class Press(Gesture):
+    do: Literal["press"] = "press"
+    key: Words = Field(description="Such as Enter, Escape, ArrowDown or Control+a.")
+    target: Target | None = Field(None, description="Is given the focus first.")
+
+    def _sentence(self) -> str:
+        return f"Press {self.key}" + (f" in {self.target}" if self.target else "")
+
+
+class Drag(Gesture):
+    """Drops the target on `to`, moved by dx and dy; without `to`, that far from where it was."""
+
+    do: Literal["drag"] = "drag"
+    target: Target
+    to: Target | None = None
+    dx: Pixels = 0
+    dy: Pixels = 0
+
+    @model_validator(mode="after")
+    def _goes_somewhere(self) -> Self:
+        if not (self.to or self.dx or self.dy):
+            raise ValueError("give to, dx or dy")
+        return self
+
+    def _sentence(self) -> str:
+        way = f"to {self.to}" if self.to else f"by {self.dx}, {self.dy} px"
+        return f"Drag {self.target} {way}"
+
+
+class Scroll(Gesture):
+    """Turns the wheel over the target. With no distance, brings the target into view."""
+
+    do: Literal["scroll"] = "scroll"
+    target: Target | None = None
+    dx: Pixels = 0
+    dy: Pixels = 0
+
+    def _sentence(self) -> str:
+        if self.target and not (self.dx or self.dy):
+            return f"Scroll to {self.target}"
+        return f"Scroll {self.target or 'the page'} by {self.dx}, {self.dy} px"
+
+
+class Upload(Gesture):
+    """The target is a file field, or whatever opens a file chooser."""
+
+    do: Literal["upload"] = "upload"
+    target: Target
+    file: Words | tuple[Words, ...] = Field(description="Paths from the flow's folder or the project's.")
+    content: str | None = Field(None, description="The file's text; `file` is then only its name.")
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (self.file,) if isinstance(self.file, str) else self.file
+
+    def _sentence(self) -> str:
+        return f"Upload {', '.join(self.files)} through {self.target}"
+
+
+class Menu(Gesture):
+    do: Literal["menu"] = "menu"
+    path: str = Field(description="Such as File > Export.")
+
+    @property
+    def items(self) -> list[str]:
+        return [item.strip() for item in self.path.split(">")]
+
+    @model_validator(mode="after")
+    def _names_each_item(self) -> Self:
+        if not all(self.items):
+            raise ValueError('path must name each item, as in "File > Export"')
+        return self
+
+    def _sentence(self) -> str:
+        return f"Choose {self.path} from the menu"
+
+
+class ChangeCondition(Record):
+    do: Literal["condition"] = "condition"
+    viewport: Viewport | None = None
+    theme: Theme | None = None
+
+    def applied_to(self, condition: Condition) -> Condition:
+        width, height = self.viewport or (condition.width, condition.height)
+        return condition.model_copy(
+            update={"width": width, "height": height, "theme": self.theme or condition.theme}
+        )
+
+    def __str__(self) -> str:
+        size = self.viewport and "{}×{}".format(*self.viewport)
+        return "Switch to " + " ".join(part for part in (size, self.theme) if part)
+
+
+class Relaunch(Record):
+    """The app restarts; its data stays."""
+
+    do: Literal["relaunch"] = "relaunch"
+
+    def __str__(self) -> str:
+        return "Restart the app"
+
+
+class Capture(Record):
+    """Remembers how the target, or the window, looks or reads, for a later `same` or `different`."""
+
+    do: Literal["capture"] = "capture"
+    name: Words
+    target: Target | None = None
+    of: Literal["image", "text"] = "image"
+    masks: tuple[Target, ...] = Field((), description="Parts of an image that are not compared.")
+
+    def __str__(self) -> str:
+        return f'Capture the {self.of} of {self.target or "the window"} as "{self.name}"'
+
+
+Action = (
+    Goto
+    | Reload
+    | Back
+    | CloseWindow
+    | Click
+    | DoubleClick
+    | RightClick
+    | Hover
+    | Type
+    | SetValue
+    | Select
+    | Press
+    | Drag
+    | Scroll
+    | Upload
+    | Menu
+    | ChangeCondition
+    | Relaunch
+    | Capture
+)

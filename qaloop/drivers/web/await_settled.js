@@ -1,1 +1,0 @@
-(limitMs) => window.__qaloop?.settle(limitMs)

@@ -1,0 +1,1 @@
+(element) => window.__qaloop.idOf(element)

@@ -1,0 +1,45 @@
+"""Actions on the window as a whole."""
+
+from playwright.async_api import Error
+
+from qaloop.core.errors import AppError
+from qaloop.core.text import printable
+from qaloop.drivers.web.hands import Hindered
+from qaloop.drivers.web.windows import Windows
+
+UNEVENTFUL = (
+    "ERR_HTTP_RESPONSE_CODE",  # An error status with an empty body, which is signalled.
+    "ERR_ABORTED",  # A refused redirect or a dismissed beforeunload: the page stays.
+    "Download is starting",
+    "interrupted by another navigation",
+)
+
+
+async def goto(windows: Windows, url: str) -> None:
+    try:
+        await windows.page.goto(url, wait_until="commit", timeout=0)
+    except Error as error:
+        if "ERR_CONNECTION_REFUSED" in error.message:
+            raise AppError(f"Nothing answers at {printable(url)}. Is the app running?") from error
+        if not any(sign in error.message for sign in UNEVENTFUL):
+            raise
+
+
+async def reload(windows: Windows) -> None:
+    # Playwright's own would wait for ever after a dismissed beforeunload.
+    await (await windows.session()).send("Page.reload")
+
+
+async def back(windows: Windows) -> None:
+    session = await windows.session()
+    history = await session.send("Page.getNavigationHistory")
+    earlier = history["entries"][: history["currentIndex"]]
+    if not (earlier and earlier[-1]["url"].startswith("http")):
+        raise Hindered("there is no page to go back to.")
+    await session.send("Page.navigateToHistoryEntry", {"entryId": earlier[-1]["id"]})
+
+
+async def close_window(windows: Windows) -> None:
+    if len(windows.context.pages) < 2:
+        raise Hindered("it is the only one.")
+    await windows.page.close()

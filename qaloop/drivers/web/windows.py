@@ -1,0 +1,125 @@
+"""The browser's windows. The newest is current, and one that crashes or freezes is brought back."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from playwright.async_api import BrowserContext, CDPSession, Error, Page
+
+from qaloop.core.conditions import Condition
+from qaloop.core.errors import BrowserError
+from qaloop.core.urls import origin_of
+
+PROBE_SECONDS = 3.0
+REOPEN_MS = 10_000
+
+
+class Windows:
+    def __init__(self, context: BrowserContext, condition: Condition) -> None:
+        self.context = context
+        self.born_at = condition
+        """What each new window of this context starts with."""
+        self.crashed: set[Page] = set()
+        self.on_session: list[Callable[[Page, CDPSession], Awaitable[None]]] = []
+        self._condition = condition
+        self._sessions: dict[Page, asyncio.Task[CDPSession]] = {}
+        self._origins: set[str] = set()
+        context.on("page", self._adopt)
+        context.on("framenavigated", lambda frame: self._origins.add(origin_of(frame.url)))
+
+    @property
+    def page(self) -> Page:
+        if not self.context.pages:
+            raise BrowserError("The browser has no open window.")
+        return self.context.pages[-1]
+
+    @property
+    def is_connected(self) -> bool:
+        return bool(self.context.browser and self.context.browser.is_connected())
+
+    async def session(self, page: Page | None = None) -> CDPSession:
+        """Returns once the window is fit for use."""
+        return await asyncio.shield(self._sessions[page or self.page])
+
+    async def ready(self) -> None:
+        if not self.context.pages:  # The app closed its last window.
+            await self.context.new_page()
+        await self.session()
+
+    async def wipe(self) -> None:
+        """As good as a new context, at half the cost."""
+        earlier = list(self.context.pages)
+        self._condition = self.born_at
+        fresh = await self.context.new_page()
+        session = await self.session(fresh)
+        while earlier:
+            await asyncio.gather(*(page.close() for page in earlier))
+            earlier = [page for page in self.context.pages if page is not fresh]
+        origins, self._origins = [origin for origin in self._origins if origin.startswith("http")], set()
+        await asyncio.gather(
+            self.context.clear_cookies(),
+            session.send("Network.clearBrowserCache"),
+            *(
+                session.send("Storage.clearDataForOrigin", {"origin": o, "storageTypes": "all"})
+                for o in origins
+            ),
+        )
+
+    async def apply(self, condition: Condition) -> None:
+        earlier, self._condition = self._condition, condition
+        await asyncio.gather(*(_change(page, earlier, condition) for page in self.context.pages))
+
+    async def unfreeze(self) -> bool:
+        """Stops the script that runs. True if the page answers again, with its state intact."""
+        with suppress(Error, TimeoutError):
+            async with asyncio.timeout(PROBE_SECONDS):
+                session = await self.session()
+                await session.send("Runtime.terminateExecution")
+                await self._probe(self.page)
+                return True
+        return False
+
+    async def replace(self) -> None:
+        """Opens the same address in a new window, or a blank one if that address is what breaks it."""
+        for address in (self.page.url, "about:blank"):
+            broken = self.page
+            fresh = await self.context.new_page()
+            await broken.close()
+            with suppress(Error, TimeoutError):
+                await self.session(fresh)
+                await fresh.goto(address, wait_until="commit", timeout=REOPEN_MS)
+                async with asyncio.timeout(PROBE_SECONDS):
+                    await self._probe(fresh)
+                return
+
+    async def _probe(self, page: Page) -> None:
+        for frame in page.frames:
+            for _ in range(2):  # A script that starts spinning again does so in between.
+                await asyncio.sleep(0.1)
+                if frame.url:
+                    await frame.title()
+
+    def _adopt(self, page: Page) -> None:
+        self._sessions[page] = task = asyncio.create_task(self._prepare(page))
+        task.add_done_callback(lambda done: done.cancelled() or done.exception())  # It may close at once.
+        page.on("crash", self.crashed.add)
+        page.on("close", self._forget)
+
+    def _forget(self, page: Page) -> None:
+        self._sessions.pop(page, None)
+        self.crashed.discard(page)
+
+    async def _prepare(self, page: Page) -> CDPSession:
+        session = await self.context.new_cdp_session(page)
+        for callback in self.on_session:
+            await callback(page, session)
+        await asyncio.gather(session.send("Page.enable"), _change(page, self.born_at, self._condition))
+        return session
+
+
+async def _change(page: Page, earlier: Condition, wanted: Condition) -> None:
+    size = {"width": wanted.width, "height": wanted.height}
+    if page.viewport_size != size:
+        await page.set_viewport_size({"width": wanted.width, "height": wanted.height})
+    if earlier.theme != wanted.theme:
+        await page.emulate_media(color_scheme=wanted.theme)
