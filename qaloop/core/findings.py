@@ -6,6 +6,7 @@ from typing import Any, Literal
 from qaloop.core.conditions import Condition, Theme
 from qaloop.core.flow import Flow
 from qaloop.core.record import Record
+from qaloop.core.steps import Expectation
 from qaloop.core.targets import Target
 
 Severity = Literal["critical", "major", "minor"]
@@ -41,19 +42,30 @@ class Finding(Record):
     """The culprits as a person would name them. The flow holds the target that finds them again."""
     widths: tuple[tuple[int, int], ...]
     themes: tuple[Theme, ...]
+    locales: tuple[str, ...] = ()
+    """Empty unless it was tried in several."""
     conditions: tuple[Condition, ...]
     """Where it was seen to fail; a fix must hold at each."""
     labels: tuple[str, ...] = ("bug",)
+    copies: int = 1
+    """How many elements on this screen have the fault."""
+    backing: str = ""
+    """What, besides the word of the model that saw it, says that this is wrong: a requirement, say."""
     flow: Flow
     fingerprint: Fingerprint
+
+    @property
+    def expectation(self) -> Expectation | None:
+        """The flow's last step. An opinion has none: its flow only leads to the screen."""
+        return next((step for step in self.flow.steps[-1:] if isinstance(step, Expectation)), None)
 
     @property
     def when(self) -> str:
         """The widths and themes, in words."""
         ranges = ", ".join(str(low) if low == high else f"{low}–{high}" for low, high in self.widths)
-        return f"{ranges} px wide, {' and '.join(self.themes)}"
+        return ", ".join((f"{ranges} px wide", " and ".join(self.themes), *self.locales))
 
     def public(self) -> dict[str, Any]:
         """The keys of `--json` output."""
-        keys = {"walker", "title", "url", "targets", "widths", "themes", "severity", "expected", "actual"}
+        keys = {"title", "url", "targets", "widths", "themes", "locales", "severity", "expected", "actual"}
         return {"walker": self.walker} | self.model_dump(mode="json", include=keys, exclude_none=True)

@@ -1,24 +1,38 @@
 """A finding after proof and deduplication."""
 
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from qaloop.core.findings import Finding
+from qaloop.core.evidence import Capture, Evidence
+from qaloop.core.findings import Finding, Severity
+from qaloop.core.history import Change
 from qaloop.core.receipt import Receipt
 from qaloop.core.record import Record
 
 State = Literal["open", "fixed", "closed", "dismissed", "duplicate"]
 Confidence = Literal["proved", "flaky", "opinion"]
+Flag = Literal[
+    "regression",  # was closed, and fails again
+    "stale",  # its steps no longer apply
+    "branch-only",  # seen on a night's branch, and not yet on the base branch
+]
+
+MOST_FAILED_FIXES = 2
+"""Rounds, each with several tries. After this many, another would most likely waste the night."""
 
 
-class Proof(Record):
-    """What the harness saw when it replayed a finding from clean starts."""
+@dataclass(frozen=True)
+class Proof:
+    """What the harness saw when it replayed a finding from clean starts. An opinion has no replays."""
 
-    replays: int
-    failures: int
+    replays: int = 0
+    failures: int = 0
     commit: str | None = None
-    screenshot: bytes | None = None
+    is_on_base: bool = True
+    """False where `commit` is on a night's branch."""
+    capture: Capture = field(default_factory=Capture)
 
     @property
     def confidence(self) -> Confidence:
@@ -30,32 +44,102 @@ class Proof(Record):
 class Ticket(Record):
     id: int
     finding: Finding
+    """With the severity and labels that the ticket has now."""
     state: State
+    reason: str
+    """Why it was dismissed, or why its last fix was rejected."""
     confidence: Confidence
     accepted: bool
+    flags: tuple[Flag, ...]
     replays: int
     failures: int
+    passes: int
+    """Passes in a row on the base branch, since it last failed."""
     urls: tuple[str, ...]
-    flow_file: Path
-    screenshot: Path | None
+    occurrences: int
+    """Faulty elements, over all of `urls`."""
+    history: tuple[Change, ...]
+    folder: Path
     commit: str | None
+    """Where it was proved, and its evidence taken."""
     night: int | None
     filed: datetime
-    duplicate_of: int | None = None
-    first_bad_commit: str | None = None
-    fix_commit: str | None = None
-    fix_branch: str | None = None
-    receipt: Receipt | None = None
-    patch: str | None = None
+    rechecked: datetime | None
+    duplicate_of: int | None
+    is_dated: bool
+    """Whether the search for the first bad commit is over. An old bug may have none."""
+    last_good_commit: str | None
+    first_bad_commit: str | None
+    failed_fixes: int
+    fix_commit: str | None
+    fix_branch: str | None
+    receipt: Receipt | None
+    patch: str | None
     """The committed fix, or else the last one that was refused."""
+
+    @property
+    def title(self) -> str:
+        return self.finding.title
+
+    @property
+    def severity(self) -> Severity:
+        return self.finding.severity
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.finding.labels
+
+    @property
+    def comments(self) -> list[Change]:
+        return [change for change in self.history if change.kind == "commented" and not change.is_undone]
+
+    @property
+    def failure_rate(self) -> float | None:
+        return self.failures / self.replays if self.replays else None
+
+    @property
+    def flow_file(self) -> Path:
+        return self.folder / "flow.json"
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence(self.folder / "evidence")
+
+    @property
+    def screenshot(self) -> Path | None:
+        return self.evidence.screenshot
+
+    @property
+    def waits_because(self) -> str | None:
+        """Why this open ticket needs a person's decision before a night may fix it."""
+        if self.state != "open":
+            return None
+        if "stale" in self.flags:
+            return "Its steps no longer apply. Close or dismiss it."
+        if self.failed_fixes >= MOST_FAILED_FIXES:
+            return "Its fixes keep failing. Accept it to let a night try again."
+        if self.confidence == "flaky":
+            return f"It fails only sometimes. `qaloop fix {self.id}` tries a fix all the same."
+        if self.accepted:
+            return None
+        if self.confidence == "opinion":
+            return "It is an opinion. Accept it to have it fixed."
+        if not (self.finding.walker or self.finding.backing):
+            return "Only a model's expectation says that it is wrong. Accept it to have it fixed."
+        return None
+
+    @property
+    def may_be_fixed_unasked(self) -> bool:
+        return self.state == "open" and not self.waits_because
 
     def public(self) -> dict[str, Any]:
         """The keys of `--json` output."""
-        keys = {"id", "state", "confidence", "accepted", "urls", "first_bad_commit", "fix_commit", "filed"}
+        keys = {"id", "state", "confidence", "accepted", "flags", "reason", "duplicate_of", "filed", "commit"}
+        keys |= {"urls", "occurrences", "replays", "failures", "first_bad_commit", "fix_commit", "fix_branch"}
         return {
             **self.model_dump(mode="json", include=keys),
             **self.finding.public(),
-            "labels": list(self.finding.labels),
-            "occurrences": len(self.urls),
+            "labels": list(self.labels),
+            "failure_rate": self.failure_rate,
             "flow": str(self.flow_file),
         }

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from qaloop.core.events import Progress
+from qaloop.core.evidence import Capture
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.tickets import Proof
@@ -27,8 +28,7 @@ class Trial:
         return [verdict for verdict in self.verdicts if verdict.result == "failed"]
 
     def proof(self, commit: str | None) -> Proof:
-        counts = {"replays": len(self.verdicts), "failures": len(self.failures)}
-        return Proof(**counts, commit=commit, screenshot=self.screenshot)
+        return Proof(len(self.verdicts), len(self.failures), commit, capture=Capture(self.screenshot))
 
 
 def sharing_replays(findings: Iterable[Finding]) -> list[list[Trial]]:

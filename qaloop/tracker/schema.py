@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from sqlalchemy import Boolean, Column, DateTime, Dialect, ForeignKey, Integer, MetaData, Table, Text
+from sqlalchemy import JSON, Boolean, Column, DateTime, Dialect, ForeignKey, Integer, MetaData, Table, Text
 from sqlalchemy.types import TypeDecorator
 
 
@@ -61,22 +61,38 @@ tickets = Table(
     "tickets",
     metadata,
     Column("id", Integer, primary_key=True),
-    Column("digest", Text, nullable=False, unique=True),
     Column("finding", Text, nullable=False),
-    Column("state", Text, nullable=False),
-    Column("confidence", Text, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("severity", Text, nullable=False),
+    Column("labels", JSON, nullable=False),
+    Column("flags", JSON, nullable=False),
     Column("accepted", Boolean, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("confidence", Text, nullable=False),
     Column("replays", Integer, nullable=False),
     Column("failures", Integer, nullable=False),
+    Column("passes", Integer, nullable=False),
     Column("commit", Text),
     Column("night", ForeignKey("nights.id")),
     Column("filed", Moment, nullable=False),
+    Column("rechecked", Moment),
     Column("duplicate_of", ForeignKey("tickets.id")),
+    Column("is_dated", Boolean, nullable=False),
+    Column("last_good_commit", Text),
     Column("first_bad_commit", Text),
+    Column("failed_fixes", Integer, nullable=False),
     Column("fix_commit", Text),
     Column("fix_branch", Text),
     Column("receipt", Text),
     Column("patch", Text),
+)
+
+fingerprints = Table(
+    "fingerprints",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("ticket", ForeignKey("tickets.id"), nullable=False),
+    Column("fingerprint", Text, nullable=False),
 )
 
 occurrences = Table(
@@ -84,5 +100,31 @@ occurrences = Table(
     metadata,
     Column("ticket", ForeignKey("tickets.id"), primary_key=True),
     Column("url", Text, primary_key=True),
+    Column("copies", Integer, nullable=False),
     Column("seen", Moment, nullable=False),
+)
+
+history = Table(
+    "history",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("ticket", ForeignKey("tickets.id"), nullable=False, index=True),
+    Column("action", Integer, nullable=False, index=True),
+    Column("at", Moment, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("night", ForeignKey("nights.id")),
+    Column("kind", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("before", JSON, nullable=False),
+    Column("after", JSON, nullable=False),
+    Column("is_undone", Boolean, nullable=False),
+)
+
+ticket_words = Table(
+    "ticket_words",  # An FTS5 index. Its `rowid` is the ticket's id.
+    MetaData(),
+    Column("rowid", Integer),
+    Column("title", Text),
+    Column("body", Text),
+    Column("comments", Text),
 )

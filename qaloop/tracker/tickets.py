@@ -1,106 +1,99 @@
-"""Tickets, and the files that go with them."""
+"""Reading and filing tickets, and noting their fixes."""
 
-from collections import defaultdict
-from pathlib import Path
+from sqlalchemy import ColumnElement, select
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, insert, select, update
-from sqlalchemy.dialects import sqlite
-
-from qaloop.core.errors import UsageError
-from qaloop.core.findings import Finding, Fingerprint
+from qaloop.core.findings import SEVERITIES, Finding, Fingerprint
 from qaloop.core.receipt import Receipt
-from qaloop.core.record import now
 from qaloop.core.text import printable
-from qaloop.core.tickets import Proof, State, Ticket
-from qaloop.tracker.database import Database
-from qaloop.tracker.schema import occurrences, tickets
-
-LARGEST_ID = 2**63 - 1
+from qaloop.core.tickets import MOST_FAILED_FIXES, Proof, State, Ticket
+from qaloop.tracker import adding
+from qaloop.tracker.editing import Store
+from qaloop.tracker.files import prune_evidence
+from qaloop.tracker.loading import load_ticket, load_tickets
+from qaloop.tracker.schema import fingerprints, tickets
 
 
 class Tickets:
-    def __init__(self, database: Database, folder: Path) -> None:
-        self._database = database
-        self._folder = folder
-
-    def file(self, finding: Finding, proof: Proof, night: int | None) -> tuple[Ticket, bool]:
-        """The ticket, and whether it is new. Filing a known fault again only adds its occurrence."""
-        digest = finding.fingerprint.digest
-        with self._database.writing() as connection:
-            known = connection.scalar(select(tickets.c.id).where(tickets.c.digest == digest))
-            number = known or self._add(connection, finding, proof, night)
-            _note_occurrence(connection, number, finding.url)
-        return self.get(number), not known
-
-    def seen_again(self, fingerprint: Fingerprint, url: str) -> Ticket | None:
-        """Adds an occurrence to the ticket with this fingerprint, if there is one."""
-        with self._database.writing() as connection:
-            if known := connection.scalar(select(tickets.c.id).where(tickets.c.digest == fingerprint.digest)):
-                _note_occurrence(connection, known, url)
-        return self.get(known) if known else None
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     def get(self, number: int) -> Ticket:
-        if not (0 < number <= LARGEST_ID and (found := self._where(tickets.c.id == number))):
-            raise UsageError(f"There is no ticket {number}. `qaloop tickets --all` lists them.")
-        return found[0]
+        with self._store.database.reading() as connection:
+            return load_ticket(connection, self._store.folder, number)
 
     def in_states(self, *states: State) -> list[Ticket]:
         """Oldest first; all of them unless states are given."""
         return self._where(tickets.c.state.in_(states)) if states else self._where()
 
-    def record_fix(self, number: int, patch: str, receipt: Receipt, commit: str, branch: str) -> None:
-        self.record_attempt(number, patch, receipt, state="fixed", fix_commit=commit, fix_branch=branch)
+    def fixable(self) -> list[Ticket]:
+        """Those that a night may fix unasked: the most severe first, then the oldest."""
+        found = (ticket for ticket in self.in_states("open") if ticket.may_be_fixed_unasked)
+        return sorted(found, key=lambda ticket: SEVERITIES.index(ticket.severity))
 
-    def record_attempt(self, number: int, patch: str, receipt: Receipt, **more: str) -> None:
-        change = {"patch": printable(patch), "receipt": receipt.model_dump_json(), **more}
-        with self._database.writing() as connection:
-            connection.execute(update(tickets).where(tickets.c.id == number).values(change))
+    def with_fingerprint(self, fingerprint: Fingerprint) -> Ticket | None:
+        number = select(fingerprints.c.ticket).where(fingerprints.c.digest == fingerprint.digest)
+        return next(iter(self._where(tickets.c.id.in_(number))), None)
 
-    def _add(self, connection: Connection, finding: Finding, proof: Proof, night: int | None) -> int:
-        row = insert(tickets).values(
-            digest=finding.fingerprint.digest,
-            finding=finding.model_dump_json(),
-            state="open",
-            confidence=proof.confidence,
-            accepted=False,
-            night=night,
-            filed=now(),
-            **proof.model_dump(include={"replays", "failures", "commit"}),
-        )
-        number: int = connection.execute(row.returning(tickets.c.id)).scalar_one()
-        # Written before the row is committed, so that no ticket is ever without its files.
-        folder = self._folder / str(number)
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "flow.json").write_text(finding.flow.to_json(), encoding="utf-8")
-        (folder / "screenshot.png").unlink(missing_ok=True)
-        if proof.screenshot:
-            (folder / "screenshot.png").write_bytes(proof.screenshot)
-        return number
+    def file(
+        self, finding: Finding, proof: Proof, night: int | None, same_as: int | None = None
+    ) -> tuple[Ticket, bool]:
+        """The ticket, and whether it is new. Filing a known fault again only adds its occurrence.
+
+        `same_as` is a model's word that it repeats that ticket: it is filed as a duplicate, with its own
+        flow, and a person can undo that.
+        """
+        with self._store.editing(night=night) as edit:
+            if known := adding.number_of(edit, finding.fingerprint):
+                adding.add_sighting(edit, known, finding)
+                return edit.get(known), False
+            original = edit.get(same_as) if same_as else None
+            number = adding.add_ticket(edit, finding, proof)
+            if original:
+                edit.actor, of = "model", original.duplicate_of or original.id
+                edit.change(number, "duplicate", f"Same as #{of}.", state="duplicate", duplicate_of=of)
+            return edit.get(number), True
+
+    def seen_again(self, number: int, seen: Finding) -> Ticket:
+        """Adds the occurrence, and knows the ticket by this finding's fingerprint from now on."""
+        with self._store.editing() as edit:
+            adding.add_fingerprint(edit, number, seen.fingerprint)
+            adding.add_sighting(edit, number, seen)
+            return edit.get(number)
+
+    def record_second_opinion(self, number: int, text: str, backing: str, night: int | None) -> None:
+        """With a `backing`, the ticket no longer rests on one model's expectation alone."""
+        with self._store.editing("model", night) as edit:
+            edit.change(number, "weighed", text)
+            edit.revise(number, edit.get(number).finding.model_copy(update={"backing": printable(backing)}))
+
+    def record_attempt(self, number: int, patch: str, receipt: Receipt) -> None:
+        with self._store.editing() as edit:
+            edit.set(number, patch=printable(patch), receipt=receipt.model_dump_json())
+
+    def record_fix(
+        self, number: int, patch: str, receipt: Receipt, commit: str, branch: str, night: int | None = None
+    ) -> None:
+        """Also for a fix that is carried to a new branch. What a person decided meanwhile stands."""
+        with self._store.editing(night=night) as edit:
+            state = edit.get(number).state
+            fix = {"state": "fixed" if state == "open" else state, "fix_commit": commit, "fix_branch": branch}
+            edit.set(number, patch=printable(patch), receipt=receipt.model_dump_json())
+            if state == "fixed":
+                edit.set(number, **fix)
+            else:
+                edit.change(number, "fixed", f"Fixed by {commit[:10]} on {branch}.", **fix)
+
+    def record_failed_fix(self, number: int, why: str, night: int | None, is_final: bool = False) -> None:
+        """Once for each round that ends without a commit. After a final one it waits for a person."""
+        with self._store.editing(night=night) as edit:
+            failed = max(edit.get(number).failed_fixes + 1, MOST_FAILED_FIXES if is_final else 0)
+            edit.change(number, "fix-failed", why, failed_fixes=failed)
+
+    def prune_evidence(self, most_bytes: int) -> None:
+        """Never that of a ticket which is open, or whose fix waits to be merged."""
+        expendable = self.in_states("closed", "dismissed", "duplicate")
+        prune_evidence(expendable, self.in_states("open", "fixed"), most_bytes)
 
     def _where(self, *criteria: ColumnElement[bool]) -> list[Ticket]:
-        urls = defaultdict(list)
-        seen = select(occurrences.c.ticket, occurrences.c.url).join(tickets).where(*criteria)
-        with self._database.reading() as connection:
-            for number, url in connection.execute(seen.order_by(occurrences.c.seen)):
-                urls[number].append(url)
-            rows = connection.execute(select(tickets).where(*criteria).order_by(tickets.c.id)).mappings()
-            return [self._ticket(row, urls[row["id"]]) for row in rows]
-
-    def _ticket(self, row: RowMapping, urls: list[str]) -> Ticket:
-        folder = self._folder / str(row["id"])
-        screenshot = folder / "screenshot.png"
-        return Ticket.model_validate(
-            {
-                **{name: value for name, value in row.items() if name != "digest"},
-                "finding": Finding.model_validate_json(row["finding"]),
-                "receipt": row["receipt"] and Receipt.model_validate_json(row["receipt"]),
-                "urls": urls,
-                "flow_file": folder / "flow.json",
-                "screenshot": screenshot if screenshot.exists() else None,
-            }
-        )
-
-
-def _note_occurrence(connection: Connection, ticket: int, url: str) -> None:
-    row = sqlite.insert(occurrences).values(ticket=ticket, url=url, seen=now())
-    connection.execute(row.on_conflict_do_nothing())
+        with self._store.database.reading() as connection:
+            return load_tickets(connection, self._store.folder, *criteria)

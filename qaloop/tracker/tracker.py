@@ -2,13 +2,23 @@
 
 from qaloop.core.project import Project
 from qaloop.tracker.database import Database
+from qaloop.tracker.editing import Store
+from qaloop.tracker.lifecycle import Lifecycle
 from qaloop.tracker.nights import Nights
+from qaloop.tracker.search import Search
+from qaloop.tracker.tally import Tally
 from qaloop.tracker.tickets import Tickets
+from qaloop.tracker.triage import Triage
 
 
 class Tracker:
     def __init__(self, project: Project) -> None:
         folder = project.make_state_folder()
         self.database = Database(folder / "tracker.db")
-        self.tickets = Tickets(self.database, folder / "tickets")
+        store = Store(self.database, folder / "tickets")
+        self.tickets = Tickets(store)
+        self.search = Search(store)
+        self.triage = Triage(store)
+        self.lifecycle = Lifecycle(store)
+        self.tally = Tally(self.database)
         self.nights = Nights(self.database)

@@ -1,7 +1,7 @@
 """Tickets, nights, rounds and events."""
 
 from alembic import op
-from sqlalchemy import Boolean, Column, DateTime, ForeignKey, Integer, Text
+from sqlalchemy import JSON, Boolean, Column, DateTime, ForeignKey, Integer, Text
 
 revision = "0001"
 down_revision = None
@@ -41,26 +41,59 @@ def upgrade() -> None:
     op.create_table(
         "tickets",
         Column("id", Integer, primary_key=True),
-        Column("digest", Text, nullable=False, unique=True),
         Column("finding", Text, nullable=False),
-        Column("state", Text, nullable=False),
-        Column("confidence", Text, nullable=False),
+        Column("state", Text, nullable=False, index=True),
+        Column("severity", Text, nullable=False),
+        Column("labels", JSON, nullable=False),
+        Column("flags", JSON, nullable=False),
         Column("accepted", Boolean, nullable=False),
+        Column("reason", Text, nullable=False),
+        Column("confidence", Text, nullable=False),
         Column("replays", Integer, nullable=False),
         Column("failures", Integer, nullable=False),
+        Column("passes", Integer, nullable=False),
         Column("commit", Text),
         Column("night", Integer, ForeignKey("nights.id")),
         Column("filed", DateTime, nullable=False),
+        Column("rechecked", DateTime),
         Column("duplicate_of", Integer, ForeignKey("tickets.id")),
+        Column("is_dated", Boolean, nullable=False),
+        Column("last_good_commit", Text),
         Column("first_bad_commit", Text),
+        Column("failed_fixes", Integer, nullable=False),
         Column("fix_commit", Text),
         Column("fix_branch", Text),
         Column("receipt", Text),
         Column("patch", Text),
     )
     op.create_table(
+        "fingerprints",
+        Column("digest", Text, primary_key=True),
+        Column("ticket", Integer, ForeignKey("tickets.id"), nullable=False),
+        Column("fingerprint", Text, nullable=False),
+    )
+    op.create_table(
         "occurrences",
         Column("ticket", Integer, ForeignKey("tickets.id"), primary_key=True),
         Column("url", Text, primary_key=True),
+        Column("copies", Integer, nullable=False),
         Column("seen", DateTime, nullable=False),
+    )
+    op.create_table(
+        "history",
+        Column("id", Integer, primary_key=True),
+        Column("ticket", Integer, ForeignKey("tickets.id"), nullable=False, index=True),
+        Column("action", Integer, nullable=False, index=True),
+        Column("at", DateTime, nullable=False),
+        Column("actor", Text, nullable=False),
+        Column("night", Integer, ForeignKey("nights.id")),
+        Column("kind", Text, nullable=False),
+        Column("text", Text, nullable=False),
+        Column("before", JSON, nullable=False),
+        Column("after", JSON, nullable=False),
+        Column("is_undone", Boolean, nullable=False),
+    )
+    op.execute(
+        "CREATE VIRTUAL TABLE ticket_words "
+        "USING fts5(title, body, comments, tokenize = 'unicode61 remove_diacritics 2')"
     )

@@ -1,0 +1,109 @@
+"""What replays do to a ticket. Each looks at the ticket afresh, since a person may be triaging meanwhile."""
+
+from qaloop.core.findings import Finding
+from qaloop.core.record import now
+from qaloop.core.tickets import Proof, Ticket
+from qaloop.tracker import adding
+from qaloop.tracker.editing import NO_FIX, Edit, Store, with_flag, without_flags
+from qaloop.tracker.files import write_files
+
+UNDATED = {"is_dated": False, "first_bad_commit": None}
+
+
+class Lifecycle:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def prove(self, number: int, finding: Finding, proof: Proof, night: int | None) -> Ticket:
+        """An opinion has gained an expectation, or a person's flow was seen to fail."""
+        with self._store.editing(night=night) as edit:
+            edit.change(number, "proved", f"It failed in {proof.failures} of {proof.replays} replays.")
+            _take_proof(edit, number, finding, proof)
+            return edit.get(number)
+
+    def regress(self, number: int, finding: Finding, proof: Proof, night: int | None) -> bool:
+        """Reopens a closed ticket, with the flow and evidence of its new failure."""
+        with self._store.editing(night=night) as edit:
+            if (ticket := edit.get(number)).state != "closed":
+                return False
+            # Closed by a person or only just now, it never went away: no commit brought it back.
+            closing = next(
+                change for change in reversed(ticket.history) if change.kind in ("closed", "undone")
+            )
+            had_gone = ticket.passes > 0 and not (
+                closing.night == night and finding.url != ticket.finding.url
+            )
+            flags = {*without_flags(ticket, "stale", "branch-only")}
+            flags |= {"regression"} if had_gone else set()
+            flags |= set() if proof.is_on_base else {"branch-only"}
+            columns = {"state": "open", "flags": sorted(flags), "failed_fixes": 0, **NO_FIX}
+            if had_gone:
+                edit.change(number, "regressed", f"It fails again{_at(proof.commit)}.", **columns, **UNDATED)
+            else:
+                edit.change(number, "reopened", f"It still fails on {finding.url}.", **columns)
+                edit.set(number, last_good_commit=None)
+            edit.set(number, patch=None, receipt=None)
+            _take_proof(edit, number, finding, proof)
+            return True
+
+    def failed_on_base(self, number: int, night: int | None) -> None:
+        with self._store.editing(night=night) as edit:
+            ticket = edit.get(number)
+            _unflag(edit, ticket)
+            edit.set(number, flags=without_flags(ticket, "stale", "branch-only"), passes=0, rechecked=now())
+
+    def passed_on_base(self, number: int, night: int | None) -> Ticket:
+        with self._store.editing(night=night) as edit:
+            ticket = edit.get(number)
+            _unflag(edit, ticket)
+            edit.set(number, passes=ticket.passes + 1, rechecked=now())
+            return edit.get(number)
+
+    def no_longer_applies(self, number: int, why: str, night: int | None) -> None:
+        with self._store.editing(night=night) as edit:
+            ticket = edit.get(number)
+            if ticket.state in ("open", "fixed") and "stale" not in ticket.flags:
+                text = f"Its steps no longer apply. {why}"
+                edit.change(number, "flagged", text, flags=with_flag(ticket, "stale"))
+            edit.set(number, rechecked=now())
+
+    def close(self, number: int, why: str, commit: str | None, night: int | None) -> bool:
+        with self._store.editing(night=night) as edit:
+            if (ticket := edit.get(number)).state not in ("open", "fixed"):
+                return False
+            edit.change(number, "closed", why, state="closed", flags=without_flags(ticket, "regression"))
+            edit.set(number, last_good_commit=commit)
+            return True
+
+    def lose_fix(self, number: int, why: str, night: int | None) -> bool:
+        """Reopens a fixed ticket."""
+        with self._store.editing(night=night) as edit:
+            if edit.get(number).state != "fixed":
+                return False
+            edit.change(number, "reopened", why, state="open", **NO_FIX)
+            return True
+
+    def date(self, number: int, first_bad_commit: str | None, text: str, night: int | None) -> None:
+        with self._store.editing(night=night) as edit:
+            edit.change(number, "dated", text, is_dated=True, first_bad_commit=first_bad_commit)
+
+
+def _take_proof(edit: Edit, number: int, finding: Finding, proof: Proof) -> None:
+    now_is = edit.get(number)
+    kept: dict[str, object] = {"severity": now_is.severity, "labels": now_is.labels}
+    kept |= {"backing": finding.backing or now_is.finding.backing}
+    counts = {"replays": proof.replays, "failures": proof.failures, "passes": 0}
+    edit.set(number, confidence=proof.confidence, commit=proof.commit, rechecked=now(), **counts)
+    edit.revise(number, finding.model_copy(update=kept))
+    adding.add_fingerprint(edit, number, finding.fingerprint)
+    adding.add_sighting(edit, number, finding)
+    write_files(edit.get(number), proof.capture)
+
+
+def _unflag(edit: Edit, ticket: Ticket) -> None:
+    if "stale" in ticket.flags:
+        edit.change(ticket.id, "unflagged", "Its steps apply again.", flags=without_flags(ticket, "stale"))
+
+
+def _at(commit: str | None) -> str:
+    return f" at {commit[:10]}" if commit else ""

@@ -1,0 +1,150 @@
+"""Finding tickets by their words and properties."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import Field
+from sqlalchemy import ColumnElement, Connection, Select, case, func, literal_column, or_, select
+
+from qaloop.core.findings import SEVERITIES, Finding, Severity
+from qaloop.core.record import Record
+from qaloop.core.text import printable
+from qaloop.core.tickets import Confidence, Flag, State, Ticket
+from qaloop.tracker.editing import Store
+from qaloop.tracker.loading import LARGEST_ID, load_tickets
+from qaloop.tracker.schema import history, ticket_words, tickets
+
+LONGEST_QUERY = 1000
+Order = Literal["severity", "newest", "oldest", "relevance"]
+
+_INDEX: ColumnElement[Any] = literal_column("ticket_words")
+_RANK = func.bm25(_INDEX, 4, 1, 1)
+"""A word in the title counts as four elsewhere. Lower is better."""
+_WORD = re.compile(r"[^\W_]+")
+_WITHOUT_SPACES = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
+"""Thai, Lao, Japanese and Chinese, in which FTS5 cannot tell where a word begins."""
+_FILLER = re.compile(r"the|and|not|are|has|its|for|with|that|this|when|should|does|from|after")
+
+
+class Query(Record):
+    """Every field that is given must hold. Within one, any value will do; but all `labels` must be there."""
+
+    text: str = Field("", max_length=LONGEST_QUERY)
+    """Words, or their beginnings, as a person types them. `12` or `#12` also finds that ticket."""
+    states: tuple[State, ...] = ()
+    severities: tuple[Severity, ...] = ()
+    confidences: tuple[Confidence, ...] = ()
+    labels: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    accepted: bool | None = None
+    night: int | None = Field(None, ge=0, le=LARGEST_ID)
+    """The night that filed it."""
+    order: Order = "severity"
+    offset: int = Field(0, ge=0, le=LARGEST_ID)
+    limit: int | None = Field(None, ge=0, le=LARGEST_ID)
+
+
+@dataclass(frozen=True)
+class Page:
+    tickets: list[Ticket]
+    total: int
+    """How many match, on all pages."""
+
+
+class Search:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def page(self, query: Query) -> Page:
+        with self._store.database.reading() as connection:
+            numbers = _numbers(connection, query)
+            return Page(self._load(connection, numbers[query.offset :][: query.limit]), len(numbers))
+
+    def numbers(self, query: Query) -> list[int]:
+        """The ids of all that match, in order and without paging."""
+        with self._store.database.reading() as connection:
+            return _numbers(connection, query)
+
+    def similar(self, to: Finding | str, limit: int = 5) -> list[Ticket]:
+        """The likeliest first, dismissed ones too. Words only suggest a duplicate; they never make one."""
+        text = to if isinstance(to, str) else " ".join(map(str, (to.title, to.actual, *to.targets)))
+        words = (word for word in _WORD.findall(text[:LONGEST_QUERY].casefold()) if len(word) > 2)
+        # Five letters are a rough stem in most languages: "deleted" meets "deleting".
+        stems = dict.fromkeys(word[:5] for word in words if not _FILLER.fullmatch(word))
+        if not stems:
+            return []
+        ranked = _matching(" OR ".join(f'"{stem}"*' for stem in stems))
+        current = ranked.join(tickets, tickets.c.id == ticket_words.c.rowid).where(
+            tickets.c.state.in_(("open", "fixed", "dismissed"))
+        )
+        with self._store.database.reading() as connection:
+            return self._load(connection, list(connection.scalars(current.order_by(_RANK).limit(limit))))
+
+    def counts(self) -> dict[State, int]:
+        """A state without tickets is left out."""
+        with self._store.database.reading() as connection:
+            rows = connection.execute(select(tickets.c.state, func.count()).group_by(tickets.c.state))
+            return {row[0]: row[1] for row in rows}
+
+    def labels(self) -> list[str]:
+        each = func.json_each(tickets.c.labels).table_valued("value", joins_implicitly=True)
+        with self._store.database.reading() as connection:
+            return sorted(connection.scalars(select(each.c.value).select_from(tickets, each).distinct()))
+
+    def revision(self) -> int:
+        """Grows whenever a ticket is filed or its history grows. Cheap enough to poll."""
+        with self._store.database.reading() as connection:
+            return connection.scalar(select(func.max(history.c.id))) or 0
+
+    def _load(self, connection: Connection, numbers: list[int]) -> list[Ticket]:
+        listed = func.json_each(str(numbers)).table_valued("value")  # One parameter, however many they are.
+        found = load_tickets(connection, self._store.folder, tickets.c.id.in_(select(listed.c.value)))
+        by_number = {ticket.id: ticket for ticket in found}
+        return [by_number[number] for number in numbers]
+
+
+def _numbers(connection: Connection, query: Query) -> list[int]:
+    by_severity = case({name: place for place, name in enumerate(SEVERITIES)}, value=tickets.c.severity)
+    orders: dict[Order, Any] = {"newest": tickets.c.id.desc(), "oldest": tickets.c.id}
+    found = select(tickets.c.id).where(*_criteria(query))
+    numbers = list(connection.scalars(found.order_by(orders.get(query.order, by_severity), tickets.c.id)))
+    if not (text := printable(query.text).strip()):
+        return numbers
+    places = {number: place for place, number in enumerate(_with_words(connection, text))}
+    numbers = [number for number in numbers if number in places]
+    return sorted(numbers, key=places.__getitem__) if query.order == "relevance" else numbers
+
+
+def _criteria(query: Query) -> list[ColumnElement[bool]]:
+    any_of = {"state": query.states, "severity": query.severities, "confidence": query.confidences}
+    exactly = {"accepted": query.accepted, "night": query.night}
+    return [
+        *(tickets.c[name].in_(values) for name, values in any_of.items() if values),
+        *(tickets.c[name] == value for name, value in exactly.items() if value is not None),
+        *(_holds("labels", printable(label)) for label in query.labels),
+        *([_holds("flags", *query.flags)] if query.flags else []),
+    ]
+
+
+def _holds(column: str, *values: str) -> ColumnElement[bool]:
+    each = func.json_each(tickets.c[column]).table_valued("value")
+    return select(each.c.value).where(each.c.value.in_(values)).exists()
+
+
+def _with_words(connection: Connection, text: str) -> list[int]:
+    """The best first. Each word is quoted, so that nothing typed is ever read as FTS5 syntax."""
+    typed = [word for word in text.split() if _WORD.search(word)] or [text]
+    indexed = [word for word in typed if _WORD.search(word) and not _WITHOUT_SPACES.search(word)]
+    phrases = " ".join('"{}"*'.format(word.replace('"', '""')) for word in indexed)
+    found = _matching(phrases).order_by(_RANK) if indexed else select(ticket_words.c.rowid)
+    for word in set(typed) - set(indexed):
+        found = found.where(or_(*(func.instr(column, word) for column in list(ticket_words.c)[1:])))
+    named = [int(text.lstrip("#"))] if re.fullmatch(r"#?[0-9]+", text) else []
+    return (
+        named if text.startswith("#") and named else list(dict.fromkeys([*named, *connection.scalars(found)]))
+    )
+
+
+def _matching(expression: str) -> Select[Any]:
+    return select(ticket_words.c.rowid).where(_INDEX.match(expression))

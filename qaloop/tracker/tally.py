@@ -1,0 +1,48 @@
+"""What nights did to the backlog."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import func, select
+
+from qaloop.core.history import Change
+from qaloop.tracker.database import Database
+from qaloop.tracker.loading import CHANGES
+from qaloop.tracker.schema import history, nights
+
+
+@dataclass(frozen=True)
+class NightTally:
+    night: int
+    started: datetime
+    filed: int
+    regressed: int
+    fixed: int
+    closed: int
+
+
+class Tally:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def by_night(self) -> list[NightTally]:
+        """Oldest first. What a person did counts for the night before."""
+        before = select(func.max(nights.c.id)).where(nights.c.started <= history.c.at).scalar_subquery()
+        night = func.coalesce(history.c.night, before)
+        kinds = ("filed", "regressed", "fixed", "closed")
+        counting = select(night, history.c.kind, func.count(history.c.ticket.distinct()))
+        counting = counting.where(history.c.kind.in_(kinds), ~history.c.is_undone)
+        with self._database.reading() as connection:
+            counts = {row[:2]: row[2] for row in connection.execute(counting.group_by(night, history.c.kind))}
+            return [
+                NightTally(number, started, *(counts.get((number, kind), 0) for kind in kinds))
+                for number, started in connection.execute(select(nights.c.id, nights.c.started))
+            ]
+
+    def changes_in(self, night: int) -> list[Change]:
+        """Oldest first: what that night filed, closed, reopened, flagged and so on."""
+        with self._database.reading() as connection:
+            return [
+                Change(**row)
+                for row in connection.execute(CHANGES.where(history.c.night == night)).mappings()
+            ]
