@@ -6,6 +6,7 @@ from cyclopts import Parameter
 
 Url = Annotated[str | None, Parameter(help="Attach to an app that already runs here; do not start one.")]
 AllowWrites = Annotated[bool, Parameter(help="Let requests write to an app that qaloop did not start.")]
+AllowRemote = Annotated[bool, Parameter(help="Test an app that is not on this machine.")]
 AsJson = Annotated[bool, Parameter(name="--json", help="Print JSON, and nothing else.")]
 TicketId = Annotated[int, Parameter(name="ID", help="A ticket's number.")]
 Backend = Annotated[str | None, Parameter(help="Use this model back end, whatever the config says.")]

@@ -20,6 +20,8 @@ class Project(Record):
     """Holds `qa/` and the gate script: the checkout itself, or a night's copy made as it started."""
     allow_writes: bool = False
     """Whether an app that qaloop did not start may be written to."""
+    allow_remote: bool = False
+    """Whether the app may be on another machine."""
 
     @property
     def state_folder(self) -> Path:
@@ -47,7 +49,9 @@ class Project(Record):
         return self.model_copy(update={"config": self.config.model_copy(update={"model": model})})
 
 
-def find_project(folder: Path, url: str | None = None, allow_writes: bool = False) -> Project:
+def find_project(
+    folder: Path, url: str | None = None, allow_writes: bool = False, allow_remote: bool = False
+) -> Project:
     """The nearest project at or above `folder`. With `url` it attaches there, and needs no config."""
     folder = folder.resolve()
     root = next((each for each in (folder, *folder.parents) if (each / CONFIG_NAME).exists()), None)
@@ -57,7 +61,9 @@ def find_project(folder: Path, url: str | None = None, allow_writes: bool = Fals
         root, config = folder, Config(app=AppConfig(url=_checked(url)))
     else:
         raise UsageError(f"There is no {CONFIG_NAME} in {folder} or above it. Write one with `qaloop init`.")
-    project = Project(root=root, config=config, given=root, allow_writes=allow_writes)
+    project = Project(
+        root=root, config=config, given=root, allow_writes=allow_writes, allow_remote=allow_remote
+    )
     return project.attached_to(url) if url else project
 
 
