@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from qaloop.walkers.axe import AXE
-from qaloop.walkers.in_page import PageCheck, Suspect, Wording, and_others
+from qaloop.walkers.in_page import PageCheck, Suspect, Wording
 from qaloop.walkers.protocol import Walker
+from qaloop.walkers.wording import and_others, sentence
 
 HARD_FOR_ANYONE = 3.0
 """The least contrast that WCAG allows even for large text."""
@@ -15,7 +16,7 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
     worst = suspects[0]
     facts = worst.facts
     return Wording(
-        title=f"The {worst} is hard to read against its background",
+        title=sentence(f"{worst} is hard to read against its background"),
         expected=f"A contrast of at least {facts['needed']}:1.",
         actual=f"{facts['colour']} on {facts['background']} has a contrast of {facts['ratio']}:1."
         + and_others(suspects),

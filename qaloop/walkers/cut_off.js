@@ -1,54 +1,124 @@
-// Text and controls are whole: no box that hides its overflow cuts into them.
+// Text and controls are whole: no edge that cannot be scrolled past cuts into them.
 (() => {
-  const { checks, around, excessOf, widthOf, heightOf, clipOf, clippersOf, inkOf, seenOf, templateOf } = __qaloop.walk;
-  const { lineage, isDecoration, isOutOfFlow, isTruncated, slidesWithin } = __qaloop.walk;
+  const { checks, SIDES, around, excessOf, shareOf, widthOf, heightOf, clipOf, clippersOf, inkOf } = __qaloop.walk;
+  const { scrolls, windowScrolls, ownerOf, pieceOf, isExposed, confirmer, templateOf, lengthOf } = __qaloop.walk;
+  const { lineage, isDecoration, isOutOfFlow, isTurned, isTruncated, isFolded, slidesWithin, isPopup } = __qaloop.walk;
+  const { isBoxed, misfitOf } = __qaloop.walk;
   const LEAST_CUT = { x: 5, y: 3 }; // Most of a letter's width; a third of its height.
-  const SIDES = { x: ["left", "right"], y: ["top", "bottom"] };
 
-  const cutOf = (piece, axis) => {
-    for (const clipper of clippersOf(piece)) {
-      const overflow = axis === "x" ? clipper.style.overflowX : clipper.style.overflowY;
-      if (overflow === "auto" || overflow === "scroll") return null;
-      const excess = excessOf(around(inkOf(piece)), clipOf(clipper));
+  // What scrolls can be scrolled to its end, but never to before its start.
+  const reachOf = (view, element, isRightToLeft, canScroll) => {
+    const reach = { ...view };
+    if (canScroll("x")) {
+      const start = (isRightToLeft ? view.right : view.left) - element.scrollLeft;
+      Object.assign(reach, isRightToLeft ? { left: -Infinity, right: start } : { left: start, right: Infinity });
+    }
+    return canScroll("y") ? { ...reach, top: view.top - element.scrollTop, bottom: Infinity } : reach;
+  };
+  const edgeOf = (part) => {
+    if (!part.edge) {
+      const canScroll = (axis) => scrolls(part, axis);
+      const isReversed = part.style.flexDirection.endsWith("reverse");
+      const reach = reachOf(clipOf(part), part.element, part.style.direction === "rtl", canScroll);
+      part.edge = { part, view: clipOf(part), reach, canScroll, isReversed };
+    }
+    return part.edge;
+  };
+  const windowEdge = (scene, isFixed) => {
+    const canScroll = (axis) => !isFixed && windowScrolls(scene, axis);
+    const reach = reachOf(scene.window, scene.scroller, scene.isRightToLeft, canScroll);
+    // What lies above or below the window is for the walker of things out of reach.
+    const unbounded = { top: isFixed ? -Infinity : -scrollY, bottom: Infinity };
+    const view = { ...scene.window, ...unbounded };
+    return { part: scene.parts.get(document.documentElement), view, reach: { ...reach, ...unbounded }, canScroll };
+  };
+
+  const cutOf = (piece, axis, lastEdge) => {
+    const ink = around(inkOf(piece));
+    for (const edge of [...clippersOf(piece).map(edgeOf), lastEdge]) {
+      if (edge.isReversed && edge.canScroll(axis)) return null;
+      const excess = excessOf(ink, edge.reach);
       const side = SIDES[axis].find((each) => excess[each] >= LEAST_CUT[axis]);
-      if (side) return { clipper, side, pixels: Math.round(excess[side]) };
+      if (side) return { edge, axis, side, ink, pixels: Math.round(excess[side]) };
+      if (edge.canScroll(axis)) return null;
     }
     return null;
   };
-  const slicesALine = (piece, clipper) =>
+  const slicesALine = (piece, { edge, side }) =>
     inkOf(piece).some((line) => {
-      const { top, bottom } = excessOf(line, clipOf(clipper));
-      return Math.max(top, bottom) >= LEAST_CUT.y && Math.max(top, bottom) < heightOf(line);
+      const excess = excessOf(line, edge.reach)[side];
+      return excess >= LEAST_CUT.y && excess < heightOf(line) - 2;
     });
-  const isFieldInFlow = ({ part }, clipper) =>
-    part.element.matches("input, select, textarea, button") && !lineage(part, clipper).some(isOutOfFlow);
+  const isPartlyShown = (box, { edge }) => shareOf(box, edge.reach) > 0;
+  // All of it is gone. That is a fault only where it belongs to a row, or a menu, of which the start shows.
+  const isMissed = ({ part }, cut, scene) => {
+    const inner = lineage(part, cut.edge.part);
+    const layer = inner.find(isOutOfFlow);
+    if (layer) return Boolean(part.control) && isPopup(layer, scene) && shareOf(layer.box, cut.edge.reach) > 0.1;
+    const isLevel = cut.ink.top >= cut.edge.reach.top && cut.ink.bottom <= cut.edge.reach.bottom;
+    const isAtTheEnd = cut.side === (part.style.direction === "rtl" ? "left" : "right");
+    const isInRow = Boolean(part.control) || inner.some(({ display }) => display === "table-cell");
+    return isAtTheEnd && isLevel && isInRow && inner.length > 0 && parseFloat(part.style.textIndent) === 0;
+  };
+  const isNoticed = (piece, cut, scene) => {
+    if (!isPartlyShown(cut.ink, cut)) return isMissed(piece, cut, scene);
+    if (piece.type === "text") return cut.axis === "x" || slicesALine(piece, cut);
+    const size = (cut.axis === "x" ? widthOf : heightOf)(piece.part.box);
+    return isBoxed(piece.part) && cut.pixels > size / 4 && !piece.part.element.matches("a:has(img)");
+  };
+  const isMeant = ({ part }, { edge, axis }) => {
+    const boxes = lineage(part, edge.part.parent);
+    return (
+      isDecoration(part) ||
+      boxes.some((each) => isTruncated(each, axis) || isTurned(each)) ||
+      (Boolean(edge.part.parent) && isFolded(edge.part, axis)) ||
+      slidesWithin(part, edge.part, axis)
+    );
+  };
+  const isSeen = (piece, cut, scene) => {
+    if (isPartlyShown(cut.ink, cut)) return isExposed(piece, scene, cut.edge.reach);
+    const shown = lineage(piece.part).find(({ box }) => isPartlyShown(box, cut));
+    return Boolean(shown) && isExposed(pieceOf(shown), scene, cut.edge.reach);
+  };
 
-  const isNoticed = (piece, axis, { clipper, pixels }) => {
-    const { part } = piece;
-    if (isDecoration(part) || slidesWithin(part, clipper)) return false;
-    if ([...lineage(part, clipper), clipper].some((each) => isTruncated(each, axis))) return false;
-    if (!seenOf(piece).length) return axis === "x" && isFieldInFlow(piece, clipper);
-    if (piece.type === "text") return axis === "x" || slicesALine(piece, clipper);
-    const size = (axis === "x" ? widthOf : heightOf)(part.box);
-    return part.element.localName !== "a" && pixels > size / 4;
+  const faultOf = (piece, { edge, axis, side, pixels, ink }, scene) => {
+    const isAtWindow = axis === "x" && Math.abs(edge.view[side] - scene.window[side]) < 2;
+    const cause = edge.part.parent ? edge.part : misfitOf(piece.part, edge.reach);
+    return {
+      element: ownerOf(piece).element,
+      text: piece.generated,
+      kind: axis === "x" ? "cut-at-side" : "cut-at-top-or-bottom",
+      template: templateOf(cause.element),
+      misfits: [[piece.part.element, axis === "x" ? pixels / Math.max(widthOf(ink), widthOf(cause.box)) : 0]],
+      facts: { side, pixels, isAtWindow, isControl: Boolean(piece.part.control) },
+    };
+  };
+  // The words on an <input> button are no text node, and the button clips them.
+  const cutLabelOf = (piece) => {
+    const { element, style, box } = piece.part;
+    if (!element.matches("input:is([type=submit], [type=button], [type=reset])") || parseFloat(style.textIndent)) return null;
+    const length = lengthOf(element.value, style);
+    const pixels = Math.round(length + parseFloat(style.paddingLeft) - widthOf(box));
+    if (pixels < LEAST_CUT.x || style.whiteSpace !== "pre" || isTruncated(piece.part, "x")) return null;
+    const facts = { side: "right", pixels, isAtWindow: false, isControl: true };
+    return { element, kind: "cut-at-side", template: templateOf(element), misfits: [[element, pixels / length]], facts };
   };
 
   checks.cut_off = (scene) => {
     const pieces = scene.content.filter((piece) => piece.type !== "image");
-    const faults = [];
+    const [pageEdge, fixedEdge] = [windowEdge(scene, false), windowEdge(scene, true)];
+    const [faults, confirm] = [[], confirmer()];
     for (const piece of pieces) {
+      const label = piece.type === "control" && cutLabelOf(piece);
+      if (label && isExposed(piece, scene)) faults.push(label);
       for (const axis of ["x", "y"]) {
-        const cut = cutOf(piece, axis);
-        if (!cut || !isNoticed(piece, axis, cut)) continue;
-        faults.push({
-          element: (piece.part.control ?? piece.part).element,
-          kind: axis === "x" ? "cut-at-side" : "cut-at-top-or-bottom",
-          template: templateOf(cut.clipper.element),
-          facts: { side: cut.side, pixels: cut.pixels, isControl: Boolean(piece.part.control) },
-        });
+        const cut = cutOf(piece, axis, piece.part.anchor ? fixedEdge : pageEdge);
+        if (!cut || !isNoticed(piece, cut, scene) || isMeant(piece, cut)) continue;
+        const fault = faultOf(piece, cut, scene);
+        if (confirm(fault.template + axis, () => isSeen(piece, cut, scene))) faults.push(fault);
       }
     }
-    faults.sort((a, b) => b.facts.isControl - a.facts.isControl || b.facts.pixels - a.facts.pixels);
+    faults.sort((a, b) => b.facts.isControl - a.facts.isControl);
     return { examined: pieces.length, faults };
   };
 })();

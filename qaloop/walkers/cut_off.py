@@ -1,22 +1,24 @@
-"""Text and controls are whole: no box that hides its overflow cuts into them."""
+"""Text and controls are whole: no edge that cannot be scrolled past cuts into them."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from qaloop.walkers.in_page import PageCheck, Suspect, Wording, and_others
+from qaloop.walkers.in_page import PageCheck, Suspect, Wording
 from qaloop.walkers.protocol import Walker
+from qaloop.walkers.wording import and_others, sentence
 
 
 def _word(suspects: Sequence[Suspect]) -> Wording:
     worst = suspects[0]
     side, pixels = worst.facts["side"], worst.facts["pixels"]
+    box = "the window" if worst.facts["isAtWindow"] else "its box"
     return Wording(
-        title=f"The {worst} is cut off at the {side}",
+        title=sentence(f"{worst} is cut off at the {side}"),
         expected="All of it can be seen, or scrolled to.",
-        actual=f"It runs {pixels} px past the {side} edge of a box that hides the rest and does not scroll."
+        actual=f"It runs {pixels} px past the {side} edge of {box}, where no scrolling reaches."
         + and_others(suspects),
         severity="major" if worst.facts["isControl"] else "minor",
     )
 
 
-walker = Walker("cut-off", PageCheck(Path(__file__).with_suffix(".js"), _word))
+walker = Walker("cut-off", PageCheck(Path(__file__).with_suffix(".js"), _word), varies_with_theme=True)

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from qaloop.walkers.in_page import PageCheck, Suspect, Wording, and_others, spoken
+from qaloop.walkers.in_page import PageCheck, Suspect, Wording
 from qaloop.walkers.protocol import Walker
+from qaloop.walkers.wording import and_others, sentence, spoken
 
 
 def _word(suspects: Sequence[Suspect]) -> Wording:
     worst = suspects[0]
-    over = spoken(**worst.facts["over"])
-    verb = "covers" if worst.facts["isCovered"] else "runs into"
+    over = spoken(worst.facts["over"]["noun"], worst.facts["over"]["text"])
     return Wording(
-        title=f"The {over} {verb} the {worst}",
+        title=sentence(f"{over} {worst.facts['verb']} {worst}"),
         expected="Each has its own space.",
-        actual=f"The {over} is drawn on top of the {worst}." + and_others(suspects),
+        actual=sentence(f"{over} is drawn on top of {worst}.") + and_others(suspects),
         severity="major" if worst.facts["isControl"] else "minor",
     )
 
 
-walker = Walker("overlap", PageCheck(Path(__file__).with_suffix(".js"), _word))
+walker = Walker("overlap", PageCheck(Path(__file__).with_suffix(".js"), _word), varies_with_theme=True)

@@ -1,10 +1,20 @@
 """What a walker is handed, and what it answers."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 
+from qaloop.core.conditions import Theme
 from qaloop.core.findings import Severity
 from qaloop.drivers.protocol import Driver, Identity
+
+
+@dataclass(frozen=True)
+class SweepNotes:
+    """What holds for one sweep, during which nothing but size and theme changes."""
+
+    id: str
+    breakpoints: tuple[int, ...]
+    """The widths at which the style sheets begin a new layout."""
 
 
 @dataclass(frozen=True)
@@ -14,6 +24,9 @@ class Screen:
     driver: Driver
     names_culprits: bool = True
     """False while a sweep only asks whether a fault is there: naming an element costs more than a walk."""
+    switch_theme: Callable[[Theme], Awaitable[None]] | None = None
+    """Switches theme in the app's own way, and ends on this screen. A sweep calls it after the system's."""
+    sweep: SweepNotes | None = None
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,8 @@ class Fault:
     severity: Severity
     culprits: tuple[Identity, ...] = ()
     """The worst first. Empty where no element is to blame, as for a script error."""
+    others: frozenset[str] = frozenset()
+    """Ids of the elements that take part without being culprits, such as the one that lies on top."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +53,11 @@ class Walk:
     faults: tuple[Fault, ...] = ()
     unsure: frozenset[str] = frozenset()
     """Ids of the elements about which the walker cannot tell."""
+    sides: Mapping[str, bool] = field(default_factory=dict)
+    """For things that fail only on the way between two sound states: which state each is in.
+
+    Where one differs at two widths, a sweep looks between them.
+    """
 
 
 @dataclass(frozen=True)
@@ -47,3 +67,5 @@ class Walker:
     """Leaves the screen as it found it, scroll positions included."""
     varies_with_size: bool = True
     varies_with_theme: bool = False
+    is_costly: bool = False
+    """A sweep runs it at the standard sizes alone."""

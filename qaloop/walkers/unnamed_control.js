@@ -1,13 +1,25 @@
 // Every control has a name that a screen reader can say.
 (() => {
-  const { checks, runAxe, templateOf } = __qaloop.walk;
+  const { checks, askAxe, everyElement, templateOf } = __qaloop.walk;
   const RULES = [
     "aria-command-name", "aria-input-field-name", "aria-toggle-field-name", "button-name", "input-button-name",
     "input-image-alt", "label", "link-name", "select-name", "summary-name",
   ];
+  const CONTROLS = "a[href], button, input, select, textarea, summary, [role]";
 
-  checks.unnamed_control = async () => {
-    const { examined, failed, unsure } = await runAxe(RULES);
+  // A narrow layout often hides the words of a button, or the label of a field.
+  const lookOf = (element) =>
+    element.matches("input, select, textarea")
+      ? [...(element.labels ?? [])].map((label) => label.checkVisibility()).join()
+      : [...element.children].map((child) => child.checkVisibility({ visibilityProperty: true })).join() +
+        (element.childElementCount && element.matches("a, button") ? element.innerText : "");
+
+  checks.unnamed_control = async (scene) => {
+    const shown = everyElement(CONTROLS, scene.memory).filter((each) =>
+      each.checkVisibility({ visibilityProperty: true }),
+    );
+    const looks = new Map(shown.map((element) => [element, lookOf(element)]));
+    const { examined, failed, unsure } = await askAxe(RULES, looks, scene.memory);
     const faults = failed.map(({ element }) => ({ element, kind: "no-name", template: templateOf(element) }));
     return { examined, faults, unsure };
   };

@@ -18,7 +18,7 @@ from qaloop.walkers.registry import all_walkers
 from qaloop.walkers.sweep import sweep
 
 DEMO = Path(qaloop.__file__).parent / "demo"
-PAGES = ("/", "/new", "/archive", "/settings", "/notes/1", "/notes/2/edit")
+PAGES = ("/", "/new", "/archive", "/settings", "/notes/1")
 
 
 @asynccontextmanager

@@ -30,5 +30,23 @@
     bottom: box.bottom - limit.bottom,
   });
 
-  __qaloop.walk = { checks: {}, EVERYWHERE, widthOf, heightOf, areaOf, plain, shared, around, pointIn, excessOf };
+  const contains = (box, { x, y }) => x >= box.left && x <= box.right && y >= box.top && y <= box.bottom;
+  const shareOf = (box, within) => areaOf(shared(box, within)) / areaOf(box);
+
+  // Sorts things with a `box` into lines, in the order given.
+  const rowsOf = (things) => {
+    const rows = [];
+    for (const thing of things) {
+      const last = rows.at(-1)?.at(-1).box;
+      const level = last && heightOf(shared(last, thing.box)) > Math.min(heightOf(last), heightOf(thing.box)) / 3;
+      if (level) rows.at(-1).push(thing);
+      else rows.push([thing]);
+    }
+    return rows;
+  };
+
+  __qaloop.walk = {
+    checks: {}, EVERYWHERE, widthOf, heightOf, areaOf, plain, shared, around, pointIn, excessOf, contains, shareOf,
+    rowsOf,
+  };
 })();

@@ -3,8 +3,30 @@
   const TEMPLATE_DEPTH = 3; // Tells a header's link from a footer's, yet not one page from the next.
   const GENERATED = /\d{2}|^(css|sc|jsx|svelte|ng)-|[:_]r\w*[:_]|(?=.*\d)[_-][a-z\d]{5,}$/i;
   const STATE = /^(is-|has-)|(^|[-_])(active|current|selected|open|odd|even|first|last|hover|focus)$/;
-  const NOUNS = { a: "link", button: "button", summary: "button", select: "list", textarea: "field", img: "image" };
-  const INPUT_NOUNS = { submit: "button", button: "button", image: "button", checkbox: "checkbox", radio: "option" };
+  const NOUNS = {
+    a: "link", button: "button", summary: "button", select: "drop-down list", textarea: "field", label: "label",
+    img: "image", svg: "image", canvas: "image", video: "video", iframe: "frame", table: "table", pre: "code",
+  };
+  const ROLE_NOUNS = {
+    button: "button", link: "link", tab: "tab", checkbox: "checkbox", radio: "option", switch: "switch", img: "image",
+    slider: "slider", menuitem: "menu item", textbox: "field", searchbox: "field", combobox: "field",
+  };
+  const INPUT_NOUNS = {
+    submit: "button", button: "button", reset: "button", image: "button", checkbox: "checkbox", radio: "option",
+    range: "slider",
+  };
+  const REGIONS = [
+    ["dialog", "dialog, [role=dialog], [role=alertdialog], .modal"],
+    ["menu", "[role=menu], [role=menubar]"],
+    ["toolbar", "[role=toolbar], .toolbar, #toolbar"],
+    ["tabs", "[role=tablist]"],
+    ["side bar", "aside, [role=complementary], .sidebar, #sidebar"],
+    ["footer", "footer, [role=contentinfo], .footer, #footer"],
+    ["header", "header, [role=banner], .header, #header"],
+    ["navigation", "nav, [role=navigation], .navbar"],
+    ["table", "table, [role=table], [role=grid]"],
+    ["search form", "search, [role=search]"],
+  ];
 
   const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.getRootNode().host ?? null;
   const partOf = (element) => {
@@ -31,9 +53,18 @@
   };
   const nounOf = (element) => {
     if (element.localName === "input") return INPUT_NOUNS[element.type] ?? "field";
-    if (element.matches("h1, h2, h3, h4, h5, h6")) return "heading";
-    const role = element.getAttribute("role")?.match(/^(button|link|tab|checkbox|switch|slider)$/)?.[0];
-    return role ?? NOUNS[element.localName] ?? (element.textContent.trim() ? "text" : "box");
+    if (element.closest("h1, h2, h3, h4, h5, h6") && element.localName !== "a") return "heading";
+    const noun = ROLE_NOUNS[element.getAttribute("role")] ?? NOUNS[element.localName];
+    const hasText = /[\p{L}\p{N}]/u.test(element.innerText ?? "");
+    if (noun === "button" && !hasText) return "icon button";
+    return noun ?? (hasText ? "text" : "box");
+  };
+  const regionOf = (element) => REGIONS.find(([, selector]) => element.matches(selector))?.[0];
+  const placeOf = (element) => {
+    for (let node = parentOf(element); node && node !== document.body; node = parentOf(node)) {
+      if (regionOf(node)) return regionOf(node);
+    }
+    return "";
   };
   const textOf = (element) => {
     const own = element.matches("select, textarea") ? "" : element.innerText;
@@ -45,21 +76,33 @@
     ];
     return (texts.find((text) => text && text.trim()) ?? "").trim().slice(0, 200).toWellFormed();
   };
-  const describe = (element) => ({ noun: nounOf(element), text: textOf(element) });
-
-  const places = new WeakMap(); // Each element's place among its siblings, counted once a list of faults.
-  const suspectOf = ({ element, kind, template, text, facts = {} }, _, faults) => {
-    if (!places.has(faults)) places.set(faults, new Map());
-    return {
-      kind,
-      template,
-      id: __qaloop.idOf(element),
-      path: pathOf(element, places.get(faults)),
-      ...describe(element),
-      ...(text && { noun: "text", text }),
-      facts,
-    };
+  // The nearest words, by which to point at something that has none.
+  const neighbourOf = (element) => {
+    for (let node = element, steps = 0; node && steps < 4; node = parentOf(node), steps++) {
+      for (const sibling of [node.previousElementSibling, node.nextElementSibling]) {
+        const text = sibling?.checkVisibility() && sibling.innerText?.trim().split("\n")[0];
+        if (text && text.length <= 40 && /\p{L}{2}/u.test(text)) return text.toWellFormed();
+      }
+    }
+    return "";
   };
+  const describe = (element) => {
+    const text = textOf(element);
+    return { noun: nounOf(element), text, place: placeOf(element), neighbour: text ? "" : neighbourOf(element) };
+  };
+  // For a whole region, such as a bar, rather than for one thing in it.
+  const describeRegion = (element, otherwise) => ({ noun: regionOf(element) ?? otherwise, text: "" });
 
-  Object.assign(__qaloop.walk, { parentOf, partOf, templateOf, describe, suspectOf });
+  const suspectOf = ({ element, kind, template, text, others = [], facts = {} }, places) => ({
+    kind,
+    template,
+    id: __qaloop.idOf(element),
+    path: pathOf(element, places),
+    ...describe(element),
+    ...(text && { noun: "text", text }),
+    others: others.map(__qaloop.idOf),
+    facts,
+  });
+
+  Object.assign(__qaloop.walk, { parentOf, partOf, templateOf, describe, describeRegion, suspectOf });
 })();

@@ -1,0 +1,77 @@
+"""A fault together with where it shows, and the folding of faults that have one cause."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from qaloop.core.conditions import Condition, Theme
+from qaloop.walkers.protocol import Fault
+from qaloop.walkers.widths import NARROWEST, WIDEST, Range
+
+LAYOUT = ("unreachable", "overlap", "cut-off", "sideways-scroll", "spill", "stray-wrap", "sliver")
+"""The walkers that may see one cause in different ways; the one that says most about the harm first."""
+PHONES = (360, 600)
+"""A fault that starts below the first width and ends below the second is one on phones."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    walker: str
+    fault: Fault
+    """As it was at the first of `conditions`. Its title says where it shows, unless that is everywhere."""
+    conditions: tuple[Condition, ...]
+    """Some at which it was seen, the most telling first."""
+    widths: tuple[Range, ...]
+    themes: tuple[Theme, ...]
+
+
+def where(widths: Sequence[Range], themes: Sequence[Theme], needs_short_window: bool) -> str:
+    """The end of a title, with its leading space."""
+    phrases = ["in short windows" if needs_short_window else _at(widths)]
+    if tuple(themes) == ("dark",):
+        phrases.append("in the dark theme")
+    return "".join(f" {phrase}" for phrase in phrases if phrase)
+
+
+def _at(widths: Sequence[Range]) -> str:
+    low, high = widths[0][0], widths[-1][1]
+    if low == NARROWEST:
+        if high < PHONES[1]:
+            return "on small phones" if high < PHONES[0] else "on phones"
+        if len(widths) == 1:
+            return "" if high >= 1280 else "in narrow windows"
+    if len(widths) > 1:
+        return "at some widths"
+    if high == WIDEST:
+        return "in wide windows" if low > PHONES[1] else ""
+    return f"at a width of {low} px" if low == high else f"at widths of {low}–{high} px"
+
+
+def one_for_each_cause(sightings: Sequence[Sighting]) -> list[Sighting]:
+    """Of layout faults that share an element and some widths, keeps the one that tells most."""
+    layout = sorted((each for each in sightings if each.walker in LAYOUT), key=_rank)
+    kept: list[Sighting] = []
+    for sighting in layout:
+        same = [other for other in kept if _share_a_cause(other, sighting)]
+        # One that shows at far more widths is the cause, and the others are what it leads to.
+        if all(_span(sighting) > 2 * _span(other) and sighting.walker != "sliver" for other in same):
+            kept = [*(other for other in kept if other not in same), sighting]
+    return [each for each in sightings if each.walker not in LAYOUT or each in kept]
+
+
+def _rank(sighting: Sighting) -> tuple[int, int]:
+    return LAYOUT.index(sighting.walker), -_span(sighting)
+
+
+def _span(sighting: Sighting) -> int:
+    return sum(high - low + 1 for low, high in sighting.widths)
+
+
+def _elements(sighting: Sighting) -> set[str]:
+    return {culprit.id for culprit in sighting.fault.culprits} | sighting.fault.others
+
+
+def _share_a_cause(first: Sighting, second: Sighting) -> bool:
+    if second.walker == "sliver":
+        return first.widths == second.widths
+    meet = any(a <= d + 1 and c <= b + 1 for a, b in first.widths for c, d in second.widths)
+    return meet and bool(_elements(first) & _elements(second))
