@@ -5,6 +5,7 @@ from typing import Literal
 from qaloop.core.record import Record
 
 Theme = Literal["light", "dark"]
+Hardship = Literal["blocked-storage", "weak-gpu"]
 
 
 class Condition(Record):
@@ -12,9 +13,10 @@ class Condition(Record):
     height: int = 800
     theme: Theme = "light"
     locale: str = "en-US"
+    hardship: Hardship | None = None
 
     def __str__(self) -> str:
-        return f"{self.width}×{self.height} {self.theme}"
+        return f"{self.width}×{self.height} {self.theme}" + (f" {self.hardship}" if self.hardship else "")
 
 
 DESKTOP = Condition()

@@ -4,6 +4,7 @@ from qaloop.core.project import Project
 from qaloop.tracker.database import Database
 from qaloop.tracker.editing import Store
 from qaloop.tracker.lifecycle import Lifecycle
+from qaloop.tracker.map import Map
 from qaloop.tracker.nights import Nights
 from qaloop.tracker.search import Search
 from qaloop.tracker.tally import Tally
@@ -21,4 +22,5 @@ class Tracker:
         self.triage = Triage(store)
         self.lifecycle = Lifecycle(store)
         self.tally = Tally(self.database)
+        self.map = Map(self.database)
         self.nights = Nights(self.database)

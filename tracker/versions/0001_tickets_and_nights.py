@@ -97,3 +97,35 @@ def upgrade() -> None:
         "CREATE VIRTUAL TABLE ticket_words "
         "USING fts5(title, body, comments, tokenize = 'unicode61 remove_diacritics 2')"
     )
+    op.create_table(
+        "screens",
+        Column("id", Integer, primary_key=True),
+        Column("key", Text, nullable=False, unique=True),
+        Column("structure", Text, nullable=False),
+        Column("url", Text, nullable=False),
+        Column("title", Text, nullable=False),
+        Column("route", Text, nullable=False),
+        Column("first_night", Integer, nullable=False),
+        Column("last_night", Integer, nullable=False),
+        Column("walked_night", Integer),
+        Column("conditions", Text, nullable=False),
+        Column("explorations", Integer, nullable=False),
+    )
+    op.create_table(
+        "moves",
+        Column("id", Integer, primary_key=True),
+        Column("key", Text, nullable=False, unique=True),
+        Column("kind", Text, nullable=False),
+        Column("label", Text, nullable=False),
+        Column("screen", Text, nullable=False),
+        Column("place", Text, nullable=False),
+        Column("likeness", Text, nullable=False),
+        Column("rank", Integer, nullable=False),
+        Column("move", Text, nullable=False),
+        Column("offered_night", Integer, nullable=False),
+        Column("night", Integer),
+        Column("round", Integer),
+        Column("tries", Integer, nullable=False),
+        Column("outcome", Text),
+        Column("visits", Integer, nullable=False),
+    )

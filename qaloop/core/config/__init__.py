@@ -5,9 +5,10 @@ from qaloop.core.config.fix import FixConfig
 from qaloop.core.config.model import ModelConfig
 from qaloop.core.config.night import NightConfig
 from qaloop.core.config.sandbox import SandboxConfig
+from qaloop.core.config.walkers import WalkersConfig
 from qaloop.core.record import Record
 
-__all__ = ["AppConfig", "Config", "FixConfig", "ModelConfig", "NightConfig", "SandboxConfig"]
+__all__ = ["AppConfig", "Config", "FixConfig", "ModelConfig", "NightConfig", "SandboxConfig", "WalkersConfig"]
 
 
 class Config(Record):
@@ -16,3 +17,4 @@ class Config(Record):
     model: ModelConfig = ModelConfig()
     fix: FixConfig = FixConfig()
     night: NightConfig = NightConfig()
+    walkers: WalkersConfig = WalkersConfig()

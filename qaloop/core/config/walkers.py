@@ -1,0 +1,57 @@
+"""`[walkers]`: what to leave unsaid, and what some walkers must be told about the app."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from qaloop.core.conditions import Hardship
+from qaloop.core.record import Record
+from qaloop.core.targets import Target
+
+Language = Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$")]
+
+
+class Silence(Record):
+    """Silences the faults that fit every field given."""
+
+    walker: str
+    fault: str | None = None
+    target: Target | None = Field(None, description="This element, and all within it.")
+    url: str | None = Field(None, description="The page's path; * stands for any part of it.")
+
+
+class Commands(Record):
+    palette: str | None = Field(None, description="The key that opens the command palette.")
+    menus: tuple[str, ...] = Field((), description="The names of the controls that open the menus.")
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not (self.palette or self.menus):
+            raise ValueError("give palette or menus")
+        return self
+
+
+class Languages(Record):
+    pseudo: bool = False
+    locales: tuple[Language, ...] = ()
+    pseudo_locale: Language | None = None
+    flows: dict[Language, str] = Field({}, description="For an app that ignores the browser's language.")
+
+    @property
+    def all_locales(self) -> list[str]:
+        return [each for each in dict.fromkeys([*self.locales, *self.flows, self.pseudo_locale]) if each]
+
+
+class Budgets(Record):
+    idle_fps: float = Field(8, ge=0)
+    memory_mb: float = Field(1024, gt=0)
+    freeze_ms: float = Field(1000, ge=50)
+
+
+class WalkersConfig(Record):
+    silence: tuple[Silence, ...] = ()
+    dark: str | None = Field(None, description="A flow that turns on the app's own dark theme.")
+    hardships: tuple[Hardship, ...] = ()
+    commands: Commands | None = None
+    languages: Languages = Languages()
+    budgets: Budgets | None = None

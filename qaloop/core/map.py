@@ -1,0 +1,73 @@
+"""The map of an app: its screens, and the moves that lead on from them."""
+
+from typing import Literal
+
+from qaloop.core.conditions import Condition
+from qaloop.core.flow import Flow
+from qaloop.core.record import Record
+
+MoveKind = Literal["open", "operate", "fill", "walk", "strain"]
+"""Follow a link; use a control; send a form; run the walkers; run those that need a clean start each."""
+MoveOutcome = Literal["done", "failed", "blocked", "unsafe"]
+
+REASONS: dict[MoveOutcome | None, str] = {
+    None: "The night ended first.",
+    "failed": "It could not be carried out.",
+    "blocked": "It writes to data that qaloop does not own.",
+    "unsafe": "It might destroy data or end the login, and a clean start could not undo that.",
+}
+
+
+class ScreenIdentity(Record):
+    key: str
+    """The same for every visit to the screen, whatever data it shows."""
+    structure: str
+    """The same for screens of one build at different places."""
+    url: str
+    title: str
+
+
+class MappedScreen(ScreenIdentity):
+    route: Flow
+    """The shortest known way there from a clean start."""
+    first_night: int
+    last_night: int
+    """The last that reached it."""
+    walked_night: int | None
+    conditions: tuple[Condition, ...]
+    """The standard conditions, locales and hardships at which `walked_night` walked it."""
+    explorations: int
+    """How many explore rounds have been there."""
+
+
+class Move(Record):
+    key: str
+    kind: MoveKind
+    label: str
+    """What it is, for people: the link "Archive"."""
+    screen: str = ""
+    """The key of the screen that offers it."""
+    route: Flow
+    """To that screen."""
+    rank: int
+    """The lowest goes first."""
+    control: str = ""
+    """The key of the control or form on that screen."""
+    url: str = ""
+    """Where a link leads."""
+    place: str = ""
+    """What that address shares with its copies."""
+    likeness: str = ""
+    """The same for moves that probably do the same."""
+    is_awkward: bool = False
+    """Whether a form gets awkward values."""
+    needs_route: bool = True
+    """False where opening `url` does as well as following the route."""
+    is_unsafe: bool = False
+
+
+class Unreached(Record):
+    url: str
+    """Of the screen that offers it."""
+    label: str
+    reason: str
