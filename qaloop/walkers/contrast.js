@@ -2,7 +2,7 @@
 (() => {
   const { checks, askAxe, channelsOf, fillOf, hasPicture, alphaOf, seenOf, isDecoration, isAnimated, lineage } =
     __qaloop.walk;
-  const NEAR_MISS = 0.9; // No eye tells 4.1:1 from 4.5:1, and no maintainer wants a ticket for it.
+  const NEAR_MISS = 0.95; // No eye tells 4.3:1 from 4.5:1, and no maintainer wants a ticket for it.
   const FIELDS = "input, select, textarea";
 
   const groundOf = (part) => {

@@ -48,8 +48,13 @@
   const pathOf = (element, places) => {
     const parent = element.parentNode;
     if (element === document.documentElement) return "html";
-    if (!places.has(element)) [...parent.children].forEach((child, index) => places.set(child, index + 1));
-    return `${pathOf(parent.host ?? parent, places)} > :nth-child(${places.get(element)})`;
+    if (!places.has(element)) {
+      // Not `children`: on a form, that may be the name of a field.
+      for (let child = parent.firstElementChild, place = 1; child; child = child.nextElementSibling) {
+        places.set(child, place++);
+      }
+    }
+    return `${pathOf(element.parentElement ?? parent.host, places)} > :nth-child(${places.get(element)})`;
   };
   const nounOf = (element) => {
     if (element.localName === "input") return INPUT_NOUNS[element.type] ?? "field";
