@@ -135,6 +135,8 @@ class ModelReplied(_Event):
     input_tokens: int
     output_tokens: int
     cost_usd: float
+    covered_usd: float = 0
+    """What a subscription covered, at list prices. It is no part of `cost_usd`, or of the budget."""
 
 
 class ToolCalled(_Event):

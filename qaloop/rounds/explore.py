@@ -3,11 +3,11 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from qaloop.agents.protocol import Brief, load_backend
 from qaloop.core.events import Emit, RoundEnded
 from qaloop.core.personas import load_persona
 from qaloop.core.prompts import render_prompt
 from qaloop.proof.filing import Filer
+from qaloop.rounds.briefing import consult
 from qaloop.rounds.endings import round_ended
 from qaloop.rounds.job import Job
 from qaloop.stage.stage import open_stage
@@ -21,7 +21,6 @@ MAX_KNOWN_SHOWN = 50
 
 async def run(job: Job, emit: Emit) -> RoundEnded:
     project = job.workspace.project
-    backend = load_backend(project.config.model)
     persona = load_persona(job.persona, project.given)
     tracker = Tracker(project)
     known = tracker.tickets.in_states("open", "dismissed")[-MAX_KNOWN_SHOWN:]
@@ -30,14 +29,14 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
         snapshot = (await session.start_over()).text
         filer = Filer(stage, tracker, job.night)
         with TemporaryDirectory(dir=job.workspace.folder) as empty:
-            brief = Brief(
+            ending = await consult(
+                job,
+                emit,
                 system=render_prompt("explore", project.given, persona=persona.text),
                 prompt=render_prompt(
                     "explore_task", project.given, condition=job.condition, known=known, snapshot=snapshot
                 ),
                 tools=[*ui_tools(session), *filing_tools(session, filer, persona.name)],
-                deadline=job.deadline,
-                budget_usd=job.budget_usd,
                 folder=Path(empty),
             )
-            return round_ended(await backend.work(brief, emit), "done")
+            return round_ended(ending, "done")

@@ -1,12 +1,12 @@
 """A model fixes one ticket. The harness judges its patch, and alone commits it."""
 
-from qaloop.agents.protocol import Brief, load_backend
 from qaloop.core.errors import UsageError
 from qaloop.core.events import Emit, FixCommitted, FixRefused, RoundEnded
 from qaloop.core.prompts import render_prompt
 from qaloop.core.tools import Answer
 from qaloop.gate.judge import Judge
 from qaloop.gate.message import commit_message
+from qaloop.rounds.briefing import consult
 from qaloop.rounds.endings import round_ended
 from qaloop.rounds.job import Job
 from qaloop.sandbox.sandbox import Sandbox
@@ -22,7 +22,6 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
     project, source, base, branch = job.workspace.project, job.workspace.source, job.commit, job.branch
     if not (source and base and branch and job.ticket):
         raise UsageError("A fix needs a ticket, and a git repository with a commit.")
-    backend = load_backend(project.config.model)
     tickets = Tracker(project).tickets
     ticket = tickets.get(job.ticket)
     bench = Sandbox(job.workspace, "fix", emit)
@@ -53,13 +52,12 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
         async def decline(given: Declining) -> Answer:
             return Answer(f"The model declined: {given.reason}", ends_round=True)
 
-        brief = Brief(
+        ending = await consult(
+            job,
+            emit,
             system=render_prompt("fix", project.given, config=project.config.fix),
             prompt=render_prompt("fix_task", project.given, ticket=ticket),
             tools=[*file_tools(bench.code), *handing_in_tools(submit, decline)],
-            deadline=job.deadline,
-            budget_usd=job.budget_usd,
             folder=bench.code,
         )
-        ending = await backend.work(brief, emit)
     return round_ended(ending, "committed" if tickets.get(ticket.id).state == "fixed" else "refused")

@@ -9,8 +9,10 @@ from pydantic import BaseModel
 from qaloop.agents.anthropic_api import backoff
 from qaloop.agents.protocol import Brief, Ending, load_backend
 from qaloop.core.config import ModelConfig
+from qaloop.core.prompts import render_prompt
 from qaloop.core.record import now
 from qaloop.core.tools import Answer, Tool
+from qaloop.tools.mcp_server import served_on_loopback
 from tests.support.messages_api import MessagesApi
 
 
@@ -47,7 +49,17 @@ def work(tmp_path):
     """Runs a round with the tools `look` and `finish`, and holds that the API took every request."""
 
     async def run(
-        script, *, sees=None, emit=None, seconds=600, budget=50, system="Test it.", prompt="Go.", **config
+        script,
+        *,
+        sees=None,
+        emit=None,
+        seconds=600,
+        budget=50,
+        system="Test it.",
+        prompt="Go.",
+        allowance=(),
+        serve=served_on_loopback,
+        **config,
     ):
         events, looked_at = [], []
 
@@ -61,7 +73,18 @@ def work(tmp_path):
         tools = [Tool("look", "Look.", Look, look), Tool("finish", "End the round.", Look, finish)]
         with MessagesApi(script) as api:
             backend = load_backend(ModelConfig(**{"backend": "anthropic", "base_url": api.url} | config))
-            brief = Brief(system, prompt, tools, now() + timedelta(seconds=seconds), budget, tmp_path)
+            brief = Brief(
+                system=system,
+                prompt=prompt,
+                nudge=render_prompt("nudge"),
+                tools=tools,
+                serve=serve,
+                deadline=now() + timedelta(seconds=seconds),
+                budget_usd=budget,
+                folder=tmp_path,
+                state_folder=tmp_path,
+                allowance=allowance,
+            )
             ending = await backend.work(brief, emit or events.append)
         assert api.rejections == []
         return Worked(ending, api.requests, events, looked_at)

@@ -1,18 +1,16 @@
 """Sets a round up: which server, which key, which model, at what price and until when."""
 
-import asyncio
 import os
 
 from qaloop.agents.anthropic_api.budget import Budget
 from qaloop.agents.anthropic_api.client import open_client
-from qaloop.agents.anthropic_api.loop import OUT_OF_TIME, Loop
+from qaloop.agents.anthropic_api.loop import Loop
 from qaloop.agents.anthropic_api.model import Model
-from qaloop.agents.anthropic_api.prices import DEAREST, list_prices
-from qaloop.agents.protocol import Brief, Ending
+from qaloop.agents.prices import DEAREST, list_prices
+from qaloop.agents.protocol import Brief, Ending, by_deadline
 from qaloop.core.config import ModelConfig
 from qaloop.core.errors import UsageError
 from qaloop.core.events import Emit, Notice
-from qaloop.core.record import now
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 
@@ -43,10 +41,4 @@ class AnthropicBackend:
         budget = Budget(brief.budget_usd, prices)
         async with open_client(self._config, self._key) as client:
             loop = Loop(brief, Model(client, self._name, budget, emit), budget, emit)
-            try:
-                async with asyncio.timeout((brief.deadline - now()).total_seconds()) as deadline:
-                    return await loop.run()
-            except TimeoutError:
-                if not deadline.expired():
-                    raise
-                return OUT_OF_TIME
+            return await by_deadline(brief.deadline, loop.run())

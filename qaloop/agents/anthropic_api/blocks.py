@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from anthropic.types import ContentBlockParam, ImageBlockParam, Message, TextBlockParam, ToolResultBlockParam
 from PIL import Image
 
-from qaloop.core.text import printable
+from qaloop.core.text import printable, shortened
 from qaloop.core.tools import Answer
 
 LONGEST_ANSWER = 60_000
@@ -50,10 +50,7 @@ def is_thinking(block: ContentBlockParam) -> bool:
 
 
 def result_block(call_id: str, answer: Answer) -> ToolResultBlockParam:
-    text = answer.text
-    if len(text) > LONGEST_ANSWER:
-        half = LONGEST_ANSWER // 2
-        text = f"{text[:half]}\n[{len(text) - LONGEST_ANSWER} characters left out]\n{text[-half:]}"
+    text = shortened(answer.text, LONGEST_ANSWER)
     content: list[TextBlockParam | ImageBlockParam] = [text_block(text)]
     # The API takes only text in an error.
     if answer.png and not answer.is_error:

@@ -2,6 +2,7 @@
 
 from anthropic.types import Usage
 
+from qaloop.agents.prices import Tokens
 from qaloop.core.config.model import Prices
 
 LONGEST_REPLY = 16_000
@@ -9,30 +10,24 @@ LONGEST_REPLY = 16_000
 SHORTEST_REPLY = 1_000
 """With less room, a reply is likely to be cut before its tool call."""
 
-_MILLION = 1_000_000
-
 
 class Budget:
     def __init__(self, usd: float, prices: Prices) -> None:
         self.left_usd = usd
-        self._input = prices.input
-        self._output = prices.output
-        self._cache_read = prices.input * 0.1 if prices.cache_read is None else prices.cache_read
-        self._cache_write = prices.input * 1.25 if prices.cache_write is None else prices.cache_write
+        self._prices = prices
 
     def longest_reply(self, input_tokens: int) -> int | None:
         """The `max_tokens` that can be paid for even if the cache has expired; None if too few to use."""
-        left = self.left_usd * _MILLION - input_tokens * max(self._input, self._cache_write)
-        if left < SHORTEST_REPLY * self._output:
+        left = self.left_usd - max(
+            Tokens(input_tokens=input_tokens).cost(self._prices),
+            Tokens(cache_creation_input_tokens=input_tokens).cost(self._prices),
+        )
+        each = Tokens(output_tokens=1).cost(self._prices)
+        if left < SHORTEST_REPLY * each:
             return None
-        return min(LONGEST_REPLY, int(left / self._output)) if self._output else LONGEST_REPLY
+        return min(LONGEST_REPLY, int(left / each)) if each else LONGEST_REPLY
 
     def charge(self, usage: Usage) -> float:
-        cost = (
-            usage.input_tokens * self._input
-            + (usage.cache_read_input_tokens or 0) * self._cache_read
-            + (usage.cache_creation_input_tokens or 0) * self._cache_write
-            + usage.output_tokens * self._output
-        ) / _MILLION
+        cost = Tokens.model_validate(usage.to_dict(exclude_none=True)).cost(self._prices)
         self.left_usd -= cost
         return cost

@@ -1,7 +1,5 @@
 """The agent loop: ask the model, run the tools that it calls, and again, until something ends the round."""
 
-import json
-
 from anthropic.types import Message, ToolUseBlock
 
 from qaloop.agents.anthropic_api.backoff import Backoff
@@ -10,15 +8,13 @@ from qaloop.agents.anthropic_api.budget import Budget
 from qaloop.agents.anthropic_api.conversation import Conversation, Turn
 from qaloop.agents.anthropic_api.failures import Rejected, TooLong, Unavailable
 from qaloop.agents.anthropic_api.model import Model, text_of
-from qaloop.agents.protocol import Brief, Ending
+from qaloop.agents.calls import tool_called
+from qaloop.agents.protocol import OUT_OF_TIME, Brief, Ending
 from qaloop.core.errors import ModelError
-from qaloop.core.events import Emit, ToolCalled
-from qaloop.core.prompts import render_prompt
+from qaloop.core.events import Emit
 from qaloop.core.record import now
-from qaloop.core.text import one_line, printable
+from qaloop.core.text import one_line
 from qaloop.core.tools import Answer
-
-OUT_OF_TIME = Ending("out-of-time", "The round's time ran out.")
 
 _CUT_OFF = Answer("Not run: your reply reached its length limit here. Do it in smaller steps.", is_error=True)
 
@@ -26,6 +22,7 @@ _CUT_OFF = Answer("Not run: your reply reached its length limit here. Do it in s
 class Loop:
     def __init__(self, brief: Brief, model: Model, budget: Budget, emit: Emit) -> None:
         self._deadline = brief.deadline
+        self._nudge = brief.nudge
         self._tools = {tool.name: tool for tool in brief.tools}
         self._conversation = Conversation(brief)
         self._backoff = Backoff(brief.deadline, emit)
@@ -85,13 +82,11 @@ class Loop:
         answers = []
         for call in calls:
             answer = _CUT_OFF if call is cut else await self._run_tool(call)
-            self._report(call, answer)
+            self._emit(tool_called(call.name, call.input, answer))
             if answer.ends_round:
                 return Ending("finished", answer.text)
             answers.append((call.id, answer))
-        self._conversation.add(
-            Turn(reply_blocks(reply), answers, nudge=None if calls else render_prompt("nudge"))
-        )
+        self._conversation.add(Turn(reply_blocks(reply), answers, nudge=None if calls else self._nudge))
         if all(call is cut for call in calls):
             return self._note_idle(reply)
         self._was_idle = False
@@ -101,14 +96,6 @@ class Loop:
         if call.name not in self._tools:
             return Answer(f"There is no such tool. Choose from: {', '.join(self._tools)}.", is_error=True)
         return await self._tools[call.name].call(call.input)
-
-    def _report(self, call: ToolUseBlock, answer: Answer) -> None:
-        arguments = printable(json.dumps(call.input, ensure_ascii=False))
-        self._emit(
-            ToolCalled(
-                tool=printable(call.name), arguments=arguments, answer=answer.text, is_error=answer.is_error
-            )
-        )
 
     def _note_idle(self, reply: Message) -> Ending | None:
         if self._was_idle:

@@ -1,15 +1,16 @@
 """`[model]`: which back end, if any."""
 
-from datetime import timedelta
+from datetime import time, timedelta
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_serializer, field_validator
 
-from qaloop.core.durations import Duration
+from qaloop.core.durations import Duration, parse_clock
 from qaloop.core.record import Record
 
 Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Share = Annotated[float, Field(gt=0, le=1)]
 
 
 class Prices(Record):
@@ -31,6 +32,24 @@ class ModelConfig(Record):
     prices: Prices | None = None
     silence: Duration = timedelta(minutes=3)
     """After this long without a byte, a call is made again. A local model can take two minutes to begin."""
+    command: tuple[str, ...] = ()
+    """The agent to run. For `claude-code`, the program if it is not `claude` on the PATH."""
+    allow_api_key: bool = False
+    """Whether Claude Code may bill a key or a cloud account, and not only a subscription."""
+    weekly_share: Share = 0.15
+    """How much of a subscription's weekly limit one night may use: about a seventh."""
+    weekly_ceiling: Share = 0.7
+    """No night takes the week's use, the user's own included, past this."""
+    ready_by: time | None = None
+
+    @field_validator("ready_by", mode="before")
+    @classmethod
+    def _is_a_time_of_day(cls, given: object) -> time | None:
+        return given if given is None or isinstance(given, time) else parse_clock(str(given))
+
+    @field_serializer("ready_by", when_used="json-unless-none")
+    def _as_typed(self, clock: time) -> str:
+        return f"{clock:%H:%M}"
 
     @field_validator("base_url")
     @classmethod

@@ -1,0 +1,98 @@
+"""The `command` back end: any agent's CLI, given the prompt on standard input and an MCP config."""
+
+import asyncio
+import codecs
+import json
+import os
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from qaloop.agents.calls import Calls
+from qaloop.agents.child import child, find_program
+from qaloop.agents.protocol import Brief, Ending, by_deadline
+from qaloop.agents.relay import ADDRESS
+from qaloop.core.config import ModelConfig
+from qaloop.core.errors import UsageError
+from qaloop.core.events import Emit, ModelReplied, Notice, Progress
+from qaloop.core.text import one_line, printable
+
+KEPT_OUTPUT = 20_000
+"""Characters, from the end."""
+PARTING_SECONDS = 5.0
+"""How long an agent may take to leave by itself once its round is over."""
+LOOK_SECONDS = 0.1
+
+
+class CommandBackend:
+    def __init__(self, config: ModelConfig) -> None:
+        if not config.command:
+            raise UsageError(
+                'The "command" back end needs a command under [model] in qaloop.toml, '
+                'like command = ["my-agent", "--mcp-config", "{mcp_config}"].'
+            )
+        name, *self._arguments = config.command
+        self._program = find_program(name, "Check command under [model] in qaloop.toml.")
+
+    async def work(self, brief: Brief, emit: Emit) -> Ending:
+        emit(Notice(text="qaloop cannot see what the agent of model.command spends, so no budget holds it."))
+        calls, output = Calls(emit), _Output(emit)
+        with TemporaryDirectory() as private:
+            async with brief.serve(brief.tools, calls.run) as address:
+                command = self._command(address, Path(private))
+                async with child(command, brief.folder, os.environ) as process:
+                    assert process.stdin and process.stdout
+                    process.stdin.write(printable(f"{brief.system}\n\n{brief.prompt}\n").encode())
+                    process.stdin.close()
+                    reading = asyncio.create_task(output.read(process.stdout))
+                    try:
+                        return await by_deadline(brief.deadline, _ending(process, calls, reading, output))
+                    finally:
+                        reading.cancel()
+                        await asyncio.wait([reading])
+                        emit(ModelReplied(text=output.text, input_tokens=0, output_tokens=0, cost_usd=0))
+
+    def _command(self, address: str, private: Path) -> list[str]:
+        relay = {
+            "command": sys.executable,
+            "args": ["-P", "-m", "qaloop.agents.relay"],
+            "env": {ADDRESS: address, "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"},
+        }
+        config = private / "mcp.json"
+        config.write_text(json.dumps({"mcpServers": {"qaloop": relay}}))
+        filled = (
+            each.replace("{mcp_config}", str(config)).replace("{mcp_url}", address)
+            for each in self._arguments
+        )
+        return [self._program, *filled]
+
+
+class _Output:
+    def __init__(self, emit: Emit) -> None:
+        self._emit = emit
+        self.text = ""
+
+    @property
+    def last_line(self) -> str:
+        return one_line(self.text.strip().rpartition("\n")[2])
+
+    async def read(self, stream: asyncio.StreamReader) -> None:
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        while chunk := await stream.read(2**20):
+            self.text = (self.text + printable(decoder.decode(chunk)))[-KEPT_OUTPUT:]
+            self._emit(Progress(doing=self.last_line))
+            await asyncio.sleep(LOOK_SECONDS)  # A chatty agent must not flood the night with events.
+
+
+async def _ending(
+    process: asyncio.subprocess.Process, calls: Calls, reading: asyncio.Task[None], output: _Output
+) -> Ending:
+    # `process.wait` would also wait for any child that still holds the agent's output.
+    while process.returncode is None and not calls.ending.done():
+        await asyncio.sleep(LOOK_SECONDS)
+    await asyncio.wait([reading], timeout=PARTING_SECONDS)
+    if calls.ending.done():
+        return calls.ending.result()
+    if process.returncode:
+        return Ending("gave-up", f"The agent exited with {process.returncode}. {output.last_line}".strip())
+    return Ending("finished", output.last_line or "The agent exited.", is_unprompted=True)
