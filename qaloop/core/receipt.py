@@ -4,6 +4,8 @@ from qaloop.core.record import Record
 
 
 class Check(Record):
+    rule: str = ""
+    """Stays the same when the wording of `name` changes."""
     name: str
     passed: bool
     observed: str

@@ -164,3 +164,13 @@ moves = Table(
     Column("outcome", Text),
     Column("visits", Integer, nullable=False),
 )
+
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("ticket", ForeignKey("tickets.id"), nullable=False, index=True),
+    Column("night", ForeignKey("nights.id")),
+    Column("made", Moment, nullable=False),
+    Column("facts", Text, nullable=False),
+)

@@ -1,6 +1,7 @@
 """A project's tracker."""
 
 from qaloop.core.project import Project
+from qaloop.tracker.attempts import Attempts
 from qaloop.tracker.database import Database
 from qaloop.tracker.editing import Store
 from qaloop.tracker.lifecycle import Lifecycle
@@ -24,3 +25,4 @@ class Tracker:
         self.tally = Tally(self.database)
         self.map = Map(self.database)
         self.nights = Nights(self.database)
+        self.attempts = Attempts(self.database, folder / "attempts")

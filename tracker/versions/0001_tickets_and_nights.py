@@ -129,3 +129,11 @@ def upgrade() -> None:
         Column("outcome", Text),
         Column("visits", Integer, nullable=False),
     )
+    op.create_table(
+        "attempts",
+        Column("id", Integer, primary_key=True),
+        Column("ticket", Integer, ForeignKey("tickets.id"), nullable=False, index=True),
+        Column("night", Integer, ForeignKey("nights.id")),
+        Column("made", DateTime, nullable=False),
+        Column("facts", Text, nullable=False),
+    )
