@@ -18,6 +18,7 @@ COMMANDS = {
     "ticket": "Show a ticket.",
     "fix": "Run one fix round now.",
     "report": "Write the morning page and print its path.",
+    "policy": "Ask what the command policy would answer.",
 }
 INTERRUPTED = 130
 

@@ -1,0 +1,1 @@
+"""The command policy: the answers that a careful user would give."""

@@ -1,0 +1,156 @@
+"""From a shell command to every program that it could run, wherever in it that stands."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+from qaloop.sandbox.policy.words import HOME, Word, source_of, word_of
+
+MAX_LENGTH = 20_000
+MAX_ROUTES = 64
+
+Route = tuple[Word, ...]
+"""The folders that `cd` went through, one after the other."""
+Routes = frozenset[Route]
+START: Routes = frozenset({()})
+
+_BASH = Language(tree_sitter_bash.language())
+_SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
+_LOOPS = ("for_statement", "c_style_for_statement", "while_statement")
+_HIDDEN_COMMAND = re.compile(r"(?<!\\)(`|\$\()")
+
+
+class Unparsable(Exception):
+    """Says what could not be read."""
+
+
+@dataclass(frozen=True)
+class Call:
+    words: tuple[Word, ...]
+    """Empty for a redirection or an assignment that stands alone."""
+    routes: Routes = START
+    """Each way to a folder in which it might run."""
+    variables: tuple[str, ...] = ()
+    outputs: tuple[Word, ...] = ()
+    inputs: tuple[Word, ...] = ()
+    """The files and here-documents that it is given."""
+
+    def __str__(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+
+def parse(command: str, routes: Routes = START, is_strict: bool = True) -> list[Call]:
+    """Unless it `is_strict`, it gives what it can of a script that it does not wholly understand."""
+    reader = _Reader(is_strict)
+    if len(command) > MAX_LENGTH:
+        reader.doubt(f"it is longer than {MAX_LENGTH:,} characters")
+    if "\0" in command or re.search(r"\S\\\n\S", command):
+        reader.doubt("a word in it is broken by a NUL or a backslash at the end of a line")
+    root = Parser(_BASH).parse(command.encode(errors="replace")).root_node
+    if root.has_error:
+        reader.doubt("it is not valid shell")
+    try:
+        reader.read(root, routes)
+    except RecursionError:
+        reader.doubt("it is nested too deeply")
+    return reader.calls
+
+
+class _Reader:
+    def __init__(self, is_strict: bool) -> None:
+        self.calls: list[Call] = []
+        self._is_strict = is_strict
+
+    def doubt(self, why: str) -> None:
+        if self._is_strict:
+            raise Unparsable(why)
+
+    def read(self, node: Node, routes: Routes) -> tuple[Routes, Routes]:
+        """Where the shell may stand afterwards: if the node succeeded, and in any case."""
+        self._look_for_traps(node)
+        if node.type == "command":
+            return self._command(node, routes)
+        if node.type == "redirected_statement":
+            return self._redirected(node, routes)
+        if node.type == "variable_assignment":
+            self.calls.append(Call((), routes, variables=(source_of(node.children[0]),)))
+        if node.type == "list" and node.children[1].type == "&&":
+            succeeded, first = self.read(node.children[0], routes)
+            succeeded, second = self.read(node.children[-1], succeeded)
+            return succeeded, first | second
+        after = routes
+        for child in node.named_children:
+            after = self.read(child, after)[1]
+        if node.type in _LOOPS and after != routes:
+            self.doubt("it changes folder in a loop")
+        return (routes, routes) if node.type in _SUBSHELLS else (after, after)
+
+    def _command(self, node: Node, routes: Routes) -> tuple[Routes, Routes]:
+        for child in node.named_children:
+            self.read(child, routes)
+        parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
+        call = _with_redirections(Call(tuple(map(word_of, parts)), routes), node)
+        self.calls.append(call)
+        words = [word for word in call.words if word.text not in ("builtin", "command", "-P", "-L", "--")]
+        if not words or words[0].text not in ("cd", "pushd", "popd"):
+            return routes, routes
+        folder = words[1] if words[1:] else Word(HOME)
+        if folder.text == "-" or words[0].text == "popd":
+            folder = Word(str(call), is_known=False)
+        moved = frozenset((*route, folder) for route in routes)
+        if len(routes | moved) > MAX_ROUTES:
+            self.doubt("it changes folder too often")
+            return routes, routes
+        return moved, routes | moved
+
+    def _redirected(self, node: Node, routes: Routes) -> tuple[Routes, Routes]:
+        """The grammar hangs the redirection of a list's last command on the whole list."""
+        body, count = node.child_by_field_name("body"), len(self.calls)
+        succeeded, after = self.read(body, routes) if body else (routes, routes)
+        if body and body.type in ("command", "list", "pipeline") and len(self.calls) > count:
+            self.calls[-1] = _with_redirections(self.calls[-1], node)
+        else:
+            self.calls.append(_with_redirections(Call((), routes), node))
+        for child in node.named_children:
+            if child != body:
+                after = self.read(child, after)[1]
+        return succeeded, after
+
+    def _look_for_traps(self, node: Node) -> None:
+        if node.type == "function_definition":
+            self.doubt("it defines a function")
+        # The grammar takes these for plain text, though the shell runs what is in them.
+        if node.type in ("word", "regex") and _HIDDEN_COMMAND.search(source_of(node)):
+            self.doubt("a command is hidden in one of its words")
+        if node.type == "heredoc_redirect":
+            parts = {child.type: source_of(child) for child in node.children}
+            if not re.search(r"""['"\\]""", parts.get("heredoc_start", "")) and "`" in source_of(node):
+                self.doubt("a here-document holds backticks; quote its delimiter")
+
+
+def _with_redirections(call: Call, node: Node) -> Call:
+    for redirect in _redirections(node):
+        if redirect.type != "file_redirect":
+            call = replace(call, inputs=(*call.inputs, Word(source_of(redirect))))
+            arguments = redirect.children_by_field_name("argument")
+        else:
+            files = redirect.children_by_field_name("destination")
+            sign = next(child.type for child in redirect.children if not child.is_named)
+            named = tuple(word_of(file) for file in files[:1] if not ("&" in sign and file.type == "number"))
+            if ">" in sign:
+                call = replace(call, outputs=call.outputs + named)
+            else:
+                call = replace(call, inputs=call.inputs + named)
+            arguments = files[1:]  # `rm >log -r x` is `rm -r x >log`.
+        call = replace(call, words=(*call.words, *map(word_of, arguments)))
+    return call
+
+
+def _redirections(node: Node) -> Iterator[Node]:
+    for child in node.named_children:
+        if child.type.endswith("_redirect"):
+            yield child
+            yield from _redirections(child)
