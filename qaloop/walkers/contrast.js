@@ -29,7 +29,7 @@
   const hasDarkCanvas = () => {
     const scheme = getComputedStyle(document.documentElement).colorScheme.replace("normal", "") ||
       (document.querySelector("meta[name=color-scheme]")?.content ?? "");
-    return /dark/.test(scheme) && (!/light/.test(scheme) || matchMedia("(prefers-color-scheme: dark)").matches);
+    return /dark/.test(scheme) && (!/light/.test(scheme) || __qaloop.matchesMedia("(prefers-color-scheme: dark)"));
   };
 
   checks.contrast = async (scene) => {
@@ -51,6 +51,9 @@
         faults.push({ element, kind: "low-contrast", template: blame(data), facts });
       }
     }
+    // Words name a culprit better, and for longer, than a number or a date does.
+    const isWords = ({ element }) => /^\D*\p{L}{2}\D*$/u.test(element.textContent.slice(0, 200));
+    faults.sort((a, b) => isWords(b) - isWords(a));
     return { examined, faults, unsure };
   };
 })();

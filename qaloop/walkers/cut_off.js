@@ -3,7 +3,7 @@
   const { checks, SIDES, around, excessOf, shareOf, widthOf, heightOf, clipOf, clippersOf, inkOf } = __qaloop.walk;
   const { scrolls, windowScrolls, ownerOf, pieceOf, isExposed, confirmer, templateOf, lengthOf } = __qaloop.walk;
   const { lineage, isDecoration, isOutOfFlow, isTurned, isTruncated, isFolded, slidesWithin, isPopup } = __qaloop.walk;
-  const { isBoxed, misfitOf } = __qaloop.walk;
+  const { isBoxed, isPlaced, misfitOf } = __qaloop.walk;
   const LEAST_CUT = { x: 5, y: 3 }; // Most of a letter's width; a third of its height.
 
   // What scrolls can be scrolled to its end, but never to before its start.
@@ -49,6 +49,7 @@
       const excess = excessOf(line, edge.reach)[side];
       return excess >= LEAST_CUT.y && excess < heightOf(line) - 2;
     });
+  const isAtWindow = ({ edge, axis, side }, scene) => axis === "x" && Math.abs(edge.view[side] - scene.window[side]) < 2;
   const isPartlyShown = (box, { edge }) => shareOf(box, edge.reach) > 0;
   // All of it is gone. That is a fault only where it belongs to a row, or a menu, of which the start shows.
   const isMissed = ({ part }, cut, scene) => {
@@ -60,9 +61,19 @@
     const isInRow = Boolean(part.control) || inner.some(({ display }) => display === "table-cell");
     return isAtTheEnd && isLevel && isInRow && inner.length > 0 && parseFloat(part.style.textIndent) === 0;
   };
+  // A box may crop a picture, and art may bleed off the page; a picture in the page's flow is meant to fit.
+  const isPictureLost = (part, cut, scene) =>
+    part.element.matches("img, video, iframe") &&
+    part.element.getAttribute("alt") !== "" &&
+    isAtWindow(cut, scene) &&
+    cut.edge.part.pieces > scene.content.length / 2 &&
+    cut.pixels > widthOf(part.box) / 6 &&
+    !isPlaced(part) &&
+    !lineage(part, cut.edge.part).some(isOutOfFlow);
   const isNoticed = (piece, cut, scene) => {
-    if (!isPartlyShown(cut.ink, cut)) return isMissed(piece, cut, scene);
+    if (!isPartlyShown(cut.ink, cut)) return piece.type !== "image" && isMissed(piece, cut, scene);
     if (piece.type === "text") return cut.axis === "x" || slicesALine(piece, cut);
+    if (piece.type === "image") return isPictureLost(piece.part, cut, scene);
     const size = (cut.axis === "x" ? widthOf : heightOf)(piece.part.box);
     return isBoxed(piece.part) && cut.pixels > size / 4 && !piece.part.element.matches("a:has(img)");
   };
@@ -81,8 +92,8 @@
     return Boolean(shown) && isExposed(pieceOf(shown), scene, cut.edge.reach);
   };
 
-  const faultOf = (piece, { edge, axis, side, pixels, ink }, scene) => {
-    const isAtWindow = axis === "x" && Math.abs(edge.view[side] - scene.window[side]) < 2;
+  const faultOf = (piece, cut, scene) => {
+    const { edge, axis, side, pixels, ink } = cut;
     const cause = edge.part.parent ? edge.part : misfitOf(piece.part, edge.reach);
     return {
       element: ownerOf(piece).element,
@@ -90,7 +101,7 @@
       kind: axis === "x" ? "cut-at-side" : "cut-at-top-or-bottom",
       template: templateOf(cause.element),
       misfits: [[piece.part.element, axis === "x" ? pixels / Math.max(widthOf(ink), widthOf(cause.box)) : 0]],
-      facts: { side, pixels, isAtWindow, isControl: Boolean(piece.part.control) },
+      facts: { side, pixels, isAtWindow: isAtWindow(cut, scene), isControl: Boolean(piece.part.control) },
     };
   };
   // The words on an <input> button are no text node, and the button clips them.
@@ -105,10 +116,9 @@
   };
 
   checks.cut_off = (scene) => {
-    const pieces = scene.content.filter((piece) => piece.type !== "image");
     const [pageEdge, fixedEdge] = [windowEdge(scene, false), windowEdge(scene, true)];
     const [faults, confirm] = [[], confirmer()];
-    for (const piece of pieces) {
+    for (const piece of scene.content) {
       const label = piece.type === "control" && cutLabelOf(piece);
       if (label && isExposed(piece, scene)) faults.push(label);
       for (const axis of ["x", "y"]) {
@@ -119,6 +129,6 @@
       }
     }
     faults.sort((a, b) => b.facts.isControl - a.facts.isControl);
-    return { examined: pieces.length, faults };
+    return { examined: scene.content.length, faults };
   };
 })();

@@ -1,7 +1,7 @@
 // Nothing is drawn over text or a control, unless it is a layer by design.
 (() => {
   const { checks, shared, shareOf, widthOf, heightOf, pointIn, seenOf, planeOf, pieceOf, ownerOf } = __qaloop.walk;
-  const { isSolid, isFilled, isBoxed, isOpaqueAt, holds, stackAt, confirmer, partOf, templateOf } = __qaloop.walk;
+  const { isSolid, isFilled, isBoxed, isOpaqueIn, holds, stackAt, confirmer, partOf, templateOf } = __qaloop.walk;
   const { lineage, commonAncestor, isPopup, isRaised, isDecoration, isPlaced, isTurned, isDriven } = __qaloop.walk;
   const { describe, describeRegion, isOutOfFlow } = __qaloop.walk;
   const LEAST = { width: 4, height: 3 }; // Less is a touch, which no one notices.
@@ -43,8 +43,8 @@
     ((labels(a, b) || labels(b, a)) && [a, b].some(({ part }) => lineage(part).slice(0, 3).some(isPlaced)));
 
   // Which of the two the browser draws on top, and whether it hides the other there.
-  const hitTest = (a, b, point, scene) => {
-    const stack = stackAt(a.piece, point, scene);
+  const hitTest = (a, b, both, scene) => {
+    const stack = stackAt(a.piece, pointIn(both), scene);
     const isIn = ({ branch, piece }, element) =>
       branch.length ? holds(branch.at(-1).element, element) : element === piece.part.element;
     const first = stack.findIndex((element) => isIn(a, element) || isIn(b, element));
@@ -54,7 +54,7 @@
     const [over, under] = isFirstOnTop ? [a, b] : [b, a];
     const depth = stack.findIndex((element) => isIn(under, element));
     const above = stack.slice(first, depth < 0 ? undefined : depth).filter((element) => isIn(over, element));
-    const hides = partsOf(above).some((part) => isOpaqueAt(part, point)) || above[0] instanceof SVGGeometryElement;
+    const hides = partsOf(above).some((part) => isOpaqueIn(part, both)) || above[0] instanceof SVGGeometryElement;
     return { isFirstOnTop, hides };
   };
 
@@ -82,7 +82,7 @@
     if (above.type !== "text" || isDecoration(above.part)) return null;
     if (below.type === "text") return "runs into";
     const isStraying = shareOf(over.box, both) < 0.9 && ![...under.branch, ...over.branch].some(isPlaced);
-    const isThing = below.type === "control" ? isBoxed(below.part) : isOpaqueAt(below.part, pointIn(both));
+    const isThing = below.type === "control" ? isBoxed(below.part) : isOpaqueIn(below.part, both);
     return isStraying && below.type !== "surface" && isThing && heightOf(both) > heightOf(over.box) / 2 ? "runs into" : null;
   };
 
@@ -127,7 +127,7 @@
       if (common.control && branches.some(isOutOfFlow)) continue;
       const template = causeOf(common, a, b);
       const key = [template, ...[a, b].map(({ piece }) => piece.type + partOf(piece.part.element))].join();
-      const hit = confirm(key, () => hitTest(a, b, pointIn(both), scene));
+      const hit = confirm(key, () => hitTest(a, b, both, scene));
       if (!hit) continue;
       const [over, under] = hit.isFirstOnTop ? [a, b] : [b, a];
       const verb = verbFor(under, over, both, hit.hides);

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from qaloop.core.conditions import Condition, Theme
 from qaloop.walkers.protocol import Fault
@@ -9,6 +10,8 @@ from qaloop.walkers.widths import NARROWEST, WIDEST, Range
 
 LAYOUT = ("unreachable", "overlap", "cut-off", "sideways-scroll", "spill", "stray-wrap", "sliver")
 """The walkers that may see one cause in different ways; the one that says most about the harm first."""
+SAME_END = 10
+"""Things that leave the window within this many pixels of each other are parts of one wide thing."""
 PHONES = (360, 600)
 """A fault that starts below the first width and ends below the second is one on phones."""
 
@@ -46,9 +49,11 @@ def _at(widths: Sequence[Range]) -> str:
     return f"at a width of {low} px" if low == high else f"at widths of {low}–{high} px"
 
 
-def one_for_each_cause(sightings: Sequence[Sighting]) -> list[Sighting]:
+def worth_telling(sightings: Sequence[Sighting]) -> list[Sighting]:
     """Of layout faults that share an element and some widths, keeps the one that tells most."""
-    layout = sorted((each for each in sightings if each.walker in LAYOUT), key=_rank)
+    layout = sorted(
+        (each for each in sightings if each.walker in LAYOUT and not _is_by_design(each)), key=_rank
+    )
     kept: list[Sighting] = []
     for sighting in layout:
         same = [other for other in kept if _share_a_cause(other, sighting)]
@@ -56,6 +61,11 @@ def one_for_each_cause(sightings: Sequence[Sighting]) -> list[Sighting]:
         if all(_span(sighting) > 2 * _span(other) and sighting.walker != "sliver" for other in same):
             kept = [*(other for other in kept if other not in same), sighting]
     return [each for each in sightings if each.walker not in LAYOUT or each in kept]
+
+
+def _is_by_design(sighting: Sighting) -> bool:
+    """A row that wraps even in the widest window was never meant to fit on one line."""
+    return sighting.walker == "stray-wrap" and sighting.widths[-1][1] == WIDEST
 
 
 def _rank(sighting: Sighting) -> tuple[int, int]:
@@ -73,5 +83,9 @@ def _elements(sighting: Sighting) -> set[str]:
 def _share_a_cause(first: Sighting, second: Sighting) -> bool:
     if second.walker == "sliver":
         return first.widths == second.widths
+    if first.walker == second.walker == "sideways-scroll" and len(first.widths) == len(second.widths):
+        ends = zip(chain(*first.widths), chain(*second.widths), strict=True)
+        if all(abs(one - other) <= SAME_END for one, other in ends):
+            return True
     meet = any(a <= d + 1 and c <= b + 1 for a, b in first.widths for c, d in second.widths)
     return meet and bool(_elements(first) & _elements(second))

@@ -9,7 +9,7 @@ from typing import Any
 from qaloop.drivers.protocol import Scriptable
 from qaloop.walkers.in_page import SHARED, Suspect, Wording, blocked_looks, faults_of
 from qaloop.walkers.protocol import Screen, Walk, Walker
-from qaloop.walkers.widths import breakpoints_of
+from qaloop.walkers.styling import styling_of
 
 WIDEST_SLIVER = 5
 """No one designs a layout for fewer widths than this."""
@@ -19,7 +19,7 @@ async def walk(screen: Screen) -> Walk:
     driver, here = screen.driver, screen.driver.condition
     if not isinstance(driver, Scriptable):
         return Walk(0)
-    breakpoints = screen.sweep.breakpoints if screen.sweep else await breakpoints_of(driver)
+    breakpoints = (screen.sweep or await styling_of(driver)).breakpoints
     examined = 1 + len(breakpoints)  # A page with no breakpoint has one layout, and so no sliver.
     span = next(((start, end) for start, end in pairwise(breakpoints) if start <= here.width < end), None)
     if not span or span[1] - span[0] > WIDEST_SLIVER:

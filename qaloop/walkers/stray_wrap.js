@@ -6,28 +6,38 @@
   const MOST = 12; // More are a list or a cloud, which is meant to flow.
   const TALLEST = 100; // Taller items are cards in a grid.
   const BARS = "nav, header, footer, [role=navigation], [role=menubar], [role=tablist], [role=toolbar]";
+  const THINGS = "a, button, img, svg, input";
   const FLOWING = /\btags?\b|chips?\b|badges?\b|crumb|paginat|pager|keyword|cloud/i;
 
   // An author who spaces the lines of a flex box has planned for more than one.
-  const canWrapByAccident = (part, items) => {
-    if (/flex/.test(part.display)) {
-      return part.style.flexWrap === "wrap" && !parseFloat(part.style.rowGap) && Boolean(part.element.closest(BARS));
+  const isLooseFlexBar = ({ style, element }) =>
+    style.flexWrap === "wrap" && style.flexDirection === "row" && !parseFloat(style.rowGap) && element.closest(BARS);
+  // The children that follow each other on lines, in runs between blocks and line breaks.
+  const runsOf = (part) => {
+    const children = part.children.filter((child) => !isOutOfFlow(child));
+    const isDrawn = ({ box }) => widthOf(box) > 0 && heightOf(box) > 0;
+    if (/flex|grid/.test(part.display)) return isLooseFlexBar(part) ? [children.filter(isDrawn)] : [];
+    const runs = [[]];
+    for (const child of children) {
+      const isOnALine = child.display.startsWith("inline") || child.style.float !== "none";
+      if (!isOnALine || child.element.localName === "br") runs.push([]);
+      else if (isDrawn(child)) runs.at(-1).push(child);
     }
-    return !/grid|^table(-row.*)?$/.test(part.display) &&
-      items.every(({ display, style }) => display.startsWith("inline") || style.float !== "none");
+    return runs;
   };
-  const itemsOf = (part) => {
-    if (part.children.length < FEWEST || part.children.length > 2 * MOST) return null;
-    if (/[\p{L}\p{N}]/u.test(part.text?.words ?? "")) return null; // They are words of a sentence.
-    const items = part.children.filter((child) => widthOf(child.box) > 0 && heightOf(child.box) > 0 && !isOutOfFlow(child));
-    if (items.length < FEWEST || items.length > MOST) return null;
+  const isRowOfLikes = (items) => {
+    if (items.length < FEWEST || items.length > MOST || items.some(({ box }) => heightOf(box) > TALLEST)) return false;
     const last = items.at(-1);
-    const alike = items.filter(({ element }) => element.localName === last.element.localName);
-    if (alike.length < FEWEST || items.some(({ box }) => heightOf(box) > TALLEST)) return null;
-    if (!canWrapByAccident(part, items) || part.element.querySelector(":scope > br")) return null;
-    if (!part.element.querySelector("a, button, img, svg, input") || part.element.closest("pre, code, td")) return null;
-    return [last, ...lineage(part).slice(0, 2)].some((each) => FLOWING.test(namesOf(each))) ? null : items;
+    const isThing = ({ element }) => element.matches(THINGS) || element.querySelector(THINGS);
+    return (
+      items.filter(({ element }) => element.localName === last.element.localName).length >= FEWEST &&
+      items.some(isThing) &&
+      !last.element.closest("pre, code, td") &&
+      !lineage(last).slice(0, 3).some((each) => FLOWING.test(namesOf(each)))
+    );
   };
+  const isProse = (part) => /[\p{L}\p{N}]/u.test(part.text?.words ?? "");
+  const rowsWithin = (part) => (part.children.length < FEWEST || isProse(part) ? [] : runsOf(part).filter(isRowOfLikes));
   // An inline item may break in the middle; it then belongs to the line on which it ends.
   const endOf = (part) => ({
     part,
@@ -36,13 +46,11 @@
 
   checks.stray_wrap = (scene) => {
     const [faults, sides] = [[], {}];
-    for (const part of scene.parts.values()) {
-      const items = itemsOf(part);
-      if (!items) continue;
+    for (const items of [...scene.parts.values()].flatMap(rowsWithin)) {
       const rows = rowsOf(items.map(endOf));
       const stray = items.at(-1);
       if (rows.length !== 2 || rows[1].length > 1) {
-        sides[__qaloop.idOf(part.element)] = rows.length === 1;
+        sides[__qaloop.idOf(stray.element)] = rows.length === 1;
         continue;
       }
       const fillsItsLine = widthOf(stray.box) > 0.8 * widthOf(around(rows[0].map(({ box }) => box)));
@@ -52,7 +60,7 @@
       faults.push({
         element: (control ?? stray).element,
         kind: "stray-wrap",
-        template: templateOf(part.element),
+        template: templateOf(stray.parent.element),
         misfits: stray.element.textContent.trim() ? [[stray.element, 0]] : [],
         facts: { count: rows[0].length },
       });

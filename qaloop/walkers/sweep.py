@@ -9,7 +9,8 @@ from qaloop.walkers import widths
 from qaloop.walkers.in_page import named
 from qaloop.walkers.looks import Bug, Looks, is_swept
 from qaloop.walkers.protocol import Fault, Screen, SweepNotes, Walker
-from qaloop.walkers.sightings import Sighting, one_for_each_cause, where
+from qaloop.walkers.sightings import Sighting, where, worth_telling
+from qaloop.walkers.styling import styling_of
 
 __all__ = ["Sighting", "Sweep", "sweep"]
 
@@ -24,23 +25,36 @@ class Sweep:
     conditions: tuple[Condition, ...]
     examined: dict[str, int]
     """The most elements that each walker examined at one condition."""
+    unseen_theme: Theme | None = None
+    """The app picks its theme as it starts, and did not follow the switch to this one.
+
+    To cover it, start afresh in that theme and sweep with `themes` set to it alone.
+    """
 
 
 async def sweep(
-    screen: Screen, walkers: Sequence[Walker], on_condition: Callable[[Condition], None] = lambda _: None
+    screen: Screen,
+    walkers: Sequence[Walker],
+    on_condition: Callable[[Condition], None] = lambda _: None,
+    themes: Sequence[Theme] = THEMES,
 ) -> Sweep:
-    """Leaves the screen at the condition in which it found it."""
+    """Covers the screen's own theme and the other `themes`, and leaves it at the condition that it had."""
     first, sweep_id = screen.driver.condition, uuid4().hex
-    breakpoints = await widths.breakpoints_of(screen.driver, sweep_id)
-    screen = replace(screen, sweep=SweepNotes(sweep_id, breakpoints))
+    styling = await styling_of(screen.driver, sweep_id)
+    screen = replace(screen, sweep=SweepNotes(sweep_id, styling.breakpoints))
     looks = Looks(screen, on_condition)
-    sweeper = _Sweeper(screen, walkers, looks, breakpoints)
-    await looks.glance(first, [walker for walker in walkers if not walker.varies_with_size])
-    for theme in sorted(THEMES, key=lambda theme: theme != first.theme):
-        await sweeper.cover(theme)
+    sweeper = _Sweeper(screen, walkers, looks, styling.breakpoints)
+    await sweeper.cover(first.theme)
+    unseen = None
+    for theme in (theme for theme in themes if theme != first.theme):
+        await looks.move_to(first.model_copy(update={"theme": theme}))
+        if styling.asks_for_theme and (await styling_of(screen.driver, sweep_id)).palette == styling.palette:
+            unseen = theme
+        else:
+            await sweeper.cover(theme)
     await looks.move_to(first)
-    sightings = one_for_each_cause([sweeper.sighting_of(bug) for bug in sweeper.confirmed])
-    return Sweep(tuple(sightings), tuple(looks.at), dict(looks.examined))
+    sightings = worth_telling([sweeper.sighting_of(bug) for bug in sweeper.confirmed])
+    return Sweep(tuple(sightings), tuple(looks.at), dict(looks.examined), unseen)
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,16 @@
       : [...element.children].map((child) => child.checkVisibility({ visibilityProperty: true })).join() +
         (element.childElementCount && element.matches("a, button") ? element.innerText : "");
 
+  // One component lacks its name wherever it is used, so two levels are enough once either has a class or id.
+  const componentOf = (element) => (/[.#]/.test(templateOf(element, 2)) ? templateOf(element, 2) : templateOf(element));
+
   checks.unnamed_control = async (scene) => {
     const shown = everyElement(CONTROLS, scene.memory).filter((each) =>
       each.checkVisibility({ visibilityProperty: true }),
     );
     const looks = new Map(shown.map((element) => [element, lookOf(element)]));
     const { examined, failed, unsure } = await askAxe(RULES, looks, scene.memory);
-    const faults = failed.map(({ element }) => ({ element, kind: "no-name", template: templateOf(element) }));
+    const faults = failed.map(({ element }) => ({ element, kind: "no-name", template: componentOf(element) }));
     return { examined, faults, unsure };
   };
 })();

@@ -3,9 +3,6 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import groupby, pairwise
 
-from qaloop.drivers.protocol import Driver, Scriptable
-from qaloop.walkers.in_page import DOM, SHARED
-
 NARROWEST, WIDEST = 320, 1920
 GRID = (1280, 390, 768, 1024, 360, 1400, 320, 1920, 430, 520, 600, 680, 880, 1150)
 """Always looked at; the most used first."""
@@ -16,13 +13,6 @@ CLEAR_OF_THE_EDGE = 24
 ALWAYS = (NARROWEST, 390, 1280, WIDEST)
 
 Range = tuple[int, int]
-
-
-async def breakpoints_of(driver: Driver, sweep_id: str | None = None) -> tuple[int, ...]:
-    if not isinstance(driver, Scriptable):
-        return ()
-    widths = (await driver.evaluate(DOM / "breakpoints.js", sweep_id, SHARED))[0]
-    return tuple(width for width in widths if NARROWEST < width <= WIDEST)
 
 
 def first_widths(breakpoints: Collection[int]) -> set[int]:

@@ -9,7 +9,9 @@ from typing import Any
 from playwright.async_api import Frame
 
 HERE = Path(__file__).parent
-PARTS = "elements roles names rows refs tree find identify activity settle aim guard fields scroll watch"
+PARTS = (
+    "elements roles names rows refs tree find identify activity settle aim guard fields scroll watch media"
+)
 """The files of `page/`, in the order in which they run."""
 
 

@@ -3,20 +3,18 @@
   const { widthOf, heightOf } = __qaloop.walk;
   const OPAQUE = 0.85; // Text behind anything denser cannot be read.
   const FAINTEST = 0.1; // Anything more transparent is being hidden.
+  const LETTER = 60; // The pixels that hide about one letter.
   const LEAST_STEP = 10; // Of 255. Two colours closer than this in each channel have no edge between them.
 
   const brush = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   const known = new Map();
-  const readPixel = (draw) => {
-    brush.clearRect(0, 0, 1, 1);
-    draw();
-    return [...brush.getImageData(0, 0, 1, 1).data];
-  };
   // Painting it reads every CSS colour space alike.
   const channelsOf = (colour) => {
     if (!known.has(colour)) {
       brush.fillStyle = colour;
-      known.set(colour, readPixel(() => brush.fillRect(0, 0, 1, 1)));
+      brush.clearRect(0, 0, 1, 1);
+      brush.fillRect(0, 0, 1, 1);
+      known.set(colour, [...brush.getImageData(0, 0, 1, 1).data]);
     }
     return known.get(colour);
   };
@@ -30,19 +28,22 @@
     part.opacity >= OPAQUE &&
     (alphaOf(fillOf(part)) >= OPAQUE || (hasPicture(part) && /^linear-gradient(?!.*(rgba|\/))/.test(part.picture)));
 
-  // A picture may be clear where it lies over something.
-  const isPictureOpaqueAt = ({ element, box }, { x, y }) => {
+  // A picture may be clear where it lies over something, so its own pixels are counted.
+  const isPictureOpaqueIn = ({ element, box }, area) => {
     if (!element.naturalWidth) return false;
-    const pixel = new OffscreenCanvas(1, 1).getContext("2d");
-    pixel.drawImage(element, box.left - x, box.top - y, widthOf(box), heightOf(box));
+    const [width, height] = [widthOf(area), heightOf(area)].map((size) => Math.min(Math.ceil(size), 300));
+    const canvas = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
+    canvas.drawImage(element, box.left - area.left, box.top - area.top, widthOf(box), heightOf(box));
     try {
-      return pixel.getImageData(0, 0, 1, 1).data[3] / 255 >= OPAQUE;
+      const { data } = canvas.getImageData(0, 0, width, height);
+      const opaque = data.filter((value, index) => index % 4 === 3 && value / 255 >= OPAQUE).length;
+      return opaque >= Math.min(LETTER, (width * height) / 2);
     } catch {
       return false; // It is another origin's.
     }
   };
-  const isOpaqueAt = (part, point) =>
-    isSolid(part) || (part.element.localName === "img" && part.opacity >= OPAQUE && isPictureOpaqueAt(part, point));
+  const isOpaqueIn = (part, area) =>
+    isSolid(part) || (part.element.localName === "img" && part.opacity >= OPAQUE && isPictureOpaqueIn(part, area));
 
   const backdropOf = (part) => {
     if (!part) return [255, 255, 255];
@@ -63,6 +64,6 @@
   const isBoxed = (part) => (part.isBoxed ??= ["left", "right", "top", "bottom"].every((side) => hasEdge(part, side)));
 
   Object.assign(__qaloop.walk, {
-    FAINTEST, channelsOf, alphaOf, fillOf, hasPicture, isFilled, isSolid, isOpaqueAt, hasEdge, isBoxed,
+    FAINTEST, channelsOf, alphaOf, fillOf, hasPicture, isFilled, isSolid, isOpaqueIn, hasEdge, isBoxed,
   });
 })();

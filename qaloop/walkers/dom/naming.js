@@ -1,5 +1,7 @@
 // How to speak of an element: to people, and to tell that two are copies of one template.
 (() => {
+  const { shared, widthOf, heightOf } = __qaloop.walk;
+  const NEAR = 100; // Pixels along a line; a quarter of that between lines.
   const TEMPLATE_DEPTH = 3; // Tells a header's link from a footer's, yet not one page from the next.
   const GENERATED = /\d{2}|^(css|sc|jsx|svelte|ng)-|[:_]r\w*[:_]|(?=.*\d)[_-][a-z\d]{5,}$/i;
   const STATE = /^(is-|has-)|(^|[-_])(active|current|selected|open|odd|even|first|last|hover|focus)$/;
@@ -36,9 +38,9 @@
     return element.localName + mark.replace(/\d+/g, "");
   };
   // The body's classes name the page, so they are left out.
-  const templateOf = (element) => {
+  const templateOf = (element, depth = TEMPLATE_DEPTH) => {
     const parts = [];
-    for (let node = element; node && parts.length < TEMPLATE_DEPTH; node = parentOf(node)) {
+    for (let node = element; node && parts.length < depth; node = parentOf(node)) {
       if (node === document.body || node === document.documentElement) break;
       parts.unshift(partOf(node));
     }
@@ -74,18 +76,23 @@
   const textOf = (element) => {
     const own = element.matches("select, textarea") ? "" : element.innerText;
     const texts = [
-      element.labels?.[0]?.innerText,
+      element.labels?.[0]?.innerText.replace(element.innerText, ""),
       own,
       element.matches("[type=submit], [type=button]") && element.value,
       ...["aria-label", "alt", "placeholder", "title"].map((name) => element.getAttribute(name)),
+      element.localName === "select" && element.selectedOptions[0]?.text.match(/.*\p{L}{2}.*/u)?.[0],
     ];
     return (texts.find((text) => text && text.trim()) ?? "").trim().slice(0, 200).toWellFormed();
   };
   // The nearest words, by which to point at something that has none.
   const neighbourOf = (element) => {
+    const isBeside = (other) => {
+      const gap = shared(element.getBoundingClientRect(), other.getBoundingClientRect());
+      return other.checkVisibility() && widthOf(gap) > -NEAR && heightOf(gap) > -NEAR / 4;
+    };
     for (let node = element, steps = 0; node && steps < 4; node = parentOf(node), steps++) {
       for (const sibling of [node.previousElementSibling, node.nextElementSibling]) {
-        const text = sibling?.checkVisibility() && sibling.innerText?.trim().split("\n")[0];
+        const text = sibling && isBeside(sibling) && sibling.innerText?.trim().split("\n")[0];
         if (text && text.length <= 40 && /\p{L}{2}/u.test(text)) return text.toWellFormed();
       }
     }

@@ -56,7 +56,7 @@
 
   const readSheets = () => {
     const roots = [document, ...shadowRootsIn(document)];
-    const [breakpoints, writers] = [new Set(), new Set()];
+    const [breakpoints, writers] = [new Set([...__qaloop.mediaQueries].flatMap(breakpointsIn)), new Set()];
     for (const root of roots) {
       for (const sheet of [...root.styleSheets, ...root.adoptedStyleSheets]) {
         for (const holder of [sheet, ...rulesWithin(sheet)]) {
