@@ -2,14 +2,16 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from qaloop.core.conditions import DESKTOP, Condition, Theme
 from qaloop.core.documents import load_document
 from qaloop.core.record import Record
-from qaloop.core.steps import Action, Expectation, ExpectNever, Type, Viewport
+from qaloop.core.steps import Action, Capture, Expectation, ExpectCaptures, ExpectNever, Type, Viewport
+
+MAX_STEPS = 1000
 
 
 def _kind_of(step: Any) -> str | None:
@@ -68,6 +70,34 @@ def _step_fields(step: Action | Expectation) -> dict[str, Any]:
     return fields
 
 
+class FlowFile(Flow):
+    """Steps and expectations that state how an app should behave."""
+
+    schema_address: str | None = Field(None, alias="$schema", description="For editors; qaloop ignores it.")
+
+    @field_validator("steps", mode="before")
+    @classmethod
+    def _is_within_limits(cls, steps: Any) -> Any:
+        if isinstance(steps, list) and not 0 < len(steps) <= MAX_STEPS:
+            raise ValueError(f"a flow has 1 to {MAX_STEPS:,} steps, and this one has {len(steps):,}")
+        return steps
+
+    @model_validator(mode="after")
+    def _compares_only_what_it_captured(self) -> Self:
+        kinds: dict[str, str] = {}
+        for number, step in enumerate(self.steps, 1):
+            if isinstance(step, Capture):
+                kinds[step.name] = step.of
+            elif isinstance(step, ExpectCaptures):
+                if lacking := [name for name in step.captures if name not in kinds]:
+                    raise ValueError(f'step {number}, captures: no earlier step captures "{lacking[0]}"')
+                if len({kinds[name] for name in step.captures}) > 1:
+                    raise ValueError(f"step {number}, captures: an image cannot be compared with a text")
+        return self
+
+
 def load_flow(path: Path) -> Flow:
-    flow = load_document(path, json.loads, Flow)
-    return flow if flow.name else flow.model_copy(update={"name": path.stem})
+    written = load_document(path, json.loads, FlowFile)
+    return Flow(
+        **{key: getattr(written, key) for key in Flow.model_fields} | {"name": written.name or path.stem}
+    )

@@ -28,3 +28,18 @@ class Signal(Record):
     """For a request, what it was for: `document`, `image`, `stylesheet`, `font`, `fetch` and so on."""
     file: Path | None = None
     """Where a download lies, until the driver is next opened."""
+
+
+class SignalReader:
+    """Gives each signal of a driver's list once, even though the list is cleared now and then."""
+
+    def __init__(self, signals: list[Signal]) -> None:
+        self._signals = signals
+        self._count = 0
+        self._last: Signal | None = None
+
+    def fresh(self) -> list[Signal]:
+        is_intact = 0 < self._count <= len(self._signals) and self._signals[self._count - 1] is self._last
+        unread = self._signals[self._count if is_intact else 0 :]
+        self._count, self._last = len(self._signals), self._signals[-1] if self._signals else None
+        return unread

@@ -6,6 +6,8 @@ from pydantic import Field, model_validator
 
 from qaloop.core.record import Record
 
+MAX_DEPTH = 10
+
 
 class Target(Record):
     """An element that fits every field given. It is looked up afresh each time."""
@@ -23,7 +25,13 @@ class Target(Record):
     def _names_something(self) -> Self:
         if not any((self.role, self.name, self.text, self.test_id, self.css, self.xpath)):
             raise ValueError("a target needs one of role, name, text, test_id, css or xpath")
+        if self._depth > MAX_DEPTH:
+            raise ValueError(f"within may be nested {MAX_DEPTH} deep at most")
         return self
+
+    @property
+    def _depth(self) -> int:
+        return 1 + self.within._depth if self.within else 0
 
     def __str__(self) -> str:
         label = self.name or self.text

@@ -1,12 +1,17 @@
-"""What a flow needs of the running app."""
+"""What a flow runs on."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from qaloop.core.steps import Action
-from qaloop.drivers.protocol import Driver
+from qaloop.drivers.protocol import Driver, Identity
+from qaloop.sandbox.shell import Result
 
 
 class Host(Protocol):
     driver: Driver
 
-    async def perform(self, action: Action) -> None: ...
+    async def perform(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
+        """Does `relaunch` itself, and leaves the rest to the driver."""
+
+    async def run_command(self, command: str) -> Result: ...

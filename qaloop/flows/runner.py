@@ -1,22 +1,133 @@
-"""Running steps on an app as it stands."""
+"""Runs a flow's steps, with no model."""
 
-from collections.abc import Sequence
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
+from qaloop.core import steps
 from qaloop.core.errors import ActionError, WriteBlocked
+from qaloop.core.signals import Signal, SignalReader
 from qaloop.core.steps import Action, Expectation
-from qaloop.flows.expectations import unmet
+from qaloop.drivers import protocol
+from qaloop.drivers.protocol import Identity
+from qaloop.flows import captures, elements, outside
 from qaloop.flows.host import Host
-from qaloop.flows.verdicts import PASSED, Verdict
+from qaloop.flows.verdicts import PASSED, StepEnded, Unmet, Verdict
+from qaloop.flows.walking import walker_fault
+
+POLL_SECONDS = 0.05
+UNSETTLED_PATIENCE = 4
+"""Times the usual patience, after an action whose request is still unanswered."""
 
 
-async def run_steps(steps: Sequence[Action | Expectation], host: Host) -> Verdict:
-    """Stops at the first step that fails. A dead app or browser is raised, since no step is to blame."""
-    for number, step in enumerate(steps, 1):
-        try:
-            if not isinstance(step, Expectation):
-                await host.perform(step)
-            elif observed := await unmet(step, host.driver):
-                return Verdict("failed", number, observed)
-        except (ActionError, WriteBlocked) as error:
-            return Verdict("could-not-run", number, str(error))
-    return PASSED
+@dataclass(frozen=True)
+class RunOptions:
+    folders: tuple[Path, ...] = ()
+    """Where the files that steps name are looked for, in order. New reference images go in the first."""
+    updates_references: bool = False
+    on_step: Callable[[StepEnded], Awaitable[None]] | None = None
+
+
+class Runner:
+    """Remembers captures and downloads from one step to the next."""
+
+    def __init__(self, host: Host, options: RunOptions) -> None:
+        self._host = host
+        self._options = options
+        self._reader = SignalReader(host.driver.signals)
+        self._signals: list[Signal] = []
+        """Since the last action."""
+        self._captured: dict[str, captures.Captured] = {}
+        self._downloads: list[Signal] = []
+        self._were_downloads_checked = False
+
+    async def run(self, sequence: Sequence[Action | Expectation], pinned: Sequence[Identity] = ()) -> Verdict:
+        """Stops at the first step that fails. A dead app or browser is raised, since no step is to blame."""
+        for number, step in enumerate(sequence, 1):
+            began, unmet, earlier = time.monotonic(), None, len(self._signals)
+            try:
+                if isinstance(step, Expectation):
+                    unmet = await self._check(step)
+                else:
+                    earlier = 0
+                    await self.perform(step, pinned)
+                verdict = Verdict("failed", number, unmet.observed) if unmet else PASSED
+            except (ActionError, WriteBlocked) as error:
+                verdict = Verdict("could-not-run", number, str(error))
+            if self._options.on_step:
+                self._take_signals()
+                signals = tuple(self._signals[0 if isinstance(step, steps.ExpectNever) else earlier :])
+                seconds, pictures = time.monotonic() - began, unmet.pictures if unmet else ()
+                await self._options.on_step(
+                    StepEnded(number, step, verdict, began, seconds, signals, pictures)
+                )
+            if verdict is not PASSED:
+                return verdict
+        return PASSED
+
+    async def perform(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
+        self._take_signals()
+        self._signals = []
+        if self._were_downloads_checked:  # Or the last file would answer for the next.
+            self._downloads, self._were_downloads_checked = [], False
+        if isinstance(action, steps.Capture):
+            self._captured[action.name] = await captures.capture(action, self._host.driver)
+        elif isinstance(action, steps.Upload) and action.content is None:
+            files = tuple(str(self._path(name)) for name in action.files)
+            await self._host.perform(action.model_copy(update={"file": files}), pinned)
+        else:
+            await self._host.perform(action, pinned)
+
+    async def _check(self, step: Expectation) -> Unmet | None:
+        driver = self._host.driver
+        match step:
+            case steps.ExpectWalker():
+                return _unmet(await walker_fault(step, driver))
+            case steps.ExpectNever():
+                return _unmet(await elements.happened(step.that, driver, lambda: self.perform(step.during)))
+            case steps.ExpectCommand():
+                return _unmet(await outside.failed_command(step, self._host))
+            case steps.ExpectCaptures():
+                return captures.compare(step, self._captured)
+            case steps.ExpectImage() if self._options.updates_references:
+                await captures.update_reference(step, self._path(step.reference), driver)
+                return None
+        self._take_signals()
+        is_unsettled = any(signal.kind == "unsettled" for signal in self._signals)
+        end = time.monotonic() + protocol.PATIENCE_SECONDS * (UNSETTLED_PATIENCE if is_unsettled else 1)
+        while True:
+            is_last_look = time.monotonic() > end  # It must begin after the end, however slow looking is.
+            if not (unmet := await self._look(step)) or is_last_look:
+                return unmet
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _look(
+        self, step: steps.ElementExpectation | steps.ExpectUrl | steps.ExpectDownload | steps.ExpectImage
+    ) -> Unmet | None:
+        driver = self._host.driver
+        match step:
+            case steps.ExpectUrl():
+                address = await driver.location()
+                return None if step.accepts(address) else Unmet(f'it is "{address}"')
+            case steps.ExpectDownload():
+                self._take_signals()
+                self._were_downloads_checked = True
+                return _unmet(outside.missing_download(step, self._downloads))
+            case steps.ExpectImage():
+                return await captures.compare_with_reference(step, self._path(step.reference), driver)
+        return _unmet(elements.judge(step, await driver.find(step.target)))
+
+    def _take_signals(self) -> None:
+        fresh = self._reader.fresh()
+        self._signals += fresh
+        self._downloads += [signal for signal in fresh if signal.kind == "download"]
+
+    def _path(self, name: str) -> Path:
+        places = [folder / name for folder in self._options.folders] or [Path(name)]
+        return next((place for place in places if place.exists()), places[0])
+
+
+def _unmet(observed: str | None) -> Unmet | None:
+    return None if observed is None else Unmet(observed)

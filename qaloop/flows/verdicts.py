@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from qaloop.core.signals import Signal
+from qaloop.core.steps import Action, Expectation
+
 EXIT_CODES = {"passed": 0, "failed": 1, "could-not-run": 3}
 
 
@@ -21,3 +24,24 @@ class Verdict:
 
 
 PASSED = Verdict("passed")
+
+
+@dataclass(frozen=True)
+class Unmet:
+    """What was seen in place of what a step expected."""
+
+    observed: str
+    pictures: tuple[tuple[str, bytes], ...] = ()
+    """PNGs that show it, each with its caption."""
+
+
+@dataclass(frozen=True)
+class StepEnded:
+    number: int
+    step: Action | Expectation
+    verdict: Verdict
+    began: float
+    """By `time.monotonic`."""
+    seconds: float
+    signals: tuple[Signal, ...]
+    pictures: tuple[tuple[str, bytes], ...] = ()

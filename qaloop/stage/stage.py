@@ -2,6 +2,8 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
+from datetime import timedelta
 
 from qaloop.core.conditions import Condition
 from qaloop.core.errors import AppError
@@ -10,13 +12,16 @@ from qaloop.core.flow import Flow
 from qaloop.core.plugins import load_plugin
 from qaloop.core.steps import Action, Expectation, Goto
 from qaloop.core.urls import relative_to
-from qaloop.drivers.protocol import Driver, DriverSettings
-from qaloop.flows.runner import run_steps
+from qaloop.drivers.protocol import Driver, DriverSettings, Identity
+from qaloop.flows.runner import Runner, RunOptions
 from qaloop.flows.verdicts import Verdict
 from qaloop.sandbox.app import is_listening
 from qaloop.sandbox.data import Stamp
 from qaloop.sandbox.sandbox import Sandbox
+from qaloop.sandbox.shell import Result
 from qaloop.sandbox.workspace import Workspace
+
+COMMAND_LIMIT = timedelta(minutes=1)
 
 
 class Stage:
@@ -57,22 +62,31 @@ class Stage:
             self._was_reached = True
             self.emit(AppReached(url=self.sandbox.url))
 
-    async def perform(self, action: Action) -> None:
+    async def perform(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
         if isinstance(action, Goto):
             self._forget_signals()  # Walkers blame a page only for what happened since it was opened.
-        await self.driver.perform(action)
+        await self.driver.perform(action, pinned)
 
-    async def run(self, steps: Sequence[Action | Expectation]) -> Verdict:
+    async def run(self, steps: Sequence[Action | Expectation], options: RunOptions | None = None) -> Verdict:
         """Goes on from where the app stands. Only a living app can be blamed for a step that fails."""
-        verdict = await run_steps(steps, self)
+        verdict = await self.runner(options).run(steps)
         if verdict.result != "passed":
             await self.require_alive()
         return verdict
 
-    async def replay(self, flow: Flow) -> Verdict:
+    async def replay(self, flow: Flow, options: RunOptions | None = None) -> Verdict:
         await self.clean_start(flow.condition)
         await self._open_home_for(flow)
-        return await self.run(flow.steps)
+        return await self.run(flow.steps, options)
+
+    def runner(self, options: RunOptions | None = None) -> Runner:
+        """Files that steps name are looked for in the project last."""
+        options = options or RunOptions()
+        return Runner(self, replace(options, folders=(*options.folders, self.project.given)))
+
+    async def run_command(self, command: str) -> Result:
+        self._is_written = True  # Nothing says what it did.
+        return await self.sandbox.run("expectation", command, COMMAND_LIMIT)
 
     async def require_alive(self) -> None:
         if not self.is_attached:

@@ -123,7 +123,7 @@ class ExpectUrl(Comparison):
 
 
 class ExpectDownload(Record):
-    """The last action downloaded a file."""
+    """A file was downloaded, and not by an action that an earlier `download` has checked."""
 
     expect: Literal["download"] = "download"
     name: Words | None = Field(None, description="The file's name; * stands for any part of it.")
