@@ -12,6 +12,7 @@ COMMANDS = {
     "demo": "A short night on a bundled app with planted bugs, then the report.",
     "run": "Run a night.",
     "status": "Show the current or last night.",
+    "stop": "End the running night.",
     "check": "Run the walkers on pages as they load.",
     "replay": "Run flows, or the flows of tickets.",
     "tickets": "List tickets.",

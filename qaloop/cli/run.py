@@ -2,38 +2,50 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from qaloop.cli.night_view import night_view
-from qaloop.cli.options import AllowWrites, Url
+from qaloop.cli.options import AllowRemote, AllowWrites, Backend, Url
 from qaloop.cli.output import say
 from qaloop.core.durations import next_time, parse_clock, parse_duration
 from qaloop.core.errors import CannotRun, UsageError
-from qaloop.core.nights import Night, RoundKind
+from qaloop.core.nights import Night
 from qaloop.core.project import Project, find_project
 from qaloop.core.record import now
 from qaloop.reports.morning import report_path
 from qaloop.scheduler.night import run_night
-from qaloop.scheduler.plan import Plan
+from qaloop.scheduler.plan import Plan, parse_choices
+
+Only = Annotated[str, Parameter(help="The kinds of round to run, like survey,fix.")]
+Personas = Annotated[tuple[str, ...], Parameter(help="Explore as this persona; may be repeated.")]
+Jobs = Annotated[int, Parameter(help="How many rounds may run side by side. Fixes go one at a time.")]
 
 
 def run(
     *duration: Annotated[str, Parameter(help="How long, like 8h, 1h30m or 90 min.")],
     until: Annotated[str | None, Parameter(help="A time of day to end at, like 07:00 or 7am.")] = None,
-    only: Annotated[str, Parameter(help="The kinds of round to run, like survey,fix.")] = "",
-    persona: Annotated[tuple[str, ...], Parameter(help="Explore as this persona; may be repeated.")] = (),
+    only: Only = "",
+    persona: Personas = (),
+    jobs: Jobs = 1,
+    backend: Backend = None,
     url: Url = None,
     allow_writes: AllowWrites = False,
+    allow_remote: AllowRemote = False,
 ) -> None:
-    plan = Plan(deadline=_deadline(" ".join(duration), until), only=_kinds(only), personas=persona)
-    run_and_show(find_project(Path.cwd(), url, allow_writes), plan)
+    choices = parse_choices(only, persona, jobs, backend)
+    plan = Plan(deadline=_deadline(" ".join(duration), until), **dict(choices))
+    run_and_show(find_project(Path.cwd(), url, allow_writes, allow_remote), plan)
 
 
 def run_and_show(project: Project, plan: Plan) -> Night:
-    with night_view(plan.deadline) as show:
+    with night_view() as show:
         night = run_night(project, plan, show)
+    return conclude(project, night)
+
+
+def conclude(project: Project, night: Night) -> Night:
     say(f"Report: {report_path(project, night.id)}")
     if night.state == "failed":
         raise CannotRun(night.reason)
@@ -50,11 +62,3 @@ def _deadline(duration: str, until: str | None) -> datetime:
     if not ends:
         raise UsageError("Say how long the night may run: `qaloop run 8h` or `qaloop run --until 07:00`.")
     return min(ends)
-
-
-def _kinds(only: str) -> tuple[RoundKind, ...]:
-    known: dict[str, RoundKind] = {kind: kind for kind in get_args(RoundKind)}
-    names = only.lower().replace(",", " ").split()
-    if unknown := [name for name in names if name not in known]:
-        raise UsageError(f'--only: "{unknown[0]}" is no kind of round. Choose from: {", ".join(known)}.')
-    return tuple(known[name] for name in names)

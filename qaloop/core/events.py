@@ -8,7 +8,7 @@ from pydantic import Field, TypeAdapter
 
 from qaloop.core.conditions import Condition
 from qaloop.core.findings import Severity
-from qaloop.core.nights import NightState, Outcome, RoundKind
+from qaloop.core.nights import Cause, NightState, Outcome, RoundKind
 from qaloop.core.record import Record, now
 
 
@@ -28,6 +28,28 @@ class NightEnded(_Event):
     reason: str
 
 
+class NightResumed(_Event):
+    """A new supervisor has taken over from one that died or hung."""
+
+    type: Literal["night-resumed"] = "night-resumed"
+    last_seen: datetime
+
+
+class Slept(_Event):
+    """The machine has just woken, or its clock was put forward."""
+
+    type: Literal["slept"] = "slept"
+    seconds: float
+
+
+class Waiting(_Event):
+    """No round runs, and none can begin yet."""
+
+    type: Literal["waiting"] = "waiting"
+    reason: str
+    until: datetime
+
+
 class Notice(_Event):
     """Something that the user should know; the report repeats it."""
 
@@ -40,6 +62,8 @@ class RoundStarted(_Event):
     number: int
     kind: RoundKind
     ticket: int | None = None
+    budget_usd: float = 0.0
+    """Its share of what was left of the night's."""
 
 
 class RoundEnded(_Event):
@@ -50,6 +74,10 @@ class RoundEnded(_Event):
     """Another round of this kind tonight would get no further."""
     model_resumes: datetime | None = None
     """No round may use the model before this time. From the deadline on, that means no more tonight."""
+    is_out_of_budget: bool = False
+    cause: Cause | None = None
+    silent_seconds: float = 0.0
+    """Of a stalled round: how long it had shown no sign of life."""
 
 
 class Progress(_Event):
@@ -176,6 +204,9 @@ class FixCommitted(_Event):
 Event = (
     NightStarted
     | NightEnded
+    | NightResumed
+    | Slept
+    | Waiting
     | Notice
     | RoundStarted
     | RoundEnded

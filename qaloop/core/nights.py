@@ -1,6 +1,6 @@
 """The records of a night and its rounds."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from qaloop.core.record import Record
@@ -14,7 +14,22 @@ Outcome = Literal[
     "failed",  # could not be carried out
     "stalled",  # ended by the watchdog
 ]
-NightState = Literal["running", "finished", "stopped", "failed"]
+Cause = Literal["app", "browser", "model", "config"]
+"""What made a round fail, where that is known."""
+NightState = Literal[
+    "running",
+    "interrupted",  # its supervisor is dead or hung; never stored, since nobody is there to store it
+    "finished",
+    "stopped",
+    "failed",
+]
+SpanKind = Literal[
+    "worked",
+    "stalled",  # the silence before the watchdog ended a round
+    "waiting",  # between rounds: backing off, or for the model's allowance
+    "slept",  # the machine did, or its clock was put forward
+    "interrupted",  # no supervisor
+]
 
 
 class Round(Record):
@@ -39,3 +54,37 @@ class Night(Record):
     branch: str | None = None
     """Where its fixes go. The branch exists only once there is one."""
     rounds: tuple[Round, ...] = ()
+
+
+class Activity(Record):
+    """What a running round last said that it does."""
+
+    round: int
+    kind: RoundKind
+    ticket: int | None = None
+    doing: str = ""
+    condition: str = ""
+
+
+class Pulse(Record):
+    """What a running night does now."""
+
+    night: int
+    rounds: tuple[Activity, ...] = ()
+    waiting: str = ""
+    """Why no round runs."""
+
+
+class Span(Record):
+    kind: SpanKind
+    started: datetime
+    ended: datetime
+    note: str = ""
+
+
+class Timeline(Record):
+    spans: tuple[Span, ...]
+    """In order, with no gap or overlap: time counts as worked while any one round works."""
+
+    def total(self, kind: SpanKind) -> timedelta:
+        return sum((span.ended - span.started for span in self.spans if span.kind == kind), timedelta())

@@ -74,8 +74,23 @@ def find_state(folder: Path) -> Project:
         if (root / CONFIG_NAME).exists():
             break
         if (root / STATE_NAME).is_dir():
-            return Project(root=root, config=Config(app=AppConfig(url="http://localhost/")), given=root)
+            return _without_config(root)
     return find_project(folder)
+
+
+def stored_project(folder: Path) -> Project:
+    """As `find_state`, but a night can be seen and stopped even while its config is half edited."""
+    try:
+        return find_state(folder)
+    except UsageError:
+        root = next((each for each in (folder, *folder.parents) if (each / CONFIG_NAME).exists()), folder)
+        if not (root / STATE_NAME).is_dir():
+            raise
+        return _without_config(root.resolve())
+
+
+def _without_config(root: Path) -> Project:
+    return Project(root=root, config=Config(app=AppConfig(url="http://localhost/")), given=root)
 
 
 def _checked(url: str) -> str:

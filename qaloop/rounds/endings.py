@@ -15,5 +15,6 @@ def round_ended(ending: Ending, when_finished: Outcome) -> RoundEnded:
         outcome=outcomes.get(ending.reason, "cut"),
         summary=one_line(ending.detail, 500),
         is_final=is_spent,
+        is_out_of_budget=is_spent,
         model_resumes=now() + LONGEST if is_spent else ending.resumes,
     )

@@ -1,6 +1,6 @@
 """A round as plain data: all that a process needs to carry it out."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.nights import RoundKind
@@ -13,13 +13,18 @@ class Job(Record):
     night: int
     number: int
     workspace: Workspace
+    """Its folder is this round's alone while it runs, and keeps the builds of earlier rounds."""
     deadline: datetime
-    """The night's. The watchdog holds the round to its own limit."""
+    """The night's, less the time to wind up."""
+    limit: timedelta
+    """The round's own time, builds and gate aside. The watchdog holds it to both."""
     commit: str | None
     """What to test: the night's branch once it has a fix, and the base branch until then."""
     branch: str | None
     budget_usd: float
-    """What is left of the night's."""
+    """This round's share of what is left of the night's."""
     ticket: int | None = None
     persona: str = "novice"
     condition: Condition = DESKTOP
+    is_spare_time: bool = False
+    """For a recheck: the night has nothing better to do."""

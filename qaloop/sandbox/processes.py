@@ -1,9 +1,16 @@
-"""Ending the processes that qaloop started, and no others."""
+"""Ending the processes that qaloop started, and no others.
+
+A process is qaloop's if it carries an owner's mark in its environment. One that cleared the mark, or wrote
+its title over it, is known by its company: its parent, its session, or the folder that it works in."""
 
 import os
 import secrets
+import signal
 import time
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -11,8 +18,10 @@ from qaloop.sandbox.environment import OWNER
 
 GRACE_SECONDS = 2.0
 POLL_SECONDS = 0.01
-KILL_PASSES = 5
-"""A process may fork between a look and a kill, so look again."""
+PASSES = 10
+"""A process may fork between a look and a signal, so look again."""
+ADOPTERS = ("systemd", "launchd")
+"""Besides process 1, these become the parents of orphans."""
 
 
 def new_owner(parent: str | None = None) -> str:
@@ -20,43 +29,102 @@ def new_owner(parent: str | None = None) -> str:
     return f"{parent or os.environ.get(OWNER, '')}/{secrets.token_hex(6)}"
 
 
-def owned_by(owner: str) -> list[psutil.Process]:
-    """Those that carry the owner's mark, and their children, which may have cleared it."""
-    found: dict[int, psutil.Process] = {}
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process.pid not in found and process.environ().get(OWNER, "").startswith(owner):
-                found |= {each.pid: each for each in (process, *process.children(recursive=True))}
-    return [process for process in found.values() if process.pid != os.getpid() and _is_alive(process)]
+def mark_of(process: psutil.Process) -> str:
+    """Empty for a process that has none."""
+    try:
+        return process.environ().get(OWNER, "")
+    except (psutil.Error, OSError):
+        return ""
 
 
-def end_processes(owner: str, grace: float = GRACE_SECONDS) -> None:
+def owned_by(owner: str, folder: Path | None = None) -> list[psutil.Process]:
+    """`folder` is the owner's alone: an orphan that works or writes there is the owner's too."""
+    everyone = _everyone()
+    marked = [process for process in everyone if f"{owner}/" in f"{mark_of(process)}/"]
+    strays = [process for process in everyone if folder and _is_stray_in(folder, process)]
+    return _with_company([*marked, *strays], everyone)
+
+
+def end_processes(owner: str, grace: float = GRACE_SECONDS, folder: Path | None = None) -> None:
     """Asks first, then kills."""
-    asked = owned_by(owner)
-    if not asked:
+    if not (asked := owned_by(owner, folder)):
         return
-    for process in asked:
-        with suppress(psutil.Error):
-            process.terminate()
+    _signal(asked, signal.SIGTERM, signal.SIGCONT)
     _wait(asked, grace)
-    for _ in range(KILL_PASSES):
-        if not (left := [*filter(_is_alive, asked), *owned_by(owner)]):
-            return
-        for process in left:
-            with suppress(psutil.Error):
-                process.kill()
-        _wait(left, 1)
+    # All are frozen before any is killed: a killed parent's new child would have no company left.
+    frozen: set[psutil.Process] = set()
+    for _ in range(PASSES):
+        survivors = [*filter(is_alive, {*asked, *frozen})]
+        found = {*owned_by(owner, folder), *(_with_company(survivors, _everyone()) if survivors else ())}
+        if found <= frozen:
+            break
+        _signal(found - frozen, signal.SIGSTOP)
+        frozen |= found
+    _signal(frozen, signal.SIGKILL)
+    _wait(frozen, GRACE_SECONDS)
 
 
-def _wait(processes: list[psutil.Process], seconds: float) -> None:
-    """Unlike psutil's own, this leaves the exit status to whoever started the process."""
-    end = time.monotonic() + seconds
-    while any(map(_is_alive, processes)) and time.monotonic() < end:
-        time.sleep(POLL_SECONDS)
-
-
-def _is_alive(process: psutil.Process) -> bool:
+def is_alive(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
+
+
+def _everyone() -> list[psutil.Process]:
+    """Not `process_iter`, whose cache would mistake a new process for an old one with the same id."""
+    found = []
+    for pid in psutil.pids():
+        with suppress(psutil.Error):
+            if pid != os.getpid():
+                found.append(psutil.Process(pid))
+    return found
+
+
+def _with_company(known: list[psutil.Process], everyone: list[psutil.Process]) -> list[psutil.Process]:
+    """Adds descendants, and the members of sessions that one of them began."""
+    if not known:
+        return []
+    children, members, session_of = defaultdict(list), defaultdict(list), {}
+    for process in everyone:
+        with suppress(psutil.Error, OSError):
+            session_of[process.pid] = os.getsid(process.pid)
+            members[session_of[process.pid]].append(process)
+            children[process.ppid()].append(process)
+    found: dict[int, psutil.Process] = {}
+    waiting = list(known)
+    while waiting:
+        if (process := waiting.pop()).pid not in found:
+            found[process.pid] = process
+            waiting += children[process.pid]
+            if process.pid != os.getsid(0):
+                waiting += members[process.pid]
+    return [*filter(is_alive, found.values())]
+
+
+def _is_stray_in(folder: Path, process: psutil.Process) -> bool:
+    """A user's shell or editor in that folder has a terminal or a parent of its own, and only reads logs."""
+    try:
+        parent = process.parent()
+        if not parent or (parent.pid != 1 and parent.name() not in ADOPTERS) or process.terminal():
+            return False
+        if Path(process.cwd()).is_relative_to(folder):
+            return True
+        written = (file.path for file in process.open_files() if file.fd in (1, 2))
+        return any(Path(path).is_relative_to(folder) for path in written)
+    except (psutil.Error, OSError):
+        return False
+
+
+def _signal(processes: Iterable[psutil.Process], *numbers: signal.Signals) -> None:
+    for process in processes:
+        for number in numbers:
+            with suppress(psutil.Error):
+                process.send_signal(number)
+
+
+def _wait(processes: Iterable[psutil.Process], seconds: float) -> None:
+    """Unlike psutil's own, this leaves the exit status to whoever started the process."""
+    end = time.monotonic() + seconds
+    while any(map(is_alive, processes)) and time.monotonic() < end:
+        time.sleep(POLL_SECONDS)

@@ -1,106 +1,109 @@
-"""One run of the loop, up to a hard deadline."""
+"""One run of the loop, up to a hard deadline: begun or resumed, supervised, reported and cleared away."""
 
 import asyncio
-import signal
-from dataclasses import asdict
-from datetime import timedelta
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from qaloop.core import events
-from qaloop.core.events import Emit, Event
-from qaloop.core.nights import Night, NightState
+from qaloop.core.events import Event
+from qaloop.core.nights import Night
 from qaloop.core.project import Project
 from qaloop.core.record import now
 from qaloop.reports.morning import write_report
-from qaloop.rounds.job import Job
+from qaloop.sandbox.environment import OWNER
 from qaloop.sandbox.workspace import Workspace, open_workspace
-from qaloop.scheduler.choice import Choice, Chooser
-from qaloop.scheduler.lock import only_night
+from qaloop.scheduler.awake import kept_awake
 from qaloop.scheduler.plan import Plan
-from qaloop.scheduler.readiness import notices_for, obstacles_in, require_usable
-from qaloop.scheduler.watchdog import Watchdog
+from qaloop.scheduler.readiness import jobs_for, notices_for, require_usable
+from qaloop.scheduler.remains import (
+    end_night_processes,
+    guard_owner,
+    mark,
+    note_night_folder,
+    remove_night_folder,
+)
+from qaloop.scheduler.stopping import StopSignals, stop_signals
+from qaloop.scheduler.supervisor import Show, Supervisor
+from qaloop.scheduler.takeover import close_if_overdue, close_night, sole_hold
 from qaloop.tracker.tracker import Tracker
 
-WINDING_UP = timedelta(seconds=3)
-"""Rounds end this long before the deadline, so that the night itself is over by then."""
+
+def run_night(project: Project, plan: Plan, show: Show) -> Night:
+    """Resumes an interrupted night if there is one. Returns once nothing of it is left running, and its
+    report is written."""
+    with stop_signals() as signals, sole_hold(project) as tracker:
+        interrupted = close_if_overdue(project, tracker)
+        earlier = interrupted and stored_plan(tracker, interrupted)
+        if interrupted and earlier and not (plan.ticket or earlier.ticket):
+            return supervise(project, tracker, plan.resuming(earlier), interrupted, signals, show)
+        if interrupted:
+            close_night(project, tracker, interrupted, "failed", "Another night took its place.")
+        return supervise(project, tracker, plan, None, signals, show)
 
 
-def run_night(project: Project, plan: Plan, show: Emit) -> Night:
-    """Returns once nothing of it is left running, and its report is written."""
-    with only_night(project), open_workspace(project) as workspace:
+def stored_plan(tracker: Tracker, night: Night) -> Plan | None:
+    stored = tracker.nights.plans().get(night.id)
+    return Plan.model_validate_json(stored) if stored else None
+
+
+def supervise(
+    project: Project, tracker: Tracker, plan: Plan, resumed: Night | None, signals: StopSignals, show: Show
+) -> Night:
+    """Needs the sole hold on the project."""
+    project, plan = project.with_backend(plan.backend), plan.noting(project)
+    with _guarded(project, plan) as workspace:
         require_usable(workspace, plan)
-        tracker = Tracker(project)
-        night = asyncio.run(_Supervisor(workspace, plan, tracker, show).run())
-        write_report(project, tracker, night)
+        if resumed and resumed.commit and workspace.source:
+            source = workspace.source.model_copy(update={"base_commit": resumed.commit})
+            workspace = workspace.model_copy(update={"source": source})
+        night = resumed or _begin(workspace, tracker, plan)
+        with kept_awake(project.config.night.keep_awake) as may_sleep:
+            notices = [*notices_for(workspace, plan), *filter(None, [may_sleep])]
+            opening: list[Event] = [events.NightStarted(night=night.id, deadline=night.deadline)]
+            if resumed:
+                opening.append(events.NightResumed(last_seen=tracker.nights.last_seen(resumed)))
+            opening += [events.Notice(text=text) for text in notices]
+            plan = plan.model_copy(update={"jobs": jobs_for(workspace, plan)})
+            asyncio.run(Supervisor(workspace, plan, tracker, night, signals, show).run(opening))
+        tracker.nights.presence.beat(None)
+        night = tracker.nights.get(night.id)
+        try:
+            write_report(project, tracker, night)
+        except OSError:  # The work trees may be what filled the disk.
+            remove_night_folder(project)
+            write_report(project, tracker, night)
         return night
 
 
-class _Supervisor:
-    def __init__(self, workspace: Workspace, plan: Plan, tracker: Tracker, show: Emit) -> None:
-        source = workspace.source
-        self._workspace, self._plan, self._tracker, self._show = workspace, plan, tracker, show
-        self._branch = source.free_branch(now().astimezone().date()) if source else None
-        self._night = tracker.nights.begin(
-            plan.deadline, source.base_commit if source else None, self._branch
-        )
-        self._stop = asyncio.Event()
-        self._round: int | None = None
-        self._spent = 0.0
-        self._was_reached = False
-        self._told: set[str] = set()
+def _begin(workspace: Workspace, tracker: Tracker, plan: Plan) -> Night:
+    source = workspace.source
+    branch = source.free_branch(now().astimezone().date()) if source else None
+    commit = source.base_commit if source else None
+    return tracker.nights.begin(plan.deadline, commit, branch, plan.model_dump_json())
 
-    async def run(self) -> Night:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
-        self._emit(events.NightStarted(night=self._night.id, deadline=self._plan.deadline))
-        for text in notices_for(self._workspace, self._plan):
-            self._emit(events.Notice(text=text))
-        state, reason = await self._run_rounds()
-        self._round = None
-        self._emit(events.NightEnded(state=state, reason=reason))
-        return self._tracker.nights.get(self._night.id)
 
-    async def _run_rounds(self) -> tuple[NightState, str]:
-        chooser = Chooser(self._plan, set(obstacles_in(self._workspace)))
-        reason, trouble = "The deadline came.", ""
-        while not self._stop.is_set() and now() < self._plan.deadline - WINDING_UP:
-            if not (choice := chooser.choose(self._tracker.tickets.in_states("open"))):
-                reason = f"No round could go on. {trouble}" if trouble else "Nothing was left to do."
-                break
-            self._round = (self._round or 0) + 1
-            self._emit(events.RoundStarted(number=self._round, kind=choice.kind, ticket=choice.ticket))
-            ended = await Watchdog(self._job(choice, self._round), self._emit).run(self._stop)
-            self._emit(ended)
-            chooser.learn(choice.kind, ended)
-            trouble = ended.summary if ended.outcome in ("failed", "stalled") else ""
-        if self._stop.is_set():
-            return "stopped", "It was stopped."
-        if self._round and not self._was_reached and (trouble or self._plan.only != ("fix",)):
-            return "failed", f"No round reached the app. {trouble or reason}"
-        return "finished", reason
-
-    def _job(self, choice: Choice, number: int) -> Job:
-        source = self._workspace.source
-        return Job(
-            **asdict(choice),
-            night=self._night.id,
-            number=number,
-            workspace=self._workspace,
-            deadline=self._plan.deadline - WINDING_UP,
-            commit=(source and self._branch and source.tip(self._branch)) or self._night.commit,
-            branch=self._branch,
-            budget_usd=self._workspace.project.config.model.budget_usd - self._spent,
-        )
-
-    def _emit(self, event: Event) -> None:
-        match event:
-            case events.Notice(text=text):
-                if text in self._told:
-                    return
-                self._told.add(text)
-            case events.AppReached():
-                self._was_reached = True
-            case events.ModelReplied():
-                self._spent += event.cost_usd
-        if not isinstance(event, events.Progress):
-            self._tracker.nights.record(self._night.id, self._round, event)
-        self._show(event)
+@contextmanager
+def _guarded(project: Project, plan: Plan) -> Iterator[Workspace]:
+    """However this process ends, the night's processes and work trees go."""
+    arguments = (str(project.root), str(plan.deadline.timestamp()))
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "qaloop.scheduler.guard", *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {OWNER: mark(guard_owner(project))},
+        start_new_session=True,
+    ) as guard:
+        try:
+            with open_workspace(project) as workspace:
+                try:
+                    note_night_folder(project, workspace.folder)
+                    yield workspace
+                finally:
+                    end_night_processes(project)
+            remove_night_folder(project)
+        finally:
+            guard.kill()

@@ -4,6 +4,7 @@ from qaloop.core.errors import UsageError
 from qaloop.core.nights import RoundKind
 from qaloop.core.personas import load_persona
 from qaloop.core.plugins import require_plugin
+from qaloop.core.project import Project
 from qaloop.core.text import counted
 from qaloop.sandbox.workspace import Workspace
 from qaloop.scheduler.plan import Plan
@@ -41,6 +42,19 @@ def obstacles_in(workspace: Workspace) -> dict[RoundKind, str]:
     return {}
 
 
+def jobs_for(workspace: Workspace, plan: Plan) -> int:
+    return 1 if _why_one_at_a_time(workspace.project) else plan.jobs
+
+
+def _why_one_at_a_time(project: Project) -> str | None:
+    app = project.config.app
+    if app.start and app.url and "{port" not in app.url:
+        return "app.url has no {port}, so only one copy of the app can run"
+    if (not app.start and project.allow_writes) or app.reset:
+        return "they would write to the same data"
+    return None
+
+
 def notices_for(workspace: Workspace, plan: Plan) -> list[str]:
     project, source = workspace.project, workspace.source
     notices = list(dict.fromkeys(why for kind, why in obstacles_in(workspace).items() if plan.wants(kind)))
@@ -55,4 +69,6 @@ def notices_for(workspace: Workspace, plan: Plan) -> list[str]:
             f"The night tests commit {source.base_commit[:10]}, without your "
             f"{counted(len(changes), 'uncommitted change')} ({shown})."
         )
+    if plan.jobs > 1 and (why := _why_one_at_a_time(project)):
+        notices.append(f"Rounds run one at a time, whatever --jobs says: {why}.")
     return notices

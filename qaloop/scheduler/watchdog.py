@@ -1,99 +1,140 @@
-"""Runs one round in its own process, and ends it when it is silent or out of time."""
+"""Runs one round in its own process, and ends all of it when it is silent or out of time."""
 
 import asyncio
 import os
+import shutil
 import sys
-import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from qaloop.core.durations import format_duration
 from qaloop.core.events import CommandEnded, CommandStarted, Emit, Event, RoundEnded, parse_event
-from qaloop.core.record import now
 from qaloop.core.text import one_line
 from qaloop.rounds.job import Job
 from qaloop.sandbox.environment import OWNER
-from qaloop.sandbox.processes import end_processes, new_owner
+from qaloop.scheduler.clock import NightClock
+from qaloop.scheduler.remains import clear_round, mark, round_owner
 
 LOOK_SECONDS = 0.25
 PARTING_SECONDS = 2.0
 """How long a round that is told to stop has to do so by itself."""
+STARTING_SECONDS = 20.0
+"""Python's own start is not held against a round, however short `night.stall` is."""
 LONGEST_EVENT = 2**26
 
 
 class Watchdog:
-    def __init__(self, job: Job, emit: Emit) -> None:
-        self._job = job
-        self._limits = job.workspace.project.config.night
-        self._emit = emit
+    def __init__(self, job: Job, emit: Emit, clock: NightClock) -> None:
+        self._job, self._emit, self._clock = job, emit, clock
+        self._config = job.workspace.project.config.night
+        self._owner = round_owner(job.workspace.project, job.number)
+        self._log = job.workspace.folder / "round.log"
         self._ended: RoundEnded | None = None
-        self._heard = time.monotonic()
-        self._limit = self._heard + self._limits.round.total_seconds()
-        self._command_limit = 0.0
-        """That of the build or gate now running, which is neither a stall nor the round's own time."""
+        self._heard = self._counted = self._judged = clock.awake()
+        self._has_spoken = False
+        self._used = 0.0
+        self._commands: list[float] = []
+        """The limits of the builds or gates now running, which are no stall and not the round's own time."""
 
-    async def run(self, stop: asyncio.Event) -> RoundEnded:
-        owner, log = new_owner(), self._job.workspace.folder / f"round-{self._job.number}.log"
-        with log.open("wb") as errors:
-            process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", "qaloop.rounds"),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=errors,
-                env=os.environ | {OWNER: owner, "TMPDIR": str(self._job.workspace.folder)},
-                start_new_session=True,  # Ctrl-C is for the supervisor, which ends things in order.
-                limit=LONGEST_EVENT,
-            )
+    async def run(self, why_cut: Callable[[], str | None]) -> RoundEnded:
+        """Returns once nothing of the round is left. `why_cut` says when the night is over."""
+        try:
+            process = await self._start()
+        except OSError as error:
+            return RoundEnded(outcome="failed", summary=f"The round could not be started: {error}.")
         listening = asyncio.create_task(self._converse(process))
         verdict = None
         try:
-            while not listening.done() and not (verdict := self._reason_to_end(stop)):
+            while not listening.done() and not (verdict := self._reason_to_end(why_cut())):
                 await asyncio.wait([listening], timeout=LOOK_SECONDS)
             if verdict:
                 with suppress(ProcessLookupError):
                     process.terminate()
                 await asyncio.wait([listening], timeout=PARTING_SECONDS)
-            else:
-                listening.result()
         finally:
-            listening.cancel()
-            await asyncio.to_thread(end_processes, owner)
-            await process.wait()
-        if self._ended and not (verdict and self._ended.outcome == "cut"):
-            return self._ended.model_copy(update={"at": now()})
-        last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
-        crash = f"The round's process ended with {process.returncode}. {one_line(last_line)}"
-        return verdict or RoundEnded(outcome="failed", summary=crash.strip())
+            await asyncio.to_thread(clear_round, self._owner, self._job.workspace.folder)
+            with suppress(TimeoutError):  # What it said last, such as a model's cost, still counts.
+                await asyncio.wait_for(asyncio.gather(listening, process.wait()), 1)
+        # One that fails as it is being ended fails because of that.
+        if self._ended and not (verdict and self._ended.outcome in ("cut", "failed")):
+            return self._ended
+        if verdict and verdict.outcome == "stalled":
+            return verdict.model_copy(
+                update={"silent_seconds": verdict.silent_seconds + self._since_verdict()}
+            )
+        return verdict or self._crash()
+
+    async def _start(self) -> asyncio.subprocess.Process:
+        temp = self._job.workspace.folder / "tmp"
+        temp.mkdir(parents=True, exist_ok=True)
+        label = f"night {self._job.night} round {self._job.number} {self._job.kind}"
+        with self._log.open("wb") as errors:
+            return await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", "qaloop.rounds", label),
+                *(() if self._config.subreaper else ("--no-subreaper",)),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=errors,
+                env=os.environ | {OWNER: mark(self._owner), "TMPDIR": str(temp)},
+                start_new_session=True,  # Ctrl-C is for the supervisor, which ends things in order.
+                limit=LONGEST_EVENT,
+            )
 
     async def _converse(self, process: asyncio.subprocess.Process) -> None:
         assert process.stdin and process.stdout
         process.stdin.write(self._job.model_dump_json().encode() + b"\n")
-        async for line in process.stdout:
-            if line.endswith(b"\n"):  # A killed round may leave half a line.
+        try:
+            while not self._ended and (line := await process.stdout.readline()).endswith(b"\n"):
                 self._hear(parse_event(line))
+        except ValueError as error:
+            summary = f"The round sent an event that cannot be read: {one_line(str(error))}"
+            self._ended = RoundEnded(outcome="failed", summary=summary)
 
     def _hear(self, event: Event) -> None:
-        self._heard = time.monotonic()
+        self._heard, self._has_spoken = self._count_time(), True
         match event:
             case RoundEnded():
                 self._ended = event
                 return
             case CommandStarted():
-                self._command_limit = event.limit_seconds
-            case CommandEnded():
-                self._command_limit = 0
-                self._limit += event.seconds
+                self._commands.append(event.limit_seconds)
+            case CommandEnded() if self._commands:
+                self._commands.pop()
         self._emit(event)
 
-    def _reason_to_end(self, stop: asyncio.Event) -> RoundEnded | None:
-        if stop.is_set():
-            return RoundEnded(outcome="cut", summary="The night was stopped.")
-        if now() >= self._job.deadline:
-            return RoundEnded(outcome="cut", summary="The night's deadline came.")
-        moment = time.monotonic() - self._command_limit
-        if moment > self._heard + self._limits.stall.total_seconds():
-            silence = format_duration(self._limits.stall)
-            return RoundEnded(outcome="stalled", summary=f"It was silent for {silence}, and was ended.")
-        if moment > self._limit:
-            limit = format_duration(self._limits.round)
-            return RoundEnded(outcome="cut", summary=f"It used up its {limit} (night.round).")
+    def _count_time(self) -> float:
+        awake = self._clock.awake()
+        if not self._commands:
+            self._used += awake - self._counted
+        self._counted = awake
+        return awake
+
+    def _since_verdict(self) -> float:
+        return self._clock.awake() - self._judged
+
+    def _reason_to_end(self, why_cut: str | None) -> RoundEnded | None:
+        self._judged = self._count_time()
+        silent, stall = self._judged - self._heard, self._config.stall.total_seconds()
+        if why_cut:
+            return RoundEnded(outcome="cut", summary=why_cut)
+        if silent > max(stall + max(self._commands, default=0), 0 if self._has_spoken else STARTING_SECONDS):
+            summary = f"It was silent for {format_duration(self._config.stall)} (night.stall)."
+            return RoundEnded(outcome="stalled", summary=summary, silent_seconds=silent)
+        if self._used > self._job.limit.total_seconds():
+            key = "night.round" if self._job.limit == self._config.round else "night.looking_share"
+            return RoundEnded(
+                outcome="cut", summary=f"It used up its {format_duration(self._job.limit)} ({key})."
+            )
         return None
+
+    def _crash(self) -> RoundEnded:
+        summary = "The round's process ended without a word."
+        with suppress(OSError):
+            if said := self._log.read_text(errors="replace").strip():
+                summary = f"The round's process ended. {one_line(said.splitlines()[-1])}"
+            if "Traceback" in said:
+                logs = self._job.workspace.project.state_folder / "logs"
+                logs.mkdir(exist_ok=True)
+                kept = shutil.copy(self._log, logs / f"night-{self._job.night}-round-{self._job.number}.log")
+                summary += f" See {kept}."
+        return RoundEnded(outcome="failed", summary=summary)

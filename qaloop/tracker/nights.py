@@ -1,66 +1,128 @@
 """Nights, their rounds and their events."""
 
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TypeVar
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
-from qaloop.core.events import Event, NightEnded, RoundEnded, RoundStarted
-from qaloop.core.nights import Night, Round
+from qaloop.core.events import CommandEnded, Event, NightEnded, RoundEnded, RoundStarted, parse_event
+from qaloop.core.nights import Night, Pulse, Round, Timeline
 from qaloop.core.record import Record, now
 from qaloop.tracker.database import Database
+from qaloop.tracker.presence import Presence
 from qaloop.tracker.schema import events, nights, rounds
+from qaloop.tracker.timeline import TELLING, timeline_of
 
 Kind = TypeVar("Kind", bound=Record)
+Entry = tuple[int | None, Event]
+"""An event, with the number of the round that it happened in."""
+RECENT = 200
 
 
 class Nights:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.presence = Presence(database.path.parent)
 
-    def begin(self, deadline: datetime, commit: str | None, branch: str | None) -> Night:
+    def begin(self, deadline: datetime, commit: str | None, branch: str | None, plan: str = "") -> Night:
         row = {"state": "running", "started": now(), "deadline": deadline, "commit": commit, "branch": branch}
         with self._database.writing() as connection:
-            night = connection.execute(insert(nights).values(reason="", **row).returning(nights.c.id))
+            night = connection.execute(
+                insert(nights).values(reason="", plan=plan, **row).returning(nights.c.id)
+            )
             number = night.scalar_one()
+            self.presence.beat(number)  # Before anyone can read the row, and take it for interrupted.
         return self.get(number)
 
     def record(self, night: int, round_number: int | None, event: Event) -> None:
-        """Logs the event, and in the same transaction whatever it changes about the night."""
-        this_round = (rounds.c.night == night, rounds.c.number == round_number)
+        self.record_all(night, [(round_number, event)])
+
+    def record_all(self, night: int, entries: Iterable[Entry]) -> None:
+        """Logs the events, and in the same transaction whatever they change about the night."""
         with self._database.writing() as connection:
-            row = {"night": night, "round": round_number, "type": event.type}
-            connection.execute(insert(events).values(event=event.model_dump_json(), **row))
-            match event:
-                case RoundStarted():
-                    began = event.model_dump(include={"number", "kind", "ticket"})
-                    connection.execute(
-                        insert(rounds).values(night=night, started=event.at, summary="", **began)
-                    )
-                case RoundEnded():
-                    ended = event.model_dump(include={"outcome", "summary"})
-                    connection.execute(update(rounds).where(*this_round).values(ended=event.at, **ended))
-                case NightEnded():
-                    ended = event.model_dump(include={"state", "reason"})
-                    connection.execute(
-                        update(nights).where(nights.c.id == night).values(ended=event.at, **ended)
-                    )
+            for round_number, event in entries:
+                _record(connection, night, round_number, event)
 
     def get(self, night: int) -> Night:
-        with self._database.reading() as connection:
-            row = connection.execute(select(nights).where(nights.c.id == night)).mappings().one()
-            own = select(*(rounds.c[name] for name in Round.model_fields)).where(rounds.c.night == night)
-            found = connection.execute(own.order_by(rounds.c.number)).mappings()
-            return Night.model_validate({**row, "rounds": [dict(each) for each in found]})
+        """Its state is `running` only if a supervisor is really at work on it."""
+        stored = self._stored(night)
+        if stored.state != "running" or self.presence.supervised() == night:
+            return stored
+        stored = self._stored(night)  # It may have ended between the two looks.
+        return stored if stored.ended else stored.model_copy(update={"state": "interrupted"})
 
     def latest(self) -> Night | None:
         with self._database.reading() as connection:
             night = connection.scalar(select(func.max(nights.c.id)))
         return self.get(night) if night else None
 
+    def plans(self) -> dict[int, str]:
+        """What the recent nights were asked to do, as the scheduler stored it."""
+        recent = select(nights.c.id, nights.c.plan).order_by(nights.c.id.desc()).limit(RECENT)
+        with self._database.reading() as connection:
+            return {night: plan for night, plan in connection.execute(recent) if plan}
+
+    def pulse(self) -> Pulse | None:
+        """What the running night does now; None if none runs."""
+        return self.presence.pulse()
+
+    def last_seen(self, night: Night) -> datetime:
+        """The last moment at which its supervisor is known to have been at work."""
+        newest = select(events.c.event).where(events.c.night == night.id).order_by(events.c.id.desc())
+        with self._database.reading() as connection:
+            line = connection.scalar(newest.limit(1))
+        beat = self.presence.last_beat()
+        return max(
+            parse_event(line).at if line else night.started,
+            beat.at if beat and beat.night == night.id else night.started,
+        )
+
+    def timeline(self, night: int) -> Timeline:
+        found = self.get(night)
+        return timeline_of(found.started, found.ended or self.last_seen(found), self.log(night, TELLING))
+
     def events(self, night: int, kind: type[Kind]) -> list[Kind]:
         """Oldest first."""
-        wanted = (events.c.night == night, events.c.type == kind.model_fields["type"].default)
+        return [event for _, event in self.log(night, [kind]) if isinstance(event, kind)]
+
+    def log(self, night: int, kinds: Sequence[type[Record]]) -> list[Entry]:
+        """Oldest first."""
+        names = [kind.model_fields["type"].default for kind in kinds]
+        wanted = select(events.c.round, events.c.event).where(
+            events.c.night == night, events.c.type.in_(names)
+        )
         with self._database.reading() as connection:
-            lines = connection.scalars(select(events.c.event).where(*wanted).order_by(events.c.id))
-            return [kind.model_validate_json(line) for line in lines]
+            rows = connection.execute(wanted.order_by(events.c.id)).all()
+        return [(number, parse_event(line)) for number, line in rows]
+
+    def recent_commands(self) -> list[CommandEnded]:
+        """The last builds, tests and gates of any night, oldest first."""
+        ended = select(events.c.event).where(events.c.type == CommandEnded.model_fields["type"].default)
+        with self._database.reading() as connection:
+            lines = connection.scalars(ended.order_by(events.c.id.desc()).limit(RECENT)).all()
+        return [CommandEnded.model_validate_json(line) for line in reversed(lines)]
+
+    def _stored(self, night: int) -> Night:
+        facts = (nights.c[name] for name in Night.model_fields if name != "rounds")
+        own = select(*(rounds.c[name] for name in Round.model_fields)).where(rounds.c.night == night)
+        with self._database.reading() as connection:
+            row = connection.execute(select(*facts).where(nights.c.id == night)).mappings().one()
+            found = connection.execute(own.order_by(rounds.c.number)).mappings()
+            return Night.model_validate({**row, "rounds": [dict(each) for each in found]})
+
+
+def _record(connection: Connection, night: int, round_number: int | None, event: Event) -> None:
+    row = {"night": night, "round": round_number, "type": event.type}
+    connection.execute(insert(events).values(event=event.model_dump_json(), **row))
+    match event:
+        case RoundStarted():
+            began = event.model_dump(include={"number", "kind", "ticket"})
+            connection.execute(insert(rounds).values(night=night, started=event.at, summary="", **began))
+        case RoundEnded():
+            this_round = update(rounds).where(rounds.c.night == night, rounds.c.number == round_number)
+            ended = event.model_dump(include={"outcome", "summary"})
+            connection.execute(this_round.values(ended=event.at, **ended))
+        case NightEnded():
+            ended = event.model_dump(include={"state", "reason"})
+            connection.execute(update(nights).where(nights.c.id == night).values(ended=event.at, **ended))

@@ -32,6 +32,7 @@ nights = Table(
     Column("reason", Text, nullable=False),
     Column("commit", Text),
     Column("branch", Text),
+    Column("plan", Text, nullable=False),
 )
 
 rounds = Table(

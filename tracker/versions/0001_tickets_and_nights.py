@@ -18,6 +18,7 @@ def upgrade() -> None:
         Column("reason", Text, nullable=False),
         Column("commit", Text),
         Column("branch", Text),
+        Column("plan", Text, nullable=False),
     )
     op.create_table(
         "rounds",

@@ -1,0 +1,85 @@
+"""Starting and stopping a night from another process."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+import psutil
+
+from qaloop.core.nights import Night
+from qaloop.core.project import Project
+from qaloop.reports.morning import write_report
+from qaloop.scheduler.remains import end_night_processes
+from qaloop.scheduler.stopping import STOPPED
+from qaloop.scheduler.takeover import POLL_SECONDS, AlreadyRunning, close_if_overdue, close_night, sole_hold
+from qaloop.tracker.presence import Presence
+
+ANSWER_SECONDS = 5.0
+"""A supervisor that has not ended its rounds by then has it done for it."""
+LAST_SECONDS = 60.0
+
+
+def start_night(project: Project, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
+    """`qaloop run` with these arguments, outliving the caller. Its output goes to `.qaloop/night.log`."""
+    with (project.make_state_folder() / "night.log").open("wb") as log:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "qaloop", "run", *arguments],
+            cwd=project.root,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+
+
+def stop_night(project: Project) -> Night | None:
+    """Returns once nothing of the night is left and its report is written; None if there was none to stop."""
+    if not project.state_folder.is_dir():
+        return None
+    stopped = _end_supervisor(project, is_asked=True)
+    with sole_hold(project) as tracker:
+        night = tracker.nights.latest()
+        if not night or (night.ended and not stopped):
+            return None
+        if night.ended:
+            return night
+        return close_night(project, tracker, night, "stopped", STOPPED)
+
+
+def sweep_up(project: Project, supervisor: int | None = None) -> None:
+    """Clears what a lost supervisor left. `supervisor` is the id of one that has outstayed its deadline."""
+    beat = Presence(project.state_folder).last_beat()
+    if supervisor and beat and beat.pid == supervisor:
+        _end_supervisor(project, is_asked=False)
+    with suppress(AlreadyRunning), sole_hold(project) as tracker:
+        if interrupted := close_if_overdue(project, tracker):
+            write_report(project, tracker, interrupted)
+        elif night := tracker.nights.latest():
+            write_report(project, tracker, night)
+
+
+def _end_supervisor(project: Project, is_asked: bool) -> bool:
+    """Whether there was one. It is killed only if it shows no sign of life."""
+    presence = Presence(project.state_folder)
+    if not (holder := presence.holder()) or holder.pid == os.getpid():
+        return False
+    with suppress(psutil.Error):
+        if is_asked:
+            holder.send_signal(signal.SIGINT)
+            holder.send_signal(signal.SIGCONT)
+        began, has_cleared = time.monotonic(), False
+        while presence.holder() == holder:
+            waited, beat = time.monotonic() - began, presence.last_beat()
+            if waited > ANSWER_SECONDS or not is_asked:
+                if not has_cleared:
+                    end_night_processes(project)
+                    has_cleared = True
+                is_silent = beat and beat.night and beat.age > ANSWER_SECONDS
+                if is_silent or presence.is_hung() or waited > LAST_SECONDS:
+                    holder.kill()
+            time.sleep(POLL_SECONDS)
+    return True

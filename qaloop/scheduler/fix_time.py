@@ -1,0 +1,27 @@
+"""How long the harness needs to judge a fix, going by the builds and gates that it has seen."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from datetime import timedelta
+
+from qaloop.core.events import CommandEnded
+
+RUNS = {"build": 1, "seed": 1, "test": 2, "gate": 1}
+"""The least that one fix needs of each: the test runs on the old code and on the new."""
+REMEMBERED = 3
+
+
+class FixTime:
+    def __init__(self, earlier: Iterable[CommandEnded] = ()) -> None:
+        self._seconds: defaultdict[str, deque[float]] = defaultdict(lambda: deque(maxlen=REMEMBERED))
+        for command in earlier:
+            self.hear(command)
+
+    def hear(self, command: CommandEnded) -> None:
+        # A command that failed or hung says little about how long a sound one takes.
+        if command.purpose in RUNS and command.exit_code == 0:
+            self._seconds[command.purpose].append(command.seconds)
+
+    @property
+    def needed(self) -> timedelta:
+        return timedelta(seconds=sum(RUNS[purpose] * max(seen) for purpose, seen in self._seconds.items()))

@@ -1,0 +1,125 @@
+"""What a night has done so far. It is made of events alone, so a resumed night reads it back."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from qaloop.core import events
+from qaloop.core.events import Event, RoundEnded
+from qaloop.core.nights import RoundKind
+
+MODEL_KINDS: tuple[RoundKind, ...] = ("explore", "fix")
+FIX_TRIES = 2
+"""For a ticket whose round broke off. One that the harness refused is not tried again tonight."""
+READS = (
+    *(events.RoundStarted, events.RoundEnded, events.AppReached, events.ModelReplied, events.Notice),
+    *(events.ScreenWalked, events.TicketFiled, events.FixCommitted, events.Slept),
+)
+
+
+@dataclass
+class Running:
+    began: events.RoundStarted
+    has_whole_budget: bool
+    spent: float = 0.0
+    slept: timedelta = field(default_factory=timedelta)
+    made_headway: bool = False
+
+    def took(self, at: datetime) -> timedelta:
+        return at - self.began.at - self.slept
+
+
+class Ledger:
+    def __init__(self, budget_usd: float) -> None:
+        self.budget_left = budget_usd
+        self.is_budget_shared = True
+        """False once a share proved too small: what is left then goes to one round at a time."""
+        self.running: dict[int, Running] = {}
+        self.begun: Counter[RoundKind] = Counter()
+        self.failures: defaultdict[RoundKind, list[RoundEnded]] = defaultdict(list)
+        """Those in a row."""
+        self.over: dict[RoundKind, str] = {}
+        """The kinds that can get no further tonight, each with its reason."""
+        self.model_rests: RoundEnded | None = None
+        self.tries: Counter[int] = Counter()
+        self.fixed: set[int] = set()
+        self.is_opened = False
+        """Whether the night is past its recheck and its carrying over."""
+        self.is_rechecked = self.is_recheck_cut = self.is_carried = False
+        self.had_spare_time = self.is_dated = False
+        self.was_reached = False
+        self.told: set[str] = set()
+        self._took: defaultdict[RoundKind, timedelta] = defaultdict(timedelta)
+
+    @property
+    def budget_free(self) -> float:
+        """What is neither spent nor promised to a running round."""
+        promised = (max(0.0, each.began.budget_usd - each.spent) for each in self.running.values())
+        return self.budget_left - sum(promised)
+
+    def running_of(self, *kinds: RoundKind) -> int:
+        return sum(each.began.kind in kinds for each in self.running.values())
+
+    def time_in(self, at: datetime, *kinds: RoundKind) -> timedelta:
+        under_way = (each.took(at) for each in self.running.values() if each.began.kind in kinds)
+        return sum((*(self._took[kind] for kind in kinds), *under_way), timedelta())
+
+    def hear(self, number: int | None, event: Event) -> None:
+        running = self.running.get(number or 0)
+        match event:
+            case events.RoundStarted():
+                self.begun[event.kind] += 1
+                self.is_opened |= event.kind in ("survey", "explore") or bool(event.ticket)
+                self.running[event.number] = Running(event, event.budget_usd >= self.budget_left)
+            case events.RoundEnded() if running:
+                del self.running[running.began.number]
+                self._took[running.began.kind] += running.took(event.at)
+                self._learn(running, event)
+            case events.ModelReplied() if running:
+                self.budget_left -= event.cost_usd
+                running.spent += event.cost_usd
+            case events.ScreenWalked() | events.TicketFiled() if running:
+                running.made_headway = True
+                self.is_dated &= isinstance(event, events.ScreenWalked)
+            case events.FixCommitted() if running and running.began.ticket:
+                self.fixed.add(event.ticket)
+            case events.AppReached():
+                self.was_reached = True
+            case events.Notice():
+                self.told.add(event.text)
+            case events.Slept():
+                for each in self.running.values():
+                    each.slept += timedelta(seconds=event.seconds)
+
+    def _learn(self, running: Running, ended: RoundEnded) -> None:
+        kind, ticket = running.began.kind, running.began.ticket
+        # A survey that gets nowhere in a whole round would otherwise do so all night.
+        is_stuck = kind == "survey" and ended.outcome == "cut" and not running.made_headway
+        has_failed = ended.outcome in ("failed", "stalled") or is_stuck
+        if running.made_headway or not has_failed:
+            self.failures[kind].clear()
+        if has_failed:
+            self.failures[kind].append(ended)
+        is_settled = not has_failed or len(self.failures[kind]) >= FIX_TRIES
+        if kind == "recheck":
+            self._learn_of_recheck(ended, is_settled)
+        elif kind == "fix" and not ticket:
+            self.is_carried = ended.outcome == "done" or (has_failed and is_settled)
+            if ended.is_final and ended.outcome != "done":
+                self.over[kind] = ended.summary
+        elif ended.is_out_of_budget and not running.has_whole_budget:
+            self.is_budget_shared = False
+        elif ended.is_out_of_budget or ended.cause == "model":
+            self.over |= dict.fromkeys(MODEL_KINDS, ended.summary)
+        elif ended.model_resumes:
+            self.model_rests = ended
+        elif ended.is_final or (ended.cause == "config" and not ticket):
+            self.over[kind] = ended.summary
+        elif ticket:
+            self.tries[ticket] += FIX_TRIES if ended.outcome in ("committed", "refused", "done") else 1
+
+    def _learn_of_recheck(self, ended: RoundEnded, is_settled: bool) -> None:
+        if self.is_rechecked or self.is_opened:
+            self.had_spare_time, self.is_dated = True, ended.outcome == "done"
+        self.is_rechecked |= is_settled
+        self.is_recheck_cut = ended.outcome != "done"

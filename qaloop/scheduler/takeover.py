@@ -1,0 +1,88 @@
+"""Becoming the one process that has a project, and tidying up after a supervisor that could not."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import psutil
+
+from qaloop.core.errors import CannotRun
+from qaloop.core.events import NightEnded, NightResumed, RoundEnded
+from qaloop.core.nights import Night, NightState
+from qaloop.core.project import Project
+from qaloop.core.record import now
+from qaloop.reports.morning import write_report
+from qaloop.sandbox.processes import end_processes
+from qaloop.scheduler.remains import end_night_processes, guard_owner, remove_night_folder
+from qaloop.tracker.presence import HUNG_SECONDS, Presence
+from qaloop.tracker.tracker import Tracker
+
+POLL_SECONDS = 0.05
+LOST = "The night's supervisor died or hung."
+
+
+class AlreadyRunning(CannotRun):
+    pass
+
+
+@contextmanager
+def sole_hold(project: Project) -> Iterator[Tracker]:
+    """Inside it, nothing of an earlier night is left. A hung supervisor is killed to get there."""
+    presence = Presence(project.make_state_folder())
+    _take(presence, project)
+    try:
+        lost = presence.last_beat()
+        presence.beat(None)
+        end_processes(guard_owner(project), grace=0)
+        end_night_processes(project)
+        remove_night_folder(project)  # Before the tracker is written: it may be what filled the disk.
+        tracker = Tracker(project)
+        tracker.nights.presence = presence
+        if (night := tracker.nights.latest()) and not night.ended:
+            seen = tracker.nights.last_seen(night)
+            seen = max(seen, lost.at) if lost and lost.night == night.id else seen
+            cut = RoundEnded(at=seen, outcome="cut", summary=LOST)
+            tracker.nights.record_all(
+                night.id, [(each.number, cut) for each in night.rounds if not each.ended]
+            )
+        yield tracker
+    finally:
+        presence.release()
+
+
+def close_night(project: Project, tracker: Tracker, night: Night, state: NightState, reason: str) -> Night:
+    """Ends an interrupted night that will not be resumed, and writes its report."""
+    seen = tracker.nights.last_seen(night)
+    at = max(seen, min(now(), night.deadline))
+    ending = NightResumed(at=at, last_seen=seen), NightEnded(at=at, state=state, reason=f"{LOST} {reason}")
+    tracker.nights.record_all(night.id, [(None, event) for event in ending])
+    closed = tracker.nights.get(night.id)
+    write_report(project, tracker, closed)
+    return closed
+
+
+def close_if_overdue(project: Project, tracker: Tracker) -> Night | None:
+    """Returns the interrupted night, if there is one that can still be resumed."""
+    night = tracker.nights.latest()
+    if not night or night.ended:
+        return None
+    if now() < night.deadline:
+        return night
+    close_night(project, tracker, night, "failed", "The deadline came before it could be resumed.")
+    return None
+
+
+def _take(presence: Presence, project: Project) -> None:
+    """Waits for a holder that is only starting up or clearing away."""
+    end = time.monotonic() + 2 * HUNG_SECONDS
+    while not presence.try_to_hold():
+        holder, beat = presence.holder(), presence.last_beat()
+        if holder and presence.is_hung():
+            with suppress(psutil.Error):
+                holder.kill()
+        elif (holder and beat and beat.night) or time.monotonic() > end:
+            raise AlreadyRunning(
+                f"A night is already running in {project.root}. "
+                "See `qaloop status`, or end it with `qaloop stop`."
+            )
+        time.sleep(POLL_SECONDS)

@@ -1,0 +1,32 @@
+"""What the tracker has for a night to do. The rules are those of the parts that do the work."""
+
+from dataclasses import dataclass
+
+from qaloop.core.nights import Night
+from qaloop.gate.queue import tickets_to_fix
+from qaloop.sandbox.workspace import Workspace
+from qaloop.scheduler.plan import Plan
+from qaloop.tracker.tracker import Tracker
+
+
+@dataclass(frozen=True)
+class Work:
+    to_fix: tuple[int, ...] = ()
+    """Tickets, the most wanted first."""
+    has_fixes_to_carry: bool = False
+    has_tickets_to_recheck: bool = False
+    has_tickets_to_date: bool = False
+    commit: str | None = None
+    """What the next round tests."""
+
+
+def read_work(workspace: Workspace, plan: Plan, tracker: Tracker, night: Night) -> Work:
+    source = workspace.source
+    if plan.ticket:
+        to_fix = [ticket for ticket in [tracker.tickets.get(plan.ticket)] if ticket.state == "open"]
+    else:
+        to_fix = tickets_to_fix(tracker, workspace.project.config.fix, night.id)
+    return Work(
+        to_fix=tuple(ticket.id for ticket in to_fix),
+        commit=(source and night.branch and source.tip(night.branch)) or night.commit,
+    )
