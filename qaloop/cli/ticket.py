@@ -1,43 +1,139 @@
 """`qaloop ticket`"""
 
+import re
+from itertools import takewhile
 from pathlib import Path
+from typing import Annotated, Any, cast
 
-from qaloop.cli.options import AsJson, TicketId
+from cyclopts import Parameter
+
+from qaloop.cli.options import AsJson
 from qaloop.cli.output import say, say_json
+from qaloop.cli.ticket_view import ticket_text
+from qaloop.core.errors import UsageError
+from qaloop.core.findings import Severity
+from qaloop.core.flow import load_flow
 from qaloop.core.project import find_state
+from qaloop.core.text import one_line
 from qaloop.core.tickets import Ticket
 from qaloop.tracker.tracker import Tracker
+from qaloop.tracker.triage import Done, Triage
+
+ACTIONS = {
+    "show": "",
+    "accept": "",
+    "dismiss": "[REASON]",
+    "close": "[REASON]",
+    "duplicate": "ORIGINAL",
+    "reopen": "[REASON]",
+    "reject": "[REASON]",
+    "comment": "TEXT",
+    "severity": "LEVEL",
+    "label": "LABEL...",
+    "unlabel": "LABEL...",
+    "undo": "",
+    "new": "TITLE",
+}
+"""Each with what follows it."""
+USAGE = (
+    f"ID... shows tickets. ID... ACTION changes them: "
+    f"{', '.join(f'{name} {rest}'.strip() for name, rest in list(ACTIONS.items())[1:-1])}. "
+    "With no ID, undo takes back the last action, and new TITLE files a ticket."
+)
 
 
-def ticket(number: TicketId, /, *, as_json: AsJson = False) -> None:
-    found = Tracker(find_state(Path.cwd())).tickets.get(number)
-    if as_json:
-        say_json(found.public())
+def ticket(
+    *words: Annotated[str, Parameter(name="ID... [ACTION]", help=USAGE)],
+    reason: Annotated[str | None, Parameter(help="The same as a REASON after the action.")] = None,
+    url: Annotated[str | None, Parameter(help="For new: the page, such as /settings.")] = None,
+    flow: Annotated[Path | None, Parameter(help="For new: a flow that fails until it is fixed.")] = None,
+    expected: Annotated[str | None, Parameter(help="For new: what should happen.")] = None,
+    actual: Annotated[str | None, Parameter(help="For new: what happens.")] = None,
+    severity: Annotated[Severity | None, Parameter(help="For new; major unless given.")] = None,
+    label: Annotated[tuple[str, ...], Parameter(help="For new; bug unless given.")] = (),
+    as_json: AsJson = False,
+) -> None:
+    numbers, action, rest = _parse(words, reason)
+    given = {"url": url, "flow": flow, "expected": expected, "actual": actual, "severity": severity}
+    details: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if action != "new" and (details or label):
+        raise UsageError(f"--{next(iter(details), 'label')} goes only with `qaloop ticket new`. {USAGE}")
+    tracker = Tracker(find_state(Path.cwd()))
+    if action == "show":
+        _show([tracker.tickets.get(number) for number in numbers], as_json)
+    elif action == "new":
+        details |= {"flow": load_flow(flow)} if flow else {}
+        _tell(tracker.triage.file(" ".join(rest), labels=label, **details), as_json)
     else:
-        say("\n".join(_lines(found)))
+        _tell(_act(tracker.triage, numbers, action, rest), as_json)
 
 
-def _lines(ticket: Ticket) -> list[str]:
-    finding = ticket.finding
-    lines = [
-        f"#{ticket.id} {finding.title}",
-        f"{ticket.state}, {finding.severity}, {ticket.confidence} "
-        f"(failed in {ticket.failures} of {ticket.replays} replays)",
-        "",
-        f"Expected: {finding.expected}",
-        f"Actual:   {finding.actual}",
-        f"When:     {finding.when}",
-        f"Pages:    {', '.join(ticket.urls)}",
-        "",
-        f"From a clean start, at {finding.flow.condition}:",
-        *(f"  {number}. {step}" for number, step in enumerate(finding.flow.steps, 1)),
-        "",
-        f"Screenshot: {ticket.screenshot or 'none'}",
-        f"Flow:       {ticket.flow_file}",
-        f"Replay:     qaloop replay {ticket.id}",
-    ]
-    if ticket.receipt:
-        fix = f"Fixed by {ticket.fix_commit} on {ticket.fix_branch}:"
-        lines += ["", fix if ticket.fix_commit else "The last fix was refused:"]
-        lines += [f"  {'✓' if c.passed else '✗'} {c.name}. {c.observed}" for c in ticket.receipt.checks]
-    return lines
+def _parse(words: tuple[str, ...], reason: str | None) -> tuple[list[int], str, list[str]]:
+    numbers = _leading_numbers(words)
+    action, *rest = words[len(numbers) :] or ("show",)
+    if action not in ACTIONS:
+        raise UsageError(f'"{one_line(action, 40)}" is neither a ticket\'s number nor an action. {USAGE}')
+    if not numbers and action != "new":  # `ticket accept 3` reads as well as `ticket 3 accept`.
+        numbers = _leading_numbers(rest[:-1] if action == "duplicate" else rest)
+        rest = rest[len(numbers) :]
+    takes = ACTIONS[action]
+    if reason is not None:
+        if takes != "[REASON]" or rest:
+            raise UsageError("--reason goes with dismiss, close, reopen or reject, and in place of REASON.")
+        rest = [reason]
+    has_wrong_ids = bool(numbers) if action == "new" else not numbers and action != "undo"
+    has_wrong_rest = not takes.startswith("[") and bool(rest) != bool(takes)
+    if (
+        has_wrong_ids
+        or has_wrong_rest
+        or (action == "duplicate" and len(rest) * len(_leading_numbers(rest)) != 1)
+    ):
+        form = f"{'' if action == 'new' else 'ID... '}{action} {takes}".strip()
+        raise UsageError(f"Write it as `qaloop ticket {form}`. `qaloop tickets` lists the tickets.")
+    return numbers, action, rest
+
+
+def _leading_numbers(words: tuple[str, ...] | list[str]) -> list[int]:
+    return [int(word.lstrip("#")) for word in takewhile(re.compile(r"#?[0-9]{1,30}").fullmatch, words)]
+
+
+def _act(triage: Triage, numbers: list[int], action: str, rest: list[str]) -> Done:
+    text = " ".join(rest)
+    match action:
+        case "accept":
+            return triage.accept(numbers)
+        case "duplicate":
+            return triage.mark_duplicate(numbers, *_leading_numbers(rest))
+        case "severity":
+            return triage.set_severity(numbers, cast(Severity, text))
+        case "label":
+            return triage.label(numbers, add=rest)
+        case "unlabel":
+            return triage.label(numbers, remove=rest)
+        case "undo":
+            return triage.undo(numbers)
+    with_text = {
+        "dismiss": triage.dismiss,
+        "close": triage.close,
+        "reopen": triage.reopen,
+        "reject": triage.reject_fix,
+    }
+    return with_text[action](numbers, text) if action in with_text else triage.comment(numbers, text)
+
+
+def _show(shown: list[Ticket], as_json: bool) -> None:
+    if as_json:
+        whole = [each.public() | each.model_dump(mode="json", include={"history"}) for each in shown]
+        say_json(whole if len(whole) > 1 else whole[0])
+    else:
+        say("\n\n\n".join(map(ticket_text, shown)))
+
+
+def _tell(done: Done, as_json: bool) -> None:
+    if as_json:
+        say_json([each.public() for each in done.tickets])
+        return
+    for each in done.tickets:
+        say(f"#{each.id} {one_line(each.title, 60)} ({each.state}): {one_line(each.history[-1].text, 100)}")
+    if not done.tickets:
+        say("Nothing had to change.")

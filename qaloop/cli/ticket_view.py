@@ -1,0 +1,85 @@
+"""One ticket, for the terminal."""
+
+from qaloop.core.text import counted, one_line
+from qaloop.core.tickets import Ticket
+
+PAGES_SHOWN = 8
+HANG = "\n" + " " * 12
+
+
+def ticket_text(ticket: Ticket) -> str:
+    parts = (
+        _heading(ticket),
+        _facts(ticket),
+        _steps(ticket),
+        _evidence(ticket),
+        _fix(ticket),
+        _history(ticket),
+    )
+    return "\n\n".join("\n".join(lines) for lines in parts if lines)
+
+
+def _heading(ticket: Ticket) -> list[str]:
+    state = f"duplicate of #{ticket.duplicate_of}" if ticket.duplicate_of else ticket.state
+    rate = f" (failed in {ticket.failures} of {ticket.replays} replays)" if ticket.replays else ""
+    marks = [state, ticket.severity, ticket.confidence + rate, *["accepted"] * ticket.accepted, *ticket.flags]
+    return [f"#{ticket.id} {one_line(ticket.title)}", ", ".join(marks), *filter(None, [ticket.waits_because])]
+
+
+def _facts(ticket: Ticket) -> list[str]:
+    pages = ", ".join(ticket.urls[:PAGES_SHOWN])
+    if more := len(ticket.urls[PAGES_SHOWN:]):
+        pages += f" and {more} more"
+    if ticket.occurrences > len(ticket.urls):
+        pages += f" ({counted(ticket.occurrences, 'occurrence')})"
+    return _fields(
+        Expected=ticket.finding.expected,
+        Actual=ticket.finding.actual,
+        Backed_by=ticket.finding.backing,
+        When=ticket.finding.when,
+        Pages=pages,
+        Labels=", ".join(ticket.labels),
+        Seen_at=ticket.commit,
+        Since=ticket.first_bad_commit,
+    )
+
+
+def _steps(ticket: Ticket) -> list[str]:
+    flow = ticket.finding.flow
+    steps = (f"  {number}. {one_line(str(step), 500)}" for number, step in enumerate(flow.steps, 1))
+    return [f"From a clean start, at {flow.condition}:", *steps]
+
+
+def _evidence(ticket: Ticket) -> list[str]:
+    evidence = ticket.evidence
+    return _fields(
+        Console=evidence.console,
+        Network=evidence.network,
+        Screenshot=evidence.screenshot,
+        Video=evidence.video,
+        Flow=ticket.flow_file,
+        Replay=ticket.finding.expectation and f"qaloop replay {ticket.id}",
+    )
+
+
+def _fix(ticket: Ticket) -> list[str]:
+    if not ticket.receipt:
+        return []
+    title = f"Fixed by {ticket.fix_commit} on {ticket.fix_branch}:" if ticket.fix_commit else "The last fix:"
+    checks = ticket.receipt.checks
+    return [title, *(f"  {'✓' if check.passed else '✗'} {check.name}. {check.observed}" for check in checks)]
+
+
+def _history(ticket: Ticket) -> list[str]:
+    lines = ["History:"]
+    for change in ticket.history:
+        text = f'"{change.text}"' if change.kind == "commented" else change.text
+        when = change.at.astimezone().strftime("%Y-%m-%d %H:%M")
+        line = f"  {when}  {change.actor:6}  {text}{' (undone)' if change.is_undone else ''}"
+        lines.append(line.replace("\n", "\n" + " " * 28))
+    return lines
+
+
+def _fields(**values: object) -> list[str]:
+    named = ((name.replace("_", " ") + ":", value) for name, value in values.items() if value)
+    return [f"{name:12}{HANG.join(str(value).splitlines())}" for name, value in named]

@@ -1,0 +1,100 @@
+"""What makes two findings of a model the same bug. A walker says that itself, with its faults' templates.
+
+A wrong merge hides a bug, while a missed one costs a question to the model. So only ids, counts, generated
+names and the very words that were typed may differ: not the screen, the steps or the kind of input.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from qaloop.core.findings import Fingerprint
+from qaloop.core.flow import Flow
+from qaloop.core.steps import Type
+from qaloop.core.targets import Target
+from qaloop.core.urls import without_ids
+
+LONG_TEXT = 50
+_GENERATED = re.compile(
+    r"(?<=[.#])(?:css|sc|jsx|svelte|emotion|astro)-[\w-]+"  # CSS in JavaScript
+    r"|(?<=_)(?=[A-Za-z-]*\d)[A-Za-z\d-]{5,8}\b"  # CSS modules
+    r"|\\?:r\w+\\?:"  # React's own ids
+)
+_PLURAL = re.compile(r"(#\s+\w+?)s\b")
+_INPUT_KINDS = {
+    "blank": r"^\s*$",
+    "padded": r"^\s|\s$",
+    "lines": r"\n",
+    "zero": r"^0+$",
+    "number": r"^[-+]?[\d.,]+$",
+    "lower": r"^[^A-Z]*[a-z][^A-Z]*$",
+    "upper": r"^[^a-z]*[A-Z]{2}[^a-z]*$",
+    "foreign": r"[^\x00-\x7f]",
+    "long": f"(?s)^.{{{LONG_TEXT}}}",
+}
+
+
+def of_steps(flow: Flow) -> Fingerprint:
+    """These very steps at this very condition. It needs no replay, so a repeated round knows its findings."""
+    digest = hashlib.sha256(flow.model_dump_json(exclude={"name"}).encode()).hexdigest()
+    return Fingerprint(kind="steps", template=digest, observed="")
+
+
+def of_flow(flow: Flow, url: str, observed: str) -> Fingerprint:
+    """For a shrunk flow that ends at `url` with a failed expectation."""
+    typed = [step.text.strip() for step in flow.steps if isinstance(step, Type)]
+    typed = sorted((text for text in typed if len(text) > 1), key=len, reverse=True)
+    steps = (_shape(step.model_dump(mode="json", exclude_none=True), typed) for step in flow.steps)
+    lines = dict.fromkeys(json.dumps(step, ensure_ascii=False, sort_keys=True) for step in steps)
+    return Fingerprint(
+        kind=getattr(flow.steps[-1], "expect", "action"),
+        template="\n".join((_screen(url, typed), *lines)),
+        observed=_plain(observed, typed),
+    )
+
+
+def of_opinion(url: str, title: str, targets: Sequence[Target] = ()) -> Fingerprint:
+    """An opinion has nothing but its words, so only the same words about the same things merge."""
+    about = (json.dumps(_shape(target.model_dump(exclude_none=True), ())) for target in targets)
+    words = " ".join(re.findall(r"[\w#]+", _plain(title, ()).casefold()))
+    return Fingerprint(kind="opinion", template="\n".join((_screen(url, ()), *about)), observed=words)
+
+
+def _shape(value: Any, typed: Sequence[str], key: str = "") -> Any:
+    match value:
+        case {"do": "type", "text": text}:
+            return _shape({**value, "do": f"type {_kind_of_input(text)}", "text": ""}, typed)
+        case dict():
+            return {name: _shape(each, typed, name) for name, each in value.items()}
+        case str() if key == "url":
+            return _screen(value, typed)
+        case str() if key in ("css", "xpath", "test_id"):
+            return without_ids(_GENERATED.sub("*", value))
+        case str() if key not in ("do", "expect", "role", "key"):
+            return _plain(value, typed)
+        case int() if not isinstance(value, bool):
+            return "#"
+    return value
+
+
+def _kind_of_input(text: str) -> str:
+    kinds = [kind for kind, pattern in _INPUT_KINDS.items() if re.search(pattern, text)]
+    return " ".join((*kinds, *sorted(set(re.findall(r"[!-/:-@\[-`{-~]", text)))))
+
+
+def _plain(text: str, typed: Sequence[str]) -> str:
+    for words in typed:
+        if not words.isdigit():
+            text = re.sub(rf"(?<!\w){re.escape(words)}(?!\w)", "<typed>", text)
+    return _PLURAL.sub(r"\1", without_ids(text))
+
+
+def _screen(url: str, typed: Sequence[str]) -> str:
+    parts = urlsplit(url)
+    query = sorted(f"{name}={_plain(value, typed)}" for name, value in parse_qsl(parts.query))
+    return parts._replace(
+        path=without_ids(parts.path), query="&".join(query), fragment=without_ids(parts.fragment)
+    ).geturl()
