@@ -1,25 +1,33 @@
 """The environment of everything that runs in a sandbox: built from empty, so that no key gets in."""
 
 import os
-from pathlib import Path
+import re
+from collections.abc import Mapping
+
+from qaloop.core.config import AppConfig
+from qaloop.sandbox.layout import Layout
+from qaloop.sandbox.placeholders import fill
+from qaloop.sandbox.toolchains import toolchain_variables
 
 OWNER = "QALOOP_OWNER"
 """Marks each process that qaloop starts, so that it is found even after it leaves its parent."""
 
-_KEPT = (
-    *("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "SHELL", "JAVA_HOME", OWNER),
-    # Behind a company's proxy, no package installs without these.
-    *(
-        "SSL_CERT_FILE",
-        "SSL_CERT_DIR",
-        "REQUESTS_CA_BUNDLE",
-        "CURL_CA_BUNDLE",
-        "NODE_EXTRA_CA_CERTS",
-        "PIP_CERT",
-    ),
+CERTIFICATES = (
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
+    *("NODE_EXTRA_CA_CERTS", "PIP_CERT", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"),
 )
-_TOOLCHAINS = {"PYENV_ROOT": ".pyenv", "NVM_DIR": ".nvm", "RUSTUP_HOME": ".rustup"}
-"""Version managers look under HOME unless they are told where they live."""
+"""Behind a company's proxy, no package installs without these."""
+
+_KEPT = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "SHELL", OWNER, *CERTIFICATES)
+_QUIET = {
+    "PYTHONUNBUFFERED": "1",  # Or a crash takes the app's last output with it.
+    "PYTHONDONTWRITEBYTECODE": "1",  # Bytecode is stale when a checkout swaps a file within a second.
+    "BROWSER": "true",  # Dev servers like to open the user's browser.
+    "DO_NOT_TRACK": "1",
+    "NEXT_TELEMETRY_DISABLED": "1",
+    "npm_config_update_notifier": "false",
+    "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
+}
 
 
 def without_keys() -> dict[str, str]:
@@ -27,16 +35,24 @@ def without_keys() -> dict[str, str]:
     return {name: os.environ[name] for name in (*_KEPT, "HOME", "TMPDIR") if name in os.environ}
 
 
-def sandbox_environment(home: Path, temp: Path) -> dict[str, str]:
-    toolchains = {
-        name: os.environ.get(name, str(Path.home() / folder)) for name, folder in _TOOLCHAINS.items()
-    }
+def configured_variables(app: AppConfig, values: Mapping[str, str]) -> dict[str, str]:
+    variables = {name: fill(value, values) for name, value in app.env.items()}
+    if "PATH" in variables:
+        inherited = os.environ.get("PATH", os.defpath)
+        variables["PATH"] = re.sub(r"\$PATH\b|\$\{PATH\}", lambda _: inherited, variables["PATH"])
+    return variables
+
+
+def sandbox_environment(layout: Layout, app: AppConfig) -> dict[str, str]:
+    """What lies beneath the env file and `app.env`."""
     return {
+        "PATH": os.defpath,
         **without_keys(),
-        **{name: folder for name, folder in toolchains.items() if Path(folder).is_dir()},
-        "HOME": str(home),
-        "TMPDIR": str(temp),
-        "PYTHONUNBUFFERED": "1",  # Or a crash takes the app's last output with it.
-        "PYTHONDONTWRITEBYTECODE": "1",  # Bytecode is stale when a checkout swaps a file within a second.
-        "BROWSER": "true",  # Dev servers like to open the user's browser.
+        **toolchain_variables(),
+        **_QUIET,
+        **{name: os.environ[name] for name in app.keys if name in os.environ},
+        "HOME": str(layout.home),
+        "TMPDIR": str(layout.temp),
+        # Or Compose would take over the user's own containers and volumes.
+        "COMPOSE_PROJECT_NAME": f"{layout.folder.parent.name}-{layout.folder.name}".lower(),
     }

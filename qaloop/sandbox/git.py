@@ -7,7 +7,13 @@ from pathlib import Path
 from qaloop.core.errors import CannotRun
 
 # The user's hooks and signing prompts are for the user's own commits.
-_SETTINGS = ("core.hooksPath=/dev/null", "commit.gpgSign=false", "core.quotePath=false", "gc.auto=0")
+_SETTINGS = (
+    "core.hooksPath=/dev/null",
+    "commit.gpgSign=false",
+    "core.quotePath=false",
+    "gc.auto=0",
+    "core.fsmonitor=false",
+)
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 AS_QALOOP = ("-c", "user.name=qaloop", "-c", "user.email=qaloop@localhost")
 

@@ -1,140 +1,224 @@
 """A disposable copy of the app: work tree, HOME, data folder, port, no keys."""
 
-import shutil
-import time
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 
 from qaloop.core.errors import AppError, CannotRun
-from qaloop.core.events import CommandEnded, CommandStarted, Emit
+from qaloop.core.events import Emit
 from qaloop.core.record import Record
-from qaloop.sandbox.app import free_port, is_listening, last_words, wait_until_listening
+from qaloop.sandbox.builds.builder import Builder
+from qaloop.sandbox.commands import Commands
 from qaloop.sandbox.data import Data
-from qaloop.sandbox.environment import sandbox_environment
-from qaloop.sandbox.placeholders import fill, fill_command
-from qaloop.sandbox.shell import Result, Shell
+from qaloop.sandbox.foreign.foreign_data import ForeignData
+from qaloop.sandbox.foreign.server import Foreign
+from qaloop.sandbox.foreign.watch import Watch
+from qaloop.sandbox.furnishing import Furnished, check_out, furnish
+from qaloop.sandbox.leftovers import settle
+from qaloop.sandbox.memory import recall, remember
+from qaloop.sandbox.placeholders import fill_command
+from qaloop.sandbox.processes import end_processes
+from qaloop.sandbox.servers import Servers
+from qaloop.sandbox.setting import Setting
+from qaloop.sandbox.shell import Result
+from qaloop.sandbox.stamps import remove
 from qaloop.sandbox.work_tree import WorkTree
 from qaloop.sandbox.workspace import Workspace
 
-UNVERSIONED = "copy"
-"""Stands for the commit where there is no git."""
+NOT_RUN = 126
+"""A shell's exit code for a command that could not be run."""
 
 
-class _State(Record):
-    """Kept on disk, since each round is a new process."""
-
-    port: int
-    is_set_up: bool = False
-    built: str | None = None
+class _Prepared(Record):
+    content: str
+    files: frozenset[str]
 
 
 class Sandbox:
     def __init__(self, workspace: Workspace, name: str, emit: Emit) -> None:
-        self.project = workspace.project
-        self._app_config = workspace.project.config.app
-        self._emit = emit
-        self._folder = workspace.folder / name
-        for part in ("home", "tmp", "logs", "data"):
-            (self._folder / part).mkdir(parents=True, exist_ok=True)
-        self._work_tree = workspace.source and WorkTree(self._folder / "tree", workspace.source)
-        self.code = self._work_tree.folder if self._work_tree else self._folder / "tree"
-        self.data = Data(self._folder / "data", self._folder / "seeded")
-        self._app: Shell | None = None
-        self._state_file = self._folder / "state.json"
-        if self._state_file.exists():
-            self._state = _State.model_validate_json(self._state_file.read_bytes())
-        else:
-            self._remember(_State(port=free_port()))
-        self._values = {
-            "port": str(self._state.port),
-            "data": str(self.data.folder),
-            "project": str(self.project.root),
-        }
-        self.url = fill(self._app_config.url, self._values)
+        self.setting = Setting(workspace, name)
+        self.project, self.code, self.url = workspace.project, self.setting.code, self.setting.url
+        self.data = Data(self.setting.layout, self.setting.cache)
+        self.foreign = ForeignData(self.setting, emit)
+        self._app_config, self._emit = self.setting.app, emit
+        self._commands = Commands(self.setting, self.foreign, emit)
+        self._servers = Servers(self._commands, self.foreign, emit)
+        self._prepared_file = self.setting.layout.kept / "prepared.json"
+        self._furnished: Furnished | None = None
+        self._after_use: list[Callable[[], object]] = []
+        self._is_code_checked = False
+        settle(self.setting.layout.kept)
 
     @property
     def work_tree(self) -> WorkTree:
-        if not self._work_tree:
+        if not self.setting.work_tree:
             raise CannotRun(f"{self.project.root} is not in a git repository with a commit.")
-        return self._work_tree
+        return self.setting.work_tree
 
     @property
     def is_running(self) -> bool:
-        return self._app is not None and not self._app.exit_code
+        return self._servers.app is not None and not self._servers.app.exit_code
 
     async def prepare(self, commit: str | None) -> None:
         """Leaves the commit checked out, built and seeded, with the app stopped."""
         self.stop()
-        if self._work_tree and commit:
-            self._work_tree.check_out(commit)
-        elif not self._state.is_set_up:
-            shutil.rmtree(self.code, ignore_errors=True)
-            skipped = shutil.ignore_patterns(".qaloop", ".git")
-            shutil.copytree(self.project.root, self.code, symlinks=True, ignore=skipped)
-        if self._state.built == (commit or UNVERSIONED):
+        content = check_out(self.setting, commit, self._emit)
+        furnished = self._furnish()
+        builder = Builder(self._commands, furnished.tracked, furnished.brought, self._emit)
+        if (prepared := recall(self._prepared_file, _Prepared)) and prepared.content == content:
+            builder.remove_strays(prepared.files)
+            builder.restore(content)  # A command or the checkout may have changed some of it.
+            self.data.restore(after_checkout=True)
             return
-        if not self._state.is_set_up:
-            await self._run_phase("setup", self._app_config.setup)
-        self._remember(_State(port=self._state.port, is_set_up=True))
-        await self._run_phase("build", self._app_config.build)
-        self.data.empty()
-        await self._run_phase("seed", self._app_config.seed)
+        remove(self._prepared_file)
+        try:
+            await builder.set_up()
+            self._ignore_what_was_made()
+            furnished.right_code.require_in_links(self.code)
+            if self._app_config.build:
+                self.foreign.require_guarded("app.build")
+            await builder.build(content)
+            await self._seed()
+        finally:
+            self.stop()
+            self._ignore_what_was_made()
         self.data.keep_as_seeded()
-        if self._work_tree:
-            self._work_tree.ignore_untracked()
-        self._remember(_State(port=self._state.port, is_set_up=True, built=commit or UNVERSIONED))
+        remember(self._prepared_file, _Prepared(content=content, files=builder.files()))
 
     async def restart(self) -> None:
-        """Starts the app on its data as seeded."""
-        self.stop()
-        self.data.restore()
-        if await is_listening(self.url):
-            raise AppError(
-                f"Another program already answers at {self.url}. Use {{port}} in app.start and app.url."
-            )
-        command = self._app_config.start or ""
-        self._app = self._shell("start", fill_command(command, self._values))
+        """Starts the services and the app on their data as seeded."""
+        self._end_use()
+        with self._stopping_on_failure():
+            furnished = self._furnished or self._furnish()
+            self.foreign.require_guarded("The app")
+            self.data.restore()
+            self._begin_use()
+            self.data.begin_use()
+            self._after_use.append(self.data.end_use)
+            await self._start_services()
+            await self._servers.start_app()
+            if not self._is_code_checked:
+                furnished.right_code.require_in_processes(self._commands.owner)
+                self._is_code_checked = True
+
+    async def relaunch(self) -> None:
+        """Starts the app again on its data as it is."""
+        self._servers.stop_app()
+        with self._stopping_on_failure():
+            self.foreign.require_guarded("The app")
+            await self._servers.start_app()
+
+    async def require_alive(self) -> None:
+        self.foreign.require_guarded("The app")
+        app = self._servers.app
+        if not (app and await self._servers.is_app_answering()):
+            raise self._commands.failure("The app stopped answering.", app.last_output() if app else "")
+        self._servers.require_services_alive()
+
+    def stop(self) -> None:
+        """Nothing of the sandbox runs afterwards. It can be started again."""
+        self._end_use()
+        self._servers.close()
+        self._commands.close()
+
+    async def run(
+        self, purpose: str, command: str, limit: timedelta, *, verbatim: bool = False, **values: Sequence[str]
+    ) -> Result:
+        """Runs the gate, tests or a fixer's command, contained like the app and with its services.
+
+        `values` are more placeholders. In a `verbatim` command none is filled.
+        """
+        was_running = self._servers.app is not None
         try:
-            await wait_until_listening(self._app, command, self.url, self._app_config.start_timeout)
+            if not self._furnished:
+                self._furnish()
+            self.foreign.require_guarded(f"`{command}`", including_servers=True)
+            self.code.mkdir(parents=True, exist_ok=True)
+            if self._app_config.start and not was_running:  # An attached app's data is not ours to reset.
+                self.data.restore()
+                await self._start_services()
+            return await self._commands.run(purpose, command, limit, values=None if verbatim else values)
+        except AppError as error:
+            return Result(NOT_RUN, str(error))
+        finally:
+            if not was_running:
+                self.stop()
+
+    def set_tripwire(self, purpose: str) -> Callable[[], tuple[Path, ...]]:
+        """Around work that is not contained, such as a back end's own process.
+
+        Call what it returns afterwards.
+        """
+        return self._commands.set_tripwire(purpose, [], is_uncontained=True)
+
+    def _furnish(self) -> Furnished:
+        self._furnished = furnish(self.setting, self._emit)
+        if self._furnished.imports:
+            searched = [*map(str, self._furnished.imports), self.setting.variables.get("PYTHONPATH", "")]
+            self._commands.added["PYTHONPATH"] = os.pathsep.join(filter(None, searched))
+        self.foreign.look(self._furnished.tracked)
+        return self._furnished
+
+    async def _seed(self) -> None:
+        self.data.empty()
+        if self.foreign.servers or not (self._app_config.seed or self._app_config.services):
+            return
+        self._begin_use()
+        not_started = None
+        try:
+            await self._servers.start_services()
+        except AppError as error:
+            not_started = error  # It may need what the seed makes. If not, the first start will say so.
+        try:
+            if not self.foreign.servers:
+                await self._commands.require("seed", self._app_config.seed)
+        except AppError as error:
+            if not self.foreign.servers:
+                raise not_started or error from None
+
+    async def _start_services(self) -> None:
+        await self._servers.start_services()
+        try:
+            if not self.foreign.servers:
+                await self._commands.require("reset", self._app_config.reset)
+        except AppError:
+            if not self.foreign.servers:
+                raise
+
+    def _begin_use(self) -> None:
+        """From here on, what the sandbox reaches and changes is the app's doing."""
+        self.foreign.is_app_at_work = True
+        starts = [self._app_config.start or "", *(service.start for service in self._app_config.services)]
+        filled = [fill_command(command, self.setting.values) for command in starts]
+        self._after_use.append(self._commands.set_tripwire("start", filled))
+        if self.setting.containment.has_network:
+            self._commands.keeper()
+            self._after_use.append(
+                Watch(self._commands.owner, self.foreign.own_ports, self._on_connection).close
+            )
+
+    def _on_connection(self, server: Foreign) -> None:
+        self.foreign.see(server)
+        if not self.foreign.is_disposable(server):
+            for name in ("seed", "reset", *(["start"] if self.foreign.unguarded() else [])):
+                end_processes(f"{self._commands.owner}/{name}/", grace=0)
+
+    def _end_use(self) -> None:
+        self._servers.stop()
+        while self._after_use:
+            self._after_use.pop()()
+        self.foreign.is_app_at_work = False
+
+    def _ignore_what_was_made(self) -> None:
+        if self.setting.work_tree:
+            self.setting.work_tree.ignore_untracked()
+
+    @contextmanager
+    def _stopping_on_failure(self) -> Iterator[None]:
+        try:
+            yield
         except BaseException:
             self.stop()
             raise
-
-    async def require_alive(self) -> None:
-        if not (self._app and await is_listening(self.url)):
-            raise AppError(
-                f"The app stopped answering. {last_words(self._app.last_output() if self._app else '')}"
-            )
-
-    def stop(self) -> None:
-        if self._app:
-            self._app.end()
-            self._app = None
-
-    async def run(self, purpose: str, command: str, limit: timedelta, **values: Sequence[str]) -> Result:
-        self._emit(CommandStarted(purpose=purpose, command=command, limit_seconds=limit.total_seconds()))
-        began = time.monotonic()
-        shell = self._shell(purpose, fill_command(command, {**self._values, **values}))
-        result = await shell.finish(limit.total_seconds())
-        self._emit(
-            CommandEnded(purpose=purpose, exit_code=result.exit_code, seconds=time.monotonic() - began)
-        )
-        return result
-
-    async def _run_phase(self, key: str, command: str | None) -> None:
-        if (
-            command
-            and (result := await self.run(key, command, self._app_config.build_timeout)).exit_code != 0
-        ):
-            raise AppError(f"app.{key} failed: `{command}` {result.ending}. {last_words(result.output)}")
-
-    def _shell(self, purpose: str, command: str) -> Shell:
-        environment = sandbox_environment(self._folder / "home", self._folder / "tmp")
-        environment |= {name: fill(value, self._values) for name, value in self._app_config.env.items()}
-        return Shell(command, self.code, environment, self._folder / "logs" / f"{purpose}.log")
-
-    def _remember(self, state: _State) -> None:
-        self._state = state
-        draft = self._state_file.with_suffix(".new")
-        draft.write_text(state.model_dump_json())
-        draft.replace(self._state_file)

@@ -1,37 +1,58 @@
 """A sandbox's files. It is a clone that borrows the user's objects, not a `git worktree`:
 those share config, hooks, refs and the stash with the checkout, and stay registered there after a crash."""
 
-import shutil
+import os
+import zlib
 from pathlib import Path
 
-from qaloop.sandbox.git import AS_QALOOP, git
+from qaloop.sandbox.git import AS_QALOOP, ask_git, git
 from qaloop.sandbox.source import Source
+from qaloop.sandbox.stamps import copy_whole, remove
 
 
 class WorkTree:
-    def __init__(self, top: Path, source: Source) -> None:
+    def __init__(self, top: Path, source: Source, kept: Path) -> None:
+        """`kept` is a folder that the sandbox's commands cannot write to."""
+        self._kept = kept
         self.top = top
         self.folder = top / source.subfolder
+        self.missing_submodules: list[Path] = []
+        """Those that the last commit checked out needs, and the user's checkout does not have."""
         self._source = source
 
     def check_out(self, commit: str) -> None:
         """Leaves exactly that commit's files, and the ignored ones that set-up and builds made."""
-        if not (self.top / ".git" / "HEAD").exists():
-            shutil.rmtree(self.top, ignore_errors=True)
-            clone = ("clone", "--quiet", "--shared", "--no-checkout", "--origin", "origin")
-            git(self.top.parent, *clone, str(self._source.repository), self.top.name)
-            git(self.top, "remote", "remove", "origin")  # Nothing in here can push.
-        (self.top / ".git" / "index.lock").unlink(missing_ok=True)  # A killed round leaves it.
-        git(self.top, "checkout", "--quiet", "--force", "--detach", commit)
-        git(self.top, "clean", "--quiet", "--force", "-d")
+        self.missing_submodules = _check_out(self.top, self._source.repository, commit, self._kept)
+
+    def tracked(self) -> set[str]:
+        """From the top of the repository, with the files of submodules."""
+        return {
+            str((clone / path).relative_to(self.top))
+            for clone in _clones(self.top)
+            for path in git(clone, "ls-files", "-z").split("\0")
+            if path
+        }
+
+    def borrowed(self) -> list[Path]:
+        """The user's object folders, without which git does not work in here."""
+        return [
+            Path(line) for clone in _clones(self.top) for line in _alternates(clone).read_text().splitlines()
+        ]
+
+    def content_of(self, commit: str) -> str:
+        """The same for commits with the same files."""
+        return git(self.top, "rev-parse", f"{commit}^{{tree}}").strip()
 
     def ignore_untracked(self) -> None:
         """What set-up and builds made is no part of a fix, even where .gitignore forgets it."""
         made = git(self.top, "ls-files", "--others", "--exclude-standard", "--directory", "-z").split("\0")
+        self.ignore([self.top / path for path in made if path])
+
+    def ignore(self, paths: list[Path]) -> None:
         exclude = self.top / ".git" / "info" / "exclude"
         exclude.parent.mkdir(exist_ok=True)
         with exclude.open("a", errors="surrogateescape") as file:
-            file.writelines(f"/{_escaped(path)}\n" for path in made if path)
+            file.writelines(f"/{_escaped(str(path.relative_to(self.top)))}\n" for path in paths)
 
     def patch_since(self, commit: str) -> str:
         git(self.top, "add", "--all")
@@ -63,6 +84,57 @@ class WorkTree:
 
     def take_files(self, commit: str, paths: list[str]) -> None:
         git(self.folder, "--literal-pathspecs", "restore", "--source", commit, "--", *paths)
+
+
+def _check_out(top: Path, origin: Path, commit: str, kept: Path) -> list[Path]:
+    """Submodules come from the user's checkout too, never from the network.
+
+    Returns those that are not there.
+    """
+    config = kept / f"git-config-{zlib.crc32(os.fsencode(top))}"
+    if not (config.exists() and _alternates(top).exists()):
+        _clone(top, origin)
+        copy_whole(top / ".git" / "config", config)
+    copy_whole(config, top / ".git" / "config")  # A command may have set a filter there, which git would run.
+    (top / ".git" / "index.lock").unlink(missing_ok=True)  # A killed round leaves it.
+    git(top, "checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit)
+    git(top, "clean", "--quiet", "--force", "--force", "-d")
+    missing = []
+    for path, pinned in _submodules(top).items():
+        if (origin / path / ".git").exists() and ask_git(origin / path, "cat-file", "-t", pinned):
+            missing += _check_out(top / path, origin / path, pinned, kept)
+        else:
+            missing.append(origin / path)
+    return missing
+
+
+def _clone(top: Path, origin: Path) -> None:
+    remove(top)
+    git(top.parent, "clone", "--quiet", "--shared", "--no-checkout", "--origin=origin", str(origin), str(top))
+    git(top, "remote", "remove", "origin")  # Nothing in here can push.
+    common = (origin / git(origin, "rev-parse", "--git-common-dir").removesuffix("\n")).resolve()
+    _alternates(top).write_text(
+        f"{common / 'objects'}\n"
+    )  # Git does not share with a shallow clone by itself.
+    if (common / "lfs").is_dir():
+        git(top, "config", "lfs.storage", str(common / "lfs"))
+
+
+def _submodules(top: Path) -> dict[str, str]:
+    if not (top / ".gitmodules").exists():
+        return {}
+    entries = (entry.partition("\t") for entry in git(top, "ls-files", "--stage", "-z").split("\0"))
+    return {path: staged.split()[1] for staged, _, path in entries if staged.startswith("160000 ")}
+
+
+def _clones(top: Path) -> list[Path]:
+    if not _alternates(top).exists():
+        return []
+    return [top, *(clone for path in _submodules(top) for clone in _clones(top / path))]
+
+
+def _alternates(top: Path) -> Path:
+    return top / ".git" / "objects" / "info" / "alternates"
 
 
 def _escaped(path: str) -> str:

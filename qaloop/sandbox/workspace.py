@@ -2,27 +2,35 @@
 
 import shlex
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from qaloop.core.project import Project
 from qaloop.core.record import Record
+from qaloop.sandbox.consent import require_consent
+from qaloop.sandbox.leftovers import workspace_folder
 from qaloop.sandbox.source import Source, find_source
 
 
 class Workspace(Record):
     folder: Path
+    top: Path
+    """The same as `folder`, unless that is one of several lanes inside it."""
     project: Project
     source: Source | None
+
+    @property
+    def checkout(self) -> Path:
+        """All of the user's, of which the project may be one folder."""
+        return self.source.repository if self.source else self.project.root
 
 
 @contextmanager
 def open_workspace(project: Project) -> Iterator[Workspace]:
     """Outside the checkout, so that tools which search parent folders never find the user's files."""
-    with tempfile.TemporaryDirectory(prefix="qaloop-", ignore_cleanup_errors=True) as name:
-        folder = Path(name).resolve()
+    require_consent(project)
+    with workspace_folder(project.root) as folder:
         given = folder / "given"
         given.mkdir()
         if (project.root / "qa").is_dir():
@@ -33,7 +41,10 @@ def open_workspace(project: Project) -> Iterator[Workspace]:
             given,
         )
         yield Workspace(
-            folder=folder, project=project.model_copy(update={"given": given}), source=find_source(project)
+            folder=folder,
+            top=folder,
+            project=project.model_copy(update={"given": given}),
+            source=find_source(project),
         )
 
 

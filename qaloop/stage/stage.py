@@ -6,20 +6,21 @@ from dataclasses import replace
 from datetime import timedelta
 
 from qaloop.core.conditions import Condition
-from qaloop.core.errors import AppError
+from qaloop.core.errors import ActionError, AppError
 from qaloop.core.events import AppReached, Emit, Progress
 from qaloop.core.flow import Flow
 from qaloop.core.plugins import load_plugin
-from qaloop.core.steps import Action, Expectation, Goto
+from qaloop.core.steps import Action, Expectation, Goto, Relaunch, Reload
 from qaloop.core.urls import relative_to
 from qaloop.drivers.protocol import Driver, DriverSettings, Identity
 from qaloop.flows.runner import Runner, RunOptions
 from qaloop.flows.verdicts import Verdict
-from qaloop.sandbox.app import is_listening
 from qaloop.sandbox.data import Stamp
+from qaloop.sandbox.ports import is_listening
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.shell import Result
 from qaloop.sandbox.workspace import Workspace
+from qaloop.stage.limits import Limits, allowed_origins
 
 COMMAND_LIMIT = timedelta(minutes=1)
 
@@ -33,7 +34,9 @@ class Stage:
         self.commit: str | None = None
         self.is_attached = not app.start
         self.home = Goto(url=relative_to(sandbox.url, sandbox.url))
-        self.driver: Driver = load_plugin("driver", app.driver)(DriverSettings(sandbox.url, app.origins))
+        settings = DriverSettings(sandbox.url, allowed_origins(sandbox))
+        self.driver: Driver = load_plugin("driver", app.driver)(settings)
+        self.limits = Limits(sandbox, self.driver, emit)
         self._login = self.project.login()
         self._is_written = False
         self._stamp: Stamp | None = None
@@ -54,9 +57,9 @@ class Stage:
             await self.sandbox.restart()
         self._is_written = True  # Until the login has gone through.
         await self.driver.open(condition)
-        await self._log_in()
-        self.driver.writes_allowed = not self.is_attached or self.project.allow_writes
-        self.driver.signals.clear()
+        with self.limits.logging_in():
+            await self._log_in()
+        self._forget_signals()
         self._is_written, self._stamp = False, self.sandbox.data.stamp()
         if not self._was_reached:
             self._was_reached = True
@@ -65,13 +68,21 @@ class Stage:
     async def perform(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
         if isinstance(action, Goto):
             self._forget_signals()  # Walkers blame a page only for what happened since it was opened.
+        if isinstance(action, Relaunch):
+            if self.is_attached:
+                raise ActionError("qaloop did not start this app, so it cannot restart it. Set app.start.")
+            await self.sandbox.relaunch()
+            action = Reload()
         await self.driver.perform(action, pinned)
+        self.limits.excuse_server_errors()
 
     async def run(self, steps: Sequence[Action | Expectation], options: RunOptions | None = None) -> Verdict:
         """Goes on from where the app stands. Only a living app can be blamed for a step that fails."""
         verdict = await self.runner(options).run(steps)
         if verdict.result != "passed":
             await self.require_alive()
+        if verdict.result == "failed" and self.limits.was_refused_a_write:
+            return Verdict("could-not-run", verdict.step, self.sandbox.foreign.explanation)
         return verdict
 
     async def replay(self, flow: Flow, options: RunOptions | None = None) -> Verdict:
@@ -97,7 +108,6 @@ class Stage:
     async def _log_in(self) -> None:
         if not self._login:
             return
-        self.driver.writes_allowed = True
         await self._open_home_for(self._login)
         if (verdict := await self.run(self._login.steps)).step:
             raise AppError(
@@ -111,6 +121,7 @@ class Stage:
 
     def _forget_signals(self) -> None:
         self._is_written |= any(signal.kind == "write" for signal in self.driver.signals)
+        self.limits.leave_page()
         self.driver.signals.clear()
 
 
@@ -125,4 +136,5 @@ async def open_stage(
         yield stage
     finally:
         stage.sandbox.stop()
+        stage.limits.list_blocked_origins()
         await stage.driver.close()

@@ -1,0 +1,209 @@
+"""Brings a checked-out work tree to where set-up and a build would leave it, running as little as it can."""
+
+import asyncio
+import hashlib
+import json
+import os
+import re
+import time
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+
+from filelock import Timeout
+
+from qaloop.core.events import CommandEnded, CommandStarted, Emit, Progress
+from qaloop.core.record import Record
+from qaloop.sandbox.builds.relocation import Relocation
+from qaloop.sandbox.builds.store import Store
+from qaloop.sandbox.commands import Commands
+from qaloop.sandbox.memory import recall, remember
+from qaloop.sandbox.stamps import Stamp, remove
+
+_LOCK_FILE = re.compile(
+    r"(^|/)(package-lock\.json|pnpm-lock\.yaml|go\.sum|requirements[^/]*\.txt|[^/]+\.lockb?)$"
+)
+_NO_PART_OF_A_BUILD = (".git", ".cache", ".npm")
+
+
+class _SetUp(Record):
+    dependencies: str
+    left: dict[str, Stamp]
+    """The files that it left. Whatever else git does not hold is a build's, or a stray."""
+
+
+class Builder:
+    def __init__(
+        self, commands: Commands, tracked: Collection[str], brought: Collection[Path], emit: Emit
+    ) -> None:
+        self._commands, self._emit = commands, emit
+        self._setting = commands.setting
+        self._app, self._layout = self._setting.app, self._setting.layout
+        self._tracked = {f"tree/{path}" for path in tracked}
+        self._brought = {str(path.relative_to(self._layout.folder)) for path in brought}
+        self._set_up_file = self._layout.kept / "set-up.json"
+        told = " ".join([self._app.build or "", *self._app.env.values()])
+        self._relocation = Relocation(self._layout.folder, self._setting.ports if "{port" in told else {})
+
+    async def set_up(self) -> None:
+        """Once a work tree, and again for a commit whose lock files differ."""
+        lock_files = sorted(path for path in self._tracked if _LOCK_FILE.search(path))
+        dependencies = _digest([self._hash_of(path) for path in lock_files])
+        earlier = recall(self._set_up_file, _SetUp)
+        if earlier and (earlier.dependencies == dependencies or not self._app.setup):
+            return
+        if earlier:
+            self.remove_strays(earlier.left)
+        else:
+            self._restore_caches()
+        before = self._stamps()
+        remove(self._set_up_file)
+        await self._commands.require("setup", self._app.setup, has_network=True)
+        after = self._stamps()
+        changed = {self._cache_of(path) for path in after if after[path] != before.get(path)}
+        left = {path: stamp for path, stamp in after.items() if self._cache_of(path) in {None, *changed}}
+        self._save_caches(after, changed)
+        remember(self._set_up_file, _SetUp(dependencies=dependencies, left=left))
+
+    async def build(self, content: str) -> None:
+        """`content` stands for the files that are checked out."""
+        set_up = recall(self._set_up_file, _SetUp)
+        left = set_up.left if set_up else {}
+        self.remove_strays(left)
+        if not self._app.build:
+            return
+        key = self._key(content)
+        async with self._alone(key):
+            if not self.restore(content):
+                before, folders = self._stamps(), self._folders()
+                await self._commands.require("build", self._app.build)
+                self._emit(Progress(doing="keeping the build"))
+                after = self._stamps()
+                given = self._tracked | self._brought
+                made = {
+                    path: stamp
+                    for path, stamp in after.items()
+                    if stamp != (before if path in given else left).get(path)
+                }
+                self._store.save(f"build/{key}", made, tuple(self._folders() - folders))
+                self._save_caches(after, self._setting.cache)
+                self._store.prune()
+
+    def restore(self, content: str) -> bool:
+        """Puts that build's files in place, if it has been made before."""
+        build = self._store.find(f"build/{self._key(content)}") if self._app.build else None
+        if not build or not all(self._relocation.fits(file.ties) for file in build.files.values()):
+            return False
+        set_up = recall(self._set_up_file, _SetUp)
+        for path in self._stamps().keys() - build.files.keys() - (set_up.left.keys() if set_up else set()):
+            if self._cache_of(path) and path not in self._tracked:
+                remove(self._layout.folder / path)
+        self._store.restore(build)
+        return True
+
+    def remove_strays(self, left: Collection[str]) -> None:
+        """What another commit's build, seed or app made.
+
+        Cache folders stay, for builds that do only what is new.
+        """
+        kept = {*left, *self._tracked, *self._brought, *(f"{path}-wal" for path in self._brought)}
+        for path in self._stamps().keys() - kept:
+            if not self._cache_of(path):
+                remove(self._layout.folder / path)
+                with suppress(OSError):
+                    os.removedirs((self._layout.folder / path).parent)
+        self._layout.make()
+
+    def files(self) -> frozenset[str]:
+        return frozenset(self._stamps())
+
+    @cached_property
+    def _store(self) -> Store:
+        return Store(self._setting.project.make_state_folder() / "builds", self._layout, self._relocation)
+
+    def _key(self, content: str) -> str:
+        app = self._app
+        brought = [
+            self._hash_of(path) for path in sorted(self._brought) if not re.search(r"\.(db|sqlite3?)$", path)
+        ]
+        variables = self._setting.files.variables.keys() - app.env.keys()
+        told = [
+            app.setup,
+            app.build,
+            app.env,
+            {name: self._setting.files.variables[name] for name in variables},
+        ]
+        return _digest(
+            [content, str(self._setting.project.root), told, app.cache, brought, self._relocation.width]
+        )
+
+    def _hash_of(self, path: str) -> str:
+        with suppress(OSError):
+            content = (self._layout.folder / path).read_bytes()
+            return hashlib.sha256(self._relocation.general(content)[0]).hexdigest()
+        return ""
+
+    @asynccontextmanager
+    async def _alone(self, key: str) -> AsyncIterator[None]:
+        """A sandbox that needs the build which another is making waits for it."""
+        lock, began = self._store.building(key), None
+        while not lock.is_locked:
+            try:
+                lock.acquire(blocking=False)
+            except Timeout:
+                if began is None:
+                    began, limit = time.monotonic(), self._app.build_timeout.total_seconds()
+                    self._emit(
+                        CommandStarted(purpose="wait", command="another sandbox's build", limit_seconds=limit)
+                    )
+                await asyncio.sleep(0.2)
+        try:
+            if began is not None:
+                self._emit(CommandEnded(purpose="wait", exit_code=0, seconds=time.monotonic() - began))
+            yield
+        finally:
+            lock.release()
+
+    def _restore_caches(self) -> None:
+        written = (stamp[1] for path, stamp in self._stamps().items() if path in self._tracked)
+        checked_out = min(written, default=time.time_ns())
+        for folder in self._setting.cache:
+            if cache := self._store.find(self._cache_name(folder)):
+                files = {path: file for path, file in cache.files.items() if path not in self._tracked}
+                self._store.restore(cache.model_copy(update={"files": files}), checked_out - 2 * 10**9)
+
+    def _save_caches(self, stamps: dict[str, Stamp], folders: Collection[str | None]) -> None:
+        for folder in (each for each in self._setting.cache if each in folders):
+            inside = {path: stamp for path, stamp in stamps.items() if self._cache_of(path) == folder}
+            self._store.save(self._cache_name(folder), inside)
+
+    def _cache_name(self, folder: str) -> str:
+        return f"cache/{_digest([folder, self._relocation.width])}"
+
+    def _cache_of(self, path: str) -> str | None:
+        return next((folder for folder in self._setting.cache if f"{path}/".startswith(f"{folder}/")), None)
+
+    def _stamps(self) -> dict[str, Stamp]:
+        return self._layout.stamps(self._skips)
+
+    def _folders(self) -> set[str]:
+        found: set[str] = set()
+
+        def note(folder: os.DirEntry[str]) -> bool:
+            found.add(os.path.relpath(folder.path, self._layout.folder))
+            return self._skips(folder)
+
+        self._layout.stamps(note, wants=lambda path: False)
+        return found
+
+    def _skips(self, folder: os.DirEntry[str]) -> bool:
+        if folder.name not in _NO_PART_OF_A_BUILD:
+            return False
+        path = os.path.relpath(folder.path, self._layout.folder)
+        holds_a_cache = any(f"{each}/".startswith(f"{path}/") for each in self._setting.cache)
+        return folder.name == ".git" or (path.startswith("home/") and not holds_a_cache)
+
+
+def _digest(parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]

@@ -1,0 +1,156 @@
+"""Runs a sandbox's commands, each as contained as it can be."""
+
+import re
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+from types import MappingProxyType
+from typing import Literal
+
+from qaloop.core.errors import AppError
+from qaloop.core.events import CommandEnded, CommandStarted, Emit, Notice
+from qaloop.sandbox.containment.hints import containment_hint
+from qaloop.sandbox.containment.tripwire import Tripwire, tripped_notice
+from qaloop.sandbox.containment.view import View, bubblewrap_command, make_view
+from qaloop.sandbox.environment import OWNER
+from qaloop.sandbox.foreign.foreign_data import ForeignData
+from qaloop.sandbox.keeper.client import PROGRAM, PYTHON, Keeper
+from qaloop.sandbox.leftovers import owe_stop, owner_of
+from qaloop.sandbox.placeholders import fill_command
+from qaloop.sandbox.processes import new_owner
+from qaloop.sandbox.setting import Setting
+from qaloop.sandbox.shell import Launch, Result, Shell, last_words
+from qaloop.sandbox.toolchains import registry_variables
+
+Place = Literal["inside", "online", "outside"]
+"""With the app; as contained, but with the network; not contained."""
+
+Values = Mapping[str, str | Sequence[str]] | None
+"""Placeholders beyond the setting's. With None, not even those are filled."""
+NO_MORE: Values = MappingProxyType({})
+
+
+class Commands:
+    def __init__(self, setting: Setting, foreign: ForeignData, emit: Emit) -> None:
+        self.setting = setting
+        self.owner = owner_of(setting.layout.kept)
+        self.added: dict[str, str] = {}
+        """Variables on top of the setting's."""
+        self._foreign, self._emit = foreign, emit
+        self._keepers: dict[Place, tuple[Keeper, list[str]]] = {}
+        self._view: View | None = None
+
+    def keeper(self, place: Place = "inside") -> Keeper:
+        if not self._keepers and place != "inside":
+            self.keeper()  # Its guard is every command's.
+        if place not in self._keepers:
+            wrapper = self._wrapper(place)
+            self._keepers[place] = Keeper(wrapper, self.setting.layout.kept), wrapper
+            if place == "inside":
+                self._foreign.guard(self._keepers[place][0])
+        return self._keepers[place][0]
+
+    def close(self) -> None:
+        self._foreign.end_guard()
+        while self._keepers:
+            self._keepers.popitem()[1][0].close()
+        self._view = None
+
+    def start(
+        self,
+        name: str,
+        command: str,
+        place: Place = "inside",
+        values: Values = NO_MORE,
+        stop: str | None = None,
+    ) -> Shell:
+        """For servers, which last until they are ended."""
+        keeper = self.keeper(place)
+        launch = self._launch(name, command, place, values).model_copy(update={"is_lasting": True})
+        if stop:
+            filled = self._filled(stop, values)
+            launch = launch.model_copy(update={"stop": filled, "owed": self.setting.layout.owed / name})
+            owe_stop(self.setting.layout.kept, self._keepers[place][1], launch)
+        return Shell(keeper, launch)
+
+    def shell(self, name: str, command: str, place: Place = "inside", values: Values = NO_MORE) -> Shell:
+        keeper = self.keeper(place)
+        return Shell(keeper, self._launch(name, command, place, values))
+
+    async def run(
+        self, purpose: str, command: str, limit: timedelta, place: Place = "inside", values: Values = NO_MORE
+    ) -> Result:
+        self._emit(CommandStarted(purpose=purpose, command=command, limit_seconds=limit.total_seconds()))
+        began = time.monotonic()
+        tripped = self.set_tripwire(purpose, [self._filled(command, values)])
+        result = await self.shell(purpose, command, place, values).finish(limit.total_seconds())
+        self._emit(
+            CommandEnded(purpose=purpose, exit_code=result.exit_code, seconds=time.monotonic() - began)
+        )
+        return replace(result, strayed=tripped())
+
+    async def require(self, key: str, command: str | None, has_network: bool = False) -> None:
+        """Runs one of `[app]`'s commands, which must succeed."""
+        if not command:
+            return
+        result = await self.run(
+            key, command, self.setting.app.build_timeout, "online" if has_network else "inside"
+        )
+        if result.exit_code != 0:
+            raise self.failure(f"app.{key} failed: `{command}` {result.ending}.", result.output, has_network)
+
+    def failure(self, what: str, output: str, has_network: bool = False) -> AppError:
+        is_online = has_network or self.setting.containment.has_network
+        hint = containment_hint(output, self._view, is_online) if self._view else ""
+        return AppError(
+            "\n".join(filter(None, (f"{what} {last_words(output)}", self._foreign.explanation or hint)))
+        )
+
+    def set_tripwire(
+        self, purpose: str, commands: list[str], is_uncontained: bool = False
+    ) -> Callable[[], tuple[Path, ...]]:
+        """What it returns tells the user what changed outside the sandbox since, and lists it."""
+        setting = self.setting
+        if setting.containment.level == "contained" and not is_uncontained:
+            return lambda: ()
+        text = "\n".join(commands)
+        tripwire = Tripwire(setting.workspace.checkout, setting.layout.tree, setting.installations, text)
+
+        def look() -> tuple[Path, ...]:
+            if changed := tripwire.tripped():
+                self._emit(Notice(text=tripped_notice(purpose, changed)))
+            return changed
+
+        return look
+
+    def _filled(self, command: str, values: Values) -> str:
+        return command if values is None else fill_command(command, {**self.setting.values, **values})
+
+    def _launch(self, name: str, command: str, place: Place, values: Values) -> Launch:
+        environment = (
+            (registry_variables() if place == "online" else {}) | self.setting.variables | self.added
+        )
+        file_name = re.sub(r"\W", "-", name)
+        return Launch(
+            command=self._filled(command, values),
+            folder=self.setting.code,
+            environment=environment | self._foreign.variables | {OWNER: new_owner(f"{self.owner}/{name}")},
+            log=self.setting.layout.logs / f"{file_name}.log",
+        )
+
+    def _wrapper(self, place: Place) -> list[str]:
+        setting = self.setting
+        if place == "outside" or setting.containment.level == "tracked":
+            return []
+        self._view = self._view or make_view(
+            needed=[*setting.needed_paths(), PYTHON, PROGRAM, *self._foreign.files(disposable=False)],
+            granted=setting.granted_paths(),
+            writable=self._foreign.files(disposable=True),
+            checkout=setting.workspace.checkout,
+        )
+        # qaloop's own git runs uncontained, and would obey what a command wrote there. Set-up may add hooks.
+        fixed = [setting.layout.tree / ".git" / "config"] if place == "inside" and setting.work_tree else []
+        has_network = place == "online" or setting.containment.has_network
+        return bubblewrap_command(setting.containment, self._view, setting.layout, has_network, fixed)

@@ -1,0 +1,1 @@
+"""What a sandbox's commands can see and change."""

@@ -1,0 +1,111 @@
+"""The part of the machine that contained commands see, and the bubblewrap command that shows it to them."""
+
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from qaloop.sandbox.containment.level import Containment
+from qaloop.sandbox.containment.named_paths import with_what_it_needs
+from qaloop.sandbox.layout import Layout
+
+SYSTEM = tuple(
+    Path("/", name)
+    for name in [
+        "usr",
+        "bin",
+        "sbin",
+        "lib",
+        "lib32",
+        "lib64",
+        "libx32",
+        "etc",
+        "opt",
+        "sys",
+        "nix",
+        "gnu",
+        "snap",
+        "home/linuxbrew",
+        "var/cache/fontconfig",
+    ]
+)
+_PRIVATE = tuple(Path("/", name) for name in ("proc", "dev", "run", "var/run"))
+"""The sandbox has its own. The machine's would bring the sockets of its servers."""
+
+
+@dataclass(frozen=True)
+class View:
+    readable: tuple[Path, ...]
+    writable: tuple[Path, ...]
+    hidden: tuple[Path, ...]
+    """The user's own folders, which may lie inside the system's, as /usr/src/app does."""
+
+    def shows(self, path: Path) -> bool:
+        around = [
+            each for each in (*self.hidden, *self.readable, *self.writable) if path.is_relative_to(each)
+        ]
+        if not around:
+            return False
+        nearest = max(around, key=lambda each: len(each.parts))
+        return nearest in self.readable or nearest in self.writable
+
+
+def make_view(
+    needed: Iterable[Path], granted: Iterable[Path], writable: Iterable[Path], checkout: Path
+) -> View:
+    """`needed` was inferred, so it never opens the whole home. `granted` is taken as it is."""
+    seen: set[Path] = set()
+    inferred = (each for path in needed for each in with_what_it_needs(path, seen) if _is_modest(each))
+    wanted = [path for path in (*SYSTEM, *inferred, *granted) if path.exists()]
+    hidden = tuple(
+        path for path in (Path.home().resolve(), checkout) if len(path.parts) > 1 and path.exists()
+    )
+    view = View((), tuple(path for path in writable if path.exists()), hidden)
+    for path in sorted(
+        {*wanted, *(path.resolve() for path in wanted)}, key=lambda path: (len(path.parts), path)
+    ):
+        if not view.shows(path):
+            view = View((*view.readable, path), view.writable, hidden)
+    return view
+
+
+def _is_modest(path: Path) -> bool:
+    wide = (Path.home(), Path(tempfile.gettempdir()), Path("/tmp"), Path("/var/tmp"))
+    if any(each.resolve().is_relative_to(path.resolve()) for each in wide):
+        return False
+    if path.is_socket() or (path.is_dir() and any(path.glob(".s.PGSQL.*"))):
+        return False
+    return not any(path.is_relative_to(each) for each in _PRIVATE) or (path / "bin").is_dir()
+
+
+def bubblewrap_command(
+    containment: Containment, view: View, layout: Layout, has_network: bool, fixed: Sequence[Path]
+) -> list[str]:
+    """`fixed` are files inside the sandbox that stay as they are."""
+    mounts: list[tuple[Path, tuple[str, ...]]] = [
+        (Path("/dev"), ("--dev",)),
+        (Path("/proc"), ("--proc",)),
+        (Path("/run"), ("--bind", str(layout.run))),
+        (Path("/var/run"), ("--symlink", "/run")),
+        *((Path(name), ("--bind", str(layout.temp))) for name in ("/tmp", "/var/tmp", "/dev/shm")),
+    ]
+    if any(Path("/var").is_relative_to(path) for path in view.readable):
+        del mounts[3]
+    masked = [
+        path
+        for path in view.hidden
+        if not view.shows(path) and any(path.is_relative_to(each) for each in view.readable)
+    ]
+    resolver = Path("/etc/resolv.conf").resolve()
+    readable = [*view.readable, *([resolver] if has_network and not view.shows(resolver) else [])]
+    mounts += [(path, ("--tmpfs",)) for path in masked]
+    mounts += [(path, ("--ro-bind-try", str(path))) for path in (*readable, *fixed)]
+    mounts += [(path, ("--bind", str(path))) for path in (*view.writable, layout.folder)]
+    mounts.sort(key=lambda mount: len(mount[0].parts))
+    words = [*containment.bubblewrap, *([] if has_network else ["--unshare-net"])]
+    for place, how in mounts:
+        # One by one, or bubblewrap would close them to a server that root runs as another user.
+        if not view.shows(place.parent):
+            words += [word for parent in place.parents[-2::-1] for word in ("--dir", str(parent))]
+        words += [*how, str(place)]
+    return [*words, *(word for path in (*masked, "/") for word in ("--remount-ro", str(path))), "--"]

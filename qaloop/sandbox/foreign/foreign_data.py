@@ -1,0 +1,232 @@
+"""What one sandbox knows of data that is not ours, and how it keeps the app from writing to it."""
+
+import os
+import re
+import socket
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from qaloop.core.errors import AppError
+from qaloop.core.events import Emit, Notice
+from qaloop.sandbox.env_files import is_env_file
+from qaloop.sandbox.foreign import named
+from qaloop.sandbox.foreign.guard import Guard
+from qaloop.sandbox.foreign.server import Foreign
+from qaloop.sandbox.keeper.client import Address, Keeper
+from qaloop.sandbox.memory import recall, remember
+from qaloop.sandbox.placeholders import fill
+from qaloop.sandbox.ports import is_taken, listening_ports, port_of
+from qaloop.sandbox.setting import Setting
+
+_USUAL_SOCKETS = ("run/postgresql/.s.PGSQL.*", "tmp/.s.PGSQL.*", "run/mysqld/*.sock", "run/redis/*.sock")
+
+
+class ForeignData:
+    def __init__(self, setting: Setting, emit: Emit) -> None:
+        self.on_blocked: Callable[[str], None] = lambda what: None
+        """Called, on another thread, when the app was kept from writing."""
+        self.on_seen: Callable[[Foreign], None] = lambda server: None
+        """Called, on another thread, when the app is first seen to reach one."""
+        self.is_logging_in = False
+        self.is_app_at_work = False
+        """What the gate alone reaches is kept safe too, but says nothing about the app."""
+        self.variables: dict[str, str] = {}
+        """Those that are pointed at the guard."""
+        self.own_ports = {*setting.ports.values(), port_of(setting.url)}
+        self._setting, self._emit = setting, emit
+        self._disposable = [fill(name, setting.values) for name in setting.app.disposable]
+        self._named: list[Foreign] = []
+        self._seen_folder = setting.workspace.top / "seen"
+        self._guard: Guard | None = None
+        self._guarded: set[Address] = set()
+        self._told: set[str] = set()
+
+    @property
+    def servers(self) -> list[Foreign]:
+        """Those that must not be written to. What one sandbox has seen holds for all."""
+        seen = (recall(file, Foreign) for file in sorted(self._seen_folder.glob("*.json")))
+        unique = {each.address: each for each in reversed([*self._named, *filter(None, seen)])}
+        return [each for each in reversed(unique.values()) if not self.is_disposable(each)]
+
+    @property
+    def cut_off(self) -> list[Foreign]:
+        """Those that cannot be held to reading, and so are not reached at all."""
+        if self._setting.containment.has_network:
+            return []
+        return [each for each in self.servers if each.kind == "database" or not each.is_on_this_machine]
+
+    @property
+    def explanation(self) -> str:
+        if not (servers := self.servers):
+            return ""
+        addresses = ", ".join(f'"{each.address}"' for each in servers)
+        cut_off = [each.address for each in self.cut_off]
+        return (
+            f"{'. '.join(map(str, servers))}. "
+            "qaloop did not start that, so it runs no seed or reset and blocks writes"
+            + (f"; {', '.join(cut_off)} cannot be reached at all. " if cut_off else ". ")
+            + "Give the app one of its own with [[app.services]], or, if that data may be lost, "
+            f"add disposable = [{addresses}] under [app]."
+        )
+
+    def look(self, tracked: Collection[str]) -> None:
+        """Reads the config, the env files and, where connections cannot be caught, the project's settings."""
+        setting, app = self._setting, self._setting.app
+        is_open = setting.containment.has_network
+        commands = " ".join([app.start or "", *(service.start for service in app.services)])
+        numbers = {int(number) for number in re.findall(r"(?<![\w.])\d{4,5}\b", named.URL.sub("", commands))}
+        self.own_ports |= {port for port in numbers if port < 2**16 and not is_taken(port)}
+        given = setting.files.variables | setting.configured
+        sources = {
+            name: path.name for path, file in setting.files.named_env_files.items() for name in file.variables
+        }
+        found = list(named.named_in_variables(given, sources | dict.fromkeys(setting.configured, "app.env")))
+        tracked_env_files = (
+            each for each in sorted(setting.code.glob(".env*")) if _is_loaded_by_default(each)
+        )
+        for path in (*setting.files.env_files, *tracked_env_files):
+            unset = {
+                name: value for name, value in setting.files.read(path).variables.items() if name not in given
+            }
+            in_file = named.named_in_variables(unset, dict.fromkeys(unset, path.name))
+            found += (each.model_copy(update={"can_be_redirected": False}) for each in in_file)
+        for command in (text for text in app.commands if text != app.setup):
+            found += named.named_in_text(fill(command, setting.values), "A command in qaloop.toml names")
+        for origin in app.origins:
+            found += named.named_in_text(fill(origin, setting.values), "app.origins names")
+        if is_open:
+            found += named.named_in_settings(setting.layout.tree, tracked, given)
+        self._named = [
+            each for each in found if not self._is_ours(each) and (is_open or _is_a_risk_offline(each))
+        ]
+        self.tell()
+
+    def tell(self) -> None:
+        if (text := self.explanation) and text not in self._told:
+            self._told.add(text)
+            self._emit(Notice(text=text))
+
+    def is_disposable(self, server: Foreign) -> bool:
+        by_variable = (each.address for each in self._named if each.variable in self._disposable)
+        return server.is_among([*self._disposable, *by_variable])
+
+    def files(self, disposable: bool) -> list[Path]:
+        files = [
+            each for each in self._named if each.kind == "file" and self.is_disposable(each) == disposable
+        ]
+        return [Path(each.host).parent if disposable else Path(each.host) for each in files]
+
+    def unguarded(self, including_servers: bool = False) -> list[Foreign]:
+        """Those that a command could write to by itself, as an app that migrates at its start does."""
+        if not self._setting.containment.has_network:
+            return []
+        is_contained = self._setting.containment.level == "contained"
+        namings = (each for each in (*self._named, *self.servers) if not self.is_disposable(each))
+        reachable = (each for each in namings if not (each.kind == "file" and is_contained))
+        return [
+            each
+            for each in reachable
+            if not _can_be_pointed(each) and (including_servers or each.kind != "server")
+        ]
+
+    def require_guarded(self, what: str, including_servers: bool = False) -> None:
+        if self.unguarded(including_servers):
+            raise AppError(
+                f"{what} is not run, since nothing here could keep it from writing. {self.explanation}"
+            )
+
+    def see(self, server: Foreign) -> None:
+        if self.is_disposable(server) or server.address in (each.address for each in self.servers):
+            return None
+        if not self.is_app_at_work:
+            text = (
+                f"A command connected to {server.address}, which qaloop did not start, "
+                f"and was kept from writing."
+            )
+            return self._emit(
+                Notice(text=f'{text} To allow it, add disposable = ["{server.address}"] under [app].')
+            )
+        self._seen_folder.mkdir(exist_ok=True)
+        remember(self._seen_folder / f"{zlib.crc32(os.fsencode(server.address))}.json", server)
+        self.on_seen(server)
+        return self.tell()
+
+    def guard(self, keeper: Keeper) -> None:
+        self._guard = Guard(
+            self.is_disposable, self.see, lambda what: self.on_blocked(what), lambda: self.is_logging_in
+        )
+        if self._setting.containment.has_network:
+            for server in filter(_can_be_pointed, self._named):
+                self._point_at_guard(server, self._guard)
+        else:
+            self._stand_in(keeper, self.own_ports)
+
+    def let_in(self, port: int, keeper: Keeper) -> None:
+        """A service that runs outside the containment is ours all the same."""
+        self._disposable.append(f"localhost:{port}")
+        if not self._setting.containment.has_network:
+            self._stand_in(keeper, self.own_ports - {port})
+
+    def end_guard(self) -> None:
+        if self._guard:
+            self._guard.close()
+        self._guard, self._guarded, self.variables = None, set(), {}
+
+    @contextmanager
+    def logging_in(self) -> Iterator[None]:
+        self.is_logging_in = True
+        try:
+            yield
+        finally:
+            self.is_logging_in = False
+
+    def _stand_in(self, keeper: Keeper, but_for: set[int]) -> None:
+        """Inside, each of this machine's servers has a stand-in at its own address."""
+        ports = listening_ports() - but_for
+        sockets = [
+            str(path) for pattern in _USUAL_SOCKETS for path in Path("/").glob(pattern) if path.is_socket()
+        ]
+        sockets += [each.host for each in self._named if each.port is None and Path(each.host).is_socket()]
+        wanted: set[Address] = {*sockets, *((host, port) for port in ports for host in ("127.0.0.1", "::1"))}
+        for listener in keeper.listen(list(wanted - self._guarded)):
+            address = listener.getsockname()
+            assert self._guard
+            self._guard.stand_in(listener, address if isinstance(address, str) else address[:2])
+        self._guarded |= wanted
+
+    def _point_at_guard(self, server: Foreign, guard: Guard) -> None:
+        assert server.variable and server.local_address
+        if self.is_disposable(server):
+            return
+        listener = socket.create_server(("127.0.0.1", 0))
+        self.own_ports.add(port := listener.getsockname()[1])
+        guard.stand_in(listener, server.local_address)
+        self.variables[server.variable] = named.redirected(self._setting.variables[server.variable], port)
+
+    def _is_ours(self, server: Foreign) -> bool:
+        if server.port is None:
+            return Path(server.host).is_relative_to(self._setting.workspace.top)
+        return server.host == "localhost" and server.port in self.own_ports
+
+
+def _is_loaded_by_default(path: Path) -> bool:
+    return is_env_file(path) and path.name in (
+        ".env",
+        ".env.local",
+        ".env.development",
+        ".env.development.local",
+    )
+
+
+def _is_a_risk_offline(server: Foreign) -> bool:
+    """Without the network, a remote API is just a feature that does not work.
+
+    A database is the app's data.
+    """
+    return server.kind != "server" or server.is_on_this_machine
+
+
+def _can_be_pointed(server: Foreign) -> bool:
+    return server.kind == "postgres" and server.can_be_redirected and server.is_on_this_machine

@@ -1,0 +1,122 @@
+"""The databases and servers that variables, commands and settings files name.
+
+Nothing here connects to one.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from urllib.parse import unquote
+
+from qaloop.sandbox.foreign.server import DATABASE_PORTS, Foreign, Kind, host_name
+from qaloop.sandbox.ports import is_taken
+
+URL = re.compile(
+    r"\b(?P<scheme>[a-z][a-z0-9]{1,15})(?:\+\w+)?://(?:[^\s/'\"]*@)?"
+    r"(?P<place>(?P<host>\[[\da-f:]+\]|[\w.%-]*)(?::(?P<port>\d{1,5}))?)(?![\w.${:-])(?P<rest>[^\s'\"]*)",
+    re.I,
+)
+
+_DATABASE_WORD = re.compile(rf"(?:^|_)({'|'.join(DATABASE_PORTS)}|db|database|sql)(?:_|HOST|$)", re.I)
+_BACK_END_WORD = re.compile(r"API|BACKEND|SERVER|SUPABASE|GRAPHQL|ENDPOINT|ELASTIC|DATABASE|(^|_)DB_", re.I)
+_SETTINGS_FILE = re.compile(
+    r"(^|/)(\w*settings(/\w+)?\.py|(config|database|db|knexfile|ormconfig|application|app|main|server)\.\w+"
+    r"|alembic\.ini|\w+\.prisma|(vite|next|nuxt|drizzle)\.config\.\w+|config/[\w.]+)$"
+)
+_NOT_IN_USE = re.compile(r"prod|staging|test|example|sample|docs?/|\.md$|node_modules")
+_MAX_SETTINGS_BYTES = 200_000
+
+
+def named_in_variables(variables: Mapping[str, str], sources: Mapping[str, str]) -> Iterator[Foreign]:
+    for name, value in variables.items():
+        seen = f"{name} in {sources[name]} names"
+        for each in named_in_text(value, seen, is_back_end=bool(_BACK_END_WORD.search(name))):
+            is_plain_url = bool(URL.fullmatch(value)) and not re.search(r"[?&](host|port)=|,", value)
+            yield each.model_copy(update={"variable": name, "can_be_redirected": is_plain_url})
+        if file := re.fullmatch(
+            r"(?:sqlite[\w+]*:///?|file:(?://)?)?(/[^?]+\.(?:db|sqlite3?|duckdb))(?:\?.*)?", value
+        ):
+            yield Foreign(host="/" + unquote(file[1]).lstrip("/"), kind="file", seen=seen, variable=name)
+        word = _DATABASE_WORD.search(name)
+        if word and re.fullmatch(r"[\w./:-]+", value) and "://" not in value:
+            stem = re.sub(r"(HOST(NAME)?|PORT)$", "", name)
+            has_host = any(f"{stem}{end}" in variables for end in ("HOST", "HOSTNAME"))
+            if stem != name and not (name.endswith("PORT") and has_host):
+                host, _, port = ("localhost" if name.endswith("PORT") else value).partition(":")
+                port = port or variables.get(f"{stem}PORT", "")
+                yield _database(word[1].lower(), host, port, seen).model_copy(update={"variable": name})
+
+
+def named_in_text(text: str, seen: str, is_back_end: bool = False) -> Iterator[Foreign]:
+    for url in URL.finditer(text):
+        scheme, query = url["scheme"].lower(), dict(re.findall(r"[?&](host|port)=([^&]+)", url["rest"]))
+        if scheme in DATABASE_PORTS:
+            yield _database(
+                scheme, unquote(query.get("host") or url["host"]), query.get("port", url["port"]), seen
+            )
+        elif scheme in ("http", "https") and url["host"]:
+            host, port = host_name(url["host"]), int(url["port"] or (443 if scheme == "https" else 80))
+            if port < 2**16 and (is_taken(port) if host == "localhost" else is_back_end):
+                yield Foreign(host=host, port=port, kind="server", seen=seen)
+    if re.search(r"\bdbname=", text) and not URL.search(text):  # libpq's other way to write it.
+        given = dict(re.findall(r"\b(host|port)=([^\s'\"]+)", text))
+        yield _database("postgres", given.get("host", ""), given.get("port"), seen)
+
+
+def redirected(url: str, port: int) -> str:
+    return URL.sub(lambda match: f"{url[: match.start('place')]}127.0.0.1:{port}{match['rest']}", url)
+
+
+def named_in_settings(code: Path, files: Collection[str], set_by_us: Collection[str]) -> Iterator[Foreign]:
+    """For where connections cannot be caught.
+
+    An address that only stands in for one of our variables is no threat.
+    """
+    for path in sorted(
+        each for each in files if _SETTINGS_FILE.search(each) and not _NOT_IN_USE.search(each)
+    ):
+        if not (code / path).is_file() or (code / path).stat().st_size > _MAX_SETTINGS_BYTES:
+            continue
+        lines = (code / path).read_text(errors="replace").splitlines()
+        lines = ["" if re.match(r"\s*(#|//|;|\*)", line) else line for line in lines]
+        for number, line in enumerate(lines):
+            seen, near = (
+                f"{path}, line {number + 1}, names",
+                "\n".join(lines[max(0, number - 2) : number + 1]),
+            )
+            found = [each for each in named_in_text(line, seen) if each.kind != "server" or _is_called(near)]
+            if engine := re.search(r"(?:db\.backends\.|adapter:\s*)(postg\w+|mysql2?)", line):
+                near = "\n".join(lines[number : number + 9])
+                given = dict(
+                    re.findall(
+                        r"""\b(host|port)['"]?\s*[:=]\s*['"]?([\w./-]*)['"]?,?\s*(?=[,}\n]|$)""", near.lower()
+                    )
+                )
+                found.append(
+                    _database(engine[1].partition("_")[0], given.get("host", ""), given.get("port"), seen)
+                )
+            if not set(re.findall(r"\w+", near)) & set(set_by_us):
+                yield from (each for each in found if _could_be_reached(each))
+
+
+def _is_called(lines: str) -> bool:
+    """As against an origin that is merely allowed."""
+    return bool(re.search(r"api|proxy|target|destination|backend", lines, re.I)) and not re.search(
+        r"cors|origin", lines.rpartition("\n")[2].lower().replace("changeorigin", "")
+    )
+
+
+def _could_be_reached(server: Foreign) -> bool:
+    if server.port is None:
+        return Path(server.host).exists()
+    return server.host != "localhost" or is_taken(server.port)
+
+
+def _database(word: str, host: str, port: str | None, seen: str) -> Foreign:
+    number = int(port) if port and port.isdecimal() and int(port) < 2**16 else DATABASE_PORTS.get(word, 5432)
+    kind: Kind = "postgres" if DATABASE_PORTS.get(word, number) == 5432 else "database"
+    if host.startswith("/"):
+        path = f"{os.path.normpath(host)}/.s.PGSQL.{number}" if not host.endswith(".sock") else host
+        return Foreign(host=path, kind="database" if host.endswith(".sock") else "postgres", seen=seen)
+    return Foreign(host=host_name(host or "localhost"), port=number, kind=kind, seen=seen)

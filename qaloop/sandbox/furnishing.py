@@ -1,0 +1,81 @@
+"""Filling a sandbox before anything runs in it: the code, what git ignores, and the toolchains."""
+
+import hashlib
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from qaloop.core.events import Emit, Notice
+from qaloop.sandbox.env_files import is_env_file
+from qaloop.sandbox.right_code import RightCode
+from qaloop.sandbox.setting import Setting
+from qaloop.sandbox.stamps import stamps_under
+from qaloop.sandbox.toolchains import furnish_home
+
+
+@dataclass(frozen=True)
+class Furnished:
+    tracked: set[str]
+    """From the top of the work tree."""
+    brought: list[Path]
+    imports: list[Path]
+    """The work tree's folders that Python must search before an editable install of the checkout."""
+    right_code: RightCode
+
+
+def check_out(setting: Setting, commit: str | None, emit: Emit) -> str:
+    """Returns what stands for the files. Without git they are copied, once."""
+    if (work_tree := setting.work_tree) and commit:
+        work_tree.check_out(commit)
+        for path in work_tree.missing_submodules:
+            text = f"The submodule {path} lacks the commit that the app needs, so it is left empty."
+            emit(Notice(text=f"{text} Run `git submodule update --init --recursive`."))
+        return work_tree.content_of(commit)
+    copied = setting.layout.kept / "copied"
+    if not copied.exists():
+        shutil.copytree(
+            setting.project.root, setting.code, symlinks=True, ignore=_left_out, dirs_exist_ok=True
+        )
+        stamps = sorted((path, *stamp[:2]) for path, stamp in stamps_under(setting.code).items())
+        copied.write_text(hashlib.sha256(ascii(stamps).encode()).hexdigest())
+    return copied.read_text()
+
+
+def furnish(setting: Setting, emit: Emit) -> Furnished:
+    layout, files = setting.layout, setting.files
+    tracked = setting.work_tree.tracked() if setting.work_tree else set()
+    furnish_home(layout.home)
+    brought = files.bring(setting.code, layout.tree, tracked)
+    if setting.work_tree and brought:
+        setting.work_tree.ignore(brought)
+    for path, file in files.env_files.items():
+        if file.withheld:
+            names = ", ".join(f'"{name}"' for name in file.withheld)
+            text = f"Keys in {path.name} are withheld from the app."
+            emit(Notice(text=f"{text} If it needs them, add keys = [{names}] under [app]."))
+    code = tracked if setting.work_tree else stamps_under(layout.tree, _is_installed)
+    right_code = RightCode(setting.workspace.checkout, layout.tree, code)
+    right_code.require_in_commands(setting.project.config, setting.values, setting.variables)
+    imports = right_code.editable_installs(setting.installations)
+    for folder, install in imports.items():
+        emit(
+            Notice(
+                text=f"{install} is an editable install, which would run your checkout. "
+                f"The work tree's {folder.relative_to(layout.tree)}/ is put first on PYTHONPATH instead."
+            )
+        )
+    return Furnished(tracked, brought, list(imports), right_code)
+
+
+def _left_out(folder: str, names: list[str]) -> list[str]:
+    """With no git to say what is ignored, env files come in only through `env_file` and `copy`."""
+    return [
+        name
+        for name in names
+        if name in (".qaloop", ".git") or is_env_file(Path(folder, name)) or Path(folder, name).is_socket()
+    ]
+
+
+def _is_installed(folder: os.DirEntry[str]) -> bool:
+    return folder.name == "node_modules" or Path(folder, "pyvenv.cfg").exists()

@@ -1,0 +1,85 @@
+"""Clearing up after a round, a keeper or a whole night that died."""
+
+import fcntl
+import hashlib
+import os
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from qaloop.core.errors import CannotRun
+from qaloop.core.record import Record
+from qaloop.sandbox.keeper.client import Keeper, await_keepers
+from qaloop.sandbox.memory import recall, remember
+from qaloop.sandbox.processes import end_processes
+from qaloop.sandbox.shell import Launch, Shell
+from qaloop.sandbox.stamps import remove
+
+
+class _OwedStop(Record):
+    wrapper: list[str]
+    launch: Launch
+
+
+def owner_of(kept: Path) -> str:
+    """Not nested under the round's: a service must live until its `stop` command has run."""
+    return f"/sandbox-{hashlib.sha256(os.fsencode(kept)).hexdigest()[:12]}"
+
+
+def owe_stop(kept: Path, wrapper: list[str], launch: Launch) -> None:
+    """In case the keeper is killed too."""
+    remember(kept / f"{launch.log.stem}.stop", _OwedStop(wrapper=wrapper, launch=launch))
+
+
+def settle(kept: Path) -> None:
+    """Returns once nothing of that sandbox runs, and each `stop` command that was owed has run."""
+    if not (kept / "keeper.lock").exists():
+        return
+    await_keepers(kept)
+    for file in sorted(kept.glob("*.stop"), key=lambda file: file.stat().st_mtime_ns, reverse=True):
+        if (owed := recall(file, _OwedStop)) and owed.launch.owed and owed.launch.owed.exists():
+            with suppress(CannotRun):
+                keeper = Keeper(owed.wrapper, kept)
+                Shell(keeper, owed.launch.model_copy(update={"command": ":"})).end()
+                keeper.close()
+        file.unlink()
+    end_processes(owner_of(kept))
+
+
+@contextmanager
+def workspace_folder(project_root: Path) -> Iterator[Path]:
+    """A new one, after those that earlier runs of this project abandoned have been cleared away."""
+    prefix = f"qaloop-{zlib.crc32(os.fsencode(project_root)) % 0x1000000:06x}-"
+    for earlier in Path(tempfile.gettempdir()).resolve().glob(f"{prefix}*"):
+        with suppress(OSError), (earlier / "in-use").open() as lock:
+            if not earlier.is_symlink() and earlier.stat().st_uid == os.geteuid():
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                clear_away(earlier)
+    folder = Path(tempfile.mkdtemp(prefix=prefix)).resolve()
+    if os.geteuid() == 0:
+        folder.chmod(0o711)  # Root runs a database server as another user, who must reach its data.
+    with (folder / "locking").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        (folder / "locking").rename(folder / "in-use")
+        try:
+            yield folder
+        finally:
+            clear_away(folder)
+
+
+def has_siblings(folder: Path) -> bool:
+    """Whether another run of the same project has a workspace open."""
+    return len(list(folder.parent.glob(f"{folder.name.rpartition('-')[0]}-*"))) > 1
+
+
+def run_stop_commands(folder: Path) -> None:
+    """Settles each sandbox of a workspace, or of one of its lanes."""
+    for kept in (*folder.glob("kept/*/"), *folder.glob("*/kept/*/")):
+        settle(kept)
+
+
+def clear_away(folder: Path) -> None:
+    run_stop_commands(folder)
+    remove(folder)

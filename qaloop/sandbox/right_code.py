@@ -1,0 +1,94 @@
+"""If the app ran the user's checkout instead of the work tree, every proof would be about the wrong build."""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from qaloop.core.config import Config
+from qaloop.core.errors import AppError, UsageError
+from qaloop.sandbox.containment.named_paths import paths_in, words_of
+from qaloop.sandbox.placeholders import fill_command
+from qaloop.sandbox.processes import owned_by
+
+_WRONG_BUILD = "so every proof would be about your checkout and not the commit under test"
+_SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "RUBYLIB", "FLASK_APP")
+
+
+class RightCode:
+    def __init__(self, checkout: Path, tree: Path, tracked: Iterable[str]) -> None:
+        self._checkout, self._tree = checkout, tree
+        files = [Path(path) for path in tracked if not re.search(r"(^|/)qa/", path)]
+        self._code = {*files, *(folder for file in files for folder in file.parents)}
+
+    def require_in_commands(
+        self, config: Config, values: Mapping[str, str], variables: Mapping[str, str]
+    ) -> None:
+        """`setup`, `seed` and `reset` are free to take what they need from the checkout."""
+        app = config.app
+        commands = {"app.build": app.build, "app.start": app.start, "fix.gate": config.fix.gate}
+        commands |= {"fix.test": config.fix.test} | {
+            f"The service {each.name}": each.start for each in app.services
+        }
+        named = {key: words_of(fill_command(command, values)) for key, command in commands.items() if command}
+        named |= {name: [variables[name]] for name in _SEARCH_PATHS if name in variables}
+        for key, words in named.items():
+            for path in filter(self._is_users_code, paths_in(words)):
+                raise UsageError(
+                    f"{key} names {path}, {_WRONG_BUILD}. Commands run in a work tree: use a relative path. "
+                    "Keep {project} for what git ignores."
+                )
+
+    def editable_installs(self, installations: Iterable[Path]) -> dict[Path, Path]:
+        """The work tree's twin of each folder that Python takes from the checkout, and the cause."""
+        found = {}
+        for packages in (
+            folder for each in installations for folder in each.glob("lib/python*/site-packages")
+        ):
+            for file in (*packages.glob("*.pth"), *packages.glob("_*.py"), *packages.glob("*.egg-link")):
+                if file.suffix == ".py" and "editable" not in file.name:
+                    continue
+                for folder in self._imported_by(file):
+                    found[self._tree / folder.relative_to(self._checkout)] = file
+        return found
+
+    def require_in_links(self, code: Path) -> None:
+        """npm links a workspace's own packages: in a shared node_modules they lead to the checkout."""
+        for modules in {code / "node_modules", self._tree / "node_modules"}:
+            for package in (*modules.glob("*"), *modules.glob("@*/*")):
+                if package.is_symlink() and self._is_users_code(package):
+                    raise UsageError(
+                        f"node_modules/{package.relative_to(modules)} leads to "
+                        f"{package.resolve()}, {_WRONG_BUILD}. "
+                        'Install into the work tree instead: setup = "npm ci", with cache = ["node_modules"].'
+                    )
+
+    def require_in_processes(self, owner: str) -> None:
+        for process in owned_by(owner):
+            with suppress(psutil.Error):
+                used = [process.cwd(), *process.cmdline(), *(file.path for file in process.open_files())]
+                for path in filter(self._is_users_code, paths_in(used)):
+                    raise AppError(
+                        f"The app's {process.name()} is using {path}, {_WRONG_BUILD}. "
+                        "Make its scripts use paths relative to the folder that they start in."
+                    )
+
+    def _imported_by(self, file: Path) -> list[Path]:
+        text = file.read_text(errors="replace")
+        if file.suffix != ".py":
+            return [path for line in text.splitlines() if self._is_users_code(path := Path(line))]
+        # An import hook maps each package's name to its folder or module.
+        named = (Path(path) for path in re.findall(r"""['"](/[^'"]+)['"]""", text))
+        packages = (path.parent if path.name == "__init__.py" else path for path in named)
+        return [
+            path.parent
+            for path in packages
+            if self._is_users_code(path) or self._is_users_code(Path(f"{path}.py"))
+        ]
+
+    def _is_users_code(self, path: Path) -> bool:
+        if not (path.is_absolute() and path.resolve().is_relative_to(self._checkout)):
+            return False
+        return path.resolve().relative_to(self._checkout) in self._code

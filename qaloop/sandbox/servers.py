@@ -1,0 +1,160 @@
+"""The servers of a sandbox, the app last: started in order, waited for, and stopped in reverse."""
+
+import asyncio
+import socket
+import time
+import urllib.error
+import urllib.request
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from http.client import HTTPException
+from urllib.parse import urlsplit
+
+from qaloop.core.config.app import Service
+from qaloop.core.durations import format_duration
+from qaloop.core.errors import AppError
+from qaloop.core.events import Emit, Progress
+from qaloop.sandbox.commands import Commands, Place
+from qaloop.sandbox.containment.level import runs_containers
+from qaloop.sandbox.foreign.foreign_data import ForeignData
+from qaloop.sandbox.keeper.client import hang_up
+from qaloop.sandbox.placeholders import fill
+from qaloop.sandbox.ports import is_listening, is_local, is_taken, port_of
+from qaloop.sandbox.shell import Shell
+
+POLL_SECONDS = 0.02
+ASK_SECONDS = 0.2
+"""Between runs of a `ready` command."""
+
+
+class Servers:
+    def __init__(self, commands: Commands, foreign: ForeignData, emit: Emit) -> None:
+        self.app: Shell | None = None
+        self.services: dict[str, Shell] = {}
+        self._commands, self._foreign, self._emit = commands, foreign, emit
+        self._setting = commands.setting
+        self._doors: dict[int, socket.socket] = {}
+
+    async def start_services(self) -> None:
+        for service in self._setting.app.services:
+            await self._start_service(service)
+
+    async def start_app(self) -> None:
+        url, command = self._setting.url, self._setting.app.start or ""
+        port = port_of(url)
+        if port not in self._doors and is_taken(port):
+            raise AppError(
+                f"Another program already answers at {url}. Use {{port}} in app.start and app.url."
+            )
+        self.app = self._commands.start("start", command)
+        await self._wait(self.app, "The app", command, f"answer at {url}", self.is_app_answering)
+        self._expose(port, urlsplit(url).hostname or "")
+        for origin in (fill(origin, self._setting.values) for origin in self._setting.app.origins):
+            if is_local(host := urlsplit(origin).hostname or "") and self._commands.keeper().is_open(
+                port_of(origin)
+            ):
+                self._expose(port_of(origin), host)
+
+    async def is_app_answering(self) -> bool:
+        if self._setting.containment.has_network:
+            return await is_listening(self._setting.url)
+        return self._commands.keeper().is_open(port_of(self._setting.url))
+
+    def require_services_alive(self) -> None:
+        for name, shell in self.services.items():
+            if shell.exit_code:
+                what = f"The service {name} exited with {shell.exit_code}."
+                raise self._commands.failure(what, shell.last_output())
+
+    def stop_app(self) -> None:
+        if self.app:
+            self.app.end()
+            self.app = None
+
+    def stop(self) -> None:
+        self.stop_app()
+        while self.services:
+            self.services.popitem()[1].end()
+
+    def close(self) -> None:
+        self.stop()
+        while self._doors:
+            hang_up(self._doors.popitem()[1])
+
+    async def _start_service(self, service: Service) -> None:
+        self._emit(Progress(doing=f"starting {service.name}"))
+        port, own_port = self._setting.ports[service.name], f"{{port.{service.name}}}"
+        if port not in self._doors and is_taken(port):
+            raise AppError(
+                f"Another program has taken port {port} from the service {service.name}. Try again."
+            )
+        is_contained = not runs_containers(service.start) if service.contain is None else service.contain
+        place: Place = "inside" if is_contained else "outside"
+        values = {} if own_port in service.start else {"port": str(port)}
+        name = f"service-{service.name}"
+        shell = self.services[service.name] = self._commands.start(
+            name, service.start, place, values, service.stop
+        )
+        ready = fill(service.ready or "", self._setting.values | values)
+        if place == "inside":
+            self._expose(port, "127.0.0.1")
+        has_port = "{port}" in service.start or own_port in " ".join(
+            [service.start, *self._setting.app.env.values()]
+        )
+
+        async def is_ready() -> bool:
+            if ready.startswith(("http://", "https://", "tcp://")):
+                if not self._commands.keeper(place).is_open(port_of(ready)):
+                    return False
+                is_reachable = port_of(ready) == port or self._setting.containment.has_network
+                return (
+                    ready.startswith("tcp://") or not is_reachable or await asyncio.to_thread(_answers, ready)
+                )
+            if service.ready:
+                asked = self._commands.shell(f"{name}-ready", service.ready, place, values)
+                if not (
+                    is_up := (await asked.finish(self._setting.app.start_timeout.total_seconds())).exit_code
+                    == 0
+                ):
+                    await asyncio.sleep(ASK_SECONDS)
+                return is_up
+            return not has_port or self._commands.keeper(place).is_open(port)
+
+        awaited = f"pass `{service.ready}`" if service.ready else f"open port {port}"
+        await self._wait(shell, f"The service {service.name}", service.start, awaited, is_ready)
+        if place == "outside":
+            self._foreign.let_in(port, self._commands.keeper())
+
+    async def _wait(
+        self, shell: Shell, who: str, command: str, awaited: str, is_ready: Callable[[], Awaitable[bool]]
+    ) -> None:
+        limit = self._setting.app.start_timeout
+        end = time.monotonic() + limit.total_seconds()
+        while not await is_ready():
+            # Exit code 0 may be a launcher that left the server running behind it.
+            if shell.exit_code or time.monotonic() > end:
+                how = f"did not {awaited} within {format_duration(limit)} (app.start_timeout)"
+                how = f"exited with {shell.exit_code}" if shell.exit_code else how
+                raise self._commands.failure(f"{who} did not start: `{command}` {how}.", shell.last_output())
+            await asyncio.sleep(POLL_SECONDS)
+
+    def _expose(self, port: int, host: str) -> None:
+        """Without the network, a server's port is its sandbox's own until it is joined to the machine's."""
+        if self._setting.containment.has_network or port in self._doors or is_taken(port):
+            return
+        family, address = (socket.AF_INET6, "::1") if host == "::1" else (socket.AF_INET, "127.0.0.1")
+        try:
+            with socket.create_server((address, port), family=family, backlog=512) as listener:
+                self._doors[port] = self._commands.keeper().expose(listener)
+        except OSError as error:
+            raise AppError(f"Cannot open port {port}: {error.strerror}. Use {{port}} instead.") from error
+
+
+def _answers(url: str) -> bool:
+    with suppress(OSError, HTTPException):
+        try:
+            urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=10).close()
+        except urllib.error.HTTPError as error:
+            return error.code < 500
+        return True
+    return False

@@ -1,0 +1,56 @@
+"""Telling whether files have changed without reading them, and copying and removing them whole."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from qaloop.core.errors import CannotRun
+
+Stamp = tuple[int, int, int]
+"""Size, and the times of the last write and the last change of any kind."""
+
+
+def stamp_of(stat: os.stat_result) -> Stamp:
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def stamps_under(
+    top: Path,
+    skips: Callable[[os.DirEntry[str]], bool] = lambda folder: False,
+    wants: Callable[[str], bool] = lambda path: True,
+    within: Sequence[str] = (),
+) -> dict[str, Stamp]:
+    """Of files and links, by their path from `top`. Files may come and go meanwhile."""
+    stamps = {}
+    folders = [f"{folder}/" for folder in within] or [""]
+    for folder in folders:
+        with suppress(OSError), os.scandir(f"{top}/{folder}") as entries:
+            for entry in entries:
+                with suppress(OSError):
+                    if entry.is_dir(follow_symlinks=False):
+                        folders += [] if skips(entry) else [f"{folder}{entry.name}/"]
+                    elif wants(folder + entry.name) and (entry.is_symlink() or entry.is_file()):
+                        stamps[folder + entry.name] = stamp_of(entry.stat(follow_symlinks=False))
+    return stamps
+
+
+def copy_whole(origin: Path, destination: Path) -> None:
+    """With owners and modes, which a database server checks and shutil drops."""
+    remove(destination)
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    done = subprocess.run(["cp", "-pRH", str(origin), str(destination)], capture_output=True)
+    if done.returncode:
+        raise CannotRun(f"Cannot copy {origin}: {done.stderr.decode(errors='replace').strip()[-300:]}")
+
+
+def remove(path: Path) -> None:
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists():  # Go and Nix make their folders read-only.
+        subprocess.run(["chmod", "-R", "u+rwX", str(path)], capture_output=True)
+        shutil.rmtree(path, ignore_errors=True)
