@@ -20,6 +20,7 @@ COMMANDS = {
     "fix": "Run one fix round now.",
     "report": "Write the morning page and print its path.",
     "policy": "Ask what the command policy would answer.",
+    "mcp": "Offer the app to any MCP client, on stdio.",
 }
 INTERRUPTED = 130
 

@@ -1,46 +1,103 @@
 """`qaloop replay`"""
 
 import asyncio
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import aclosing
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from qaloop.cli.options import AllowWrites, Url
-from qaloop.cli.output import say, tell_notices
+from qaloop.cli.options import AllowRemote, AllowWrites, AsJson, Url
+from qaloop.cli.output import say, say_json, tell_notices
 from qaloop.core.errors import UsageError
-from qaloop.core.flow import Flow, load_flow
+from qaloop.core.events import Notice
 from qaloop.core.project import Project, find_project
-from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import open_stage
-from qaloop.tracker.tracker import Tracker
+from qaloop.core.text import one_line, printable
+from qaloop.flows.files import is_other_data, json_files_in, load_checked
+from qaloop.flows.results import Replayed
+from qaloop.flows.schema import flow_schema
+from qaloop.reports.junit import junit_xml
+from qaloop.reports.pages import write_whole
+from qaloop.reports.replays import replay_page
+from qaloop.stage.replaying import Named, replay_all
 
 
 def replay(
-    *flows: Annotated[str, Parameter(help="Flow files, or the numbers of tickets.")],
+    *flows: Annotated[str, Parameter(help="Flow files, folders of them, or the numbers of tickets.")],
+    name: Annotated[str, Parameter(alias="-k", help="Only flows whose name or file holds this text.")] = "",
+    junit: Annotated[Path | None, Parameter(help="Write the results here as JUnit XML.")] = None,
+    html: Annotated[Path | None, Parameter(help="Write a page here, with screenshots and video.")] = None,
+    update: Annotated[bool, Parameter(help="Write reference images that are missing or differ.")] = False,
+    schema: Annotated[bool, Parameter(help="Print the JSON Schema of flows, and run nothing.")] = False,
     url: Url = None,
     allow_writes: AllowWrites = False,
+    allow_remote: AllowRemote = False,
+    as_json: AsJson = False,
 ) -> int:
+    if schema:
+        print(flow_schema(), end="")
+        return 0
     if not flows:
-        raise UsageError("Name a flow's file or a ticket's number, like `qaloop replay 3`.")
-    project = find_project(Path.cwd(), url, allow_writes)
-    return asyncio.run(_replay(project, [_flow_named(name, project) for name in flows]))
+        raise UsageError("Name a flow's file, a folder or a ticket's number, like `qaloop replay qa/flows`.")
+    if folders := [path for path in (junit, html) if path and path.is_dir()]:
+        raise UsageError(f"{folders[0]} is a folder. Name the file to write.")
+    project = find_project(Path.cwd(), url, allow_writes, allow_remote=allow_remote)
+    chosen = _chosen([each for given in flows for each in _named(given, project)], name)
+    replays = asyncio.run(_replay(project, chosen, html is not None, update, is_quiet=as_json))
+    if junit:
+        write_whole(junit, junit_xml(replays))
+    if html:
+        write_whole(html, replay_page(replays))
+    if as_json:
+        say_json([each.public() for each in replays])
+    elif len(replays) > 1:
+        results = Counter(each.verdict.result.replace("-", " ") for each in replays)
+        say(", ".join(f"{count} {result}" for result, count in results.items()))
+    return max(each.verdict.exit_code for each in replays)
 
 
-def _flow_named(name: str, project: Project) -> Flow:
-    if name.isdecimal():
-        return Tracker(project).tickets.get(int(name)).finding.flow
-    return load_flow(Path(name))
+def _named(given: str, project: Project) -> Iterator[Named]:
+    path = Path(given)
+    if given.isdecimal() and not path.is_file():
+        from qaloop.tracker.tracker import Tracker  # Slow to import, and most replays need no tracker.
+
+        ticket = Tracker(project).tickets.get(int(given))
+        yield Named(f"ticket {ticket.id}", ticket.finding.flow, project.root)
+    elif not path.is_dir():
+        yield Named(given, load_checked(path, project), path.parent)
+    else:
+        for file in json_files_in(path):
+            if is_other_data(file):
+                tell_notices(Notice(text=f"{file} has no steps, so it is not taken for a flow."))
+            else:
+                yield Named(str(file), load_checked(file, project), file.parent)
 
 
-async def _replay(project: Project, flows: list[Flow]) -> int:
-    exit_code = 0
-    with open_workspace(project) as workspace:
-        async with open_stage(workspace, tell_notices) as stage:
-            for flow in flows:
-                verdict = await stage.replay(flow)
-                say(f"{verdict.result}: {flow.name}")
-                if verdict.step:
-                    say(f"  step {verdict.step}. {flow.steps[verdict.step - 1]}\n  {verdict.observed}")
-                exit_code = max(exit_code, verdict.exit_code)
-    return exit_code
+def _chosen(flows: list[Named], name: str) -> list[Named]:
+    if not flows:
+        raise UsageError("There is no flow there. A flow is a .json file with steps.")
+    wanted = name.casefold()
+    chosen = [each for each in flows if wanted in f"{each.flow.name}\n{Path(each.source).name}".casefold()]
+    if not chosen:
+        names = one_line(", ".join(f'"{each.flow.name}"' for each in flows), 400)
+        raise UsageError(f'No flow\'s name holds "{name}". There are: {names}')
+    return chosen
+
+
+async def _replay(
+    project: Project, flows: Sequence[Named], records: bool, updates: bool, is_quiet: bool
+) -> list[Replayed]:
+    replays = []
+    async with aclosing(replay_all(project, flows, tell_notices, records, updates)) as results:
+        async for each in results:
+            replays.append(each)
+            if not is_quiet:
+                say(f"{each.verdict.result}: {one_line(each.flow.name)} ({each.source})")
+            if each.verdict.step and not is_quiet:
+                say(f"  {each.explanation}")
+            elif each.explanation and not each.verdict.step:  # Trouble with the app, not with a step.
+                print(f"qaloop: {printable(each.explanation)}", file=sys.stderr)
+    return replays

@@ -42,6 +42,8 @@ class Driver(Protocol):
     """All since `open`, oldest first. The caller may clear it."""
     writes_allowed: bool
     """While false, requests that write are blocked and signalled."""
+    read_only_origins: set[str]
+    """Requests that write to these are blocked even while writes are allowed."""
 
     def __init__(self, settings: DriverSettings) -> None: ...
 

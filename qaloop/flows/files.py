@@ -7,6 +7,11 @@ from pathlib import Path
 
 from qaloop.core.documents import read_text
 from qaloop.core.errors import UsageError
+from qaloop.core.flow import Flow, load_flow
+from qaloop.core.project import Project
+from qaloop.core.secrets import read_secret
+from qaloop.core.steps import ExpectWalker, Type
+from qaloop.walkers.registry import walker_named
 
 NEVER_SEARCHED = ("fixtures", "node_modules")
 
@@ -27,3 +32,18 @@ def is_other_data(path: Path) -> bool:
         document = json.loads(read_text(path))
         return not (isinstance(document, dict) and "steps" in document)
     return False
+
+
+def load_checked(path: Path, project: Project) -> Flow:
+    """Also refuses what would otherwise stop the flow half way, after the app was built."""
+    flow = load_flow(path)
+    for number, step in enumerate(flow.steps, 1):
+        try:
+            if isinstance(step, ExpectWalker):
+                walker_named(step.walker)
+            elif isinstance(step, Type) and step.env:
+                read_secret(step.env, public=project.config.app.url)
+        except UsageError as error:
+            field = "walker" if isinstance(step, ExpectWalker) else "env"
+            raise UsageError(f"{path}: step {number}, {field}: {error}") from error
+    return flow

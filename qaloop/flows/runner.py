@@ -27,6 +27,8 @@ class RunOptions:
     folders: tuple[Path, ...] = ()
     """Where the files that steps name are looked for, in order. New reference images go in the first."""
     updates_references: bool = False
+    patience: float = 1
+    """Multiplies how long an expectation waits. With 0 it looks once, unless a request is unanswered."""
     on_step: Callable[[StepEnded], Awaitable[None]] | None = None
 
 
@@ -96,9 +98,11 @@ class Runner:
                 return None
         self._take_signals()
         is_unsettled = any(signal.kind == "unsettled" for signal in self._signals)
-        end = time.monotonic() + protocol.PATIENCE_SECONDS * (UNSETTLED_PATIENCE if is_unsettled else 1)
+        end = time.monotonic() + protocol.PATIENCE_SECONDS * (
+            UNSETTLED_PATIENCE if is_unsettled else self._options.patience
+        )
         while True:
-            is_last_look = time.monotonic() > end  # It must begin after the end, however slow looking is.
+            is_last_look = time.monotonic() >= end  # It must begin after the end, however slow looking is.
             if not (unmet := await self._look(step)) or is_last_look:
                 return unmet
             await asyncio.sleep(POLL_SECONDS)

@@ -1,5 +1,6 @@
 """How a run of a flow ended."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -21,6 +22,14 @@ class Verdict:
     @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.result]
+
+    def explained(self, steps: Sequence[Action | Expectation]) -> str:
+        """Names the step, unless the message already does."""
+        if not self.step:
+            return self.observed
+        sentence = str(steps[self.step - 1])
+        told = self.observed if self.observed.startswith(sentence) else f"{sentence}: {self.observed}"
+        return f"step {self.step}. {told}"
 
 
 PASSED = Verdict("passed")

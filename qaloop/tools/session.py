@@ -1,13 +1,24 @@
-"""One visit to the app, with a record of what was really done."""
+"""A model's use of the app: what it has done, and what it has been shown."""
 
+from collections import Counter
+from collections.abc import Callable
+
+from qaloop.core import steps
 from qaloop.core.conditions import Condition
-from qaloop.core.steps import Action
+from qaloop.core.errors import ActionError, WriteBlocked
+from qaloop.core.flow import Flow
+from qaloop.core.signals import SignalReader
+from qaloop.core.steps import Action, Expectation
 from qaloop.core.targets import Target
+from qaloop.core.text import one_line
 from qaloop.core.tools import Answer
+from qaloop.drivers.protocol import Identity
 from qaloop.stage.stage import Stage
+from qaloop.tools.changes import changes_text
+from qaloop.tools.lines import Line, flattened, lines_of
 from qaloop.tools.snapshot import snapshot_text
 
-TOLD = ("script-error", "console-error", "failed-request", "dialog", "download", "blocked-origin")
+MAX_NEWS = 8
 
 
 class Session:
@@ -16,24 +27,115 @@ class Session:
         self.condition = condition
         self.steps: list[Action] = []
         """All since the last clean start."""
+        self._script: list[Action | Expectation] = []
+        """The same, with the expectations that held."""
+        self.guard: Callable[[Action], None] = lambda _: None
+        """Sees each action first, and may refuse it by raising `UsageError`."""
+        self._runner = stage.runner()
+        self._pinned: list[Identity] = []
+        self._reader = SignalReader(stage.driver.signals)
+        self._news: Counter[str] = Counter()
+        self._shown: tuple[Line, ...] | None = None
+        self._shown_at = ""
 
     async def start_over(self) -> Answer:
+        await self.start_unseen()
+        return Answer(await self.snapshot())
+
+    async def start_unseen(self) -> None:
+        """A clean start whose first page is told with the next answer."""
         await self.stage.clean_start(self.condition)
-        self.steps = []
-        return await self.act(self.stage.home)
+        self.steps, self._script, self._runner, self._shown = [], [], self.stage.runner(), None
+        self._reader.fresh()
+        self._news.clear()
+        await self._runner.perform(self.stage.home)
+        self._note(self.stage.home)
 
     async def target_of(self, ref: str) -> Target:
-        return (await self.stage.driver.identify(ref)).target
+        """In the next action, this target stands for that very element."""
+        identity = await self.stage.driver.identify(ref)
+        self._pinned = [identity, *self._pinned[:1]]
+        return identity.target
 
     async def act(self, *actions: Action) -> Answer:
-        signals = self.stage.driver.signals
-        earlier = {id(signal): signal for signal in signals}
         for action in actions:
-            await self.stage.perform(action)
-            self.steps.append(action)
-        news = [f"{s.kind}: {s.text}" for s in signals if id(s) not in earlier and s.kind in TOLD]
-        return Answer("\n".join([*news, await self.snapshot()]))
+            await self.do(action)
+        return Answer(await self.changes())
+
+    async def do(self, action: Action) -> None:
+        pinned, self._pinned = self._pinned, []
+        self.guard(action)
+        self._take_news()  # Opening a page clears the signals.
+        try:
+            await self._runner.perform(action, pinned)
+        except WriteBlocked:
+            self._note(action)  # It was carried out, though its request was not.
+            raise
+        self._note(action)
+
+    async def check(self, expectation: Expectation) -> str | None:
+        """What was seen instead, or None if it holds."""
+        self._pinned = []
+        if isinstance(expectation, steps.ExpectNever):
+            self.guard(expectation.during)
+        verdict = await self._runner.run([expectation])
+        if verdict.result == "could-not-run":
+            raise ActionError(verdict.observed)
+        if isinstance(expectation, steps.ExpectNever):
+            self.steps.append(expectation.during)
+        if verdict.result == "passed":
+            self._script.append(expectation)
+        elif isinstance(expectation, steps.ExpectNever):
+            self._script.append(expectation.during)
+        return verdict.observed or None
+
+    def flow(self, name: str) -> Flow:
+        script = self._script
+        if len(script) > 1 and isinstance(script[1], steps.Goto):
+            script = script[1:]  # The home page was only passed through.
+        return Flow(name=name, steps=tuple(script)).at(self.condition)
 
     async def snapshot(self) -> str:
-        driver = self.stage.driver
-        return f"Page {await driver.location()}\n{snapshot_text(await driver.tree())}"
+        self._shown = None
+        return await self.changes()
+
+    async def changes(self) -> str:
+        """All that the model has not been told yet."""
+        tree, location = await self.stage.driver.tree(), await self.stage.driver.location()
+        lines = lines_of(tree.children)
+        changed = None if self._shown is None else changes_text(self._shown, lines)
+        title = f" ({one_line(tree.name, 80)})" if tree.name else ""
+        heading = (
+            [f"Page {one_line(location)}{title}"] if changed is None or location != self._shown_at else []
+        )
+        self._shown, self._shown_at = lines, location
+        return "\n".join([*self._told_news(), *heading, changed or snapshot_text(lines)])
+
+    def focus(self) -> str:
+        """As of the last answer."""
+        focused = [line for _, line in flattened(self._shown or ()) if line.is_focused]
+        return f"Focus: {focused[-1].text(with_focus=False) if focused else 'nothing'}"
+
+    def in_view(self) -> str:
+        """As of the last answer."""
+        height = self.stage.driver.condition.height
+        placed = ((line, line.bounds) for _, line in flattened(self._shown or ()) if not line.children)
+        seen = [line for line, box in placed if box and box.y + box.height > 0 and box.y < height]
+        ends = (one_line(line.text(), 100) for line in seen[:1] + seen[-1:])
+        return "In view: from {} to {}".format(*ends) if seen else ""
+
+    def _note(self, action: Action) -> None:
+        self.steps.append(action)
+        self._script.append(action)
+
+    def _take_news(self) -> None:
+        self._news.update(
+            f"{each.kind}: {each.text}" for each in self._reader.fresh() if each.kind != "write"
+        )
+
+    def _told_news(self) -> list[str]:
+        self._take_news()
+        news = [text + (f" ({times} times)" if times > 1 else "") for text, times in self._news.items()]
+        news.sort(key=lambda text: text.startswith(("blocked-origin", "console-error")))
+        self._news.clear()
+        return news[:MAX_NEWS] + ([f"… and {len(news) - MAX_NEWS} more such"] if len(news) > MAX_NEWS else [])

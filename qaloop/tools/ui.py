@@ -1,15 +1,21 @@
-"""The `ui_*` tools: a model's eyes and hands."""
+"""The tools with which a model uses the app."""
+
+from typing import Literal
 
 from qaloop.core import steps
 from qaloop.core.conditions import Theme
 from qaloop.core.record import Record
-from qaloop.core.targets import Target
 from qaloop.core.tools import Answer, Tool
+from qaloop.tools.batch import BATCH
+from qaloop.tools.looking import LOOKING
+from qaloop.tools.offering import SessionSource, SessionTool, offered
 from qaloop.tools.session import Session
 
-
-class Nothing(Record):
-    pass
+CLICKS: dict[str, type[steps.Click | steps.DoubleClick | steps.RightClick]] = {
+    "single": steps.Click,
+    "double": steps.DoubleClick,
+    "right": steps.RightClick,
+}
 
 
 class Address(Record):
@@ -20,9 +26,15 @@ class Ref(Record):
     ref: str
 
 
+class Clicking(Ref):
+    kind: Literal["single", "double", "right"] | None = None
+    dialog: Literal["accept", "dismiss"] | None = None
+    answer: str | None = None
+
+
 class Typing(Ref):
     text: str
-    submit: bool = False
+    submit: bool | None = None
 
 
 class Choice(Ref):
@@ -34,82 +46,86 @@ class Key(Record):
 
 
 class Dragging(Ref):
-    to: str
+    to: str | None = None
+    dx: int | None = None
+    dy: int | None = None
 
 
 class Scrolling(Record):
     ref: str | None = None
-    dx: int = 0
-    dy: int = 0
-
-
-class Awaited(Record):
-    text: str
-    gone: bool = False
+    dx: int | None = None
+    dy: int | None = None
 
 
 class Setting(Record):
-    viewport: steps.Viewport | None = None
+    width: int | None = None
+    height: int | None = None
     theme: Theme | None = None
 
 
-def ui_tools(session: Session) -> list[Tool]:
-    driver = session.stage.driver
+async def _goto(session: Session, given: Address) -> Answer:
+    return await session.act(steps.Goto(url=given.url))
 
-    async def snapshot(_: Nothing) -> Answer:
-        return Answer(await session.snapshot())
 
-    async def goto(given: Address) -> Answer:
-        return await session.act(steps.Goto(url=given.url))
+async def _click(session: Session, given: Clicking) -> Answer:
+    target, click = await session.target_of(given.ref), CLICKS[given.kind or "single"]
+    return await session.act(click(target=target, dialog=given.dialog or "accept", answer=given.answer))
 
-    async def click(given: Ref) -> Answer:
-        return await session.act(steps.Click(target=await session.target_of(given.ref)))
 
-    async def type_text(given: Typing) -> Answer:
-        typing = steps.Type(target=await session.target_of(given.ref), text=given.text)
-        return await session.act(typing, *([steps.Press(key="Enter")] if given.submit else []))
+async def _hover(session: Session, given: Ref) -> Answer:
+    return await session.act(steps.Hover(target=await session.target_of(given.ref)))
 
-    async def select(given: Choice) -> Answer:
-        return await session.act(steps.Select(target=await session.target_of(given.ref), option=given.option))
 
-    async def press(given: Key) -> Answer:
-        return await session.act(steps.Press(key=given.key))
+async def _type(session: Session, given: Typing) -> Answer:
+    typing = steps.Type(target=await session.target_of(given.ref), text=given.text)
+    return await session.act(typing, *([steps.Press(key="Enter")] if given.submit else []))
 
-    async def drag(given: Dragging) -> Answer:
-        target, to = await session.target_of(given.ref), await session.target_of(given.to)
-        return await session.act(steps.Drag(target=target, to=to))
 
-    async def scroll(given: Scrolling) -> Answer:
-        target = await session.target_of(given.ref) if given.ref else None
-        return await session.act(steps.Scroll(target=target, dx=given.dx, dy=given.dy))
+async def _select(session: Session, given: Choice) -> Answer:
+    return await session.act(steps.Select(target=await session.target_of(given.ref), option=given.option))
 
-    async def screenshot(_: Nothing) -> Answer:
-        return Answer(f"The window at {driver.condition}.", png=await driver.screenshot())
 
-    async def wait_for(given: Awaited) -> Answer:
-        kind = steps.ExpectHidden if given.gone else steps.ExpectVisible
-        verdict = await session.stage.run([kind(target=Target(text=given.text))])
-        if verdict.result != "passed":
-            return Answer(f"Waited in vain: {verdict.observed}.", is_error=True)
-        return Answer(await session.snapshot())
+async def _press(session: Session, given: Key) -> Answer:
+    answer = await session.act(steps.Press(key=given.key))
+    return Answer(f"{answer.text}\n{session.focus()}")
 
-    async def state(_: Nothing) -> Answer:
-        return Answer(f"Page {await driver.location()} at {driver.condition}, {len(session.steps)} steps in.")
 
-    async def condition(given: Setting) -> Answer:
-        return await session.act(steps.ChangeCondition(viewport=given.viewport, theme=given.theme))
+async def _drag(session: Session, given: Dragging) -> Answer:
+    target = await session.target_of(given.ref)
+    to = await session.target_of(given.to) if given.to else None
+    return await session.act(steps.Drag(target=target, to=to, dx=given.dx or 0, dy=given.dy or 0))
 
-    return [
-        Tool("ui_snapshot", "Read the page.", Nothing, snapshot),
-        Tool("ui_goto", "Open an address in the app.", Address, goto),
-        Tool("ui_click", "Click an element.", Ref, click),
-        Tool("ui_type", "Replace a field's text; submit presses Enter.", Typing, type_text),
-        Tool("ui_select", "Choose an option by its label.", Choice, select),
-        Tool("ui_press", "Press a key, like Tab or Control+z.", Key, press),
-        Tool("ui_drag", "Drag one element onto another.", Dragging, drag),
-        Tool("ui_scroll", "Scroll the page, or an element, by pixels.", Scrolling, scroll),
-        Tool("ui_screenshot", "See the window.", Nothing, screenshot),
-        Tool("ui_wait_for", "Wait for text to appear, or to go.", Awaited, wait_for),
-        Tool("ui_state", "The address, size and theme.", Nothing, state),
-        Tool("ui_condition", "Change the window's size or theme.", Setting, condition),
-    ]
+
+async def _scroll(session: Session, given: Scrolling) -> Answer:
+    target = await session.target_of(given.ref) if given.ref else None
+    one_screen = 0 if target or given.dx else session.stage.driver.condition.height
+    answer = await session.act(steps.Scroll(target=target, dx=given.dx or 0, dy=given.dy or one_screen))
+    return Answer(f"{answer.text}\n{session.in_view()}".rstrip())
+
+
+async def _change_condition(session: Session, given: Setting) -> Answer:
+    now = session.stage.driver.condition
+    viewport = (given.width or now.width, given.height or now.height)
+    return await session.act(steps.ChangeCondition(viewport=viewport, theme=given.theme))
+
+
+ACTING = (
+    SessionTool("ui_goto", "Open an address in the app.", Address, _goto),
+    SessionTool(
+        "ui_click",
+        "Click. Like each action, it waits for the app and tells what changed. answer fills a prompt dialog.",
+        Clicking,
+        _click,
+    ),
+    SessionTool("ui_hover", "Point at an element.", Ref, _hover),
+    SessionTool("ui_type", "Replace a field's text; submit presses Enter.", Typing, _type),
+    SessionTool("ui_select", "Choose an option by its label.", Choice, _select),
+    SessionTool("ui_press", "Press a key, like Tab or Control+z.", Key, _press),
+    SessionTool("ui_drag", "Drag onto the ref `to`, or by pixels.", Dragging, _drag),
+    SessionTool("ui_scroll", "Scroll the page or an element by pixels, or to a ref.", Scrolling, _scroll),
+    SessionTool("ui_condition", "Change the window's size or theme.", Setting, _change_condition),
+)
+
+
+def ui_tools(session: SessionSource) -> list[Tool]:
+    return offered([*LOOKING, *ACTING, BATCH], session)

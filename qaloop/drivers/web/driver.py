@@ -27,7 +27,7 @@ from qaloop.drivers.web.hands import Hands
 from qaloop.drivers.web.listening import Listener
 from qaloop.drivers.web.scripts import evaluate_in, on_every_document, source
 from qaloop.drivers.web.settling import Settler
-from qaloop.drivers.web.traffic import Traffic
+from qaloop.drivers.web.traffic import Traffic, is_among
 from qaloop.drivers.web.tree import TreeReader
 from qaloop.drivers.web.watching import Watch
 from qaloop.drivers.web.windows import Windows
@@ -44,9 +44,10 @@ class WebDriver:
         self.condition = DESKTOP
         self.signals: list[Signal] = []
         self.writes_allowed = True
+        self.read_only_origins: set[str] = set()
         self._settings = settings
         self._is_opening = False
-        self._traffic = Traffic(settings, lambda: self.writes_allowed and not self._is_opening, self._report)
+        self._traffic = Traffic(settings, self._may_write, self._report)
         self._listener = Listener(settings.url, self._traffic.allows, self._report)
         self._trees = TreeReader()
         self._camera = Camera()
@@ -151,6 +152,9 @@ class WebDriver:
     @property
     def _page(self) -> Page:
         return self._live.windows.page
+
+    def _may_write(self, url: str) -> bool:
+        return self.writes_allowed and not (self._is_opening or is_among(url, self.read_only_origins))
 
     def _report(self, signal: Signal) -> None:
         if len(self.signals) < MAX_SIGNALS or signal.kind in ("write", "blocked-write", "download"):

@@ -6,7 +6,7 @@ that can navigate or write are stopped on their way, to be judged here.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any
@@ -28,7 +28,7 @@ SOCKET_SCHEMES = {"http": "ws", "https": "wss"}
 
 class Traffic:
     def __init__(
-        self, settings: DriverSettings, may_write: Callable[[], bool], report: Callable[[Signal], None]
+        self, settings: DriverSettings, may_write: Callable[[str], bool], report: Callable[[Signal], None]
     ) -> None:
         self._app_url = settings.url
         self._origins = {origin_of(_as_http(url)) for url in (settings.url, *settings.origins)}
@@ -37,8 +37,7 @@ class Traffic:
         self._proxy: asyncio.Server | None = None
 
     def allows(self, url: str) -> bool:
-        origin = origin_of(_as_http(url))
-        return any(fnmatchcase(origin, allowed.replace("[", "[[]")) for allowed in self._origins)
+        return is_among(url, self._origins)
 
     async def browser_arguments(self) -> list[str]:
         self._proxy = self._proxy or await asyncio.start_server(lambda _, peer: peer.close(), "127.0.0.1", 0)
@@ -90,12 +89,17 @@ class Traffic:
             return False
         if method in READING_METHODS:
             return True
-        self._tell("write" if self._may_write() else "blocked-write", method, url, resource)
-        return self._may_write()
+        self._tell("write" if self._may_write(url) else "blocked-write", method, url, resource)
+        return self._may_write(url)
 
     def _tell(self, kind: SignalKind, method: str, url: str, resource: str) -> None:
         address = printable(relative_to(self._app_url, _as_http(url) if self.allows(url) else url))
         self._report(Signal(kind=kind, text=one_line(f"{method} {address}"), url=address, resource=resource))
+
+
+def is_among(url: str, origins: Iterable[str]) -> bool:
+    origin = origin_of(_as_http(url))
+    return any(fnmatchcase(origin, origin_of(each).replace("[", "[[]")) for each in origins)
 
 
 def _as_http(url: str) -> str:

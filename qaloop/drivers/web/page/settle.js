@@ -6,6 +6,7 @@
   const MOTION_MS = 1500; // What moves for longer than this will not stop.
   const UNSEEN_FRAMES = 3; // How long work in slices is given to show something.
   const NO_FRAME_MS = 50; // A frame out of sight is not drawn.
+  const TINT = /color$|shadow$|^(fill|stroke)$/; // A transition that moves and reveals nothing is not sat out.
   const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
 
   const postTask = scheduler.postTask.bind(scheduler);
@@ -53,6 +54,7 @@
     });
   q.isOutOfSight = () => document.hidden || window !== top || document.readyState === "loading";
 
+  const awaitsTransition = (node) => q.listensFor(node, ["transitionend"]);
   const finiteAnimations = (scopes) =>
     [...scopes].flatMap((scope) => scope.getAnimations()).filter((each) => {
       const { endTime, localTime } = each.effect?.getComputedTiming() ?? {};
@@ -76,8 +78,9 @@
       await q.nextFrame();
       noteScopes();
       for (const animation of finiteAnimations(scopes)) {
-        moved.add(animation.effect.target);
-        if (hurries && animation.playbackRate) animation.finish();
+        const isTint = TINT.test(animation.transitionProperty ?? "");
+        if ((hurries || isTint) && animation.playbackRate) animation.finish();
+        if (!isTint || q.closest(animation.effect.target, awaitsTransition)) moved.add(animation.effect.target);
       }
       for (const node of moved) if (restless.has(node) && stillRestless.add(node)) moved.delete(node);
       const echoMs = action.hasEffect ? (action.hasTyped ? DEBOUNCE_MS : SHORT_TIMER_MS) : SILENT_MS;

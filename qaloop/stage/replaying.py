@@ -1,0 +1,58 @@
+"""Replaying flows that people name, one after another, each from a clean start."""
+
+import time
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from qaloop.core.errors import CannotRun
+from qaloop.core.events import Emit
+from qaloop.core.flow import Flow
+from qaloop.core.project import Project
+from qaloop.flows.recording import record
+from qaloop.flows.results import Replayed
+from qaloop.flows.runner import RunOptions
+from qaloop.flows.verdicts import Verdict
+from qaloop.sandbox.workspace import open_workspace
+from qaloop.stage.stage import Stage, open_stage
+
+
+@dataclass(frozen=True)
+class Named:
+    source: str
+    flow: Flow
+    folder: Path
+    """Holds the files that its steps name."""
+
+
+async def replay_all(
+    project: Project, flows: Sequence[Named], emit: Emit, records: bool = False, updates: bool = False
+) -> AsyncGenerator[Replayed]:
+    """Each flow gets a result, even if the app cannot be built."""
+    async with AsyncExitStack() as stack:
+        try:
+            stage = await stack.enter_async_context(
+                open_stage(stack.enter_context(open_workspace(project)), emit)
+            )
+        except CannotRun as error:
+            for each in flows:
+                yield Replayed(each.source, each.flow, Verdict("could-not-run", None, str(error)), 0)
+            return
+        for each in flows:
+            yield await _replay(stage, each, records, updates)
+
+
+async def _replay(stage: Stage, named: Named, records: bool, updates: bool) -> Replayed:
+    began = time.monotonic()
+    async with AsyncExitStack() as stack:
+        recording = await stack.enter_async_context(record(stage.driver)) if records else None
+        options = RunOptions((named.folder,), updates, on_step=recording.on_step if recording else None)
+        try:
+            verdict = await stage.replay(named.flow, options)
+        except CannotRun as error:
+            verdict = Verdict("could-not-run", None, str(error))
+    seconds = time.monotonic() - began
+    if not recording:
+        return Replayed(named.source, named.flow, verdict, seconds)
+    return Replayed(named.source, named.flow, verdict, seconds, tuple(recording.shots), recording.video())

@@ -1,0 +1,91 @@
+"""Several steps in one call, with one answer."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from qaloop.core.documents import explain
+from qaloop.core.errors import ActionError, UsageError, WriteBlocked
+from qaloop.core.flow import Flow
+from qaloop.core.record import Record
+from qaloop.core.steps import Action, Expectation, require_screen_only
+from qaloop.core.text import counted
+from qaloop.core.tools import Answer
+from qaloop.tools.offering import SessionTool
+from qaloop.tools.session import Session
+
+MAX_STEPS = 50
+STAND_IN = {"text": "a ref"}
+"""Takes each ref's place while the steps are checked: a ref is looked up only when its step's turn comes."""
+
+# The steps' own schema would cost more than all other tools together.
+DESCRIPTION = (
+    'Run steps in order, up to the first that fails. A step is like {"do":"type","target":T,"text":"x"} or '
+    '{"expect":"text","target":T,"equals":"x"}; T is {"ref"} or of role, name, text, within, nth. '
+    "do: goto(url) click hover type set(value) select(option) press(key) drag(to) upload(file,content) "
+    "menu(path) reload back close_window. expect: visible hidden text value url count state(state) download."
+)
+
+
+class Batch(Record):
+    steps: list[dict[str, Any]] = Field(max_length=MAX_STEPS)
+
+
+async def _run(session: Session, given: Batch) -> Answer:
+    written = [_with_ref_as_target(step) for step in given.steps]
+    for step in _parsed([_replaced(step, dict.fromkeys(_refs_in(step), STAND_IN)) for step in written]):
+        require_screen_only(step)
+    for number, fields in enumerate(written, 1):
+        if problem := await _problem_with(session, fields):
+            return Answer(f"Stopped at step {number}. {problem}\n{await session.changes()}", is_error=True)
+    return Answer(f"Did {counted(len(written), 'step')}.\n{await session.changes()}")
+
+
+async def _problem_with(session: Session, fields: dict[str, Any]) -> str | None:
+    try:
+        targets = {ref: (await session.target_of(ref)).model_dump() for ref in _refs_in(fields)}
+        [step] = _parsed([_replaced(fields, targets)])
+        if not isinstance(step, Expectation):
+            await session.do(step)
+        elif observed := await session.check(step):
+            return f"{step}: {observed}."
+    except (ActionError, UsageError, WriteBlocked) as error:
+        return str(error)
+    return None
+
+
+def _parsed(steps: list[Any]) -> tuple[Action | Expectation, ...]:
+    try:
+        return Flow.model_validate({"steps": steps}).steps
+    except ValidationError as error:
+        raise UsageError(f"Nothing was done: {explain(error, {'steps': steps})}") from error
+
+
+def _with_ref_as_target(step: dict[str, Any]) -> dict[str, Any]:
+    """Models also write a step as they would call the tool of that name."""
+    rest = {key: value for key, value in step.items() if key != "ref"}
+    return {"target": {"ref": step["ref"]}, **rest} if "ref" in step else step
+
+
+def _is_ref(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() == {"ref"} and isinstance(value["ref"], str)
+
+
+def _refs_in(value: Any) -> Iterator[str]:
+    if _is_ref(value):
+        yield value["ref"]
+    elif isinstance(value, dict):
+        for inner in value.values():
+            yield from _refs_in(inner)
+
+
+def _replaced(value: Any, targets: dict[str, Any]) -> Any:
+    if _is_ref(value):
+        return targets[value["ref"]]
+    return (
+        {key: _replaced(inner, targets) for key, inner in value.items()} if isinstance(value, dict) else value
+    )
+
+
+BATCH = SessionTool("ui_batch", DESCRIPTION, Batch, _run)
