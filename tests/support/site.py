@@ -10,7 +10,10 @@ HEAD = '<!doctype html><html lang="en"><meta charset="utf-8"><title>Test</title>
 
 
 class Site:
-    """`pages` maps a path to HTML, to a file, or to a function of the request that gives (status, body)."""
+    """`pages` maps a path to HTML, to a file, or to a function of the request that gives (status, body).
+
+    A third item, if there is one, holds further headers.
+    """
 
     def __init__(self):
         self.pages = {}
@@ -22,11 +25,14 @@ class Site:
                 site.requests.append((self.command, self.path))
                 path = urlsplit(self.path).path
                 page = site.pages.get(path)
-                status, body = page(self) if callable(page) else (200, page) if page else (404, "Not found")
+                reply = page(self) if callable(page) else (200, page) if page else (404, "Not found")
+                status, body, headers = (*reply, {})[:3]
                 content = body.read_bytes() if isinstance(body, Path) else body.encode()
                 self.send_response(status)
                 self.send_header("Content-Type", mimetypes.guess_type(path)[0] or "text/html; charset=utf-8")
                 self.send_header("Content-Length", str(len(content)))
+                for name, value in headers.items():
+                    self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(content)
 
