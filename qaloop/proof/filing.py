@@ -1,65 +1,140 @@
 """From findings to tickets: what is known gains an occurrence, and what is new must fail again."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from qaloop.core.events import FindingDropped, TicketFiled
+from qaloop.core.events import FindingDropped, Notice, TicketFiled
 from qaloop.core.evidence import Capture
-from qaloop.core.findings import Finding
+from qaloop.core.findings import Finding, Fingerprint
+from qaloop.core.flow import Flow
+from qaloop.core.text import counted
 from qaloop.core.tickets import Proof, Ticket
-from qaloop.proof.replaying import Trial, replay_together, sharing_replays
+from qaloop.proof import fingerprints
+from qaloop.proof.examining import examine
+from qaloop.proof.proving import Trial, prove
+from qaloop.proof.replaying import sharing_replays
+from qaloop.proof.telling import tell_change
 from qaloop.stage.stage import Stage
 from qaloop.tracker.tracker import Tracker
+
+MOST_DROPS = 2
+"""A header that fools a walker does so on every page. After this many, it gets no more replays."""
 
 
 @dataclass(frozen=True)
 class Filing:
     result: Literal["filed", "known", "dropped"]
+    """`filed` also where a closed ticket is open again."""
     ticket: Ticket | None = None
     detail: str = ""
+    """What the replays showed, in a sentence."""
 
 
 class Filer:
     def __init__(self, stage: Stage, tracker: Tracker, night: int | None) -> None:
         self._stage = stage
+        self._tracker = tracker
         self._tickets = tracker.tickets
         self._night = night
+        self._drops: Counter[Fingerprint] = Counter()
 
     async def file(self, findings: Iterable[Finding], same_as: int | None = None) -> list[Filing]:
-        """Replays use the stage, so the caller finds the app wherever the last one left it."""
-        filings, unknown = [], []
-        for finding in findings:
-            if ticket := self._tickets.with_fingerprint(finding.fingerprint):
-                filings.append(Filing("known", self._tickets.seen_again(ticket.id, finding)))
-            else:
-                unknown.append(finding)
-        for trials in sharing_replays(unknown):
-            await replay_together(self._stage, trials)
-            filings += [
-                self._store(trial, same_as) if trial.failures else self._drop(trial) for trial in trials
-            ]
-        return filings
+        """Answers in their order. Unless all are known, replays have left the app just anywhere.
+
+        `same_as` files what is new as a duplicate of that ticket.
+        """
+        given = [each if each.walker else _known_by(each, fingerprints.of_steps(each.flow)) for each in findings]
+        filings = {finding: filing for finding in given if (filing := self._without_replay(finding))}
+        unknown = [finding for finding in dict.fromkeys(given) if finding not in filings]
+        for group in sharing_replays(self._stage, unknown, lambda finding: finding.flow):
+            filings |= {finding: filing for finding in group if (filing := self._without_replay(finding))}
+            if group := [finding for finding in group if finding not in filings]:
+                for finding, trial in zip(group, await examine(self._stage, group), strict=True):
+                    filings[finding] = self._store(finding, trial, same_as) if trial.holds else self._drop(trial)
+        return [filings[finding] for finding in given]
 
     def file_opinion(self, finding: Finding, screenshot: bytes | None, same_as: int | None = None) -> Filing:
         """Nothing is replayed. The finding's flow leads to the screen, and ends in no expectation."""
         return self._add(finding, Proof(commit=self._stage.commit, capture=Capture(screenshot)), same_as)
 
-    def _store(self, trial: Trial, same_as: int | None) -> Filing:
-        return self._add(trial.finding, trial.proof(self._stage.commit), same_as)
+    async def prove(self, ticket: Ticket, flow: Flow) -> Filing:
+        """Makes `flow` the ticket's own, if its last step fails from clean starts."""
+        [trial] = await prove(self._stage, [ticket.finding.model_copy(update={"flow": flow})])
+        if not trial.holds:
+            return Filing("dropped", ticket, trial.why_not)
+        ticket = self._tracker.lifecycle.prove(ticket.id, trial.finding, self._proof(trial), self._night)
+        return Filing("filed", ticket, _detail(trial))
 
-    def _add(self, finding: Finding, proof: Proof, same_as: int | None) -> Filing:
+    async def reopen(self, closed: list[Ticket]) -> list[Ticket]:
+        """Those of these tickets that fail again, and are now open."""
+        trials = await prove(self._stage, [ticket.finding for ticket in closed])
+        pairs = zip(closed, trials, strict=True)
+        return [ticket for ticket, trial in pairs if trial.holds and self._regress(ticket, trial.finding, trial)]
+
+    def _without_replay(self, finding: Finding) -> Filing | None:
+        ticket = self._tickets.with_fingerprint(finding.fingerprint)
+        if ticket and not _needs_new_proof(ticket):
+            return Filing("known", self._tickets.seen_again(ticket.id, finding))
+        if self._drops[finding.fingerprint] >= MOST_DROPS:
+            return Filing("dropped", detail="It was replayed and dropped before.")
+        return None
+
+    def _store(self, as_seen: Finding, trial: Trial, same_as: int | None) -> Filing:
+        finding = trial.finding
+        if trial.failure and not finding.walker:
+            fingerprint = fingerprints.of_flow(finding.flow, trial.failure.url, trial.failure.verdict.observed)
+            finding = _known_by(finding, fingerprint)
+        ticket = self._tickets.with_fingerprint(as_seen.fingerprint)
+        ticket = ticket or self._tickets.with_fingerprint(finding.fingerprint)
+        if not ticket:
+            filing = self._add(finding, self._proof(trial), same_as, _detail(trial))
+        elif self._regress(ticket, finding, trial):
+            filing = Filing("filed", self._tickets.get(ticket.id), _detail(trial))
+        else:
+            if _needs_new_proof(ticket):
+                self._tracker.lifecycle.prove(ticket.id, finding, self._proof(trial), self._night)
+            filing = Filing("known", self._tickets.seen_again(ticket.id, finding), _detail(trial))
+        if filing.ticket and as_seen.fingerprint != finding.fingerprint:
+            self._tickets.seen_again(filing.ticket.id, _known_by(finding, as_seen.fingerprint))
+        return filing
+
+    def _add(self, finding: Finding, proof: Proof, same_as: int | None, detail: str = "") -> Filing:
         ticket, is_new = self._tickets.file(finding, proof, self._night, same_as)
         if is_new and not same_as:
-            self._stage.emit(TicketFiled(ticket=ticket.id, title=finding.title, severity=finding.severity))
-        return Filing("filed" if is_new else "known", ticket)
+            self._stage.emit(TicketFiled(ticket=ticket.id, title=ticket.title, severity=ticket.severity))
+        return Filing("filed" if is_new else "known", ticket, detail)
+
+    def _regress(self, ticket: Ticket, finding: Finding, trial: Trial) -> bool:
+        is_reopened = self._tracker.lifecycle.regress(ticket.id, finding, self._proof(trial), self._night)
+        if is_reopened:
+            tell_change(self._stage.emit, self._tickets.get(ticket.id))
+        return is_reopened
 
     def _drop(self, trial: Trial) -> Filing:
-        stuck = next((each for each in trial.verdicts if each.result == "could-not-run"), None)
-        reason = (
-            f"Its steps could not be replayed: {stuck.observed}"
-            if stuck
-            else f"It did not happen again in {len(trial.verdicts)} replays from a clean start."
-        )
-        self._stage.emit(FindingDropped(title=trial.finding.title, reason=reason))
-        return Filing("dropped", detail=reason)
+        if trial.is_troubled:
+            self._stage.emit(Notice(text=f"Some findings could not be judged. {trial.troubles[-1]}"))
+        else:
+            self._drops[trial.finding.fingerprint] += 1
+        self._stage.emit(FindingDropped(title=trial.finding.title, reason=trial.why_not))
+        return Filing("dropped", detail=trial.why_not)
+
+    def _proof(self, trial: Trial) -> Proof:
+        commit = self._stage.commit
+        base = self._tracker.nights.get(self._night).commit if self._night else commit
+        return trial.proof(commit, is_on_base=commit in (None, base) or not base)
+
+
+def _needs_new_proof(ticket: Ticket) -> bool:
+    return ticket.state == "closed" or (ticket.state == "open" and "stale" in ticket.flags)
+
+
+def _known_by(finding: Finding, fingerprint: Fingerprint) -> Finding:
+    return finding.model_copy(update={"fingerprint": fingerprint})
+
+
+def _detail(trial: Trial) -> str:
+    observed = trial.failure.verdict.observed.rstrip(".") if trial.failure else ""
+    steps = counted(len(trial.flow.steps) - 1, "step")
+    return f"After {steps} it failed in {trial.failures} of {trial.replays} replays: {observed}."

@@ -1,0 +1,16 @@
+"""A limit on work that could always go on."""
+
+import time
+from datetime import timedelta
+
+
+class Budget:
+    def __init__(self, length: timedelta) -> None:
+        self._end = time.monotonic() + length.total_seconds()
+
+    @property
+    def seconds_left(self) -> float:
+        return self._end - time.monotonic()
+
+    def is_left(self) -> bool:
+        return self.seconds_left > 0

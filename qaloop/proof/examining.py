@@ -1,0 +1,73 @@
+"""All that is done to new findings before they are filed: shrink, prove, localise."""
+
+from collections.abc import Sequence
+
+from qaloop.core.conditions import DESKTOP
+from qaloop.core.findings import Finding
+from qaloop.core.steps import ChangeCondition, Goto
+from qaloop.proof.budget import Budget
+from qaloop.proof.localising import localise, localise_walkers
+from qaloop.proof.minimising import Minimiser, Shrunk, steady
+from qaloop.proof.proving import Trial, prove
+from qaloop.stage.stage import Stage
+
+WALKERS_SHARE = 1 / 10
+"""Of `tickets.shrink`, for all that walkers see on one screen: a survey has the whole app to reach."""
+LOCALISING_SHARE = 1 / 4
+
+
+async def examine(stage: Stage, group: Sequence[Finding]) -> list[Trial]:
+    """Takes one group of `sharing_replays`, and answers in its order."""
+    allowed = stage.project.config.tickets.shrink * (WALKERS_SHARE if group[0].walker else 1)
+    minimiser = Minimiser(stage, group, Budget(allowed))
+    shrunk = [await minimiser.minimise(finding) for finding in group]
+    trials = await prove(stage, [each.finding for each in shrunk])
+
+    astray = {at: finding for at, finding in enumerate(group) if _has_strayed(finding, shrunk[at], trials[at])}
+    await _try_instead(stage, trials, astray)
+    unreachable = {
+        at: _resized_at_the_end(finding) for at, finding in enumerate(group) if _is_out_of_reach(trials[at])
+    }
+    await _try_instead(stage, trials, unreachable)
+
+    proved = [trial for trial in trials if trial.is_proved]
+    by_walkers = [trial for trial in proved if trial.finding.walker]
+    found = await localise_walkers(stage, [trial.finding for trial in by_walkers], Budget(allowed))
+    for trial, finding in zip(by_walkers, found, strict=True):
+        trial.finding = finding
+    for trial in proved:
+        if trial.failure and not trial.finding.walker:
+            budget = Budget(allowed * LOCALISING_SHARE)
+            trial.finding = await localise(stage, trial.finding, trial.failure.verdict.observed, budget)
+    return trials
+
+
+async def _try_instead(stage: Stage, trials: list[Trial], others: dict[int, Finding]) -> None:
+    for at, trial in zip(others, await prove(stage, list(others.values())), strict=True):
+        trials[at] = trial
+
+
+def _has_strayed(whole: Finding, shrunk: Shrunk, trial: Trial) -> bool:
+    """Shrinking was misled, by luck or by its haste, unless the shorter flow fails alike every time."""
+    if shrunk.finding.flow == whole.flow or trial.is_troubled:
+        return False
+    is_alike = not shrunk.observed or any(steady(each.observed) == steady(shrunk.observed) for each in trial.verdicts)
+    return not (trial.is_proved and is_alike)
+
+
+def _is_out_of_reach(trial: Trial) -> bool:
+    """A sweep narrows a screen that was reached at desktop size, by a link that phones may not show."""
+    flow = trial.flow
+    stuck = [each for each in trial.obstacles if 0 < (each.step or 0) < len(flow.steps)]
+    return (
+        bool(trial.finding.walker and stuck and not trial.verdicts)
+        and flow.viewport != (DESKTOP.width, DESKTOP.height)
+        and not all(isinstance(step, Goto) for step in flow.steps[:-1])
+    )
+
+
+def _resized_at_the_end(finding: Finding) -> Finding:
+    flow = finding.flow
+    steps = (*flow.steps[:-1], ChangeCondition(viewport=flow.viewport), flow.steps[-1])
+    flow = flow.model_copy(update={"steps": steps, "viewport": (DESKTOP.width, DESKTOP.height)})
+    return finding.model_copy(update={"flow": flow, "conditions": (flow.condition,)})

@@ -1,0 +1,82 @@
+"""The widths, themes and locales at which a proved finding fails. A sweep knows a walker's widths already."""
+
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+from qaloop.core.conditions import DESKTOP, THEMES, Condition
+from qaloop.core.findings import Finding
+from qaloop.core.steps import ChangeCondition
+from qaloop.proof.budget import Budget
+from qaloop.proof.drift import Drift
+from qaloop.proof.minimising import steady
+from qaloop.proof.replaying import Replay, Seen, sharing_replays
+from qaloop.stage.stage import Stage
+
+WIDTHS = (320, 768, 1920)
+OTHER_LOCALE = "de-DE"
+"""Tried where the config names none: it writes numbers and dates otherwise than en-US does."""
+
+
+async def localise_walkers(stage: Stage, findings: Sequence[Finding], budget: Budget) -> list[Finding]:
+    """By locale alone, and only where the config names some."""
+    locales = {DESKTOP.locale, *stage.project.config.walkers.languages.locales}
+    failing = {finding: [finding.flow.locale] for finding in findings}
+    tried = set()
+    for locale in sorted(locales):
+        others = [finding for finding in findings if finding.flow.locale != locale]
+        for group in sharing_replays(stage, others, lambda finding: finding.flow):
+            if budget.is_left():
+                at = [finding.flow.condition.model_copy(update={"locale": locale}) for finding in group]
+                for finding, seen in zip(group, await _replay(stage, group, at), strict=False):
+                    tried |= {finding} if seen.verdict.result != "could-not-run" else set()
+                    failing[finding] += [locale] * (seen.verdict.result == "failed")
+    return [
+        finding.model_copy(update={"locales": tuple(sorted(failing[finding]))}) if finding in tried else finding
+        for finding in findings
+    ]
+
+
+async def localise(stage: Stage, finding: Finding, observed: str, budget: Budget) -> Finding:
+    """Five replays, and what is left of the budget for the exact width at which it begins or ends."""
+    own = finding.flow.condition
+    if any(isinstance(step, ChangeCondition) for step in finding.flow.steps):
+        return finding  # Its steps choose the condition.
+
+    async def fails(**change: object) -> bool | None:
+        """None where there is no telling: the steps may not fit a narrow layout, or another language."""
+        replayed = await _replay(stage, [finding], [own.model_copy(update=change)]) if budget.is_left() else []
+        if not replayed or (verdict := replayed[0].verdict).result == "could-not-run":
+            return None
+        return verdict.result == "failed" and steady(verdict.observed) == steady(observed)
+
+    themes = tuple([theme for theme in THEMES if theme == own.theme or await fails(theme=theme)])
+    by_width = {own.width: True} | {width: await fails(width=width) for width in WIDTHS if width != own.width}
+    configured = stage.project.config.walkers.languages.locales or (OTHER_LOCALE,)
+    others = sorted({DESKTOP.locale, *configured} - {own.locale})
+    by_locale = {locale: told for locale in others if (told := await fails(locale=locale)) is not None}
+    while edges := [
+        (low + high) // 2
+        for low, high in pairwise(sorted(by_width))
+        if {by_width[low], by_width[high]} == {True, False} and high - low > 1
+    ]:
+        by_width |= {width: await fails(width=width) for width in edges}
+    runs = [list(run) for failing, run in groupby(sorted(by_width), by_width.get) if failing]
+    locales = sorted({own.locale, *filter(by_locale.get, by_locale)}) if by_locale else ()
+    # A fix must hold at each condition. Other widths stay out: a narrow layout may hide the target by design.
+    conditions = (*finding.conditions, *(own.model_copy(update={"theme": theme}) for theme in themes))
+    return finding.model_copy(
+        update={
+            "widths": tuple((run[0], run[-1]) for run in runs),
+            "themes": themes,
+            "locales": tuple(locales),
+            "conditions": tuple(dict.fromkeys(conditions)),
+        }
+    )
+
+
+async def _replay(stage: Stage, group: Sequence[Finding], at: Sequence[Condition]) -> list[Seen]:
+    flows = [finding.flow.at(condition) for finding, condition in zip(group, at, strict=True)]
+    try:
+        return await Replay(stage, flows, f"localising: {group[0].title}", is_hasty=True).run()
+    except Drift:
+        return []

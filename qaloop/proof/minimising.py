@@ -1,0 +1,149 @@
+"""Cutting findings' flows to the fewest steps, by replaying shorter ones."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from qaloop.core.findings import Finding
+from qaloop.core.flow import Flow
+from qaloop.core.steps import Goto
+from qaloop.flows.verdicts import StepEnded, Verdict
+from qaloop.proof import essentials
+from qaloop.proof.budget import Budget
+from qaloop.proof.drift import Drift
+from qaloop.proof.essentials import Moment, Step
+from qaloop.proof.replaying import Replay, Seen
+from qaloop.proof.shrinking import shrink
+from qaloop.stage.stage import Stage
+
+Route = tuple[Step, ...]
+_FLEETING = re.compile(
+    r"\b(?=[a-f-]*\d)[0-9a-f-]{8,}\b|\d+:\d\d(:\d\d)?(\.\d+)?|\b\d+ (ms|seconds?) ?(ago)?", re.I
+)
+"""Random ids, clock times and timings."""
+
+
+@dataclass(frozen=True)
+class Shrunk:
+    finding: Finding
+    observed: str = ""
+    """What its proof must see too. Empty where any failure of its last step is the same one."""
+
+
+@dataclass(frozen=True)
+class _Run:
+    seen: dict[Finding, Seen]
+    trace: list[Moment]
+
+
+def steady(text: str) -> str:
+    return _FLEETING.sub("#", text)
+
+
+class Minimiser:
+    """For one group of `sharing_replays`: each route is replayed once, and answers for all of them."""
+
+    def __init__(self, stage: Stage, group: Sequence[Finding], budget: Budget) -> None:
+        self._stage = stage
+        self._group = sorted(group, key=lambda finding: -finding.flow.condition.width)
+        self._route: Route = group[0].flow.steps[:-1]
+        self._budget = budget
+        self._runs: dict[Route, _Run] = {}
+        self._is_hasty = True
+
+    async def minimise(self, finding: Finding) -> Shrunk:
+        """Only a guess, until the shorter flow is proved."""
+        route = self._route
+        opens = bool(route) and isinstance(route[0], Goto)
+        if len(route) <= opens or not self._budget.is_left():
+            return Shrunk(finding)
+        bare: Route = (Goto(url=finding.url),) if opens and finding.url.startswith("/") else route[:opens]
+        if finding.walker and (await self._run(bare)).seen[finding].verdict.result == "failed":
+            return Shrunk(_with_route(finding, bare))
+        if (finding.walker and len(route) == 1 + opens) or not (whole := await self._scout(finding)):
+            return Shrunk(finding)
+        observed = whole.seen[finding].verdict.observed
+        kept = None
+        if not essentials.is_wrong_whatever_came_before(finding.flow, observed):
+            at_once = (await self._run(bare)).seen[finding].verdict.result == "failed"
+            kept = essentials.essentials(finding.flow, whole.trace, at_once)
+
+        def route_of(places: tuple[int, ...]) -> Route:
+            """Where the first steps are gone, it opens the page to which they had led."""
+            shorter = tuple(route[place] for place in places)
+            if not opens or (shorter and isinstance(shorter[0], Goto)):
+                return shorter
+            url = whole.trace[places[0] - 1 if places else -1].url
+            return (Goto(url=url) if url.startswith("/") else route[0], *shorter)
+
+        async def still_fails(places: tuple[int, ...]) -> bool:
+            run = await self._run(route_of(places))
+            seen = run.seen[finding].verdict
+            if seen.result != "failed" or not (finding.walker or steady(seen.observed) == steady(observed)):
+                return False
+            moments = dict(zip(places[::-1], run.trace[::-1], strict=False))
+            return kept is None or (
+                _page(run.seen[finding].url) == _page(whole.seen[finding].url)
+                and all(_effect(moments[place]) == _effect(whole.trace[place]) for place in kept)
+            )
+
+        places = await shrink(range(len(route)), kept or (), still_fails, self._budget.is_left)
+        return Shrunk(_with_route(finding, route_of(places)), "" if finding.walker else observed)
+
+    async def _scout(self, finding: Finding) -> _Run | None:
+        """The whole route. If haste spoils it, the app needs patience, and shorter routes get that too."""
+        run = await self._run(self._route)
+        if run.seen[finding].verdict.result != "failed" and self._is_hasty and not finding.walker:
+            self._is_hasty, self._runs = False, {}
+            run = await self._run(self._route)
+        return run if run.seen[finding].verdict.result == "failed" else None
+
+    async def _run(self, route: Route) -> _Run:
+        if route not in self._runs:
+            flows = [_with_route(finding, route).flow for finding in self._group]
+            tracer = _Tracer(self._stage, flows[0], is_thorough=route == self._route)
+            doing = f"shrinking: {self._group[0].title}"
+            try:
+                seen = await Replay(self._stage, flows, doing, is_hasty=self._is_hasty, on_step=tracer.note).run()
+            except Drift as trouble:
+                seen = [Seen(Verdict("could-not-run", 0, str(trouble)))] * len(flows)
+            self._runs[route] = _Run(dict(zip(self._group, seen, strict=True)), tracer.trace[: len(route)])
+        return self._runs[route]
+
+
+class _Tracer:
+    def __init__(self, stage: Stage, flow: Flow, is_thorough: bool) -> None:
+        self.trace: list[Moment] = []
+        self._driver, self._steps = stage.driver, flow.steps
+        self._suppliers = essentials.suppliers(flow) if is_thorough else []
+
+    async def note(self, ended: StepEnded) -> None:
+        # What a page sends as it loads, or as a beacon, is not the doing of a step.
+        signals = () if isinstance(ended.step, Goto) else ended.signals
+        writes = tuple(each.text for each in signals if each.kind == "write" and each.resource != "ping")
+        done = [place for place in self._suppliers if place < ended.number]
+        unsent = frozenset([place for place in done if await self._holds(self._steps[place])])
+        target = getattr(self._steps[-1], "target", None) if self._suppliers else None
+        shows = bool(target and any(match.visible for match in await self._driver.find(target)))
+        self.trace.append(Moment(await self._driver.location(), writes, shows, unsent))
+
+    async def _holds(self, step: Step) -> bool:
+        target = getattr(step, "target", None)
+        fields = await self._driver.find(target) if target else []
+        return any(field.visible and field.value == essentials.entered(step) for field in fields)
+
+
+def _with_route(finding: Finding, route: Route) -> Finding:
+    flow = finding.flow.model_copy(update={"steps": (*route, finding.flow.steps[-1])})
+    return finding.model_copy(update={"flow": flow})
+
+
+def _page(url: str) -> str:
+    """A place on a page does not count, but a route in the fragment does."""
+    page, _, fragment = url.partition("#")
+    return steady(url if fragment.startswith(("/", "!")) else page)
+
+
+def _effect(moment: Moment) -> tuple[str, set[str]]:
+    return steady(urlsplit(moment.url).path), set(map(steady, moment.writes))

@@ -1,0 +1,59 @@
+"""Replay the known tickets on the base branch; then date them, and prune old evidence."""
+
+from datetime import timedelta
+
+from qaloop.core.events import CommandEnded, Emit, RoundEnded
+from qaloop.core.record import now
+from qaloop.core.text import counted
+from qaloop.proof.backlog import to_recheck, undated
+from qaloop.proof.budget import Budget
+from qaloop.proof.dating import Dating
+from qaloop.proof.rechecking import Recheck
+from qaloop.rounds.job import Job
+from qaloop.stage.stage import open_stage
+from qaloop.tracker.tracker import Tracker
+
+OPENING_SHARE = 1 / 3
+"""Of the night. What a long backlog needs beyond that waits for spare time."""
+USUAL_BUILDS = 8
+"""To date a ticket among a few dozen commits."""
+
+
+async def run(job: Job, emit: Emit) -> RoundEnded:
+    project = job.workspace.project
+    tracker = Tracker(project)
+    tracker.tickets.prune_evidence(int(project.config.tickets.evidence_mb * 2**20))
+    began = tracker.nights.get(job.night).started
+    allowed = min(job.limit * 0.9, (job.deadline - now()) * (1 if job.is_spare_time else OPENING_SHARE))
+    told, budget = [], Budget(allowed)
+    if due := to_recheck(tracker, project, began):
+        async with open_stage(job.workspace, emit) as stage:
+            recheck, budget = Recheck(stage, tracker, job.night, job.workspace.source), Budget(allowed)
+            await recheck.run(due, budget)
+        changes = [f"{count} {what}" for what, count in recheck.counts.items() if count and what != "rechecked"]
+        told.append(f"Rechecked {counted(recheck.counts['rechecked'], 'ticket')}: {', '.join(changes) or 'no change'}.")
+    is_cut = not budget.is_left() and bool(to_recheck(tracker, project, began))
+    if is_cut:
+        told.append("The rest wait for spare time.")
+    else:
+        told += await _date(job, emit, tracker, timedelta(seconds=budget.seconds_left))
+        is_cut = job.is_spare_time and bool(job.workspace.source and undated(tracker, project))
+    return RoundEnded(outcome="cut" if is_cut else "done", summary=" ".join(told) or "No ticket was due.")
+
+
+async def _date(job: Job, emit: Emit, tracker: Tracker, left: timedelta) -> list[str]:
+    project, source = job.workspace.project, job.workspace.source
+    if not (source and (tickets := undated(tracker, project))):
+        return []
+    if not job.is_spare_time:
+        left = min(left, project.config.tickets.dating)
+        ended = tracker.nights.events(job.night, CommandEnded)
+        cost = sum(each.seconds * (1 if each.purpose == "setup" else USUAL_BUILDS) for each in ended)
+        if cost > left.total_seconds():
+            return ["Builds are slow, so dating waits for spare time."]
+    dating = Dating(tracker, job.night, source, tickets)
+    if dating.next_commit:
+        # A sandbox of its own, so that old commits leave nothing in the one that later rounds use.
+        async with open_stage(job.workspace, emit, name="dating", loads=False) as stage:
+            await dating.run(stage, Budget(left))
+    return [f"Found the first bad commit for {dating.dated} of {counted(len(tickets), 'ticket')}."]
