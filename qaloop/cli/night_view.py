@@ -134,6 +134,8 @@ class _View:
                 return f"walked {event.url}", "dim"
             case events.TicketFiled():
                 return f"filed #{event.ticket} ({event.severity}): {event.title}", "magenta"
+            case events.TicketChanged():
+                return f"#{event.ticket} {event.title}. {event.text}", ""
             case events.FindingDropped():
                 return f"dropped: {event.title}. {event.reason}", "dim"
             case events.FixRefused():

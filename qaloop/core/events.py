@@ -182,6 +182,15 @@ class TicketFiled(_Event):
     severity: Severity
 
 
+class TicketChanged(_Event):
+    """A replay closed, reopened, flagged or dated it."""
+
+    type: Literal["ticket-changed"] = "ticket-changed"
+    ticket: int
+    title: str
+    text: str
+
+
 class FindingDropped(_Event):
     type: Literal["finding-dropped"] = "finding-dropped"
     title: str
@@ -223,6 +232,7 @@ Event = (
     | ModelReplied
     | ToolCalled
     | TicketFiled
+    | TicketChanged
     | FindingDropped
     | FixRefused
     | FixCommitted

@@ -13,6 +13,7 @@ from qaloop.core.record import Record
 
 State = Literal["open", "fixed", "closed", "dismissed", "duplicate"]
 Confidence = Literal["proved", "flaky", "opinion"]
+Probe = Literal["good", "bad", "skip"]
 Flag = Literal[
     "regression",  # was closed, and fails again
     "stale",  # its steps no longer apply
@@ -68,6 +69,10 @@ class Ticket(Record):
     duplicate_of: int | None
     is_dated: bool
     """Whether the search for the first bad commit is over. An old bug may have none."""
+    probes: dict[str, Probe]
+    """What its flow did on the commits that the search has tried."""
+    failed_commit: str | None
+    """Where it was last seen to fail."""
     last_good_commit: str | None
     first_bad_commit: str | None
     failed_fixes: int

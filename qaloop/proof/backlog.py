@@ -32,7 +32,9 @@ def undated(tracker: Tracker, project: Project) -> list[Ticket]:
     return [
         ticket
         for ticket in (tracker.tickets.in_states("open", "fixed") if project.config.app.start else ())
-        if ticket.confidence == "proved" and ticket.commit and not (ticket.is_dated or "stale" in ticket.flags)
+        if ticket.confidence == "proved"
+        and ticket.commit
+        and not (ticket.is_dated or "stale" in ticket.flags)
     ]
 
 

@@ -1,9 +1,8 @@
 """Which commit to try next. Commits are places in a list, newest first, and the one at 0 fails."""
 
 from collections.abc import Mapping
-from typing import Literal
 
-Probe = Literal["good", "bad", "skip"]
+from qaloop.core.tickets import Probe
 
 
 def bounds(probes: Mapping[int, Probe]) -> tuple[int, int | None]:

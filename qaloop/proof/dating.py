@@ -61,8 +61,12 @@ def _standing_on(source: Source, line: list[str], ticket: Ticket) -> Standing:
     bad, good = bounds(probes)
     commit = commits.describe(source, line[bad])
     if good is None:
-        return Standing(text=f"It fails as far back as {commit}, and passes on no earlier commit that was tried.")
-    doubt = f" The {counted(good - bad - 1, 'commit')} before it could not be tried." if good - bad > 1 else ""
+        return Standing(
+            text=f"It fails as far back as {commit}, and passes on no earlier commit that was tried."
+        )
+    doubt = (
+        f" The {counted(good - bad - 1, 'commit')} before it could not be tried." if good - bad > 1 else ""
+    )
     return Standing(first_bad=line[bad], text=f"It began to fail with {commit}.{doubt}")
 
 
@@ -85,7 +89,9 @@ class Dating:
         last_took = 0.0
         while (commit := self.next_commit) and budget.seconds_left > last_took:
             began = time.monotonic()
-            tickets = [self._tracker.tickets.get(number) for number, at in self._wanted.items() if at == commit]
+            tickets = [
+                self._tracker.tickets.get(number) for number, at in self._wanted.items() if at == commit
+            ]
             try:
                 await stage.load(commit)
                 await stage.clean_start(tickets[0].finding.flow.condition)
@@ -99,7 +105,9 @@ class Dating:
                     self._note(stage, commit, group, await self._probe(stage, group))
 
     async def _probe(self, stage: Stage, group: list[Ticket]) -> list[Probe]:
-        replay = Replay(stage, [each.finding.flow for each in group], f"dating #{group[0].id}: {group[0].title}")
+        replay = Replay(
+            stage, [each.finding.flow for each in group], f"dating #{group[0].id}: {group[0].title}"
+        )
         try:
             return [PROBES[seen.verdict.result] for seen in await replay.run()]
         except Drift:
@@ -109,6 +117,9 @@ class Dating:
 
     def _note(self, stage: Stage, commit: str, tickets: list[Ticket], probes: Sequence[Probe]) -> None:
         for ticket, probe in zip(tickets, probes, strict=True):
+            is_on_base = probe == "bad" and commits.is_within(self._source, commit, self._source.base_commit)
+            if is_on_base and "branch-only" in ticket.flags:
+                self._tracker.lifecycle.failed_on_base(ticket.id, commit, self._night)
             if self._advance(self._tracker.lifecycle.probed(ticket.id, commit, probe)):
                 tell_change(stage.emit, self._tracker.tickets.get(ticket.id))
 

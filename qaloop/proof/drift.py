@@ -34,7 +34,9 @@ class Drift(CannotRun):
 def require_room(stage: Stage) -> None:
     for folder in (stage.sandbox.code, stage.project.root):
         if folder.exists() and shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
-            raise CannotRun(f"The disk that holds {folder} is full, so nothing can be proved. Free some space.")
+            raise CannotRun(
+                f"The disk that holds {folder} is full, so nothing can be proved. Free some space."
+            )
 
 
 def slowdown() -> float:
@@ -75,7 +77,9 @@ async def require_answering(stage: Stage) -> None:
             with suppress(ConnectionError):
                 reader, writer = await asyncio.open_connection(address.hostname, address.port or 80)
                 try:
-                    writer.write(f"HEAD / HTTP/1.0\r\nHost: {address.netloc.rpartition('@')[2]}\r\n\r\n".encode())
+                    writer.write(
+                        f"HEAD / HTTP/1.0\r\nHost: {address.netloc.rpartition('@')[2]}\r\n\r\n".encode()
+                    )
                     await reader.read(1)
                 finally:
                     writer.close()

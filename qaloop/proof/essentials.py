@@ -91,7 +91,11 @@ def essentials(flow: Flow, trace: Sequence[Moment], is_there_anyway: bool) -> se
 
 def _words(value: Any) -> set[str]:
     if isinstance(value, dict):
-        told = (each for key, each in value.items() if key not in ("do", "expect", "role", "css", "xpath", "dialog"))
+        told = (
+            each
+            for key, each in value.items()
+            if key not in ("do", "expect", "role", "css", "xpath", "dialog")
+        )
         return {word for each in told for word in _words(each)}
     return set(re.findall(r"\w+", value.casefold())) if isinstance(value, str) else set()
 

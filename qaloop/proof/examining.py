@@ -23,7 +23,9 @@ async def examine(stage: Stage, group: Sequence[Finding]) -> list[Trial]:
     shrunk = [await minimiser.minimise(finding) for finding in group]
     trials = await prove(stage, [each.finding for each in shrunk])
 
-    astray = {at: finding for at, finding in enumerate(group) if _has_strayed(finding, shrunk[at], trials[at])}
+    astray = {
+        at: finding for at, finding in enumerate(group) if _has_strayed(finding, shrunk[at], trials[at])
+    }
     await _try_instead(stage, trials, astray)
     unreachable = {
         at: _resized_at_the_end(finding) for at, finding in enumerate(group) if _is_out_of_reach(trials[at])
@@ -51,7 +53,9 @@ def _has_strayed(whole: Finding, shrunk: Shrunk, trial: Trial) -> bool:
     """Shrinking was misled, by luck or by its haste, unless the shorter flow fails alike every time."""
     if shrunk.finding.flow == whole.flow or trial.is_troubled:
         return False
-    is_alike = not shrunk.observed or any(steady(each.observed) == steady(shrunk.observed) for each in trial.verdicts)
+    is_alike = not shrunk.observed or any(
+        steady(each.observed) == steady(shrunk.observed) for each in trial.verdicts
+    )
     return not (trial.is_proved and is_alike)
 
 

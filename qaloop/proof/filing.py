@@ -45,14 +45,18 @@ class Filer:
 
         `same_as` files what is new as a duplicate of that ticket.
         """
-        given = [each if each.walker else _known_by(each, fingerprints.of_steps(each.flow)) for each in findings]
+        given = [
+            each if each.walker else _known_by(each, fingerprints.of_steps(each.flow)) for each in findings
+        ]
         filings = {finding: filing for finding in given if (filing := self._without_replay(finding))}
         unknown = [finding for finding in dict.fromkeys(given) if finding not in filings]
         for group in sharing_replays(self._stage, unknown, lambda finding: finding.flow):
             filings |= {finding: filing for finding in group if (filing := self._without_replay(finding))}
             if group := [finding for finding in group if finding not in filings]:
                 for finding, trial in zip(group, await examine(self._stage, group), strict=True):
-                    filings[finding] = self._store(finding, trial, same_as) if trial.holds else self._drop(trial)
+                    filings[finding] = (
+                        self._store(finding, trial, same_as) if trial.holds else self._drop(trial)
+                    )
         return [filings[finding] for finding in given]
 
     def file_opinion(self, finding: Finding, screenshot: bytes | None, same_as: int | None = None) -> Filing:
@@ -71,7 +75,9 @@ class Filer:
         """Those of these tickets that fail again, and are now open."""
         trials = await prove(self._stage, [ticket.finding for ticket in closed])
         pairs = zip(closed, trials, strict=True)
-        return [ticket for ticket, trial in pairs if trial.holds and self._regress(ticket, trial.finding, trial)]
+        return [
+            ticket for ticket, trial in pairs if trial.holds and self._regress(ticket, trial.finding, trial)
+        ]
 
     def _without_replay(self, finding: Finding) -> Filing | None:
         ticket = self._tickets.with_fingerprint(finding.fingerprint)
@@ -84,7 +90,9 @@ class Filer:
     def _store(self, as_seen: Finding, trial: Trial, same_as: int | None) -> Filing:
         finding = trial.finding
         if trial.failure and not finding.walker:
-            fingerprint = fingerprints.of_flow(finding.flow, trial.failure.url, trial.failure.verdict.observed)
+            fingerprint = fingerprints.of_flow(
+                finding.flow, trial.failure.url, trial.failure.verdict.observed
+            )
             finding = _known_by(finding, fingerprint)
         ticket = self._tickets.with_fingerprint(as_seen.fingerprint)
         ticket = ticket or self._tickets.with_fingerprint(finding.fingerprint)

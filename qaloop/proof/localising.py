@@ -31,24 +31,30 @@ async def localise_walkers(stage: Stage, findings: Sequence[Finding], budget: Bu
                     tried |= {finding} if seen.verdict.result != "could-not-run" else set()
                     failing[finding] += [locale] * (seen.verdict.result == "failed")
     return [
-        finding.model_copy(update={"locales": tuple(sorted(failing[finding]))}) if finding in tried else finding
+        finding.model_copy(update={"locales": tuple(sorted(failing[finding]))})
+        if finding in tried
+        else finding
         for finding in findings
     ]
 
 
 async def localise(stage: Stage, finding: Finding, observed: str, budget: Budget) -> Finding:
-    """Five replays, and what is left of the budget for the exact width at which it begins or ends."""
+    """Six replays, and what is left of the budget for the exact width at which it begins or ends."""
     own = finding.flow.condition
     if any(isinstance(step, ChangeCondition) for step in finding.flow.steps):
         return finding  # Its steps choose the condition.
 
+    is_hasty = True
+
     async def fails(**change: object) -> bool | None:
         """None where there is no telling: the steps may not fit a narrow layout, or another language."""
-        replayed = await _replay(stage, [finding], [own.model_copy(update=change)]) if budget.is_left() else []
+        at = [own.model_copy(update=change)]
+        replayed = await _replay(stage, [finding], at, is_hasty) if budget.is_left() else []
         if not replayed or (verdict := replayed[0].verdict).result == "could-not-run":
             return None
         return verdict.result == "failed" and steady(verdict.observed) == steady(observed)
 
+    is_hasty = bool(await fails())  # Unless haste alone changes what is seen.
     themes = tuple([theme for theme in THEMES if theme == own.theme or await fails(theme=theme)])
     by_width = {own.width: True} | {width: await fails(width=width) for width in WIDTHS if width != own.width}
     configured = stage.project.config.walkers.languages.locales or (OTHER_LOCALE,)
@@ -74,9 +80,11 @@ async def localise(stage: Stage, finding: Finding, observed: str, budget: Budget
     )
 
 
-async def _replay(stage: Stage, group: Sequence[Finding], at: Sequence[Condition]) -> list[Seen]:
+async def _replay(
+    stage: Stage, group: Sequence[Finding], at: Sequence[Condition], is_hasty: bool = False
+) -> list[Seen]:
     flows = [finding.flow.at(condition) for finding, condition in zip(group, at, strict=True)]
     try:
-        return await Replay(stage, flows, f"localising: {group[0].title}", is_hasty=True).run()
+        return await Replay(stage, flows, f"localising: {group[0].title}", is_hasty=is_hasty).run()
     except Drift:
         return []

@@ -105,7 +105,9 @@ class Minimiser:
             tracer = _Tracer(self._stage, flows[0], is_thorough=route == self._route)
             doing = f"shrinking: {self._group[0].title}"
             try:
-                seen = await Replay(self._stage, flows, doing, is_hasty=self._is_hasty, on_step=tracer.note).run()
+                seen = await Replay(
+                    self._stage, flows, doing, is_hasty=self._is_hasty, on_step=tracer.note
+                ).run()
             except Drift as trouble:
                 seen = [Seen(Verdict("could-not-run", 0, str(trouble)))] * len(flows)
             self._runs[route] = _Run(dict(zip(self._group, seen, strict=True)), tracer.trace[: len(route)])

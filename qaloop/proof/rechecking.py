@@ -97,6 +97,7 @@ class Recheck:
         ticket = self._lifecycle.passed_on_base(ticket.id, self._night)
         if ticket.passes < passes_to_close(ticket):
             return [ticket]
+        self._lifecycle.rechecked(ticket.id)
         if not (fork := self._unmerged_fork(ticket)):
             self._close(ticket)
         elif fork != self._stage.commit:

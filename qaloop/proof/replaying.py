@@ -13,10 +13,9 @@ from qaloop.core.evidence import Capture
 from qaloop.core.flow import Flow
 from qaloop.core.signals import Signal
 from qaloop.core.steps import ChangeCondition, ElementExpectation, ExpectUrl, ExpectWalker
-from qaloop.flows.elements import judge
 from qaloop.flows.recording import Recording, record
 from qaloop.flows.runner import RunOptions
-from qaloop.flows.verdicts import PASSED, StepEnded, Verdict
+from qaloop.flows.verdicts import StepEnded, Verdict
 from qaloop.proof import drift
 from qaloop.proof.drift import Drift
 from qaloop.proof.evidence import gather
@@ -67,7 +66,9 @@ class Replay:
             await self.stage.require_alive()
         except (AppError, BrowserError) as error:
             drift.require_room(self.stage)
-            await self.stage.clean_start(self.flows[0].condition)  # If this fails too, the round cannot go on.
+            await self.stage.clean_start(
+                self.flows[0].condition
+            )  # If this fails too, the round cannot go on.
             raise Drift(str(error)) from error
         except ActionError as error:
             raise Drift(str(error)) from error
@@ -87,14 +88,17 @@ class Replay:
         is_there = all(each.step in (None, len(first.steps)) for each in verdicts.values())
         for flow in sorted(set(self.flows) - set(own), key=lambda flow: str(flow.condition)):
             verdicts[flow] = await self._resized(flow) if is_there else verdicts[first]
-        return [Seen(self._trusted(flow, verdicts[flow], url), url, captures.get(flow)) for flow in self.flows]
+        return [
+            Seen(self._trusted(flow, verdicts[flow], url), url, captures.get(flow)) for flow in self.flows
+        ]
 
     async def _verdicts(self, own: list[Flow]) -> list[Verdict]:
         first = own[0]
-        is_apart = _can_share(self.stage, first) or (self.is_hasty and _can_glance(first))
+        is_apart = _can_share(self.stage, first)
         route = first.model_copy(update={"steps": first.steps[:-1]}) if is_apart else first
         try:
-            reached = await self.stage.replay(route, RunOptions(on_step=self._after))
+            options = RunOptions(on_step=self._after, patience=0 if self.is_hasty else 1)
+            reached = await self.stage.replay(route, options)
         except _DeadEnd:
             reached = Verdict("could-not-run", 0, "A step's target is not there.")
         except UsageError as error:
@@ -119,18 +123,8 @@ class Replay:
 
     async def _glance(self, flow: Flow) -> Verdict:
         """The flow's last step, without waiting for it to come true."""
-        expectation, driver, number = flow.steps[-1], self.stage.driver, len(flow.steps)
-        try:
-            if isinstance(expectation, ElementExpectation):
-                observed = judge(expectation, await driver.find(expectation.target))
-            elif isinstance(expectation, ExpectUrl):
-                observed = None if expectation.accepts(here := await driver.location()) else f'it is "{here}"'
-            else:
-                verdict = await self.stage.run([expectation])
-                return Verdict(verdict.result, verdict.step and number, verdict.observed)
-        except ActionError as error:
-            return Verdict("could-not-run", number, str(error))
-        return Verdict("failed", number, observed) if observed else PASSED
+        verdict = await self.stage.run(flow.steps[-1:], RunOptions(patience=0))
+        return Verdict(verdict.result, verdict.step and len(flow.steps), verdict.observed)
 
     async def _resized(self, flow: Flow) -> Verdict:
         try:
@@ -162,7 +156,9 @@ class Replay:
 
     def _trusted(self, flow: Flow, verdict: Verdict, url: str) -> Verdict:
         if verdict.result == "failed" and verdict.step != len(flow.steps):
-            return Verdict("could-not-run", verdict.step, f"An earlier expectation failed: {verdict.observed}.")
+            return Verdict(
+                "could-not-run", verdict.step, f"An earlier expectation failed: {verdict.observed}."
+            )
         if verdict.result != "passed":
             return verdict
         # An error page lacks the fault, along with everything else.
@@ -181,7 +177,9 @@ def sharing_replays(stage: Stage, items: Iterable[Item], flow_of: Callable[[Item
     for item in items:
         flow = flow_of(item)
         route = flow.steps[:-1]
-        resizable = () if any(isinstance(step, ChangeCondition) for step in route) else ("width", "height", "theme")
+        resizable = (
+            () if any(isinstance(step, ChangeCondition) for step in route) else ("width", "height", "theme")
+        )
         start = flow.condition.model_dump_json(exclude=set(resizable))
         groups[(route, start) if _can_share(stage, flow) else len(groups)].append(item)
     return list(groups.values())
@@ -189,7 +187,9 @@ def sharing_replays(stage: Stage, items: Iterable[Item], flow_of: Callable[[Item
 
 def _can_share(stage: Stage, flow: Flow) -> bool:
     try:
-        return isinstance(last := flow.steps[-1], ExpectWalker) and not walker_named(last.walker, stage.project).acts
+        return isinstance(last := flow.steps[-1], ExpectWalker) and not getattr(
+            walker_named(last.walker), "acts", False
+        )
     except UsageError:
         return False
 

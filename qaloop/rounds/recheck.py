@@ -1,5 +1,6 @@
 """Replay the known tickets on the base branch; then date them, and prune old evidence."""
 
+from collections import Counter
 from datetime import timedelta
 
 from qaloop.core.events import CommandEnded, Emit, RoundEnded
@@ -30,8 +31,7 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
         async with open_stage(job.workspace, emit) as stage:
             recheck, budget = Recheck(stage, tracker, job.night, job.workspace.source), Budget(allowed)
             await recheck.run(due, budget)
-        changes = [f"{count} {what}" for what, count in recheck.counts.items() if count and what != "rechecked"]
-        told.append(f"Rechecked {counted(recheck.counts['rechecked'], 'ticket')}: {', '.join(changes) or 'no change'}.")
+        told.append(_summary(recheck.counts))
     is_cut = not budget.is_left() and bool(to_recheck(tracker, project, began))
     if is_cut:
         told.append("The rest wait for spare time.")
@@ -39,6 +39,11 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
         told += await _date(job, emit, tracker, timedelta(seconds=budget.seconds_left))
         is_cut = job.is_spare_time and bool(job.workspace.source and undated(tracker, project))
     return RoundEnded(outcome="cut" if is_cut else "done", summary=" ".join(told) or "No ticket was due.")
+
+
+def _summary(counts: Counter[str]) -> str:
+    changes = ", ".join(f"{count} {what}" for what, count in counts.items() if count and what != "rechecked")
+    return f"Rechecked {counted(counts['rechecked'], 'ticket')}: {changes or 'no change'}."
 
 
 async def _date(job: Job, emit: Emit, tracker: Tracker, left: timedelta) -> list[str]:
@@ -54,6 +59,6 @@ async def _date(job: Job, emit: Emit, tracker: Tracker, left: timedelta) -> list
     dating = Dating(tracker, job.night, source, tickets)
     if dating.next_commit:
         # A sandbox of its own, so that old commits leave nothing in the one that later rounds use.
-        async with open_stage(job.workspace, emit, name="dating", loads=False) as stage:
+        async with open_stage(job.workspace, emit, name="dating") as stage:
             await dating.run(stage, Budget(left))
     return [f"Found the first bad commit for {dating.dated} of {counted(len(tickets), 'ticket')}."]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from qaloop.core.nights import Night
 from qaloop.gate.queue import tickets_to_fix
+from qaloop.proof.backlog import undated
 from qaloop.sandbox.workspace import Workspace
 from qaloop.scheduler.plan import Plan
 from qaloop.tracker.tracker import Tracker
@@ -28,5 +29,7 @@ def read_work(workspace: Workspace, plan: Plan, tracker: Tracker, night: Night) 
         to_fix = tickets_to_fix(tracker, workspace.project.config.fix, night.id)
     return Work(
         to_fix=tuple(ticket.id for ticket in to_fix),
+        has_tickets_to_recheck=bool(tracker.search.counts()),
+        has_tickets_to_date=bool(source and undated(tracker, workspace.project)),
         commit=(source and night.branch and source.tip(night.branch)) or night.commit,
     )

@@ -36,6 +36,8 @@ def add_ticket(edit: Edit, finding: Finding, proof: Proof) -> int:
         night=edit.night,
         filed=now(),
         is_dated=False,
+        probes={},
+        failed_commit=proof.commit,
         failed_fixes=0,
     )
     number: int = edit.connection.execute(row.returning(tickets.c.id)).scalar_one()

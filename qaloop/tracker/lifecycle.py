@@ -2,12 +2,10 @@
 
 from qaloop.core.findings import Finding
 from qaloop.core.record import now
-from qaloop.core.tickets import Proof, Ticket
+from qaloop.core.tickets import Probe, Proof, Ticket
 from qaloop.tracker import adding
 from qaloop.tracker.editing import NO_FIX, Edit, Store, with_flag, without_flags
 from qaloop.tracker.files import write_files
-
-UNDATED = {"is_dated": False, "first_bad_commit": None}
 
 
 class Lifecycle:
@@ -15,9 +13,10 @@ class Lifecycle:
         self._store = store
 
     def prove(self, number: int, finding: Finding, proof: Proof, night: int | None) -> Ticket:
-        """An opinion has gained an expectation, or a person's flow was seen to fail."""
+        """It has a new flow that fails: it was an opinion, or its steps no longer applied."""
         with self._store.editing(night=night) as edit:
             edit.change(number, "proved", f"It failed in {proof.failures} of {proof.replays} replays.")
+            _unflag(edit, edit.get(number))
             _take_proof(edit, number, finding, proof)
             return edit.get(number)
 
@@ -38,7 +37,7 @@ class Lifecycle:
             flags |= set() if proof.is_on_base else {"branch-only"}
             columns = {"state": "open", "flags": sorted(flags), "failed_fixes": 0, **NO_FIX}
             if had_gone:
-                edit.change(number, "regressed", f"It fails again{_at(proof.commit)}.", **columns, **UNDATED)
+                edit.change(number, "regressed", f"It fails again{_at(proof.commit)}.", **columns)
             else:
                 edit.change(number, "reopened", f"It still fails on {finding.url}.", **columns)
                 edit.set(number, last_good_commit=None)
@@ -46,32 +45,39 @@ class Lifecycle:
             _take_proof(edit, number, finding, proof)
             return True
 
-    def failed_on_base(self, number: int, night: int | None) -> None:
+    def rechecked(self, number: int, good_commit: str | None = None) -> None:
+        with self._store.editing() as edit:
+            edit.set(number, rechecked=now(), **({"last_good_commit": good_commit} if good_commit else {}))
+
+    def failed_on_base(self, number: int, commit: str | None, night: int | None) -> None:
         with self._store.editing(night=night) as edit:
-            ticket = edit.get(number)
-            _unflag(edit, ticket)
-            edit.set(number, flags=without_flags(ticket, "stale", "branch-only"), passes=0, rechecked=now())
+            _unflag(edit, ticket := edit.get(number))
+            flags = without_flags(ticket, "stale", "branch-only")
+            edit.set(number, flags=flags, passes=0, failed_commit=commit, rechecked=now())
 
     def passed_on_base(self, number: int, night: int | None) -> Ticket:
         with self._store.editing(night=night) as edit:
-            ticket = edit.get(number)
-            _unflag(edit, ticket)
-            edit.set(number, passes=ticket.passes + 1, rechecked=now())
+            _unflag(edit, ticket := edit.get(number))
+            edit.set(number, passes=ticket.passes + 1)
             return edit.get(number)
 
-    def no_longer_applies(self, number: int, why: str, night: int | None) -> None:
+    def no_longer_applies(self, number: int, why: str, night: int | None) -> bool:
+        """Whether that is news."""
         with self._store.editing(night=night) as edit:
             ticket = edit.get(number)
-            if ticket.state in ("open", "fixed") and "stale" not in ticket.flags:
-                text = f"Its steps no longer apply. {why}"
-                edit.change(number, "flagged", text, flags=with_flag(ticket, "stale"))
             edit.set(number, rechecked=now())
+            if ticket.state not in ("open", "fixed") or "stale" in ticket.flags:
+                return False
+            edit.change(
+                number, "flagged", f"Its steps no longer apply. {why}", flags=with_flag(ticket, "stale")
+            )
+            return True
 
     def close(self, number: int, why: str, commit: str | None, night: int | None) -> bool:
         with self._store.editing(night=night) as edit:
-            if (ticket := edit.get(number)).state not in ("open", "fixed"):
+            if edit.get(number).state not in ("open", "fixed"):
                 return False
-            edit.change(number, "closed", why, state="closed", flags=without_flags(ticket, "regression"))
+            edit.change(number, "closed", why, state="closed", flags=[])
             edit.set(number, last_good_commit=commit)
             return True
 
@@ -83,6 +89,11 @@ class Lifecycle:
             edit.change(number, "reopened", why, state="open", **NO_FIX)
             return True
 
+    def probed(self, number: int, commit: str, probe: Probe) -> Ticket:
+        with self._store.editing() as edit:
+            edit.set(number, probes=edit.get(number).probes | {commit: probe})
+            return edit.get(number)
+
     def date(self, number: int, first_bad_commit: str | None, text: str, night: int | None) -> None:
         with self._store.editing(night=night) as edit:
             edit.change(number, "dated", text, is_dated=True, first_bad_commit=first_bad_commit)
@@ -93,7 +104,9 @@ def _take_proof(edit: Edit, number: int, finding: Finding, proof: Proof) -> None
     kept: dict[str, object] = {"severity": now_is.severity, "labels": now_is.labels}
     kept |= {"backing": finding.backing or now_is.finding.backing}
     counts = {"replays": proof.replays, "failures": proof.failures, "passes": 0}
-    edit.set(number, confidence=proof.confidence, commit=proof.commit, rechecked=now(), **counts)
+    edit.set(number, confidence=proof.confidence, rechecked=now(), **counts)
+    edit.set(number, commit=proof.commit, failed_commit=proof.commit)
+    edit.set(number, is_dated=False, probes={}, first_bad_commit=None)
     edit.revise(number, finding.model_copy(update=kept))
     adding.add_fingerprint(edit, number, finding.fingerprint)
     adding.add_sighting(edit, number, finding)

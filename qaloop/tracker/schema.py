@@ -79,6 +79,8 @@ tickets = Table(
     Column("rechecked", Moment),
     Column("duplicate_of", ForeignKey("tickets.id")),
     Column("is_dated", Boolean, nullable=False),
+    Column("probes", JSON, nullable=False),
+    Column("failed_commit", Text),
     Column("last_good_commit", Text),
     Column("first_bad_commit", Text),
     Column("failed_fixes", Integer, nullable=False),

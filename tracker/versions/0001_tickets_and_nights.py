@@ -59,6 +59,8 @@ def upgrade() -> None:
         Column("rechecked", DateTime),
         Column("duplicate_of", Integer, ForeignKey("tickets.id")),
         Column("is_dated", Boolean, nullable=False),
+        Column("probes", JSON, nullable=False),
+        Column("failed_commit", Text),
         Column("last_good_commit", Text),
         Column("first_bad_commit", Text),
         Column("failed_fixes", Integer, nullable=False),

@@ -5,10 +5,20 @@ from qaloop.core.config.fix import FixConfig
 from qaloop.core.config.model import ModelConfig
 from qaloop.core.config.night import NightConfig
 from qaloop.core.config.sandbox import SandboxConfig
+from qaloop.core.config.tickets import TicketsConfig
 from qaloop.core.config.walkers import WalkersConfig
 from qaloop.core.record import Record
 
-__all__ = ["AppConfig", "Config", "FixConfig", "ModelConfig", "NightConfig", "SandboxConfig", "WalkersConfig"]
+__all__ = [
+    "AppConfig",
+    "Config",
+    "FixConfig",
+    "ModelConfig",
+    "NightConfig",
+    "SandboxConfig",
+    "TicketsConfig",
+    "WalkersConfig",
+]
 
 
 class Config(Record):
@@ -17,4 +27,5 @@ class Config(Record):
     model: ModelConfig = ModelConfig()
     fix: FixConfig = FixConfig()
     night: NightConfig = NightConfig()
+    tickets: TicketsConfig = TicketsConfig()
     walkers: WalkersConfig = WalkersConfig()
