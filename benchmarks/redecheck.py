@@ -8,8 +8,9 @@ import argparse
 import asyncio
 import json
 import time
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from serving import driver_for
@@ -75,7 +76,7 @@ def hits(sightings: Sequence[Sighting], labels: Sequence[Label]) -> dict[int, in
 
 async def walk_page(
     driver: Driver, page: str, labels: Sequence[Label], pictures: Path | None
-) -> tuple[int, int]:
+) -> Counter[str]:
     await driver.open(DESKTOP)
     await driver.perform(Goto(url=f"/{page}/index.html"))
     began = time.monotonic()
@@ -92,7 +93,13 @@ async def walk_page(
             await driver.set_condition(sighting.conditions[0])
             picture = await driver.screenshot([sighting.fault.culprits[0].target])
             (pictures / f"{page}-{index}.png").write_bytes(picture)
-    return len(paired), len(sightings)
+    ranges = [replace(each, widths=(span,)) for each in sightings for span in each.widths]
+    return Counter(
+        failures=len(paired) + len(missed),
+        found=len(paired),
+        found_by_range=len(hits(ranges, labels)),
+        reports=len(sightings),
+    )
 
 
 async def main() -> None:
@@ -115,13 +122,14 @@ async def main() -> None:
         for half, names in (("tuning", pages[::2]), ("held-out", pages[1::2])):
             if arguments.half not in (None, half):
                 continue
-            found = reports = failures = 0
+            total: Counter[str] = Counter()
             for page in (name for name in names if name in (arguments.page or names)):
                 own = [label for label in labels if label.page == page]
-                page_found, page_reports = await walk_page(driver, page, own, arguments.pictures)
-                found, reports = found + page_found, reports + page_reports
-                failures += len({label.failure for label in own})
-            print(f"The {half} half: {found} of {failures} failures, in {reports} reports.")
+                total += await walk_page(driver, page, own, arguments.pictures)
+            print(
+                f"The {half} half: {total['found']} of {total['failures']} failures in {total['reports']} "
+                f"reports; {total['found_by_range']} if each range of a report counts by itself."
+            )
 
 
 if __name__ == "__main__":

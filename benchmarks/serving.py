@@ -1,8 +1,8 @@
 """A folder served on loopback, and a browser that may load nothing else."""
 
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -11,9 +11,9 @@ from qaloop.drivers.protocol import DriverSettings
 from qaloop.drivers.web.driver import WebDriver
 
 
-@asynccontextmanager
-async def driver_for(folder: Path, under: str = "") -> AsyncIterator[WebDriver]:
-    """`under` is a leading part of each address that the folder does not have."""
+@contextmanager
+def served(folder: Path, under: str = "") -> Iterator[str]:
+    """Gives the address. `under` is a leading part of each address that the folder does not have."""
 
     class Handler(SimpleHTTPRequestHandler):
         def translate_path(self, path: str) -> str:
@@ -25,9 +25,17 @@ async def driver_for(folder: Path, under: str = "") -> AsyncIterator[WebDriver]:
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=str(folder)))
     server.handle_error = lambda *arguments: None  # The browser hangs up when a page is left.
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    driver = WebDriver(DriverSettings(url=f"http://127.0.0.1:{server.server_port}/"))
     try:
-        yield driver
+        yield f"http://127.0.0.1:{server.server_port}/"
     finally:
-        await driver.close()
         server.shutdown()
+
+
+@asynccontextmanager
+async def driver_for(folder: Path, under: str = "") -> AsyncIterator[WebDriver]:
+    with served(folder, under) as url:
+        driver = WebDriver(DriverSettings(url=url))
+        try:
+            yield driver
+        finally:
+            await driver.close()

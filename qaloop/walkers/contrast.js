@@ -1,8 +1,8 @@
 // Text stands out from its background as much as WCAG AA asks.
 (() => {
-  const { checks, askAxe, channelsOf, fillOf, hasPicture, alphaOf, seenOf, isDecoration, isAnimated, lineage } =
-    __qaloop.walk;
-  const NEAR_MISS = 0.95; // No eye tells 4.3:1 from 4.5:1, and no maintainer wants a ticket for it.
+  const { checks, askAxe, channelsOf, fillOf, hasPicture, alphaOf, isFilled, isSolid, seenOf } = __qaloop.walk;
+  const { isDecoration, isAnimated, lineage } = __qaloop.walk;
+  const NEAR_MISS = 0.93; // No eye tells 4.2:1 from 4.5:1, and no maintainer wants a ticket for it.
   const FIELDS = "input, select, textarea";
 
   const groundOf = (part) => {
@@ -32,24 +32,44 @@
     return /dark/.test(scheme) && (!/light/.test(scheme) || __qaloop.matchesMedia("(prefers-color-scheme: dark)"));
   };
 
+  // axe cannot tell on a gradient. Yet where the text is too faint on every colour of it, there is no doubt.
+  const onGradient = (part, data) => {
+    const ground = data?.messageKey === "bgGradient" && lineage(part).find(isFilled);
+    if (!ground || !isSolid(ground) || !hasPicture(ground) || part.opacity < 1 || part.style.textShadow !== "none") return null;
+    if (ground.style.backgroundSize !== "auto" || ground.style.backgroundClip === "text") return null;
+    const { Color, getContrast } = axe.commons.color;
+    const [ink, ...stops] = [part.style.color, ...(ground.picture.match(/(rgb|oklch|oklab|color)\([^)]*\)/g) ?? [])].map(
+      (colour) => new Color(...channelsOf(colour).slice(0, 3), alphaOf(colour)),
+    );
+    const [best] = stops.sort((a, b) => getContrast(b, ink) - getContrast(a, ink));
+    if (!best || getContrast(best, ink) >= parseFloat(data.expectedContrastRatio)) return null;
+    const contrastRatio = Math.floor(100 * getContrast(best, ink)) / 100;
+    return { ...data, fgColor: ink.toHexString(), bgColor: best.toHexString(), contrastRatio };
+  };
+  const isOrnament = (part) =>
+    part.text && !(isDecoration(part) ? /\p{L}{2}/u : /[\p{L}\p{N}]/u).test(part.text.words);
+
   checks.contrast = async (scene) => {
     const isCanvasUnknown = hasDarkCanvas();
     const pieces = scene.content.filter(
       (piece) => (piece === piece.part.text || piece.part.element.matches(FIELDS)) && isOnThePage(piece),
     );
     const looks = new Map(pieces.map(({ part }) => [part.element, lookOf(part, isCanvasUnknown)]));
-    const { examined, failed, unsure } = await askAxe(["color-contrast"], looks, scene.memory);
-    const faults = [];
-    for (const { element, data } of failed) {
+    const { examined, failed, incomplete } = await askAxe(["color-contrast"], looks, scene.memory);
+    const [faults, unsure] = [[], []];
+    for (const verdict of [...failed, ...incomplete]) {
+      const { element } = verdict;
       const part = scene.parts.get(element);
-      const [ratio, needed] = [data.contrastRatio, parseFloat(data.expectedContrastRatio)];
-      if (ratio >= NEAR_MISS * needed || (isDecoration(part) && !/\p{L}{2}/u.test(element.textContent))) continue;
-      const restsOnCanvas = isCanvasUnknown && lineage(part).every((each) => alphaOf(fillOf(each)) < 1);
-      if (restsOnCanvas || lineage(part).some(isAnimated)) unsure.push(element);
-      else {
-        const facts = { colour: data.fgColor, background: data.bgColor, ratio, needed };
-        faults.push({ element, kind: "low-contrast", template: blame(data), facts });
+      const data = verdict.outcome === "violations" ? verdict.data : onGradient(part, verdict.data);
+      const restsOnCanvas = isCanvasUnknown && !lineage(part).some(isSolid);
+      if (!data || restsOnCanvas || lineage(part).some(isAnimated)) {
+        unsure.push(element);
+        continue;
       }
+      const [ratio, needed] = [data.contrastRatio, parseFloat(data.expectedContrastRatio)];
+      if (ratio >= NEAR_MISS * needed || isOrnament(part)) continue;
+      const facts = { colour: data.fgColor, background: data.bgColor, ratio, needed };
+      faults.push({ element, kind: "low-contrast", template: blame(data), facts });
     }
     // Words name a culprit better, and for longer, than a number or a date does.
     const isWords = ({ element }) => /^\D*\p{L}{2}\D*$/u.test(element.textContent.slice(0, 200));

@@ -63,8 +63,7 @@
   };
   // A box may crop a picture, and art may bleed off the page; a picture in the page's flow is meant to fit.
   const isPictureLost = (part, cut, scene) =>
-    part.element.matches("img, video, iframe") &&
-    part.element.getAttribute("alt") !== "" &&
+    part.element.matches("img[alt]:not([alt='']), video[controls], iframe") &&
     isAtWindow(cut, scene) &&
     cut.edge.part.pieces > scene.content.length / 2 &&
     cut.pixels > widthOf(part.box) / 6 &&
@@ -97,7 +96,7 @@
     const cause = edge.part.parent ? edge.part : misfitOf(piece.part, edge.reach);
     return {
       element: ownerOf(piece).element,
-      text: piece.generated,
+      ...(piece.generated && { noun: "label", text: piece.generated }),
       kind: axis === "x" ? "cut-at-side" : "cut-at-top-or-bottom",
       template: templateOf(cause.element),
       misfits: [[piece.part.element, axis === "x" ? pixels / Math.max(widthOf(ink), widthOf(cause.box)) : 0]],

@@ -1,17 +1,17 @@
 // The page fits the width of the window.
 (() => {
   const { checks, around, excessOf, widthOf, seenOf, planeOf, pieceOf, ownerOf, windowScrolls } = __qaloop.walk;
-  const { isBoxed, isPane, isExposed, confirmer, misfitOf, templateOf, lineage, isAnimated } = __qaloop.walk;
-  const LEAST = { text: 5, control: 8, image: 8, surface: 16 }; // Less leaves nothing to scroll for.
+  const { isBoxed, isPane, isExposed, confirmer, misfitOf, templateOf, lineage, isAnimated, describeRegion } = __qaloop.walk;
+  const LEAST = { text: 5, control: 8, image: 16, surface: 16 }; // Less leaves nothing to scroll for.
   const DESKTOP_ONLY = 980; // Phones lay out a page that asks for no viewport at this width, and zoom out.
 
   // It has one width by design: it asks nothing of phones, and nearly all of it is in a box of that width.
   const isFixedWidth = (scene) =>
     innerWidth < DESKTOP_ONLY &&
     !document.querySelector("meta[name=viewport]") &&
-    !scene.memory.breakpoints.length &&
     [...scene.parts.values()].some(
-      ({ box, pieces }) => widthOf(box) > innerWidth && pieces > Math.max(5, 0.8 * scene.content.length),
+      ({ box, pieces, display }) =>
+        widthOf(box) > innerWidth && !display.startsWith("table") && pieces > Math.max(5, 0.8 * scene.content.length),
     );
   // A strip of panels that is read from side to side, such as a board or a gallery.
   const isReadSideways = ({ scroller, windowStyle }) =>
@@ -26,7 +26,7 @@
     if (isFixedWidth(scene) || isReadSideways(scene)) return answer;
     const side = scene.isRightToLeft ? "left" : "right";
     const limit = { left: -Infinity, right: Infinity, [side]: scene.window[side] - scrollX };
-    const boxes = [...scene.parts.values()].filter((part) => excessOf(part.box, limit)[side] >= LEAST.surface);
+    const boxes = [...scene.parts.values()].filter((part) => part.parent?.parent && excessOf(part.box, limit)[side] >= LEAST.surface);
     const confirm = confirmer();
     for (const piece of [...scene.content, ...boxes.filter((part) => isBoxed(part) || isPane(part)).map(pieceOf)]) {
       const plane = planeOf(piece);
@@ -39,6 +39,7 @@
       if (!confirm(template, () => !lineage(piece.part).some(isAnimated) && isExposed(piece, scene))) continue;
       answer.faults.push({
         element: ownerOf(piece).element,
+        ...(piece.type === "surface" && describeRegion(piece.part.element, "panel")),
         kind: "wider-than-the-window",
         template,
         misfits: piece.type === "image" ? [] : [[piece.part.element, extra / scene.scroller.scrollWidth]],

@@ -1,12 +1,12 @@
 """A fault together with where it shows, and the folding of faults that have one cause."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from qaloop.core.conditions import Condition, Theme
 from qaloop.walkers.protocol import Fault
-from qaloop.walkers.widths import NARROWEST, WIDEST, Range
+from qaloop.walkers.widths import NARROWEST, SHORT, WIDEST, Range, joined
 
 LAYOUT = ("unreachable", "overlap", "cut-off", "sideways-scroll", "spill", "stray-wrap", "sliver")
 """The walkers that may see one cause in different ways; the one that says most about the harm first."""
@@ -27,12 +27,13 @@ class Sighting:
     themes: tuple[Theme, ...]
 
 
-def where(widths: Sequence[Range], themes: Sequence[Theme], needs_short_window: bool) -> str:
-    """The end of a title, with its leading space."""
-    phrases = ["in short windows" if needs_short_window else _at(widths)]
-    if tuple(themes) == ("dark",):
-        phrases.append("in the dark theme")
-    return "".join(f" {phrase}" for phrase in phrases if phrase)
+def saying_where(sighting: Sighting) -> Sighting:
+    phrases = [
+        sighting.fault.title,
+        "in short windows" if sighting.conditions[0].height == SHORT else _at(sighting.widths),
+        "in the dark theme" if sighting.themes == ("dark",) else "",
+    ]
+    return replace(sighting, fault=replace(sighting.fault, title=" ".join(filter(None, phrases))))
 
 
 def _at(widths: Sequence[Range]) -> str:
@@ -58,9 +59,15 @@ def worth_telling(sightings: Sequence[Sighting]) -> list[Sighting]:
     for sighting in layout:
         same = [other for other in kept if _share_a_cause(other, sighting)]
         # One that shows at far more widths is the cause, and the others are what it leads to.
-        if all(_span(sighting) > 2 * _span(other) and sighting.walker != "sliver" for other in same):
-            kept = [*(other for other in kept if other not in same), sighting]
-    return [each for each in sightings if each.walker not in LAYOUT or each in kept]
+        is_cause = all(_span(sighting) > 2 * _span(other) for other in same)
+        winner, losers = (sighting, same) if is_cause else (same[0], [sighting])
+        alike = [
+            each for each in losers if (each.walker, each.fault.kind) == (winner.walker, winner.fault.kind)
+        ]
+        widths = joined([span for each in (winner, *alike) for span in each.widths])
+        kept = [other for other in kept if other is not winner and other not in losers]
+        kept.append(replace(winner, widths=widths))
+    return [*kept, *(each for each in sightings if each.walker not in LAYOUT)]
 
 
 def _is_by_design(sighting: Sighting) -> bool:

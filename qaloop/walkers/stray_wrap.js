@@ -1,7 +1,7 @@
 // A row of like items does not drop its last one alone onto a line of its own.
 (() => {
   const { checks, rowsOf, around, widthOf, heightOf, pieceOf, isExposed, templateOf } = __qaloop.walk;
-  const { isOutOfFlow, isDecoration, namesOf, lineage } = __qaloop.walk;
+  const { isOutOfFlow, isDecoration, isBoxed, namesOf, lineage } = __qaloop.walk;
   const FEWEST = 3; // Two things, one above the other, are a column.
   const MOST = 12; // More are a list or a cloud, which is meant to flow.
   const TALLEST = 100; // Taller items are cards in a grid.
@@ -55,7 +55,9 @@
       }
       const fillsItsLine = widthOf(stray.box) > 0.8 * widthOf(around(rows[0].map(({ box }) => box)));
       const isSetApart = stray.style.clear !== "none" || (fillsItsLine && stray.display !== "inline");
-      if (isSetApart || isDecoration(stray) || !isExposed(pieceOf(stray), scene, rows[1][0].box)) continue;
+      // A button with room kept above or below it is ready for a line of its own.
+      const isSpaced = isBoxed(stray) && parseFloat(stray.style.marginTop) + parseFloat(stray.style.marginBottom) > 0;
+      if (isSetApart || isSpaced || isDecoration(stray) || !isExposed(pieceOf(stray), scene, rows[1][0].box)) continue;
       const control = stray.control ?? stray.children.find((child) => child.control);
       faults.push({
         element: (control ?? stray).element,

@@ -9,14 +9,14 @@ from qaloop.walkers import widths
 from qaloop.walkers.in_page import named
 from qaloop.walkers.looks import Bug, Looks, is_swept
 from qaloop.walkers.protocol import Fault, Screen, SweepNotes, Walker
-from qaloop.walkers.sightings import Sighting, where, worth_telling
+from qaloop.walkers.sightings import Sighting, saying_where, worth_telling
 from qaloop.walkers.styling import styling_of
+from qaloop.walkers.widths import PHONE, SHORT, TALL
 
 __all__ = ["Sighting", "Sweep", "sweep"]
 
 MOST_SPLITS = 200
 """For one band. Beyond it the ranges stay true, but may be a little narrower than the fault."""
-SHORT, TALL, PHONE = 500, 800, Condition(width=390, height=844)
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ async def sweep(
             await sweeper.cover(theme)
     await looks.move_to(first)
     sightings = worth_telling([sweeper.sighting_of(bug) for bug in sweeper.confirmed])
+    swept = {walker.name for walker in walkers if is_swept(walker)}
+    sightings = [saying_where(each) if each.walker in swept else each for each in sightings]
     return Sweep(tuple(sightings), tuple(looks.at), dict(looks.examined), unseen)
 
 
@@ -168,7 +170,6 @@ class _Sweeper:
         themes = tuple(theme for theme in THEMES if theme in shown_in)
         if band := self._bands.get(bug):
             ranges = widths.ranges_of(self._seen_in(band, bug))
-            fault = replace(fault, title=fault.title + where(ranges, themes, band.is_short))
         elif walker.varies_with_size:
             ranges = tuple(sorted({(each.width, each.width) for each in seen}))
         else:

@@ -22,8 +22,8 @@
       each.checkVisibility({ visibilityProperty: true }),
     );
     const looks = new Map(shown.map((element) => [element, lookOf(element)]));
-    const { examined, failed, unsure } = await askAxe(RULES, looks, scene.memory);
+    const { examined, failed, incomplete } = await askAxe(RULES, looks, scene.memory);
     const faults = failed.map(({ element }) => ({ element, kind: "no-name", template: componentOf(element) }));
-    return { examined, faults, unsure };
+    return { examined, faults, unsure: incomplete.map(({ element }) => element) };
   };
 })();

@@ -13,8 +13,8 @@
 
   checks.unnamed_image = async (scene) => {
     const looks = new Map([...scene.parts.values()].filter(isPicture).map(({ element }) => [element, ""]));
-    const { failed, unsure } = await askAxe(RULES, looks, scene.memory);
+    const { failed, incomplete } = await askAxe(RULES, looks, scene.memory);
     const faults = failed.map(({ element }) => ({ element, kind: "no-alternative", template: templateOf(element) }));
-    return { examined: scene.parts.size, faults, unsure };
+    return { examined: scene.parts.size, faults, unsure: incomplete.map(({ element }) => element) };
   };
 })();

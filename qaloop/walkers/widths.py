@@ -3,7 +3,11 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import groupby, pairwise
 
+from qaloop.core.conditions import Condition
+
 NARROWEST, WIDEST = 320, 1920
+SHORT, TALL = 500, 800
+PHONE = Condition(width=390, height=844)
 GRID = (1280, 390, 768, 1024, 360, 1400, 320, 1920, 430, 520, 600, 680, 880, 1150)
 """Always looked at; the most used first."""
 NEAR = 20
@@ -43,6 +47,11 @@ def next_split(
 def ranges_of(is_seen: Mapping[int, bool]) -> tuple[Range, ...]:
     runs = [list(run) for seen, run in groupby(sorted(is_seen), is_seen.__getitem__) if seen]
     return tuple((run[0], run[-1]) for run in runs)
+
+
+def joined(ranges: Collection[Range]) -> tuple[Range, ...]:
+    covered = {width for low, high in ranges for width in range(low, high + 1)}
+    return ranges_of({width: width in covered for width in range(NARROWEST, WIDEST + 1)})
 
 
 def most_telling(is_seen: Mapping[int, bool], breakpoints: Collection[int]) -> int:

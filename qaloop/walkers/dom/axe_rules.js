@@ -33,10 +33,6 @@
     }
     const judged = [...looks].map(([element, look]) => ({ element, ...known.get(element).get(look) }));
     const having = (outcome) => judged.filter((each) => each.outcome === outcome);
-    return {
-      examined: judged.length,
-      failed: having("violations"),
-      unsure: having("incomplete").map(({ element }) => element),
-    };
+    return { examined: judged.length, failed: having("violations"), incomplete: having("incomplete") };
   };
 })();

@@ -105,13 +105,13 @@
   // For a whole region, such as a bar, rather than for one thing in it.
   const describeRegion = (element, otherwise) => ({ noun: regionOf(element) ?? otherwise, text: "" });
 
-  const suspectOf = ({ element, kind, template, text, others = [], facts = {} }, places) => ({
+  const suspectOf = ({ element, kind, template, noun, text, others = [], facts = {} }, places) => ({
     kind,
     template,
     id: __qaloop.idOf(element),
     path: pathOf(element, places),
     ...describe(element),
-    ...(text && { noun: "text", text }),
+    ...(noun && { noun, text }),
     others: others.map(__qaloop.idOf),
     facts,
   });

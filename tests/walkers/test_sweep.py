@@ -1,0 +1,174 @@
+from dataclasses import replace
+
+from qaloop.core.conditions import DESKTOP, STANDARD, Condition
+from qaloop.core.steps import Click
+from qaloop.core.targets import Target
+from qaloop.walkers.protocol import Fault, Walk, Walker
+from qaloop.walkers.registry import walker_named
+from qaloop.walkers.sightings import LAYOUT
+from qaloop.walkers.sweep import sweep
+
+STACKED = "<div><button>Cancel</button><button>Save</button></div>"
+STACKING = "div { display: grid } button { grid-area: 1/1 }"
+
+
+async def swept(screen, *names, **options):
+    return await sweep(screen, [walker_named(name) for name in names], **options)
+
+
+async def test_a_fault_between_two_breakpoints_gets_exactly_their_range(visit):
+    screen = await visit(f"<style>@media (701px <= width < 44.5em) {{ {STACKING} }}</style>{STACKED}")
+
+    [sighting] = (await swept(screen, "overlap")).sightings
+
+    assert sighting.widths == ((701, 711),)
+    assert sighting.themes == ("light", "dark")
+    assert sighting.fault.title == 'The button "Save" covers the button "Cancel" at widths of 701–711 px'
+    assert all(701 <= condition.width <= 711 for condition in sighting.conditions)
+    assert screen.driver.condition == DESKTOP
+
+
+async def test_a_fault_with_no_breakpoint_is_bisected_to_the_pixel(visit):
+    screen = await visit('<body style="margin: 0"><main><p style="width: 500px; text-align: right">Total</p>')
+
+    [sighting] = (await swept(screen, "sideways-scroll")).sightings
+
+    assert sighting.widths == ((320, 495),)  # Five pixels are the least that counts.
+    assert sighting.conditions[0] == Condition(width=390, height=844)
+    assert sighting.fault.title.endswith("on phones")
+
+
+async def test_a_stray_item_is_found_between_the_widths_first_looked_at(visit):
+    links = "".join(f'<a href="#" style="float: left; width: 60px">{n}</a>' for n in range(10))
+    screen = await visit(f'<body style="margin: 0"><nav>{links}</nav>')
+
+    [sighting] = (await swept(screen, "stray-wrap")).sightings
+
+    assert sighting.widths == ((540, 599),)
+
+
+async def test_a_row_that_wraps_in_every_window_is_by_design(visit):
+    links = '<a href="#" style="float: left; width: 60px">Link</a>' * 4
+    screen = await visit(f'<nav style="width: 200px">{links}</nav>')
+
+    assert (await swept(screen, "stray-wrap")).sightings == ()
+
+
+async def test_a_breakpoint_that_only_a_script_knows_is_looked_at(visit):
+    screen = await visit(
+        f"<style media='not all'>{STACKING}</style>{STACKED}<script>"
+        "matchMedia('(min-width: 930px) and (max-width: 940px)').onchange = "
+        "({ matches }) => (document.querySelector('style').media = matches ? 'all' : 'not all')</script>"
+    )
+
+    [sighting] = (await swept(screen, "overlap")).sightings
+
+    assert sighting.widths == ((930, 940),)
+
+
+async def test_a_fault_of_short_windows_says_so(visit):
+    screen = await visit(
+        '<div role="dialog" style="position: fixed; top: 0"><p style="height: 600px">Terms</p><button>Agree'
+    )
+
+    [sighting] = (await swept(screen, "unreachable")).sightings
+
+    assert sighting.fault.title.endswith("cannot be scrolled to in short windows")
+    assert {condition.height for condition in sighting.conditions} == {500}
+
+
+async def test_faint_text_in_the_dark_theme_of_one_layout_is_found(visit):
+    screen = await visit(
+        "<style>@media (prefers-color-scheme: dark) and (700px <= width <= 900px) { p { color: #bbb } }</style>"
+        "<p>Terms of sale</p>"
+    )
+
+    [sighting] = (await swept(screen, "contrast")).sightings
+
+    assert (sighting.widths, sighting.themes) == (((700, 900),), ("dark",))
+
+
+async def test_a_button_whose_words_are_hidden_on_phones_has_no_name_there(visit):
+    screen = await visit(
+        "<style>@media (max-width: 480px) { span { display: none } }</style>"
+        '<div role="toolbar"><button><svg width="9" height="9"></svg><span>Print</span></button></div>'
+    )
+
+    [sighting] = (await swept(screen, "unnamed-control")).sightings
+
+    assert sighting.widths == ((320, 480),)
+    assert sighting.fault.title == "An icon button in the toolbar has no name for screen readers on phones"
+
+
+async def test_the_apps_own_switch_is_used_for_the_other_theme_and_back(visit):
+    screen = await visit(
+        "<style>.dark { color: #bbb }</style><p>Terms of sale</p>"
+        "<button onclick=\"document.body.classList.toggle('dark')\">Theme</button>"
+    )
+    asked = []
+
+    async def switch(theme):
+        asked.append(theme)
+        await screen.driver.perform(Click(target=Target(role="button")))
+
+    [sighting] = (await swept(replace(screen, switch_theme=switch), "contrast")).sightings
+
+    assert sighting.themes == ("dark",)
+    assert asked == ["dark", "light"]
+
+
+async def test_an_app_that_reads_the_theme_once_is_said_to_need_a_fresh_start(visit):
+    page = "<p>Terms</p><script>if (matchMedia('(prefers-color-scheme: dark)').matches) document.fgColor = '#bbb'"
+    page += "</script>"
+
+    in_light = await swept(await visit(page), "contrast")
+    in_dark = await swept(await visit(page, Condition(theme="dark")), "contrast", themes=("dark",))
+
+    assert (in_light.sightings, in_light.unseen_theme) == ((), "dark")
+    assert {condition.theme for condition in in_light.conditions} == {"light"}
+    assert [sighting.themes for sighting in in_dark.sightings] == [("dark",)]
+
+
+async def test_one_cause_that_two_walkers_see_is_one_fault(visit):
+    screen = await visit(
+        '<div style="width: 120px; height: 20px; border: 1px solid">A sentence that needs three lines</div>'
+        "<div>The next paragraph</div>"
+    )
+    assert (await walker_named("spill").walk(screen)).faults
+
+    assert [sighting.walker for sighting in (await swept(screen, *LAYOUT)).sightings] == ["overlap"]
+
+
+async def test_a_layout_that_exists_at_one_width_is_found(visit):
+    screen = await visit(
+        "<style>@media (max-width: 800px) { .wide { display: none } }"
+        "@media (min-width: 800px) { .narrow { display: none } }</style>"
+        '<header><h1>Shop</h1><nav class="wide">Home</nav><div class="narrow">Menu</div></header>'
+    )
+
+    [sighting] = (await swept(screen, *LAYOUT)).sightings
+
+    assert (sighting.walker, sighting.widths) == ("sliver", ((800, 800),))
+
+
+async def test_each_walker_runs_only_where_its_answer_can_differ(visit):
+    calls = {"once": [], "costly": []}
+
+    def noting(name):
+        async def walk(screen):
+            calls[name].append(screen.driver.condition)
+            return Walk(1, (Fault("kind", "page", "Title", "", "", "minor"),))
+
+        return walk
+
+    walkers = [
+        Walker("once", noting("once"), varies_with_size=False),
+        Walker("costly", noting("costly"), is_costly=True),
+    ]
+
+    result = await sweep(await visit("<p>Text</p>"), walkers)
+
+    assert calls["once"] == [DESKTOP]
+    assert set(calls["costly"]) == {condition for condition in STANDARD if condition.theme == "light"}
+    assert result.examined == {"once": 1, "costly": 1}
+    assert result.sightings[0].widths == ((320, 1920),)
