@@ -28,7 +28,7 @@ from qaloop.walkers.sweep import sweep
 
 WALKERS = (*LAYOUT, "unnamed-control", "unnamed-image", "contrast")
 PAGE = Path(__file__).with_suffix(".html")
-ROW = '<li><a href="#{n}">Order {n}</a><span>Twelve boxes of paper, for room {n}</span><button>Cancel</button></li>'
+ROW = '<li><a href="#{n}">Order {n}</a><span>Paper for room {n}</span><button>Cancel</button></li>'
 
 
 async def peer(browser: Browser, url: str) -> None:

@@ -79,8 +79,8 @@ async def test_a_fault_of_short_windows_says_so(visit):
 
 async def test_faint_text_in_the_dark_theme_of_one_layout_is_found(visit):
     screen = await visit(
-        "<style>@media (prefers-color-scheme: dark) and (700px <= width <= 900px) { p { color: #bbb } }</style>"
-        "<p>Terms of sale</p>"
+        "<style>@media (prefers-color-scheme: dark) and (700px <= width <= 900px) { p { color: #bbb } }"
+        "</style><p>Terms of sale</p>"
     )
 
     [sighting] = (await swept(screen, "contrast")).sightings
@@ -118,8 +118,10 @@ async def test_the_apps_own_switch_is_used_for_the_other_theme_and_back(visit):
 
 
 async def test_an_app_that_reads_the_theme_once_is_said_to_need_a_fresh_start(visit):
-    page = "<p>Terms</p><script>if (matchMedia('(prefers-color-scheme: dark)').matches) document.fgColor = '#bbb'"
-    page += "</script>"
+    page = (
+        "<p>Terms</p><script>"
+        "if (matchMedia('(prefers-color-scheme: dark)').matches) document.body.style.color = '#bbb'</script>"
+    )
 
     in_light = await swept(await visit(page), "contrast")
     in_dark = await swept(await visit(page, Condition(theme="dark")), "contrast", themes=("dark",))
