@@ -1,9 +1,13 @@
 import pytest
 
 from qaloop.core.conditions import DESKTOP
+from qaloop.core.project import find_project
 from qaloop.core.steps import Goto
+from qaloop.drivers import protocol
 from qaloop.drivers.protocol import DriverSettings
 from qaloop.drivers.web.driver import WebDriver
+from qaloop.sandbox.workspace import open_workspace
+from qaloop.stage.stage import open_stage
 from tests.support.site import HEAD, Site
 
 
@@ -39,3 +43,18 @@ def show(site, shared_driver):
         return shared_driver
 
     return show
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """For a test in which a wait can only run out."""
+    monkeypatch.setattr(protocol, "PATIENCE_SECONDS", 0.1)
+
+
+@pytest.fixture(scope="session")
+async def attached_stage(shared_site, tmp_path_factory):
+    """One stage, attached to the shared site."""
+    project = find_project(tmp_path_factory.mktemp("attached"), shared_site.url, allow_writes=True)
+    with open_workspace(project) as workspace:
+        async with open_stage(workspace, lambda event: None) as stage:
+            yield stage

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
 from qaloop.core.conditions import Condition, Theme
 from qaloop.core.record import Record
@@ -12,6 +12,21 @@ Side = Annotated[int, Field(ge=100, le=8000)]
 Viewport = tuple[Side, Side]
 Pixels = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
 Words = Annotated[str, Field(min_length=1)]
+
+
+def _or_else(message: str) -> WrapValidator:
+    """One message that names the field, in place of one for each type that it may have."""
+
+    def validate(value: object, as_usual: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return as_usual(value)
+        except ValidationError as error:
+            raise ValueError(message) from error
+
+    return WrapValidator(validate)
+
+
+OneOrMore = Annotated[str | tuple[str, ...], _or_else("give a text, or a list of texts")]
 
 
 class Gesture(Record):
@@ -125,7 +140,7 @@ class SetValue(Gesture):
 
     do: Literal["set"] = "set"
     target: Target
-    value: bool | int | float | str
+    value: Annotated[bool | int | float | str, _or_else("give a text, a number, true or false")]
 
     def _sentence(self) -> str:
         if isinstance(self.value, bool):
@@ -136,7 +151,7 @@ class SetValue(Gesture):
 class Select(Gesture):
     do: Literal["select"] = "select"
     target: Target
-    option: str | tuple[str, ...] = Field(description="A label or value; several for a multiple choice.")
+    option: OneOrMore = Field(description="A label or value; several for a multiple choice.")
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -195,7 +210,7 @@ class Upload(Gesture):
 
     do: Literal["upload"] = "upload"
     target: Target
-    file: Words | tuple[Words, ...] = Field(description="Paths from the flow's folder or the project's.")
+    file: OneOrMore = Field(description="Paths from the flow's folder or the project's.")
     content: str | None = Field(None, description="The file's text; `file` is then only its name.")
 
     @property

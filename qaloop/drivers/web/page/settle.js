@@ -15,6 +15,9 @@
   let restless = new Set();
   let action = {};
   let isObserving = false;
+  // Not readyState itself, which a late document.write sets back to "loading" for good.
+  let isParsing = document.readyState === "loading";
+  q.listen(window, ["readystatechange"], () => (isParsing = false));
 
   const note = (node) => {
     moved.add(node);
@@ -52,7 +55,7 @@
       q.native.requestAnimationFrame(() => postTask(done));
       q.native.setTimeout(() => (q.isOutOfSight() ? done() : q.native.setTimeout(done, 10 * NO_FRAME_MS)), NO_FRAME_MS);
     });
-  q.isOutOfSight = () => document.hidden || window !== top || document.readyState === "loading";
+  q.isOutOfSight = () => document.hidden || window !== top || isParsing;
 
   const awaitsTransition = (node) => q.listensFor(node, ["transitionend"]);
   const finiteAnimations = (scopes) =>
@@ -84,7 +87,7 @@
       }
       for (const node of moved) if (restless.has(node) && stillRestless.add(node)) moved.delete(node);
       const echoMs = action.hasEffect ? (action.hasTyped ? DEBOUNCE_MS : SHORT_TIMER_MS) : SILENT_MS;
-      if (q.isWorking(SHORT_TIMER_MS, echoMs) || document.readyState === "loading") {
+      if (q.isWorking(SHORT_TIMER_MS, echoMs) || isParsing) {
         lastWork = q.now();
         unseenFrames = 0;
       } else if (moved.size && q.now() - lastWork > MOTION_MS) {
