@@ -1,6 +1,6 @@
 """What the user asked of a night. It is stored with the night, which can so be resumed."""
 
-from datetime import date, datetime
+from datetime import datetime
 from typing import get_args
 
 from qaloop.core.errors import UsageError
@@ -30,8 +30,8 @@ class Plan(Choices):
     deadline: datetime
     ticket: int | None = None
     """Fix this one, and no other."""
-    window: date | None = None
-    """For a scheduled night, the day on which its window opened."""
+    window: str | None = None
+    """For a scheduled night, the name of its window's opening."""
     url: str | None = None
     allow_writes: bool = False
 

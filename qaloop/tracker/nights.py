@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from qaloop.core.events import CommandEnded, Event, NightEnded, RoundEnded, RoundStarted, parse_event
+from qaloop.core.events import CommandEnded, Event, NightEnded, NightResumed, RoundEnded, RoundStarted, parse_event
 from qaloop.core.nights import Night, Pulse, Round, Timeline
 from qaloop.core.record import Record, now
 from qaloop.tracker.database import Database
@@ -123,6 +123,9 @@ def _record(connection: Connection, night: int, round_number: int | None, event:
             this_round = update(rounds).where(rounds.c.night == night, rounds.c.number == round_number)
             ended = event.model_dump(include={"outcome", "summary"})
             connection.execute(this_round.values(ended=event.at, **ended))
+        case NightResumed():
+            reopened = {"state": "running", "ended": None, "reason": ""}
+            connection.execute(update(nights).where(nights.c.id == night).values(reopened))
         case NightEnded():
             ended = event.model_dump(include={"state", "reason"})
             connection.execute(update(nights).where(nights.c.id == night).values(ended=event.at, **ended))

@@ -1,0 +1,76 @@
+"""Which night is due. The timer asks "is a window open and unclaimed?" again and again, and never "is it
+23:00?", so a start that sleep, a reboot or the change to summer time skipped is simply late."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import psutil
+
+from qaloop.core.nights import Night
+from qaloop.core.project import find_project, stored_project
+from qaloop.core.record import now
+from qaloop.scheduler.night import stored_plan, supervise
+from qaloop.scheduler.plan import Plan
+from qaloop.scheduler.stopping import TERMINATED, stop_signals
+from qaloop.scheduler.supervisor import Show
+from qaloop.scheduler.takeover import close_if_overdue, sole_hold
+from qaloop.tracker.tracker import Tracker
+
+SHORTEST = timedelta(seconds=10)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where a project stands."""
+
+    windows: frozenset[str | None] = frozenset()
+    """Those that have had their night."""
+    is_running: bool = False
+    has_the_turn: bool = False
+    """Its running night is a scheduled one, which the other projects wait for."""
+    needs_resuming: bool = False
+
+
+def standing_of(root: Path) -> Standing:
+    project = stored_project(root)
+    if not project.state_folder.is_dir():
+        return Standing()
+    tracker = Tracker(project)
+    night = tracker.nights.latest()
+    plans = {number: Plan.model_validate_json(plan) for number, plan in tracker.nights.plans().items()}
+    plan, presence = plans.get(night.id) if night else None, tracker.nights.presence
+    is_running = presence.is_held() and not presence.is_hung()
+    return Standing(
+        windows=frozenset(each.window for each in plans.values()),
+        is_running=is_running,
+        has_the_turn=is_running and bool(plan and plan.window),
+        needs_resuming=bool(night and not is_running and (not night.ended or _was_shut_down(night, plan))),
+    )
+
+
+def share_of(closes: datetime, at: datetime, waiting: int) -> datetime | None:
+    """The deadline of the first of so many waiting projects. What it leaves unused goes to the others."""
+    return closes - (closes - at) * (waiting - 1) / waiting if closes - at >= SHORTEST else None
+
+
+def run_due(root: Path, plan: Plan | None, show: Show) -> Night | None:
+    """Resumes the project's night, or else begins this one. Whether either is due is decided again under
+    the lock, so that two timers never run one night twice."""
+    with stop_signals() as signals, sole_hold(stored_project(root)) as tracker:
+        night = close_if_overdue(stored_project(root), tracker) or tracker.nights.latest()
+        earlier = night and stored_plan(tracker, night)
+        if night and earlier and (not night.ended or _was_shut_down(night, earlier)):
+            project = find_project(root, earlier.url, earlier.allow_writes, earlier.allow_remote)
+            return supervise(project, tracker, earlier, night, signals, show)
+        if plan and plan.window not in standing_of(root).windows:
+            project = find_project(root, allow_remote=plan.allow_remote)
+            return supervise(project, tracker, plan, None, signals, show)
+        return None
+
+
+def _was_shut_down(night: Night, plan: Plan | None) -> bool:
+    """A scheduled night that ended because the machine did goes on once the machine is back."""
+    if not (plan and plan.window and night.ended and night.reason == TERMINATED):
+        return False
+    return night.ended.timestamp() < psutil.boot_time() and now() + SHORTEST < night.deadline
