@@ -48,7 +48,9 @@ def soak(minutes):
 
 
 def seconds_of(round_):
-    return (datetime.fromisoformat(round_["ended"]) - datetime.fromisoformat(round_["started"])).total_seconds()
+    return (
+        datetime.fromisoformat(round_["ended"]) - datetime.fromisoformat(round_["started"])
+    ).total_seconds()
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ COMMANDS = {
     "run": "Run a night.",
     "status": "Show the current or last night.",
     "stop": "End the running night.",
+    "schedule": "Run every night.",
     "check": "Run the walkers on pages as they load.",
     "replay": "Run flows, or the flows of tickets.",
     "tickets": "List and search tickets.",

@@ -55,9 +55,14 @@ def install(
     timer: Annotated[TimerKind | None, Parameter(help="The system's own unless given.")] = None,
 ) -> None:
     """Have systemd, launchd or cron run every night."""
-    asked = _asked(projects, options or Options()).model_copy(update={"environment": schedules.kept_environment()})
+    asked = _asked(projects, options or Options()).model_copy(
+        update={"environment": schedules.kept_environment()}
+    )
     before, earlier = load_schedules(schedule_file()), installing.installed_timer()
-    kind, after = timer or earlier or installing.usual_timer(), [*schedules.without(before, asked.projects), asked]
+    kind, after = (
+        timer or earlier or installing.usual_timer(),
+        [*schedules.without(before, asked.projects), asked],
+    )
     schedules.save_schedules(schedule_file(), after)
     try:
         place = installing.install_timer(kind, after)
@@ -145,7 +150,9 @@ def _describe(asked: Schedule) -> None:
 
 
 def _say_where_keys_go(asked: Schedule) -> None:
-    backends = {find_project(root).with_backend(asked.choices.backend).config.model.backend for root in asked.projects}
+    backends = {
+        find_project(root).with_backend(asked.choices.backend).config.model.backend for root in asked.projects
+    }
     if "anthropic" in backends and "ANTHROPIC_API_KEY" not in schedules.read_keys(schedule_file()):
         keys = schedules.keys_file(schedule_file())
         say(f"A timer does not see your shell's keys. Put ANTHROPIC_API_KEY=... in {keys} (chmod 600).")

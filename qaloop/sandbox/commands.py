@@ -47,7 +47,8 @@ class Commands:
             self.keeper()  # Its guard is every command's.
         if place not in self._keepers:
             wrapper = self._wrapper(place)
-            self._keepers[place] = Keeper(wrapper, self.setting.layout.kept), wrapper
+            adopts = self.setting.project.config.sandbox.subreaper
+            self._keepers[place] = Keeper(wrapper, self.setting.layout.kept, adopts), wrapper
             if place == "inside":
                 self._foreign.guard(self._keepers[place][0])
         return self._keepers[place][0]

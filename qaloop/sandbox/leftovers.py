@@ -74,9 +74,15 @@ def has_siblings(folder: Path) -> bool:
     return len(list(folder.parent.glob(f"{folder.name.rpartition('-')[0]}-*"))) > 1
 
 
+def sandboxes_in(folder: Path) -> list[Path]:
+    """The `kept` folder of each sandbox that has run a command in a workspace, or in one of its lanes."""
+    return [
+        lock.parent for lock in (*folder.glob("kept/*/keeper.lock"), *folder.glob("*/kept/*/keeper.lock"))
+    ]
+
+
 def run_stop_commands(folder: Path) -> None:
-    """Settles each sandbox of a workspace, or of one of its lanes."""
-    for kept in (*folder.glob("kept/*/"), *folder.glob("*/kept/*/")):
+    for kept in sandboxes_in(folder):
         settle(kept)
 
 

@@ -8,7 +8,7 @@ import secrets
 import signal
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,6 +22,7 @@ PASSES = 10
 """A process may fork between a look and a signal, so look again."""
 ADOPTERS = ("systemd", "launchd")
 """Besides process 1, these become the parents of orphans."""
+Owners = str | Sequence[str]
 
 
 def new_owner(parent: str | None = None) -> str:
@@ -37,15 +38,17 @@ def mark_of(process: psutil.Process) -> str:
         return ""
 
 
-def owned_by(owner: str, folder: Path | None = None) -> list[psutil.Process]:
+def owned_by(owner: Owners, folder: Path | None = None) -> list[psutil.Process]:
     """`folder` is the owner's alone: an orphan that works or writes there is the owner's too."""
     everyone = _everyone()
-    marked = [process for process in everyone if f"{owner}/" in f"{mark_of(process)}/"]
+    wanted = [f"{each.rstrip('/')}/" for each in ([owner] if isinstance(owner, str) else owner)]
+    marks = ((process, f"{mark_of(process)}/") for process in everyone)
+    marked = [process for process, mark in marks if any(each in mark for each in wanted)]
     strays = [process for process in everyone if folder and _is_stray_in(folder, process)]
     return _with_company([*marked, *strays], everyone)
 
 
-def end_processes(owner: str, grace: float = GRACE_SECONDS, folder: Path | None = None) -> None:
+def end_processes(owner: Owners, grace: float = GRACE_SECONDS, folder: Path | None = None) -> None:
     """Asks first, then kills."""
     if not (asked := owned_by(owner, folder)):
         return

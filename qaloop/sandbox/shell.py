@@ -4,7 +4,6 @@ import asyncio
 import os
 import select
 import signal
-import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,6 +53,7 @@ class Shell:
         self._exit_code: int | None = None
         self._is_ended = False
         self._is_lost = False
+        self._is_adopted = keeper.adopts
         if launch.stop and launch.owed:
             launch.owed.touch()
         with launch.log.open("wb") as log:
@@ -96,7 +96,7 @@ class Shell:
             return
         self._is_ended = True
         hang_up(self._channel)
-        if self._is_lost or sys.platform != "linux":  # There a keeper cannot adopt orphans.
+        if self._is_lost or not self._is_adopted:
             end_processes(self.owner)
 
     def _has_news(self) -> bool:

@@ -8,7 +8,7 @@ from qaloop.core.record import now
 
 SLIP_SECONDS = 5.0
 """A gap between two looks that is longer than any load explains."""
-WINDING_UP = (timedelta(seconds=8), timedelta(minutes=1))
+WINDING_UP = (timedelta(seconds=10), timedelta(minutes=1))
 
 
 def last_round_ends(started: datetime, deadline: datetime) -> datetime:

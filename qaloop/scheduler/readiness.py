@@ -6,6 +6,7 @@ from qaloop.core.personas import load_persona
 from qaloop.core.plugins import require_plugin
 from qaloop.core.project import Project
 from qaloop.core.text import counted
+from qaloop.sandbox.containment.level import find_containment
 from qaloop.sandbox.workspace import Workspace
 from qaloop.scheduler.plan import Plan
 
@@ -69,6 +70,8 @@ def notices_for(workspace: Workspace, plan: Plan) -> list[str]:
             f"The night tests commit {source.base_commit[:10]}, without your "
             f"{counted(len(changes), 'uncommitted change')} ({shown})."
         )
+    if project.config.app.start:
+        notices.append(str(find_containment(project.config)))
     if plan.jobs > 1 and (why := _why_one_at_a_time(project)):
         notices.append(f"Rounds run one at a time, whatever --jobs says: {why}.")
     return notices

@@ -3,7 +3,7 @@ so that it can be done after any crash, and so that a copy of the project finds 
 
 import os
 import re
-import shutil
+import time
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -14,9 +14,14 @@ from qaloop.core.project import Project
 from qaloop.core.record import Record
 from qaloop.core.text import one_line
 from qaloop.sandbox.environment import OWNER
+from qaloop.sandbox.keeper.client import await_keepers
+from qaloop.sandbox.leftovers import owner_of, run_stop_commands, sandboxes_in
 from qaloop.sandbox.processes import end_processes, mark_of, owned_by
+from qaloop.sandbox.stamps import remove
 
 GRACE_SECONDS = 1.0
+STOPPING_SECONDS = 5.0
+"""What is left of the ten seconds for `stop` commands. One that needs longer is run again afterwards."""
 FOLDER_NOTE = "night.folder"
 
 
@@ -58,42 +63,70 @@ def night_folder(project: Project) -> Path | None:
 
 
 def running_processes(project: Project) -> list[Started]:
-    owner = night_owner(project)
-    everything = owned_by(owner, night_folder(project))
-    numbers = {int(n) for each in everything for n in re.findall(rf"{owner}/round-(\d+)", mark_of(each))}
-    round_of = {each.pid: number for number in numbers for each in owned_by(round_owner(project, number))}
+    owner, folder = night_owner(project), night_folder(project)
+    everything = owned_by([owner, *_sandbox_owners(folder)], folder)
+    round_of = {}
+    for process in filter(_is_worker, everything):
+        with suppress(psutil.Error):
+            if number := re.search(rf"{owner}/round-(\d+)", mark_of(process)):
+                lane = Path(process.environ()["TMPDIR"]).parent
+                its = owned_by([number[0], *_sandbox_owners(lane)], lane)
+                round_of |= dict.fromkeys(its, int(number[1]))
     found = []
     for process in everything:
         with suppress(psutil.Error):
             command = one_line(" ".join(process.cmdline()) or process.name())
-            found.append(Started(pid=process.pid, round=round_of.get(process.pid), command=command))
+            found.append(Started(pid=process.pid, round=round_of.get(process), command=command))
     return sorted(found, key=lambda each: (each.round or 0, each.pid))
 
 
-def clear_round(owner: str, folder: Path) -> None:
+def clear_round(owner: str, lane: Path) -> None:
     """Its builds stay for the next round."""
-    end_processes(owner, GRACE_SECONDS, folder)
-    remove_folder(folder / "tmp")
+    _end_in_order(owner, lane)
+    remove(lane / "tmp")
 
 
 def end_night_processes(project: Project) -> None:
-    end_processes(night_owner(project), GRACE_SECONDS, night_folder(project))
+    _end_in_order(night_owner(project), night_folder(project))
+
+
+def run_owed_stops(folder: Path) -> None:
+    """The services' `stop` commands that were cut short, or never begun."""
+    with suppress(OSError):  # On a full disk they stay owed.
+        run_stop_commands(folder)
 
 
 def remove_night_folder(project: Project) -> None:
     if folder := night_folder(project):
-        remove_folder(folder)
+        run_owed_stops(folder)
+        remove(folder)
     (project.state_folder / FOLDER_NOTE).unlink(missing_ok=True)
 
 
-def remove_folder(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    for inside, folders, _ in os.walk(folder):  # Some tools, such as Go, leave theirs read-only.
-        for path in (Path(inside), *(Path(inside, name) for name in folders)):
-            with suppress(OSError):
-                if not path.is_symlink():
-                    path.chmod(0o700)
-    shutil.rmtree(folder, ignore_errors=True)
+def _end_in_order(owner: str, folder: Path | None) -> None:
+    """The round goes first. Its sandboxes' keepers then run the services' `stop` commands, while the services
+    are still there to be stopped. Whatever is left after that is ended."""
+    for worker in filter(_is_worker, owned_by(owner)):
+        with suppress(psutil.Error):
+            worker.kill()
+    sandboxes, began = sandboxes_in(folder) if folder else [], time.monotonic()
+    for kept in sandboxes:
+        patience = STOPPING_SECONDS if any(kept.glob("*.stop")) else GRACE_SECONDS
+        with suppress(OSError):
+            await_keepers(kept, began + patience - time.monotonic())
+    end_processes([owner, *map(owner_of, sandboxes)], GRACE_SECONDS, folder)
+
+
+def _is_worker(process: psutil.Process) -> bool:
+    """A round's own process, and not the reaper that leads its session."""
+    try:
+        return "qaloop.rounds" in process.cmdline() and os.getsid(process.pid) != process.pid
+    except (psutil.Error, OSError):
+        return False
+
+
+def _sandbox_owners(folder: Path | None) -> list[str]:
+    return [owner_of(kept) for kept in sandboxes_in(folder)] if folder else []
 
 
 def _key(project: Project) -> str:

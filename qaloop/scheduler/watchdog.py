@@ -13,7 +13,7 @@ from qaloop.core.text import one_line
 from qaloop.rounds.job import Job
 from qaloop.sandbox.environment import OWNER
 from qaloop.scheduler.clock import NightClock
-from qaloop.scheduler.remains import clear_round, mark, round_owner
+from qaloop.scheduler.remains import clear_round, mark, round_owner, run_owed_stops
 
 LOOK_SECONDS = 0.25
 PARTING_SECONDS = 2.0
@@ -53,6 +53,8 @@ class Watchdog:
                 await asyncio.wait([listening], timeout=PARTING_SECONDS)
         finally:
             await asyncio.to_thread(clear_round, self._owner, self._job.workspace.folder)
+            if not why_cut():  # Or else they wait until the report is written.
+                await asyncio.to_thread(run_owed_stops, self._job.workspace.folder)
             with suppress(TimeoutError):  # What it said last, such as a model's cost, still counts.
                 await asyncio.wait_for(asyncio.gather(listening, process.wait()), 1)
         # One that fails as it is being ended fails because of that.
@@ -71,7 +73,7 @@ class Watchdog:
         with self._log.open("wb") as errors:
             return await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", "qaloop.rounds", label),
-                *(() if self._config.subreaper else ("--no-subreaper",)),
+                *(() if self._job.workspace.project.config.sandbox.subreaper else ("--no-subreaper",)),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=errors,

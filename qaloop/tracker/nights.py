@@ -6,7 +6,15 @@ from typing import TypeVar
 
 from sqlalchemy import Connection, func, insert, select, update
 
-from qaloop.core.events import CommandEnded, Event, NightEnded, NightResumed, RoundEnded, RoundStarted, parse_event
+from qaloop.core.events import (
+    CommandEnded,
+    Event,
+    NightEnded,
+    NightResumed,
+    RoundEnded,
+    RoundStarted,
+    parse_event,
+)
 from qaloop.core.nights import Night, Pulse, Round, Timeline
 from qaloop.core.record import Record, now
 from qaloop.tracker.database import Database

@@ -14,5 +14,3 @@ class NightConfig(Record):
     looking_share: float = Field(default=0.3, ge=0, lt=1)
     """The part of the time that surveys and explorers keep, however many tickets wait."""
     keep_awake: bool = True
-    subreaper: bool = True
-    """Whether a round adopts its orphans, on Linux."""

@@ -24,8 +24,9 @@ _open_keepers: dict["Keeper", Path] = {}
 
 
 class Keeper:
-    def __init__(self, wrapper: Sequence[str], folder: Path) -> None:
+    def __init__(self, wrapper: Sequence[str], folder: Path, adopts: bool = True) -> None:
         """`wrapper` is the command that contains it, if any. Its lock and its log go in `folder`."""
+        self.adopts = adopts and sys.platform == "linux"
         self._log = folder / "keeper.log"
         self._control, theirs = socket.socketpair()
         self._control.settimeout(PATIENCE_SECONDS)
@@ -33,6 +34,7 @@ class Keeper:
             fcntl.flock(lock, fcntl.LOCK_SH)
             files = (theirs.fileno(), lock.fileno())
             command = [*wrapper, str(PYTHON), "-I", "-S", "-X", "utf8", str(PROGRAM), *map(str, files)]
+            command += [] if self.adopts else [program.NO_SUBREAPER]
             # Neither a child of the round nor marked as its own: it must outlive a round that is killed.
             subprocess.run(
                 ["/bin/sh", "-c", '"$@" &', "sh", *command],
@@ -103,11 +105,11 @@ def hang_up(channel: socket.socket) -> None:
             pass
 
 
-def await_keepers(folder: Path) -> None:
+def await_keepers(folder: Path, seconds: float = PATIENCE_SECONDS) -> None:
     """Those of a round that died may still be stopping its services."""
     for keeper in [keeper for keeper, home in _open_keepers.items() if home == folder]:
         keeper.close()
-    end = time.monotonic() + PATIENCE_SECONDS
+    end = time.monotonic() + seconds
     with (folder / "keeper.lock").open("a") as lock:
         while time.monotonic() < end:
             with suppress(BlockingIOError):

@@ -24,6 +24,7 @@ GRACE_SECONDS = 2.0
 STOP_SECONDS = 30.0
 POLL_SECONDS = 0.005
 PR_SET_CHILD_SUBREAPER = 36
+NO_SUBREAPER = "--no-subreaper"
 RESET_ON_CLOSE = struct.pack("ii", 1, 0)
 
 
@@ -121,7 +122,7 @@ class Command:
 
 def adopt_orphans() -> None:
     """So that a process which detaches itself is still a descendant. Elsewhere it is found by its mark."""
-    if sys.platform == "linux":
+    if sys.platform == "linux" and NO_SUBREAPER not in sys.argv:
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 

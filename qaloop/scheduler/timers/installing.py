@@ -32,11 +32,16 @@ def installed_timer() -> TimerKind | None:
 def usual_timer() -> TimerKind:
     if sys.platform == "darwin":
         return "launchd"
-    if shutil.which("systemctl") and not _run("systemctl", "--user", "show-environment", check=False).returncode:
+    if (
+        shutil.which("systemctl")
+        and not _run("systemctl", "--user", "show-environment", check=False).returncode
+    ):
         return "systemd"
     if shutil.which("crontab"):
         return "cron"
-    raise CannotRun("Neither a systemd user session nor cron was found. Keep `qaloop schedule` running instead.")
+    raise CannotRun(
+        "Neither a systemd user session nor cron was found. Keep `qaloop schedule` running instead."
+    )
 
 
 def install_timer(kind: TimerKind, schedules: list[Schedule]) -> str:
@@ -89,7 +94,9 @@ def _agent() -> Path:
 
 
 def _log() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "qaloop" / "schedule.log"
+    return (
+        Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "qaloop" / "schedule.log"
+    )
 
 
 def _render(template: str, schedules: list[Schedule]) -> str:

@@ -75,10 +75,14 @@ class Timer:
 
     def _start_what_is_due(self) -> None:
         schedules = self._schedules()
-        standings = {root: found for each in schedules for root in each.projects if (found := self._look(root))}
+        standings = {
+            root: found for each in schedules for root in each.projects if (found := self._look(root))
+        }
         awake = [(each, root) for each in schedules for root in each.projects if root in standings]
         for schedule, root in awake:
-            is_starting = root in self._nights.values() and time.monotonic() < self._starts[root][-1] + TICK_SECONDS
+            is_starting = (
+                root in self._nights.values() and time.monotonic() < self._starts[root][-1] + TICK_SECONDS
+            )
             if standings[root].needs_resuming and not is_starting and self._may_start(root):
                 return self._start(schedule, root, None)
         if self._nights or any(each.has_the_turn for each in standings.values()):

@@ -37,7 +37,9 @@ class Window(Record):
             opens = datetime.combine(day, self.opens, zone)
             closes = datetime.combine(day + timedelta(days=self.closes <= self.opens), self.closes, zone)
             # In UTC, since Python compares times of one zone by what the clock reads.
-            found = Opening(name=f"{opens:%Y-%m-%dT%H:%M}", opens=opens.astimezone(UTC), closes=closes.astimezone(UTC))
+            found = Opening(
+                name=f"{opens:%Y-%m-%dT%H:%M}", opens=opens.astimezone(UTC), closes=closes.astimezone(UTC)
+            )
             if day.weekday() in self.days and found.closes > max(at, found.opens):
                 return found
             day += timedelta(days=1)
