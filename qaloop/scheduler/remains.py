@@ -65,7 +65,7 @@ def night_folder(project: Project) -> Path | None:
 def running_processes(project: Project) -> list[Started]:
     owner, folder = night_owner(project), night_folder(project)
     everything = owned_by([owner, *_sandbox_owners(folder)], folder)
-    round_of = {}
+    round_of: dict[psutil.Process, int] = {}
     for process in filter(_is_worker, everything):
         with suppress(psutil.Error):
             if number := re.search(rf"{owner}/round-(\d+)", mark_of(process)):
