@@ -2,6 +2,7 @@
 without qaloop's own marks."""
 
 import os
+import signal
 import subprocess
 import time
 from contextlib import suppress
@@ -74,10 +75,15 @@ class Place:
                 commands.append(" ".join(process.cmdline())[:200])
         return [*commands, *map(str, self.temp.iterdir())]
 
+    def kill_all(self, sparing=()):
+        """At one stroke, so that none can tidy up after another."""
+        for number in (signal.SIGSTOP, signal.SIGSTOP, signal.SIGKILL):
+            for process in set(self.processes()) - set(sparing):
+                with suppress(psutil.Error):
+                    process.send_signal(number)
+
     def close(self):
-        for process in self.processes():
-            with suppress(psutil.Error):
-                process.kill()
+        self.kill_all()
         for process in self._started:
             process.kill()
             process.wait()
