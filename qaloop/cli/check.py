@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from qaloop.cli.options import AllowWrites, AsJson
+from qaloop.cli.options import AllowRemote, AllowWrites, AsJson
 from qaloop.cli.output import say, say_json, tell_notices
 from qaloop.core.project import find_project
 from qaloop.core.text import counted
@@ -16,10 +16,11 @@ from qaloop.proof.checking import check_pages
 def check(
     *urls: Annotated[str, Parameter(help="Addresses of a running app, or paths in this project's own.")],
     allow_writes: AllowWrites = False,
+    allow_remote: AllowRemote = False,
     as_json: AsJson = False,
 ) -> int:
     running = next((url for url in urls if "://" in url), None)
-    project = find_project(Path.cwd(), running, allow_writes)
+    project = find_project(Path.cwd(), running, allow_writes, allow_remote)
     findings = asyncio.run(check_pages(project, urls, tell_notices))
     if as_json:
         say_json([finding.public() for finding in findings])

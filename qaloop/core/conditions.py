@@ -20,6 +20,7 @@ class Condition(Record):
 
 
 DESKTOP = Condition()
+PHONE = Condition(width=390, height=844)
 THEMES: tuple[Theme, ...] = ("light", "dark")
 STANDARD = tuple(
     Condition(width=width, height=height, theme=theme)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
-from qaloop.core.conditions import DESKTOP, Condition, Theme
+from qaloop.core.conditions import DESKTOP, Condition, Hardship, Theme
 from qaloop.core.documents import load_document
 from qaloop.core.record import Record
 from qaloop.core.steps import Action, Capture, Expectation, ExpectCaptures, ExpectNever, Type, Viewport
@@ -34,22 +34,25 @@ class Flow(Record):
     viewport: Viewport = (DESKTOP.width, DESKTOP.height)
     theme: Theme = DESKTOP.theme
     locale: str = DESKTOP.locale
+    hardship: Hardship | None = None
     steps: tuple[Step, ...]
 
     @property
     def condition(self) -> Condition:
         width, height = self.viewport
-        return Condition(width=width, height=height, theme=self.theme, locale=self.locale)
+        return Condition(
+            width=width, height=height, theme=self.theme, locale=self.locale, hardship=self.hardship
+        )
 
     def at(self, condition: Condition) -> "Flow":
         viewport = (condition.width, condition.height)
         return self.model_copy(
-            update={"viewport": viewport, "theme": condition.theme, "locale": condition.locale}
+            update={"viewport": viewport, **condition.model_dump(exclude={"width", "height"})}
         )
 
     def to_json(self) -> str:
         """One step a line, so that the file reads and diffs well."""
-        head = self.model_dump(mode="json", exclude={"steps"})
+        head = self.model_dump(mode="json", exclude={"steps"}, exclude_none=True)
         lines = [f'  "{key}": {json.dumps(value, ensure_ascii=False)},' for key, value in head.items()]
         steps = ",\n".join(f"    {_step_json(step)}" for step in self.steps)
         return "\n".join(["{", *lines, '  "steps": [', steps, "  ]", "}", ""])

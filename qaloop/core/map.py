@@ -6,8 +6,8 @@ from qaloop.core.conditions import Condition
 from qaloop.core.flow import Flow
 from qaloop.core.record import Record
 
-MoveKind = Literal["open", "operate", "fill", "walk", "strain"]
-"""Follow a link; use a control; send a form; run the walkers; run those that need a clean start each."""
+MoveKind = Literal["open", "operate", "hover", "fill", "walk", "strain"]
+"""Follow a link; use or hover over a control; send a form; run the walkers; run those that start afresh."""
 MoveOutcome = Literal["done", "failed", "blocked", "unsafe"]
 
 REASONS: dict[MoveOutcome | None, str] = {

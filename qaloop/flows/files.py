@@ -40,7 +40,7 @@ def load_checked(path: Path, project: Project) -> Flow:
     for number, step in enumerate(flow.steps, 1):
         try:
             if isinstance(step, ExpectWalker):
-                walker_named(step.walker)
+                walker_named(step.walker, project)
             elif isinstance(step, Type) and step.env:
                 read_secret(step.env, public=project.config.app.url)
         except UsageError as error:

@@ -86,7 +86,7 @@ class Runner:
         driver = self._host.driver
         match step:
             case steps.ExpectWalker():
-                return _unmet(await walker_fault(step, driver))
+                return _unmet(await walker_fault(step, self._host))
             case steps.ExpectNever():
                 return _unmet(await elements.happened(step.that, driver, lambda: self.perform(step.during)))
             case steps.ExpectCommand():

@@ -1,21 +1,28 @@
 """The expectation that a walker finds nothing."""
 
+from dataclasses import replace
+
 from qaloop.core import steps
 from qaloop.core.errors import ActionError
-from qaloop.drivers.protocol import Driver
-from qaloop.walkers.protocol import Screen
+from qaloop.flows.host import Host
 from qaloop.walkers.registry import walker_named
+from qaloop.walkers.silence import unsilenced
 
 
-async def walker_fault(expectation: steps.ExpectWalker, driver: Driver) -> str | None:
-    walker = walker_named(expectation.walker)
-    ids = {match.id for match in await driver.find(expectation.target)} if expectation.target else None
+async def walker_fault(expectation: steps.ExpectWalker, host: Host) -> str | None:
+    driver, walker = host.driver, walker_named(expectation.walker, host.project)
+    url = await driver.location()
+    ids = (
+        frozenset(match.id for match in await driver.find(expectation.target)) if expectation.target else None
+    )
     if ids is not None and not ids:
         raise ActionError(f"There is no {expectation.target} on the page.")
-    walk = await walker.walk(Screen(driver, names_culprits=False))
+    screen = replace(host.screen(), names_culprits=False, only=ids, only_fault=expectation.fault)
+    walk = await walker.walk(screen)
     for fault in walk.faults:
         is_on_target = ids is None or any(culprit.id in ids for culprit in fault.culprits)
-        if is_on_target and expectation.fault in (None, fault.kind):
+        is_asked_about = is_on_target and expectation.fault in (None, fault.kind)
+        if is_asked_about and (ids or expectation.fault or await unsilenced(screen, walker.name, fault, url)):
             return f"{fault.title}. {fault.actual}"
     if not walk.examined:
         raise ActionError(f"The {walker.name} walker found nothing to examine.")

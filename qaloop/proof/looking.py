@@ -2,43 +2,58 @@
 
 from collections.abc import Sequence
 
-from qaloop.core.events import Progress, ScreenWalked
-from qaloop.core.findings import Finding, Fingerprint
+from qaloop.core.errors import ActionError
+from qaloop.core.events import Notice
+from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
-from qaloop.core.steps import Action, ExpectWalker
+from qaloop.core.map import ScreenIdentity
+from qaloop.core.steps import Action
+from qaloop.proof.looker import Looker
+from qaloop.proof.sighted import each_once
+from qaloop.proof.variants import look_at_variant, variants_of
+from qaloop.screens.view import read_view
 from qaloop.stage.stage import Stage
-from qaloop.walkers.protocol import Screen
-from qaloop.walkers.registry import all_walkers
-from qaloop.walkers.sweep import Sighting, sweep
+from qaloop.tracker.tracker import Tracker
+from qaloop.walkers.registry import acting_walkers, all_walkers
 
 
-async def look(stage: Stage, route: Sequence[Action]) -> list[Finding]:
-    """`route` is what led from a clean start to the screen that the stage shows."""
-    url = await stage.driver.location()
-    swept = await sweep(
-        Screen(stage.driver),
-        all_walkers(),
-        lambda condition: stage.emit(Progress(doing=f"walking {url}", condition=condition)),
-    )
-    stage.emit(ScreenWalked(url=url, conditions=swept.conditions, examined=swept.examined))
-    return [_finding(sighting, url, route) for sighting in swept.sightings]
+async def look(stage: Stage, route: Sequence[Action], acting: bool = False) -> list[Finding]:
+    """`route` is what led from a clean start to the screen that the stage shows.
+
+    The screen is left as it is, unless `acting` lets the walkers use the app and start it afresh.
+    """
+    flow = _flow_of(stage, route)
+    looker = Looker(stage, flow)
+    findings = await looker.sweep(all_walkers(stage.project))
+    if acting:
+        findings += await looker.act(acting_walkers(stage.project))
+    looker.announce()
+    for variant in variants_of(stage.project, looker.unseen_theme) if acting else ():
+        try:
+            findings += (await look_at_variant(stage, flow, variant))[0]
+        except ActionError as error:
+            stage.emit(Notice(text=f"A screen could not be reached in the variant {variant.name}: {error}"))
+    return each_once(findings)
 
 
-def _finding(sighting: Sighting, url: str, route: Sequence[Action]) -> Finding:
-    fault = sighting.fault
-    target = fault.culprits[0].target if fault.culprits else None
-    expectation = ExpectWalker(walker=sighting.walker, target=target, fault=fault.kind)
-    return Finding(
-        walker=sighting.walker,
-        title=fault.title,
-        expected=fault.expected,
-        actual=fault.actual,
-        severity=fault.severity,
-        url=url,
-        targets=tuple(culprit.label for culprit in fault.culprits),
-        widths=sighting.widths,
-        themes=sighting.themes,
-        conditions=sighting.conditions,
-        flow=Flow(name=fault.title, steps=(*route, expectation)).at(sighting.conditions[0]),
-        fingerprint=Fingerprint(kind=sighting.walker, template=fault.template, observed=fault.kind),
-    )
+async def recognise(stage: Stage, tracker: Tracker) -> ScreenIdentity:
+    return (await read_view(stage.driver, tracker.map.moves.places())).identity()
+
+
+async def look_if_new(
+    stage: Stage, tracker: Tracker, night: int, route: Sequence[Action]
+) -> list[Finding] | None:
+    """Puts the screen on the map, and leaves it as it is. None if it has been walked tonight."""
+    screen, flow = await recognise(stage, tracker), _flow_of(stage, route)
+    tracker.map.note_reached(screen, flow, night)
+    if tracker.map.is_walked(screen.key, night):
+        return None
+    looker = Looker(stage, flow)
+    findings = await looker.sweep(all_walkers(stage.project))
+    looker.announce()
+    tracker.map.note_walked(screen.key, looker.conditions, night)
+    return findings
+
+
+def _flow_of(stage: Stage, route: Sequence[Action]) -> Flow:
+    return Flow(steps=tuple(route)).at(stage.started_at)

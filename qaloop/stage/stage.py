@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import timedelta
 
-from qaloop.core.conditions import Condition
+from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.errors import ActionError, AppError
 from qaloop.core.events import AppReached, Emit, Progress
 from qaloop.core.flow import Flow
@@ -21,6 +21,7 @@ from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.shell import Result
 from qaloop.sandbox.workspace import Workspace
 from qaloop.stage.limits import Limits, allowed_origins
+from qaloop.walkers.protocol import Screen
 
 COMMAND_LIMIT = timedelta(minutes=1)
 
@@ -37,10 +38,36 @@ class Stage:
         settings = DriverSettings(sandbox.url, allowed_origins(sandbox))
         self.driver: Driver = load_plugin("driver", app.driver)(settings)
         self.limits = Limits(sandbox, self.driver, emit)
+        self.started_at = DESKTOP
+        self._trail: list[Action] = []
         self._login = self.project.login()
         self._is_written = False
         self._stamp: Stamp | None = None
         self._was_reached = False
+
+    @property
+    def can_undo(self) -> bool:
+        """Whether a clean start takes back whatever is done in the app."""
+        return not self.is_attached and self.limits.may_write and not self.project.allow_writes
+
+    def screen(self, route: Flow | None = None) -> Screen:
+        """For walkers. `route` leads here from a clean start; without it, all that was done since does."""
+        way = route or Flow(steps=tuple(self._trail)).at(self.started_at)
+
+        async def reset() -> None:
+            condition = self.driver.condition
+            await self.clean_start(way.condition)
+            await self._open_home_for(way)
+            for step in way.steps:
+                if not isinstance(step, Expectation):
+                    await self.perform(step)
+            if self.driver.condition != condition:
+                await self.driver.set_condition(condition)
+
+        config = self.project.config.walkers
+        return Screen(
+            self.driver, config=config, app_url=self.sandbox.url, reset=reset, can_undo=self.can_undo
+        )
 
     async def load(self, commit: str | None) -> None:
         """Builds that commit; the next clean start runs it."""
@@ -61,11 +88,13 @@ class Stage:
             await self._log_in()
         self._forget_signals()
         self._is_written, self._stamp = False, self.sandbox.data.stamp()
+        self.started_at, self._trail = condition, []
         if not self._was_reached:
             self._was_reached = True
             self.emit(AppReached(url=self.sandbox.url))
 
     async def perform(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
+        self._trail.append(action)
         if isinstance(action, Goto):
             self._forget_signals()  # Walkers blame a page only for what happened since it was opened.
         if isinstance(action, Relaunch):

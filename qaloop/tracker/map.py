@@ -42,7 +42,8 @@ class Map:
 
     def is_walked(self, key: str, night: int) -> bool:
         with self._database.reading() as connection:
-            return connection.scalar(select(screens.c.walked_night).where(screens.c.key == key)) == night
+            walked = select(screens.c.id).where(screens.c.key == key, screens.c.walked_night == night)
+            return connection.scalar(walked) is not None
 
     def unreached(self) -> list[Unreached]:
         """The links, controls and forms that were seen, but that no night has got through."""

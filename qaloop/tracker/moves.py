@@ -29,8 +29,8 @@ class Moves:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def offer(self, offers: Iterable[Offer], night: int) -> None:
-        """A known move keeps its history, and takes the first route by which tonight found it."""
+    def offer(self, offers: Iterable[Offer], night: int) -> set[str]:
+        """The keys of tonight's moves. A known one keeps its history, and takes tonight's first route."""
         with self._database.writing() as connection:
             rows = connection.execute(select(moves.c.key, moves.c.likeness, moves.c.offered_night)).all()
             known = {row.key for row in rows}
@@ -52,6 +52,7 @@ class Moves:
                     connection.execute(insert(moves).values(row | {"visits": 0, "tries": 0}))
                 tonight.add(move.key)
                 alike[move.likeness] += 1
+        return tonight
 
     def take(self, night: int, round_number: int, standing_at: str | None = None) -> Move | None:
         """The least visited, and among those the most promising. No other round gets it meanwhile."""
@@ -78,7 +79,7 @@ class Moves:
             )
 
     def are_held(self, night: int) -> bool:
-        """Whether another round is at a move, and may yet find more."""
+        """Whether a round is at a move, and may yet find more."""
         with self._database.reading() as connection:
             held = select(moves.c.id).where(moves.c.outcome.is_(None), _is_held(night))
             return connection.scalar(held.limit(1)) is not None

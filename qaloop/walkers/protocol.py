@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
 from qaloop.core.conditions import Theme
+from qaloop.core.config import WalkersConfig
+from qaloop.core.errors import ActionError
 from qaloop.core.findings import Severity
 from qaloop.drivers.protocol import Driver, Identity
 
@@ -17,6 +19,10 @@ class SweepNotes:
     """The widths at which the style sheets begin a new layout."""
 
 
+async def _cannot_reset() -> None:
+    raise ActionError("There is no way back to this screen.")
+
+
 @dataclass(frozen=True)
 class Screen:
     """The app as it stands now. The driver's signals are those since the last clean start or `goto`."""
@@ -27,6 +33,24 @@ class Screen:
     switch_theme: Callable[[Theme], Awaitable[None]] | None = None
     """Switches theme in the app's own way, and ends on this screen. A sweep calls it after the system's."""
     sweep: SweepNotes | None = None
+    config: WalkersConfig = field(default_factory=WalkersConfig)
+    app_url: str = ""
+    reset: Callable[[], Awaitable[None]] = _cannot_reset
+    """Makes a clean start and comes back here. Elements have new ids afterwards."""
+    can_undo: bool = False
+    """Whether a reset takes back what a walker did to the app's data."""
+    only: frozenset[str] | None = None
+    """The ids of the elements that are asked about. A walker may spare itself the others."""
+    only_fault: str | None = None
+    done: set[str] | None = None
+    """What walkers have been through on earlier screens of this survey."""
+
+    def is_first_time(self, *key: str) -> bool:
+        """For a dear check of something that many screens share."""
+        is_first = self.done is None or "\n".join(key) not in self.done
+        if self.done is not None:
+            self.done.add("\n".join(key))
+        return is_first
 
 
 @dataclass(frozen=True)
@@ -69,3 +93,12 @@ class Walker:
     varies_with_theme: bool = False
     is_costly: bool = False
     """A sweep runs it at the standard sizes alone."""
+    acts: bool = False
+    """It uses the app, after the sweep, and leaves it anywhere. If it varies with size, on a phone too."""
+    is_app_wide: bool = False
+    """It acts on the first screen alone."""
+    is_wanted: Callable[[WalkersConfig], bool] = lambda _: True
+    fix_removes_culprit: bool = False
+    """Its flows name no target, since a target that is gone proves nothing."""
+    blames_the_unseen: bool = False
+    """Its fault is that something unseen can be reached, so hiding the culprit is a true fix."""

@@ -1,13 +1,40 @@
-"""The walkers that are installed."""
+"""The walkers that are installed, and a project's own."""
 
+from qaloop.core.config import WalkersConfig
+from qaloop.core.errors import UsageError
 from qaloop.core.plugins import load_plugin, plugin_names
+from qaloop.core.project import Project
+from qaloop.walkers.own import walkers_in
 from qaloop.walkers.protocol import Walker
 
+OWN = "qa/walkers"
 
-def walker_named(name: str) -> Walker:
+
+def walker_named(name: str, project: Project | None = None) -> Walker:
+    """A project's own walker takes the place of a built-in one of the same name."""
+    if own := _own(project).get(name):
+        return own
     walker: Walker = load_plugin("walker", name)
     return walker
 
 
-def all_walkers() -> list[Walker]:
-    return [walker_named(name) for name in plugin_names("walker")]
+def all_walkers(project: Project | None = None) -> list[Walker]:
+    """Those that only look, and so leave the screen as they found it."""
+    return [walker for walker in _wanted(project) if not walker.acts]
+
+
+def acting_walkers(project: Project | None = None) -> list[Walker]:
+    return [walker for walker in _wanted(project) if walker.acts]
+
+
+def _wanted(project: Project | None) -> list[Walker]:
+    walkers = {name: walker_named(name) for name in plugin_names("walker")} | _own(project)
+    config = project.config.walkers if project else WalkersConfig()
+    if unknown := [rule.walker for rule in config.silence if rule.walker not in walkers]:
+        raise UsageError(f'walkers.silence names "{unknown[0]}". The walkers are: {", ".join(walkers)}.')
+    off = {rule.walker for rule in config.silence if not (rule.fault or rule.target or rule.url)}
+    return [walker for name, walker in walkers.items() if name not in off and walker.is_wanted(config)]
+
+
+def _own(project: Project | None) -> dict[str, Walker]:
+    return {walker.name: walker for walker in walkers_in(project.given / OWN)} if project else {}

@@ -203,6 +203,8 @@ class WebDriver:
             locale=condition.locale,
         )
         await context.add_init_script(on_every_document())
+        if condition.hardship:
+            await context.add_init_script(source(f"hardships/{condition.hardship}.js"))
         self._listener.listen(context)
         context.on("request", self._traffic.on_request)
         context.on("page", self._on_page)

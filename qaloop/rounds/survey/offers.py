@@ -1,0 +1,185 @@
+"""The moves that a screen offers, and how soon each is worth making."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from qaloop.core.conditions import PHONE
+from qaloop.core.flow import Flow
+from qaloop.core.map import Move
+from qaloop.core.steps import Click, Goto, Press
+from qaloop.screens import places
+from qaloop.screens.controls import Control, controls_of
+from qaloop.screens.filling import choices_in
+from qaloop.screens.forms import Form, forms_of
+from qaloop.screens.spots import FIELDS, TOGGLES
+from qaloop.screens.view import View, digest
+from qaloop.screens.words import destroys, leaves
+from qaloop.tracker.moves import Offer
+
+# Ranks. New places come first, then what a click has just uncovered, then the rest from cheap to dear.
+NEW_PLACE, UNCOVERED, CONTROL, FORM, NARROW, QUERY = 12, 14, 20, 24, 28, 30
+TOGGLE, AWKWARD, HOVER, DESTRUCTIVE, LEAVING = 36, 44, 56, 64, 90
+LATEST_TURN = 20
+MOST_OF_ONE_PLACE = 8
+MOST_OF_ONE_QUERY = 6
+MOST_OF_THE_FRAME = 2
+"""A control of the frame does the same on every screen."""
+MOST_UNCOVERED = 3
+DEEPEST = 10
+
+
+@dataclass(frozen=True)
+class Position:
+    view: View
+    screen: str
+    route: Flow
+    has_changed_things: bool
+    patterns: list[str]
+    before: View | None = None
+    """What the last gesture was made on."""
+    by: Move | None = None
+
+
+def offers_at(here: Position, app_url: str) -> list[Offer]:
+    controls = controls_of(here.view)
+    offers = list(_links(here, controls, app_url))
+    if sum(isinstance(step, Click | Press) for step in here.route.steps) >= DEEPEST:
+        return offers
+    fresh, scope = _fresh(here, controls)
+    forms = forms_of(controls)
+    offers += [each for control in fresh for each in _uses(here, control, scope, forms)]
+    offers += [
+        each
+        for form in forms
+        if any(each in fresh for each in (*form.fields, form.button))
+        for each in _fillings(here, form)
+    ]
+    if all(isinstance(step, Goto) for step in here.route.steps) and here.route.viewport[0] > PHONE.width:
+        route = here.route.model_copy(update={"viewport": (PHONE.width, PHONE.height)})
+        key, label = f"narrow {here.view.place}", "its layout for phones"
+        offers.append(Offer(_move(here, key, "open", label, NARROW, route=route, likeness="narrow")))
+    return offers
+
+
+def _fresh(here: Position, controls: list[Control]) -> tuple[list[Control], str]:
+    """The controls that the screen before did not offer, and what tells them from their namesakes."""
+    before, view = here.before, here.view
+    if not (before and here.by and before.place == view.place):
+        return controls, ""
+    old = {control.key for control in controls_of(before)}
+    if before.headings - view.headings:  # One view has taken the place of another, at the same address.
+        return [each for each in controls if not (each.spot.is_in_frame and each.key in old)], here.screen
+    if before.features - view.features and view.features - before.features:
+        old.discard(here.by.control)  # Such as Next, in a wizard.
+    return [each for each in controls if each.key not in old], here.screen
+
+
+def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Offer]:
+    view = here.view
+    addresses: dict[str, Control] = {}
+    for link in controls:
+        href = link.node.url
+        address = href and not places.is_in_page(href) and places.address_of(href, view.url, app_url)
+        if address and not places.is_file(address):
+            addresses.setdefault(places.without_anchor(address), link)
+    patterns = [
+        *here.patterns,
+        *places.patterns_among(a for a, link in addresses.items() if not link.spot.is_in_frame),
+    ]
+    for address, link in _most_telling_first(addresses):
+        place, keys = places.place_of(address, patterns), places.changed_keys(address, view.url)
+        is_unsafe = leaves(link.name, address) or destroys(link.name, address)
+        rank = (
+            _unsafe_rank(link, address) if is_unsafe else QUERY if keys and place == view.place else NEW_PLACE
+        )
+        move = _move(
+            here,
+            f"open {address}",
+            "open",
+            str(link),
+            rank + (0 if places.holds_a_record(place) else min(link.turn, LATEST_TURN) // 2),
+            control=link.key,
+            url=address,
+            place=place,
+            likeness=f"{place}?{'&'.join(keys)}",
+            needs_route=here.has_changed_things,
+            is_unsafe=is_unsafe,
+        )
+        yield Offer(move, 2 if is_unsafe else MOST_OF_ONE_QUERY if "?" in address else MOST_OF_ONE_PLACE)
+
+
+def _most_telling_first(links: dict[str, Control]) -> list[tuple[str, Control]]:
+    """Of many copies, the one with the longest name and the last are the likeliest to differ."""
+    listed = list(links.items())
+    if len(listed) < places.MANY:
+        return listed
+    longest = max(listed, key=lambda each: len(each[1].name))
+    spread = listed[:: max(1, len(listed) // 4)]
+    return list(dict([*spread[:2], longest, *spread[2:], *listed[-3:], *listed]).items())
+
+
+def _uses(here: Position, control: Control, scope: str, forms: list[Form]) -> Iterator[Offer]:
+    node, spot, place = control.node, control.spot, here.view.place
+    if node.bounds and node.bounds.x >= here.route.viewport[0]:
+        return
+    if "navigation" in spot.context and node.role in ("link", "generic") and not scope:
+        move = _move(
+            here,
+            f"hover {control.key}",
+            "hover",
+            f"hovering over {control}",
+            HOVER + control.turn,
+            control=control.key,
+        )
+        yield Offer(move.model_copy(update={"likeness": "hover"}), 12)
+    if (node.url and not places.is_in_page(node.url)) or (node.role in FIELDS and node.role != "combobox"):
+        return
+    if choices_in(control) and any(control in form.fields and form.button for form in forms) and control.turn:
+        return
+    is_unsafe = leaves(control.name) or destroys(control.name)
+    is_minor = node.role in TOGGLES or node.role == "combobox" or (node.url and node.url[1:2].isalnum())
+    rank = _unsafe_rank(control) if is_unsafe else TOGGLE if is_minor else UNCOVERED if scope else CONTROL
+    is_repeat = bool(here.by and here.by.control == control.key)
+    move = _move(
+        here,
+        f"operate {place} {scope} {control.key}",
+        "operate",
+        str(control),
+        rank + min(control.turn, LATEST_TURN),
+        control=control.key,
+        likeness="" if is_repeat else f"{place} {control.key}" if scope else control.key,
+        is_unsafe=is_unsafe,
+    )
+    yield Offer(
+        move, MOST_OF_THE_FRAME if spot.is_in_frame or is_minor else MOST_UNCOVERED if scope else None
+    )
+
+
+def _fillings(here: Position, form: Form) -> Iterator[Offer]:
+    # With a new password, or a button that destroys, there may be no way back in.
+    is_unsafe = any("password" in field.name.lower() for field in form.fields) or any(
+        destroys(name) for name in (*here.view.headings, form.button.name if form.button else "")
+    )
+    for is_awkward in (False, True):
+        move = _move(
+            here,
+            f"fill {here.view.place} {form.key} {is_awkward}",
+            "fill",
+            f"{form}, with {'awkward' if is_awkward else 'plausible'} values",
+            AWKWARD if is_awkward else FORM,
+            control=form.key,
+            likeness=f"{form.key} {is_awkward}",
+            is_awkward=is_awkward,
+            is_unsafe=is_unsafe,
+        )
+        yield Offer(move, MOST_OF_THE_FRAME if form.fields[0].spot.is_in_frame else None)
+
+
+def _unsafe_rank(control: Control, url: str | None = None) -> int:
+    return LEAVING if leaves(control.name, url) else DESTRUCTIVE
+
+
+def _move(here: Position, key: str, kind: str, label: str, rank: int, **more: Any) -> Move:
+    fields = {"key": digest([key]), "kind": kind, "label": label, "rank": rank, "screen": here.screen}
+    return Move.model_validate(fields | {"route": here.route} | more)

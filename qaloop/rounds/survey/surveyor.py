@@ -1,0 +1,151 @@
+"""Makes one move at a time, and files what the walkers find."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from qaloop.core.errors import ActionError, AppError, WriteBlocked
+from qaloop.core.events import Progress
+from qaloop.core.findings import Finding, Fingerprint
+from qaloop.core.flow import Flow
+from qaloop.core.map import Move, MoveOutcome
+from qaloop.proof.filing import Filer
+from qaloop.rounds.survey import making
+from qaloop.rounds.survey.arrivals import Mapper
+from qaloop.rounds.survey.traveller import Traveller
+from qaloop.rounds.survey.walking import Walking
+from qaloop.screens.places import place_of
+from qaloop.screens.view import View, read_view
+from qaloop.stage.stage import Stage
+from qaloop.tracker.tracker import Tracker
+from qaloop.walkers.behaviour.dead_control import is_meant_to_act
+
+MOST_TRIES = 2
+
+
+class Surveyor:
+    def __init__(self, stage: Stage, tracker: Tracker, night: int) -> None:
+        self._stage, self._driver, self._map = stage, stage.driver, tracker.map
+        self._traveller = Traveller(stage)
+        self._mapper = Mapper(tracker.map, night, stage.sandbox.url)
+        self._walking = Walking(stage, self._traveller, tracker.map, night)
+        self._filer = Filer(stage, tracker, night)
+        self._tickets = tracker.tickets
+        self._told: set[tuple[Fingerprint, str]] = set()
+        self._tries: Counter[Fingerprint] = Counter()
+        self._screen: str | None = None
+
+    @property
+    def standing_at(self) -> str | None:
+        return self._screen if self._traveller.route else None
+
+    async def begin(self) -> None:
+        await self._traveller.go(route := Flow(steps=(self._stage.home,)))
+        if status := self._error_status(await self._driver.location()):
+            if status < 500:
+                raise AppError(
+                    f"{self._stage.sandbox.url} answers {status}. Set app.url to the app's first page."
+                )
+            await self._file(await self._walking.glance(route))
+            return
+        findings = await self._arrive(None, None)
+        self._walking.offer_app_wide(self._screen or "", route)
+        await self._file(findings)
+
+    async def make(self, move: Move) -> None:
+        self._stage.emit(
+            Progress(doing=f"surveying {move.url or move.label}", condition=move.route.condition)
+        )
+        outcome: MoveOutcome = "done"
+        findings: list[Finding] = []
+        try:
+            if move.is_unsafe and not self._stage.can_undo:
+                outcome = "unsafe"
+            else:
+                findings = await self._with_a_second_chance(move)
+        except (ActionError, WriteBlocked) as error:
+            outcome = "blocked" if isinstance(error, WriteBlocked) else "failed"
+            self._traveller.spoil()
+        if move.is_unsafe and outcome == "done":
+            self._traveller.spoil()
+        await self._file(findings)
+        self._map.moves.finish(move, outcome)
+
+    async def _with_a_second_chance(self, move: Move) -> list[Finding]:
+        """An earlier move may have ended the login, or changed data, without any sign."""
+        try:
+            return await self._make(move)
+        except ActionError as error:
+            if self._traveller.is_fresh or "covered" in str(error):
+                raise
+        self._traveller.spoil()
+        return await self._make(move)
+
+    async def _make(self, move: Move) -> list[Finding]:
+        if move.kind in ("walk", "strain"):
+            return await self._walking.make(move)
+        if move.kind == "open":
+            return await self._open(move)
+        await self._traveller.go(move.route)
+        before, signals = await self._view(), len(self._driver.signals)
+        if move.kind == "fill":
+            await making.fill(self._traveller, self._driver, move, before)
+            return await self._arrive(move, before)
+        control, identity = await making.operate(self._traveller, self._driver, move, before)
+        after = await self._view()
+        if (after.url, after.content, len(self._driver.signals)) != (before.url, before.content, signals):
+            return await self._arrive(move, before, after)
+        if move.kind == "operate" and is_meant_to_act(control):
+            return await self._walking.ask_if_dead(move.route, identity)
+        return (
+            await self._walking.glance(self._traveller.route or move.route) if move.kind == "operate" else []
+        )
+
+    async def _open(self, move: Move) -> list[Finding]:
+        await making.open_link(self._traveller, move)
+        view = await self._view()
+        status = self._error_status(view.url)
+        is_diverted = bool(move.url) and place_of(view.url) != place_of(move.url)
+        if (is_diverted or status in (401, 403)) and not self._traveller.is_fresh:
+            raise ActionError("The login may have ended.")
+        if status == 404 and move.control:  # A single-page app may know a page that its server does not.
+            await self._traveller.go(move.route)
+            await making.operate(self._traveller, self._driver, move, await self._view())
+            view = await self._view()
+        # The walk of the screen with the link tells of a broken one.
+        findings = [] if self._error_status(view.url) else await self._arrive(move, None, view)
+        if is_diverted:
+            self._traveller.spoil()
+        return findings
+
+    async def _arrive(self, by: Move | None, before: View | None, view: View | None = None) -> list[Finding]:
+        view, route = view or await self._view(), self._traveller.route
+        assert route is not None
+        is_a_page = any(spot.is_control or spot.node.role == "heading" for spot in view.spots)
+        if not self._error_status(view.url) and view.url.startswith("/") and (is_a_page or not by):
+            has_changed_things = await self._traveller.has_changed_things()
+            self._screen = self._mapper.note(view, route, has_changed_things, by, before)
+        return await self._walking.glance(route)
+
+    async def _file(self, findings: Sequence[Finding]) -> None:
+        """Each fault once for each address. One that will not replay is soon given up."""
+        untold = {(each.fingerprint, each.url): each for each in reversed(findings)}
+        worth = [
+            each for key, each in untold.items() if key not in self._told and self._tries[key[0]] < MOST_TRIES
+        ]
+        self._told |= set(untold)
+        new = {each.fingerprint for each in worth if not self._tickets.with_fingerprint(each.fingerprint)}
+        self._tries.update(new)
+        await self._filer.file(worth[::-1])
+        if new:
+            self._traveller.spoil()
+        for fingerprint in filter(self._tickets.with_fingerprint, new):
+            del self._tries[fingerprint]
+
+    async def _view(self) -> View:
+        return await read_view(self._driver, self._map.moves.places())
+
+    def _error_status(self, url: str) -> int | None:
+        pages = (each for each in reversed(self._driver.signals) if each.resource == "document")
+        return next(
+            (each.status for each in pages if each.url == url.partition("#")[0] and each.status), None
+        )

@@ -1,0 +1,83 @@
+"""Carrying out the moves that run walkers."""
+
+from qaloop.core.findings import Finding
+from qaloop.core.flow import Flow
+from qaloop.core.map import Move
+from qaloop.drivers.protocol import Identity
+from qaloop.proof.looker import Looker
+from qaloop.proof.variants import look_at_variant, variants_of
+from qaloop.rounds.survey.traveller import Traveller
+from qaloop.stage.stage import Stage
+from qaloop.tracker.map import Map
+from qaloop.tracker.moves import Offer
+from qaloop.walkers.registry import acting_walkers, all_walkers
+
+APP_WIDE = "the whole app"
+APP_WIDE_RANK, VARIANT_RANK = 26, 18
+DEAD = "dead-control"
+
+
+class Walking:
+    def __init__(self, stage: Stage, traveller: Traveller, map_: Map, night: int) -> None:
+        self._stage, self._traveller, self._map, self._night = stage, traveller, map_, night
+        self._done: set[str] = set()
+        looking, acting = all_walkers(stage.project), acting_walkers(stage.project)
+        self._quick = [w for w in looking if not (w.varies_with_size or w.varies_with_theme or w.is_costly)]
+        self._swept = [walker for walker in looking if walker not in self._quick]
+        # The survey clicks every control anyway, and asks about those that seem to do nothing.
+        self._dead = [walker for walker in acting if walker.name == DEAD]
+        self._app_wide = [walker for walker in acting if walker.is_app_wide]
+        self._acting = [walker for walker in acting if walker not in (*self._dead, *self._app_wide)]
+
+    async def glance(self, route: Flow) -> list[Finding]:
+        """The checks that are cheap enough to follow every move."""
+        return await Looker(self._stage, route, self._done).glance(self._quick)
+
+    async def ask_if_dead(self, route: Flow, control: Identity) -> list[Finding]:
+        findings = await self.glance(self._traveller.route or route)
+        self._traveller.lose_track()
+        return findings + await Looker(self._stage, route).glance(self._dead, only=control.id)
+
+    def offer_app_wide(self, screen: str, route: Flow) -> None:
+        if self._app_wide:
+            self._offer(screen, route, APP_WIDE, APP_WIDE_RANK)
+
+    async def make(self, move: Move) -> list[Finding]:
+        if move.kind == "strain" and move.control != APP_WIDE:
+            return await self._strain(move)
+        await self._traveller.go(move.route)
+        looker = Looker(self._stage, move.route, self._done)
+        if move.kind == "strain":
+            self._traveller.spoil()
+            return await looker.act(self._app_wide)
+        findings = await looker.glance(self._quick) + await looker.sweep(self._swept)
+        self._traveller.lose_track()
+        findings += await looker.act(self._acting)
+        looker.announce()
+        self._map.note_walked(move.screen, looker.conditions, self._night)
+        for variant in variants_of(self._stage.project, looker.unseen_theme):
+            self._offer(move.screen, move.route, variant.name, VARIANT_RANK)
+        return findings
+
+    async def _strain(self, move: Move) -> list[Finding]:
+        self._traveller.spoil()
+        for variant in variants_of(self._stage.project, "dark"):
+            if variant.name == move.control:
+                findings, conditions = await look_at_variant(self._stage, move.route, variant)
+                self._map.note_walked(move.screen, conditions, self._night)
+                return findings
+        return []  # An earlier night's config asked for it.
+
+    def _offer(self, screen: str, route: Flow, name: str, rank: int) -> None:
+        key = f"strain {screen} {name}"
+        move = Move(
+            key=key,
+            kind="strain",
+            label=name,
+            screen=screen,
+            route=route,
+            rank=rank,
+            control=name,
+            likeness=name,
+        )
+        self._map.moves.offer([Offer(move)], self._night)

@@ -1,0 +1,1 @@
+"""Walkers for what an app does, and fails to do."""

@@ -1,0 +1,101 @@
+"""A link within the app leads to a page."""
+
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from qaloop.core.errors import ActionError, WriteBlocked
+from qaloop.core.steps import Click
+from qaloop.drivers.protocol import Identity
+from qaloop.screens.controls import Control, controls_of
+from qaloop.screens.places import address_of, changed_keys, is_in_page, patterns_among, place_of
+from qaloop.screens.view import read_view
+from qaloop.screens.words import destroys, leaves
+from qaloop.walkers.asking import Script
+from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
+from qaloop.walkers.wording import sentence
+
+PAGE = Script((Path(__file__).with_suffix(".js"),))
+MOST_ASKED = 60
+MOST_OF_ONE_PLACE = 8
+MOST_FOLLOWED = 5
+GONE = (404, 410)
+
+
+async def walk(screen: Screen) -> Walk:
+    driver = screen.driver
+    links = await _links(screen)
+    signals = len(driver.signals)
+    asked = [address for address in links if screen.is_first_time("broken-link", address)][:MOST_ASKED]
+    statuses: dict[str, int] = await PAGE.one(driver, "statusesOf", asked) or {}
+    del driver.signals[signals:]  # These requests were not the page's.
+    suspects: dict[str, tuple[Control, Identity]] = {}
+    for address, status in statuses.items():
+        link, place = links[address]
+        if _is_broken(status) and place not in suspects:
+            with suppress(ActionError):
+                suspects[place] = link, await driver.identify(link.node.ref or "")
+    faults, unsure = [], set()
+    for index, (place, (link, identity)) in enumerate(list(suspects.items())[:MOST_FOLLOWED]):
+        try:
+            if index:
+                await screen.reset()
+            if answer := await _status_after_click(screen, identity):
+                faults.append(_fault(link, identity, place, answer))
+        except (ActionError, WriteBlocked):
+            unsure.add(identity.id)
+    return Walk(len(screen.only or links), tuple(faults), frozenset(unsure))
+
+
+async def _links(screen: Screen) -> dict[str, tuple[Control, str]]:
+    """By address, each with its place."""
+    view = await read_view(screen.driver)
+    found: dict[str, Control] = {}
+    for link in controls_of(view):
+        href = link.node.url
+        if not href or is_in_page(href) or leaves(link.name, href) or destroys(link.name, href):
+            continue
+        if address := address_of(href, view.url, screen.app_url):
+            found.setdefault(address.partition("#")[0], link)
+    if screen.only:
+        found = {address: link for address, link in found.items() if await _is_asked_about(screen, link)}
+    patterns, copies, links = patterns_among(found), Counter[str](), {}
+    for address, link in found.items():
+        place = "?".join([place_of(address, patterns) or "/", *changed_keys(address, view.url)])
+        copies[place] += 1
+        if copies[place] <= MOST_OF_ONE_PLACE:
+            links[address] = link, place
+    return links
+
+
+async def _is_asked_about(screen: Screen, link: Control) -> bool:
+    with suppress(ActionError):
+        return (await screen.driver.identify(link.node.ref or "")).id in (screen.only or ())
+    return False
+
+
+async def _status_after_click(screen: Screen, link: Identity) -> int | None:
+    """A single-page app may show a page that its server does not know."""
+    signals = len(screen.driver.signals)
+    await screen.driver.perform(Click(target=link.target))
+    pages = (each for each in screen.driver.signals[signals:] if each.resource == "document")
+    return next((each.status for each in pages if _is_broken(each.status or 0)), None)
+
+
+def _is_broken(status: int) -> bool:
+    return status in GONE or status >= 500
+
+
+def _fault(link: Control, identity: Identity, place: str, status: int) -> Fault:
+    return Fault(
+        kind="missing-page" if status in GONE else "server-error",
+        template=place,
+        title=sentence(f"{link} leads to {'a missing page' if status in GONE else 'a server error'}"),
+        expected="The link opens a page.",
+        actual=f"{link.node.url} answers {status}.",
+        severity="major",
+        culprits=(identity,),
+    )
+
+
+walker = Walker("broken-link", walk, varies_with_size=False, acts=True)

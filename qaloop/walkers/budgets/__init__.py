@@ -1,0 +1,1 @@
+"""Walkers for what an app costs, and for how it bears a poor machine."""

@@ -1,0 +1,1 @@
+"""Walkers for the palette and the menus that the config names."""

@@ -1,0 +1,1 @@
+"""Walkers that use the app without a pointer."""

@@ -1,0 +1,49 @@
+"""Tab never stops on something that cannot be seen."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from qaloop.walkers.in_page import Suspect, Wording, faults_of
+from qaloop.walkers.keyboard.tabbing import PAGE, does_focus_show, screen_stops, tab_to
+from qaloop.walkers.protocol import Screen, Walk, Walker
+from qaloop.walkers.wording import and_others
+
+MOST_TRIED = 3
+"""Of the stops that one box hides."""
+
+
+async def walk(screen: Screen) -> Walk:
+    examined, suspects = await screen_stops(screen, "unseenStops")
+    hidden: list[Suspect] = []
+    for _, copies in groupby(suspects, lambda suspect: suspect.template):
+        group = list(copies)
+        for index, suspect in enumerate(group[:MOST_TRIED]):
+            if screen.is_first_time("hidden-focus", suspect.template, suspect.text) and await _is_hidden(
+                screen, suspect
+            ):
+                hidden += group[index:]
+                break
+    # The usual fix hides the element for good, and then only its place in the page still finds it.
+    return Walk(examined, await faults_of(replace(screen, names_culprits=False), hidden, _word))
+
+
+async def _is_hidden(screen: Screen, suspect: Suspect) -> bool:
+    driver = screen.driver
+    return (
+        await tab_to(driver, suspect.id)
+        and bool(await PAGE.one(driver, "isUnseen", suspect.id))
+        and not await does_focus_show(driver)
+    )
+
+
+def _word(suspects: Sequence[Suspect]) -> Wording:
+    return Wording(
+        title=f"Tab reaches {suspects[0]}, which is hidden",
+        expected="Tab stops only on what can be seen.",
+        actual="The focus goes to it, and nothing on the screen shows where it is." + and_others(suspects),
+        severity="minor",
+    )
+
+
+walker = Walker("hidden-focus", walk, acts=True, blames_the_unseen=True)

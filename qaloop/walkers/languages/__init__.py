@@ -1,0 +1,1 @@
+"""Walkers for an app in other languages."""

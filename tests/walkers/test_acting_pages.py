@@ -1,0 +1,72 @@
+"""The pages of the walkers that act or need config. Each in `fail` ends with the edit that fixes it."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from qaloop.core.conditions import DESKTOP
+from qaloop.core.flow import Flow
+from qaloop.core.steps import Goto
+from qaloop.proof.looker import Looker
+from qaloop.walkers.behaviour import endless_spinner
+from qaloop.walkers.budgets import idle_frames
+from qaloop.walkers.registry import walker_named
+from tests.support.attached import attached_stage, configure
+from tests.support.site import HEAD
+
+pytestmark = pytest.mark.xdist_group("acting-pages")
+
+PAGES = Path(__file__).parent / "acting_pages"
+FIX = re.compile(r"<!-- fix: (.*) ==> (.*) -->")
+ROUTE = Flow(steps=(Goto(url="/"),))
+CONFIG = f"""
+[walkers]
+languages = {{ pseudo = true, pseudo_locale = "{DESKTOP.locale}" }}
+budgets = {{ memory_mb = 100 }}
+"""
+COMMANDS = {"command-search": 'commands.palette = "F2"', "ellipsis": 'commands.menus = ["File"]'}
+
+
+def pages_that(outcome):
+    pages = sorted(PAGES.glob(f"*/{outcome}/*.html"))
+    return pytest.mark.parametrize("page", pages, ids=[f"{page.parts[-3]}/{page.stem}" for page in pages])
+
+
+@pytest.fixture(scope="module")
+async def shared_stage(shared_site, tmp_path_factory):
+    async with attached_stage(tmp_path_factory.mktemp("project"), shared_site.url) as stage:
+        yield stage
+
+
+@pytest.fixture
+def stage(shared_stage, page, monkeypatch):
+    monkeypatch.setattr(endless_spinner, "PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr(idle_frames, "WATCHES", 1)
+    configure(shared_stage, CONFIG + COMMANDS.get(page.parts[-3], ""))
+    return shared_stage
+
+
+@pages_that("fail")
+async def test_a_faulty_page_gives_one_finding_whose_flow_fails_until_it_is_fixed(stage, site, page):
+    html, old, new, _ = FIX.split(page.read_text(encoding="utf-8"))
+    site.pages["/"] = HEAD + html
+    await stage.replay(ROUTE)
+
+    [finding] = await Looker(stage, ROUTE).glance([walker_named(page.parts[-3])])
+
+    assert (await stage.replay(finding.flow)).result == "failed"
+    site.pages["/"] = HEAD + html.replace(old, new)
+    verdict = await stage.replay(finding.flow)
+    assert (verdict.result, verdict.observed) == ("passed", "")
+
+
+@pages_that("pass")
+async def test_a_look_alike_is_examined_and_gives_no_fault(stage, site, page):
+    site.pages["/"] = HEAD + page.read_text(encoding="utf-8")
+    await stage.replay(ROUTE)
+
+    walk = await walker_named(page.parts[-3]).walk(stage.screen())
+
+    assert [fault.title for fault in walk.faults] == []
+    assert walk.examined > 0
