@@ -1,5 +1,6 @@
 """Rendering the templates in `reports/`. Every value is escaped, so text stays text."""
 
+import shlex
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -41,6 +42,7 @@ def _templates() -> Environment:
         "embedded": embedded,
         "local": _local,
         "one_line": one_line,
+        "quoted": lambda word: shlex.quote(str(word)),
     }
     return templates
 

@@ -1,0 +1,55 @@
+"""Which screens a night saw at which conditions, and what it did not reach."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from qaloop.core.conditions import DESKTOP, STANDARD, Condition
+from qaloop.core.map import MappedScreen, Unreached
+from qaloop.tracker.tracker import Tracker
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    url: str
+    walked: tuple[bool, ...]
+    """One for each of the grid's conditions."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    conditions: tuple[Condition, ...]
+    rows: list[Row]
+    """Every screen that any night knows; those with gaps first."""
+    unreached: dict[str, list[Unreached]]
+    """By reason."""
+
+    @property
+    def walked(self) -> int:
+        return sum(any(row.walked) for row in self.rows)
+
+    @property
+    def headings(self) -> list[tuple[str, str]]:
+        return [
+            (f"{each.width}×{each.height}", each.hardship or _locale_or_theme(each)) for each in self.conditions
+        ]
+
+
+def coverage_of(night: int, tracker: Tracker) -> Coverage:
+    screens = tracker.map.screens()
+    tonight = [screen.conditions if screen.walked_night == night else () for screen in screens]
+    conditions = tuple(dict.fromkeys([*STANDARD, *(each for seen in tonight for each in seen)]))
+    rows = [_row(screen, seen, conditions) for screen, seen in zip(screens, tonight, strict=True)]
+    unreached = defaultdict(list)
+    for place in tracker.map.unreached():
+        unreached[place.reason].append(place)
+    return Coverage(conditions, sorted(rows, key=lambda row: sum(row.walked)), dict(unreached))
+
+
+def _row(screen: MappedScreen, seen: Sequence[Condition], conditions: Sequence[Condition]) -> Row:
+    return Row(screen.title, screen.url, tuple(condition in seen for condition in conditions))
+
+
+def _locale_or_theme(condition: Condition) -> str:
+    return condition.theme if condition.locale == DESKTOP.locale else condition.locale

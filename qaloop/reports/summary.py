@@ -1,0 +1,113 @@
+"""All that is told about a night, whatever the format."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from qaloop.core.events import AppReached, FindingDropped, ModelReplied, Notice
+from qaloop.core.nights import Night, Timeline
+from qaloop.core.project import Project
+from qaloop.core.text import counted
+from qaloop.reports.backlog import Backlog, backlog_after
+from qaloop.reports.coverage import Coverage, coverage_of
+from qaloop.tracker.tally import NightTally
+from qaloop.tracker.tracker import Tracker
+
+NIGHTS_SHOWN = 14
+
+
+@dataclass(frozen=True)
+class Cost:
+    calls: int
+    tokens: int
+    usd: float
+    covered_usd: float
+    """What a subscription covered, at list prices."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    name: str
+    night: Night | None
+    was_reached: bool
+    backlog: Backlog
+    notices: list[str]
+    timeline: Timeline
+    cost: Cost
+    dropped: list[FindingDropped]
+    coverage: Coverage
+    past: list[NightTally]
+
+    @property
+    def proved(self) -> int:
+        return sum(each.confidence == "proved" for each in (*self.backlog.new, *self.backlog.regressed))
+
+    @property
+    def has_looked(self) -> bool:
+        """Only then does "no new bugs" mean anything."""
+        rounds = self.night.rounds if self.night else ()
+        has_explored = any(each.kind == "explore" and each.outcome == "done" for each in rounds)
+        return self.was_reached and bool(self.coverage.walked or has_explored)
+
+    @property
+    def tone(self) -> Literal["good", "warn", "bad"]:
+        if not self.was_reached:
+            return "bad" if self.night and self.night.state != "running" else "warn"
+        is_clean = self.has_looked and not (self.backlog.new or self.backlog.regressed or self._shortfall)
+        return "good" if is_clean else "warn"
+
+    @property
+    def sentence(self) -> str:
+        if not (night := self.night):
+            return "No night has run here yet."
+        is_running = night.state == "running"
+        if not self.was_reached:
+            if is_running:
+                return "The night is running, and has not reached the app yet."
+            return f"Nothing was tested: {'no round reached the app' if night.rounds else 'no round ran'}."
+        *first, last = self._deeds(night)
+        deeds = f"{', '.join(first)}, and {last}" if first else last
+        opening = "So far, the night" if is_running else "The night"
+        return f"{opening} {deeds}" + (f", but {self._shortfall}." if self._shortfall else ".")
+
+    def _deeds(self, night: Night) -> list[str]:
+        backlog = self.backlog
+        counts = ((len(backlog.new), "new bug"), (len(backlog.regressed), "regression"))
+        found = " and ".join(counted(*each) for each in counts if each[0])
+        where = f" on {counted(self.coverage.walked, 'screen')}" if self.coverage.walked else ""
+        fixed = sum(each.outcome == "committed" for each in night.rounds)
+        deeds = [f"found {found or 'no new bugs'}{where}" if found or self.has_looked else "walked no screen"]
+        deeds += [f"fixed {counted(fixed, 'ticket')}"] if fixed else []
+        return deeds + ([f"closed {counted(len(backlog.closed), 'ticket')}"] if backlog.closed else [])
+
+    @property
+    def _shortfall(self) -> str:
+        if not (night := self.night) or night.state == "running":
+            return ""
+        if night.state != "finished":
+            return "it failed" if night.state == "failed" else f"it was {night.state}"
+        if lost := sum(each.outcome in ("failed", "stalled") for each in night.rounds):
+            return f"{lost} of its {counted(len(night.rounds), 'round')} broke down"
+        surveys = {each.outcome for each in night.rounds if each.kind == "survey"}
+        return "its survey did not finish" if surveys and "done" not in surveys else ""
+
+
+def summarise(project: Project, tracker: Tracker, night: Night | None) -> Summary:
+    number = night.id if night else 0
+    replies = tracker.nights.events(number, ModelReplied)
+    return Summary(
+        name=project.root.name,
+        night=night,
+        was_reached=bool(tracker.nights.events(number, AppReached)),
+        backlog=backlog_after(number, tracker),
+        notices=list(dict.fromkeys(each.text for each in tracker.nights.events(number, Notice))),
+        timeline=tracker.nights.timeline(number) if night else Timeline(spans=()),
+        cost=Cost(
+            calls=len(replies),
+            tokens=sum(each.input_tokens + each.output_tokens for each in replies),
+            usd=sum(each.cost_usd for each in replies),
+            covered_usd=sum(each.covered_usd for each in replies),
+        ),
+        dropped=tracker.nights.events(number, FindingDropped),
+        coverage=coverage_of(number, tracker),
+        past=tracker.tally.by_night()[-NIGHTS_SHOWN:],
+    )
