@@ -32,7 +32,8 @@ class Coverage:
     @property
     def headings(self) -> list[tuple[str, str]]:
         return [
-            (f"{each.width}×{each.height}", each.hardship or _locale_or_theme(each)) for each in self.conditions
+            (f"{each.width}×{each.height}", each.hardship or _locale_or_theme(each))
+            for each in self.conditions
         ]
 
 

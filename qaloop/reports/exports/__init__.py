@@ -1,0 +1,1 @@
+"""Nights and tickets in the forms that other tools take."""

@@ -1,0 +1,45 @@
+"""The faults that a project already knows, in a file that it commits, so that CI fails only on new ones."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal
+
+from qaloop.core.documents import load_document
+from qaloop.core.errors import UsageError
+from qaloop.core.findings import Finding, Fingerprint
+from qaloop.core.record import Record
+from qaloop.reports.pages import write_whole
+
+
+class Known(Record):
+    title: str = ""
+    """For the reader; only the fingerprint is compared."""
+    fingerprint: Fingerprint
+
+
+class Baseline(Record):
+    version: Literal[1] = 1
+    known: tuple[Known, ...]
+
+    def lacks(self, finding: Finding) -> bool:
+        return all(each.fingerprint != finding.fingerprint for each in self.known)
+
+
+def load_baseline(path: Path | None, is_updated: bool = False) -> Baseline:
+    """Empty without a path, and for a file that is about to be written for the first time."""
+    if is_updated and not path:
+        raise UsageError("--update-baseline needs --baseline FILE, such as qa/baseline.json.")
+    if path and not (path.exists() or is_updated):
+        raise UsageError(f"There is no baseline {path}. Write it once with --update-baseline.")
+    return load_document(path, json.loads, Baseline) if path and path.exists() else Baseline(known=())
+
+
+def extend_baseline(path: Path, findings: Iterable[Finding]) -> Baseline:
+    """It only adds: one run sees only some pages, and must not forget what is known of the others."""
+    found = (Known(title=finding.title, fingerprint=finding.fingerprint) for finding in findings)
+    known = {each.fingerprint: each for each in (*found, *load_baseline(path, is_updated=True).known)}
+    baseline = Baseline(known=tuple(sorted(known.values(), key=lambda each: each.fingerprint.digest)))
+    lines = ",\n".join(f"  {each.model_dump_json()}" for each in baseline.known)  # One a line, for diffs.
+    write_whole(path, f'{{"version": 1, "known": [\n{lines}\n]}}\n')
+    return baseline

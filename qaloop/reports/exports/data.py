@@ -1,0 +1,42 @@
+"""A night as JSON. Each ticket has the keys of `qaloop tickets --json`."""
+
+import json
+from dataclasses import asdict
+from typing import Any, get_args
+
+from qaloop.core.nights import SpanKind
+from qaloop.reports.backlog import Work
+from qaloop.reports.summary import Summary
+
+
+def night_json(summary: Summary) -> str:
+    backlog, coverage = summary.backlog, summary.coverage
+    lists = ("new", "regressed", "older", "closed", "opinions")
+    document = {
+        "version": 1,
+        "summary": summary.sentence,
+        "reached_app": summary.was_reached,
+        "night": summary.night.model_dump(mode="json") if summary.night else None,
+        "notices": summary.notices,
+        "decisions": [
+            work.ticket.public() | {"why": work.ticket.waits_because} for work in backlog.decisions
+        ],
+        "fixes": [_fix(work) for work in backlog.fixes],
+        **{name: [ticket.public() for ticket in getattr(backlog, name)] for name in lists},
+        "seconds": {kind: summary.timeline.total(kind).total_seconds() for kind in get_args(SpanKind)},
+        "cost": asdict(summary.cost),
+        "dropped": [{"title": each.title, "reason": each.reason} for each in summary.dropped],
+        "conditions": [condition.model_dump(mode="json") for condition in coverage.conditions],
+        "screens": [asdict(row) for row in coverage.rows],
+        "unreached": [place.model_dump() for places in coverage.unreached.values() for place in places],
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _fix(work: Work) -> dict[str, Any]:
+    attempt = work.attempt
+    checks = attempt.receipt.checks if attempt and attempt.receipt else ()
+    return work.ticket.public() | {
+        "receipt": [check.model_dump() for check in checks],
+        "patch": attempt.patch if attempt else "",
+    }

@@ -1,0 +1,109 @@
+"""A night or a ticket as Markdown, in which text from an app, a model or a person stays text."""
+
+import re
+import shlex
+from collections.abc import Iterable
+
+from qaloop.core.durations import format_duration
+from qaloop.core.text import counted, one_line, printable
+from qaloop.core.tickets import Ticket
+from qaloop.reports.backlog import Work
+from qaloop.reports.summary import Summary
+
+LONGEST_TEXT = 2000
+_MARKUP = re.compile(r"[\\`*_\[\]<>#|~&$]|:(?=\w+:|//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", re.I)
+_CALLS_SOMEONE = re.compile(r"(@|#|\bGH-)(?=\w)", re.I)
+"""GitHub reads these as a mention or a reference even after a backslash, so a word joiner breaks them."""
+
+
+def as_text(text: object) -> str:
+    escaped = _MARKUP.sub(r"\\\g<0>", one_line(str(text), LONGEST_TEXT))
+    return _CALLS_SOMEONE.sub(r"\1&NoBreak;", escaped)
+
+
+def fenced(text: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{printable(text).rstrip()}\n{fence}"
+
+
+def ticket_markdown(ticket: Ticket) -> str:
+    """Without its title."""
+    finding = ticket.finding
+    facts = {
+        "Severity": ", ".join((ticket.severity, ticket.confidence, *ticket.flags)),
+        "Expected": finding.expected,
+        "Actual": finding.actual,
+        "Pages": ", ".join(ticket.urls),
+        "When": finding.when,
+        "Proof": ticket.replays and f"failed in {ticket.failures} of {counted(ticket.replays, 'replay')}",
+        "First bad commit": ticket.first_bad_commit,
+    }
+    return _paragraphs(
+        "\n".join(f"- **{name}:** {as_text(fact)}" for name, fact in facts.items() if fact),
+        f"From a clean start, at {as_text(finding.flow.condition)}:",
+        "\n".join(f"{number}. {as_text(step)}" for number, step in enumerate(finding.flow.steps, 1)),
+    )
+
+
+def night_markdown(summary: Summary) -> str:
+    backlog = summary.backlog
+    merging = [fenced(f"git merge {shlex.quote(branch)}", "sh") for branch in backlog.branches]
+    waiting = (f"{_title(work.ticket)}: {as_text(work.ticket.waits_because)}" for work in backlog.decisions)
+    return (
+        _paragraphs(
+            f"# qaloop: {as_text(summary.name)}",
+            as_text(summary.sentence),
+            fenced(summary.night.reason) if summary.night and summary.tone == "bad" else "",
+            _listed(map(as_text, summary.notices)),
+            _section("Needs a decision", _listed(waiting)),
+            _section("Fixes, ready to merge", *merging, *map(_fix, backlog.fixes)),
+            _section("New and regressed", *(_whole(ticket) for group in backlog.groups for ticket in group)),
+            _section("Still open", _listed(map(_title, backlog.older))),
+            _section("Closed", _listed(map(_title, backlog.closed))),
+            _section("Opinions", *map(_whole, backlog.opinions)),
+            _section("The night itself", _listed(_accounts(summary))) if summary.night else "",
+            _section("Dropped", _listed(as_text(f"{each.title}. {each.reason}") for each in summary.dropped)),
+        )
+        + "\n"
+    )
+
+
+def _accounts(summary: Summary) -> list[str]:
+    timeline, coverage = summary.timeline, summary.coverage
+    spent = (f"{format_duration(timeline.total(kind))} {kind}" for kind in ("worked", "stalled", "waiting"))
+    return [
+        f"Time: {', '.join(spent)}",
+        f"Cost: {summary.cost.usd:.2f} USD, for {counted(summary.proved, 'proved bug')}",
+        f"Screens walked: {coverage.walked} of {len(coverage.rows)}",
+        *(f"Never reached: {len(places)}. {reason}" for reason, places in coverage.unreached.items()),
+    ]
+
+
+def _fix(work: Work) -> str:
+    attempt = work.attempt
+    checks = attempt.receipt.checks if attempt and attempt.receipt else ()
+    return _paragraphs(
+        f"### {_title(work.ticket)}",
+        _listed(as_text(f"{check.name}. {check.observed}") for check in checks),
+        fenced(attempt.patch, "diff") if attempt and attempt.patch_file else "",
+    )
+
+
+def _whole(ticket: Ticket) -> str:
+    return _paragraphs(f"### {_title(ticket)}", ticket_markdown(ticket))
+
+
+def _title(ticket: Ticket) -> str:
+    return f"Ticket {ticket.id}: {as_text(ticket.title)}"
+
+
+def _section(heading: str, *parts: str) -> str:
+    return _paragraphs(f"## {heading}", *parts) if any(parts) else ""
+
+
+def _listed(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def _paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))

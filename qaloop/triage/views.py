@@ -1,0 +1,82 @@
+"""The parts of the triage page, as HTML. The page's script only swaps them in."""
+
+from pathlib import Path
+
+from qaloop.core.nights import Night
+from qaloop.core.project import Project
+from qaloop.core.record import Record, now
+from qaloop.reports.backlog import shown_attempt
+from qaloop.reports.pages import render_page
+from qaloop.tracker.search import Query
+from qaloop.tracker.tracker import Tracker
+
+PAGE_SIZE = 50
+
+
+class ListAsked(Record):
+    query: Query
+    page: int = 0
+    holding: int | None = None
+    """The page with this ticket instead, if it matches: the user's place, wherever new tickets push it."""
+
+
+class Listing(Record):
+    html: str
+    page: int
+    pages: int
+    total: int
+
+
+class Pulse(Record):
+    revision: int
+    """Of the tickets."""
+    night: str
+    is_stoppable: bool
+    labels: list[str]
+
+
+class Views:
+    def __init__(self, project: Project, tracker: Tracker) -> None:
+        self._project = project
+        self._tracker = tracker
+        self._labels: tuple[int, list[str]] = (-1, [])
+
+    def page(self) -> str:
+        return render_page("triage/page.html", name=self._project.root.name)
+
+    def listing(self, asked: ListAsked) -> Listing:
+        search = self._tracker.search
+        numbers = search.numbers(asked.query)
+        pages = max(1, -(-len(numbers) // PAGE_SIZE))
+        page = numbers.index(asked.holding) // PAGE_SIZE if asked.holding in numbers else asked.page
+        page = max(0, min(page, pages - 1))
+        found = search.page(asked.query.model_copy(update={"offset": page * PAGE_SIZE, "limit": PAGE_SIZE}))
+        html = render_page(
+            "triage/list.html", tickets=found.tickets, has_any=bool(numbers or search.counts())
+        )
+        return Listing(html=html, page=page, pages=pages, total=found.total)
+
+    def ticket(self, number: int) -> str:
+        ticket = self._tracker.tickets.get(number)
+        attempt = shown_attempt(ticket, self._tracker)
+        return render_page("triage/ticket.html", ticket=ticket, attempt=attempt, address=self._address)
+
+    def pulse(self) -> Pulse:
+        night, revision = self._tracker.nights.latest(), self._tracker.search.revision()
+        if self._labels[0] != revision:
+            self._labels = revision, self._tracker.search.labels()
+        return Pulse(
+            revision=revision,
+            night=self._night(night),
+            is_stoppable=bool(night and not night.ended),
+            labels=self._labels[1],
+        )
+
+    def _night(self, night: Night | None) -> str:
+        changes = self._tracker.tally.changes_in(night.id) if night else []
+        kinds = [change.kind for change in changes]
+        pulse = self._tracker.nights.pulse()
+        return render_page("triage/night.html", night=night, pulse=pulse, kinds=kinds, now=now())
+
+    def _address(self, file: Path | None) -> str:
+        return f"files/{file.relative_to(self._project.state_folder).as_posix()}" if file else ""
