@@ -1,10 +1,12 @@
 import pytest
+from playwright.async_api import async_playwright, expect
 
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.project import find_project
 from qaloop.core.steps import Goto
 from qaloop.drivers import protocol
 from qaloop.drivers.protocol import DriverSettings
+from qaloop.drivers.web.browser import launch
 from qaloop.drivers.web.driver import WebDriver
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.stage.stage import open_stage
@@ -58,3 +60,23 @@ async def attached_stage(shared_site, tmp_path_factory):
     with open_workspace(project) as workspace:
         async with open_stage(workspace, lambda event: None) as stage:
             yield stage
+
+
+@pytest.fixture(scope="session")
+async def shared_browser():
+    async with async_playwright() as playwright:
+        browser = await launch(playwright)
+        expect.set_options(timeout=30_000)  # The machine may be starved.
+        yield browser
+        await browser.close()
+
+
+@pytest.fixture
+async def page(shared_browser):
+    """Bare Playwright, for qaloop's own pages. An error in their scripts fails the test."""
+    errors = []
+    page = await shared_browser.new_page(viewport={"width": 1280, "height": 800})
+    page.on("pageerror", lambda error: errors.append(error))
+    yield page
+    await page.context.close()
+    assert errors == []

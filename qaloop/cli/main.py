@@ -20,6 +20,8 @@ COMMANDS = {
     "ticket": "Show, triage or file tickets.",
     "fix": "Run one fix round now.",
     "report": "Write the morning page and print its path.",
+    "triage": "Serve the triage page.",
+    "export": "Hand tickets to GitHub, Playwright or Markdown.",
     "policy": "Ask what the command policy would answer.",
     "mcp": "Offer the app to any MCP client, on stdio.",
 }

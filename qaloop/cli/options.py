@@ -1,5 +1,6 @@
 """The options that several commands take."""
 
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -10,3 +11,5 @@ AllowRemote = Annotated[bool, Parameter(help="Test an app that is not on this ma
 AsJson = Annotated[bool, Parameter(name="--json", help="Print JSON, and nothing else.")]
 TicketId = Annotated[int, Parameter(name="ID", help="A ticket's number.")]
 Backend = Annotated[str | None, Parameter(help="Use this model back end, whatever the config says.")]
+BaselineFile = Annotated[Path | None, Parameter(help="A file of known faults: exit 1 only for others.")]
+UpdateBaseline = Annotated[bool, Parameter(help="Add today's faults to that file.")]

@@ -8,15 +8,19 @@ from cyclopts import Parameter
 
 from qaloop.cli.night_view import night_view
 from qaloop.cli.options import AllowRemote, AllowWrites, Backend, Url
-from qaloop.cli.output import say
+from qaloop.cli.output import say, tell_notices
 from qaloop.core.durations import next_time, parse_clock, parse_duration
-from qaloop.core.errors import CannotRun, UsageError
+from qaloop.core.errors import CannotRun, QaloopError, UsageError
+from qaloop.core.events import Notice
 from qaloop.core.nights import Night
 from qaloop.core.project import Project, find_project
 from qaloop.core.record import now
+from qaloop.reports.exports.message import recipients_of, send_message
 from qaloop.reports.morning import report_path
+from qaloop.reports.summary import summarise
 from qaloop.scheduler.night import run_night
 from qaloop.scheduler.plan import Plan, parse_choices
+from qaloop.tracker.tracker import Tracker
 
 Only = Annotated[str, Parameter(help="The kinds of round to run, like survey,fix.")]
 Personas = Annotated[tuple[str, ...], Parameter(help="Explore as this persona; may be repeated.")]
@@ -47,9 +51,20 @@ def run_and_show(project: Project, plan: Plan) -> Night:
 
 def conclude(project: Project, night: Night) -> Night:
     say(f"Report: {report_path(project, night.id)}")
+    _tell_recipients(project, night)
     if night.state == "failed":
         raise CannotRun(night.reason)
     return night
+
+
+def _tell_recipients(project: Project, night: Night) -> None:
+    """A message that is lost does not undo the night."""
+    try:
+        if recipients := recipients_of(project):
+            summary = summarise(project, Tracker(project), night)
+            send_message(recipients, summary, report_path(project, night.id), project.config.report.attach)
+    except QaloopError as error:
+        tell_notices(Notice(text=str(error)))
 
 
 def _deadline(duration: str, until: str | None) -> datetime:

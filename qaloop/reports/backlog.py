@@ -42,6 +42,12 @@ class Backlog:
         return list(alike.values())
 
     @property
+    def unmerged(self) -> list[Ticket]:
+        """Every bug that the base branch still has: open, or fixed only on a night's branch."""
+        fixed = (work.ticket for work in self.fixes if work.ticket.confidence != "opinion")
+        return list({each.id: each for each in (*self.regressed, *self.new, *self.older, *fixed)}.values())
+
+    @property
     def branches(self) -> list[str]:
         return sorted({work.ticket.fix_branch for work in self.fixes if work.ticket.fix_branch})
 

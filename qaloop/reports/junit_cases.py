@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 from qaloop.core.text import printable
 
+Problem = Literal["failure", "error", "skipped"]
 TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
@@ -16,7 +17,7 @@ TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 class Case:
     name: str
     source: str
-    problem: Literal["failure", "error", "skipped"] | None = None
+    problem: Problem | None = None
     message: str = ""
     detail: str = ""
     seconds: float = 0

@@ -1,12 +1,12 @@
-"""Rendering the templates in `reports/`. Every value is escaped, so text stays text."""
+"""Rendering the templates in `reports/`. In a page every value is escaped, so text stays text."""
 
+import os
 import shlex
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from qaloop.core.assets import asset_folder
 from qaloop.core.durations import format_duration
@@ -21,19 +21,26 @@ def render_page(template: str, /, **values: object) -> str:
 def write_whole(path: Path, text: str) -> Path:
     """Whoever opens the file meanwhile, or after a crash, finds the old text or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, prefix=".", delete=False) as draft:
-        draft.write(text)
-    return Path(draft.name).replace(path)
+    if path.exists() and not path.is_file():  # /dev/stdout must not be replaced; a folder is refused here.
+        path.write_text(text, encoding="utf-8")
+        return path
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        return draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @cache
 def _templates() -> Environment:
     templates = Environment(
         loader=FileSystemLoader(asset_folder("reports")),
-        autoescape=True,
+        autoescape=select_autoescape(disabled_extensions=["js"], default=True),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
     templates.filters |= {
         "counted": counted,

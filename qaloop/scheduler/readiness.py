@@ -6,6 +6,7 @@ from qaloop.core.personas import load_persona
 from qaloop.core.plugins import require_plugin
 from qaloop.core.project import Project
 from qaloop.core.text import counted
+from qaloop.reports.exports.message import recipients_of
 from qaloop.sandbox.containment.level import find_containment
 from qaloop.sandbox.workspace import Workspace
 from qaloop.scheduler.plan import Plan
@@ -18,6 +19,7 @@ def require_usable(workspace: Workspace, plan: Plan) -> None:
     project = workspace.project
     require_plugin("driver", project.config.app.driver)
     project.login()
+    recipients_of(project)
     for name in plan.personas:
         load_persona(name, project.given)
     if project.config.model.backend != "none" and (plan.wants("explore") or plan.wants("fix")):

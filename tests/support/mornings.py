@@ -72,7 +72,9 @@ class Morning:
 
     def fix(self, ticket):
         where = {"commit": "abc123" * 6, "branch": BRANCH, "night": self.night}
-        facts = AttemptFacts(ticket=ticket.id, outcome="committed", summary="Move it", receipt=RECEIPT, **where)
+        facts = AttemptFacts(
+            ticket=ticket.id, outcome="committed", summary="Move it", receipt=RECEIPT, **where
+        )
         self.tracker.attempts.record(facts, Work(PATCH, picture("red"), picture("green")))
         self.tracker.tickets.record_fix(ticket.id, PATCH, RECEIPT, **where)
         self.round("fix", "committed")
@@ -93,7 +95,12 @@ def busy_morning(folder):
     for name in ("Pin", "Share", "Print"):
         morning.file(f"{name} has no name", severity="minor")
     steps = (Goto(url="/"), Click(target=Target(text=HOSTILE)), ExpectVisible(target=Target(text="Milk")))
-    told = {"expected": HOSTILE, "actual": HOSTILE, "labels": ("bug", HOSTILE[:50]), "flow": Flow(steps=steps)}
+    told = {
+        "expected": HOSTILE,
+        "actual": HOSTILE,
+        "labels": ("bug", HOSTILE[:50]),
+        "flow": Flow(steps=steps),
+    }
     morning.file(HOSTILE, walker=None, severity="critical", **told)
     morning.file("The page feels crowded", walker=None, replays=0, flow=Flow(steps=steps[:1]))
     morning.tell(events.Notice(text=HOSTILE))

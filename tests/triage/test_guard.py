@@ -19,7 +19,9 @@ def morning(tmp_path):
 
 
 def status_of(url, body=None, **headers):
-    return httpx2.request("POST" if body else "GET", url, json=body, headers=headers, trust_env=False).status_code
+    return httpx2.request(
+        "POST" if body else "GET", url, json=body, headers=headers, trust_env=False
+    ).status_code
 
 
 def test_only_the_page_itself_reads_or_changes_the_tracker(morning, serve):

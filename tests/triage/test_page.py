@@ -107,7 +107,9 @@ async def test_a_ticket_shows_its_film_strip_and_history_as_text(tmp_path, serve
 
 async def test_a_ticket_is_replayed_from_the_page(tmp_path, serve, page):
     morning = Morning(make_project(tmp_path, {"index.html": SOUND_PAGE})).begin()
-    morning.file("Sell is missing", flow=Flow(steps=(Goto(url="/"), ExpectVisible(target=Target(text="Sell")))))
+    morning.file(
+        "Sell is missing", flow=Flow(steps=(Goto(url="/"), ExpectVisible(target=Target(text="Sell"))))
+    )
     await opened(page, serve(morning.end()), "Sell is missing")
     await page.keyboard.press("r")
     await expect(page.locator("#replayed")).to_contain_text("It still fails.", timeout=120_000)

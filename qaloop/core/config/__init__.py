@@ -4,6 +4,7 @@ from qaloop.core.config.app import AppConfig
 from qaloop.core.config.fix import FixConfig
 from qaloop.core.config.model import ModelConfig
 from qaloop.core.config.night import NightConfig
+from qaloop.core.config.report import ReportConfig
 from qaloop.core.config.sandbox import SandboxConfig
 from qaloop.core.config.tickets import TicketsConfig
 from qaloop.core.config.walkers import WalkersConfig
@@ -27,5 +28,6 @@ class Config(Record):
     model: ModelConfig = ModelConfig()
     fix: FixConfig = FixConfig()
     night: NightConfig = NightConfig()
+    report: ReportConfig = ReportConfig()
     tickets: TicketsConfig = TicketsConfig()
     walkers: WalkersConfig = WalkersConfig()

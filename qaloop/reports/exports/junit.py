@@ -1,16 +1,15 @@
 """A night as JUnit: a new bug fails, a known one is skipped, and a night that tested nothing is an error."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from qaloop.core.tickets import Ticket
-from qaloop.reports.junit_cases import Case, junit_document
+from qaloop.reports.junit_cases import Case, Problem, junit_document
 from qaloop.reports.summary import Summary
 
 
 def night_junit(summary: Summary, new: Sequence[Ticket]) -> str:
     night, failing = summary.night, {ticket.id for ticket in new}
-    problem: Literal["error"] | None = None if summary.was_reached else "error"
+    problem: Problem | None = None if summary.was_reached else "error"
     seconds = summary.timeline.total("worked").total_seconds()
     reason = night.reason if night else ""
     return junit_document(
@@ -25,7 +24,7 @@ def night_junit(summary: Summary, new: Sequence[Ticket]) -> str:
     )
 
 
-def _case(ticket: Ticket, problem: Literal["failure", "skipped"] | None) -> Case:
+def _case(ticket: Ticket, problem: Problem | None) -> Case:
     finding = ticket.finding
     steps = (f"{number}. {step}" for number, step in enumerate(finding.flow.steps, 1))
     detail = "\n".join([f"Expected: {finding.expected}", f"When: {finding.when}", *steps])

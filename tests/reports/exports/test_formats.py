@@ -12,7 +12,8 @@ MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 @pytest.mark.parametrize(
-    "text", [HOSTILE, "# a", "- a", "1. a", "1) a", "> a", "---", "a\n\n# b", "&lt; \\* ~~a~~", "![a](b)", "===="]
+    "text",
+    [HOSTILE, "# a", "- a", "1. a", "1) a", "> a", "---", "a\n\n# b", "&lt; \\* ~~a~~", "![a](b)", "===="],
 )
 def test_text_stays_text_in_markdown(text):
     _, inline, _ = blocks = MARKDOWN.parse(as_text(text))

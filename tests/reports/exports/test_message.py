@@ -30,7 +30,9 @@ def test_a_night_ends_with_one_message_even_if_the_app_never_started(tmp_path, i
 
 def test_the_message_lists_the_tickets_and_may_carry_the_page(morning, inbox):
     (morning.folder / "addresses.txt").write_text(inbox.address)
-    (morning.folder / "qaloop.toml").write_text(STATIC + '[report]\nnotify = ["addresses.txt"]\nattach = true')
+    (morning.folder / "qaloop.toml").write_text(
+        STATIC + '[report]\nnotify = ["addresses.txt"]\nattach = true'
+    )
     assert qaloop(morning.folder, "report", "--send").exit_code == 0
     [message] = inbox
     assert "Fixed, ready to merge:\n2. Save is hidden behind the footer" in message["message"]
