@@ -23,6 +23,8 @@ RULES = {
     "7d6734": "unnamed-image",
     "afw4f7": "contrast",
     "59br37": "cut-off",
+    "80af7b": "focus-trap",
+    "oj04fd": "focus-ring",
 }
 CONDITIONS = {"59br37": Condition(width=640, height=512)}
 """The rule on clipped text names its window."""

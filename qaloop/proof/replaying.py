@@ -187,8 +187,9 @@ def sharing_replays(stage: Stage, items: Iterable[Item], flow_of: Callable[[Item
 
 def _can_share(stage: Stage, flow: Flow) -> bool:
     try:
-        return isinstance(last := flow.steps[-1], ExpectWalker) and not getattr(
-            walker_named(last.walker), "acts", False
+        return (
+            isinstance(last := flow.steps[-1], ExpectWalker)
+            and not walker_named(last.walker, stage.project).acts
         )
     except UsageError:
         return False

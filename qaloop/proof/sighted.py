@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from qaloop.core.conditions import THEMES, Condition
+from qaloop.core.conditions import THEMES
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
-from qaloop.core.steps import ChangeCondition, ExpectWalker, Goto
+from qaloop.core.steps import ExpectWalker
 from qaloop.walkers.protocol import Walker
 from qaloop.walkers.sweep import Sighting
 
@@ -13,10 +13,6 @@ from qaloop.walkers.sweep import Sighting
 def finding_of(sighting: Sighting, walker: Walker, url: str, route: Flow) -> Finding:
     fault, condition = sighting.fault, sighting.conditions[0]
     target = fault.culprits[0].target if fault.culprits and not walker.fix_removes_culprit else None
-    steps = route.steps
-    if _size(condition) != route.viewport and not all(isinstance(step, Goto) for step in steps):
-        # The controls on the way may exist only at the size at which they were used.
-        steps = (ChangeCondition(viewport=route.viewport), *steps, ChangeCondition(viewport=_size(condition)))
     expectation = ExpectWalker(walker=walker.name, target=target, fault=fault.kind)
     return Finding(
         walker=walker.name,
@@ -30,7 +26,7 @@ def finding_of(sighting: Sighting, walker: Walker, url: str, route: Flow) -> Fin
         widths=sighting.widths,
         themes=sighting.themes,
         conditions=sighting.conditions,
-        flow=Flow(name=fault.title, steps=(*steps, expectation)).at(condition),
+        flow=Flow(name=fault.title, steps=(*route.steps, expectation)).at(condition),
         fingerprint=Fingerprint(kind=walker.name, template=fault.template, observed=fault.kind),
     )
 
@@ -43,7 +39,3 @@ def each_once(findings: Iterable[Finding]) -> list[Finding]:
         themes = tuple(theme for theme in THEMES if theme in (*first.themes, *finding.themes))
         merged[finding.fingerprint] = first.model_copy(update={"themes": themes})
     return list(merged.values())
-
-
-def _size(condition: Condition) -> tuple[int, int]:
-    return condition.width, condition.height

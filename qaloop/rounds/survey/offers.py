@@ -81,7 +81,7 @@ def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Of
     for link in controls:
         href = link.node.url
         address = href and not places.is_in_page(href) and places.address_of(href, view.url, app_url)
-        if address and not places.is_file(address):
+        if address and address != view.url and not places.is_file(address):
             addresses.setdefault(places.without_anchor(address), link)
     patterns = [
         *here.patterns,
