@@ -40,7 +40,6 @@ class Commands:
         """Variables on top of the setting's."""
         self._foreign, self._emit = foreign, emit
         self._keepers: dict[Place, tuple[Keeper, list[str]]] = {}
-        self._view: View | None = None
 
     def keeper(self, place: Place = "inside") -> Keeper:
         if not self._keepers and place != "inside":
@@ -57,7 +56,6 @@ class Commands:
         self._foreign.end_guard()
         while self._keepers:
             self._keepers.popitem()[1][0].close()
-        self._view = None
 
     def start(
         self,
@@ -103,11 +101,12 @@ class Commands:
             raise self.failure(f"app.{key} failed: `{command}` {result.ending}.", result.output, has_network)
 
     def failure(self, what: str, output: str, has_network: bool = False) -> AppError:
-        is_online = has_network or self.setting.containment.has_network
-        hint = containment_hint(output, self._view, is_online) if self._view else ""
-        return AppError(
-            "\n".join(filter(None, (f"{what} {last_words(output)}", self._foreign.explanation or hint)))
-        )
+        return AppError(f"{what} {last_words(output)}\n{self.hint_for(output, has_network)}".strip())
+
+    def hint_for(self, output: str, has_network: bool = False) -> str:
+        if self._foreign.explanation or self.setting.containment.level == "tracked":
+            return self._foreign.explanation
+        return containment_hint(output, self._view(), has_network or self.setting.containment.has_network)
 
     def set_tripwire(
         self, purpose: str, commands: list[str], is_uncontained: bool = False
@@ -145,13 +144,16 @@ class Commands:
         setting = self.setting
         if place == "outside" or setting.containment.level == "tracked":
             return []
-        self._view = self._view or make_view(
+        # qaloop's own git runs uncontained, and would obey what a command wrote there. Set-up may add hooks.
+        fixed = [setting.layout.tree / ".git" / "config"] if place == "inside" and setting.work_tree else []
+        has_network = place == "online" or setting.containment.has_network
+        return bubblewrap_command(setting.containment, self._view(), setting.layout, has_network, fixed)
+
+    def _view(self) -> View:
+        setting = self.setting
+        return make_view(
             needed=[*setting.needed_paths(), PYTHON, PROGRAM, *self._foreign.files(disposable=False)],
             granted=setting.granted_paths(),
             writable=self._foreign.files(disposable=True),
             checkout=setting.workspace.checkout,
         )
-        # qaloop's own git runs uncontained, and would obey what a command wrote there. Set-up may add hooks.
-        fixed = [setting.layout.tree / ".git" / "config"] if place == "inside" and setting.work_tree else []
-        has_network = place == "online" or setting.containment.has_network
-        return bubblewrap_command(setting.containment, self._view, setting.layout, has_network, fixed)

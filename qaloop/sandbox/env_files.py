@@ -72,10 +72,8 @@ _PROVIDERS = [
     "RESEND",
     "SLACK",
 ]
-_KEY_NAME = re.compile(
-    rf"(^|_)({'|'.join(_PROVIDERS)})_?(\w+_)?(API)?(KEY|KEY_ID|TOKEN|SECRET|PASSWORD|PAT|CREDENTIALS|CONNECTION_STRING)S?(_\d+)?$",
-    re.I,
-)
+_KEY_WORDS = "KEYS?|KEY_ID|TOKEN|SECRET|PASSWORD|PAT|CREDENTIALS|CONNECTION_STRING"
+_KEY_NAME = re.compile(rf"(^|_)({'|'.join(_PROVIDERS)})(_\w+)?_(API)?({_KEY_WORDS})(_\d+)?$", re.I)
 _KEY_VALUE = re.compile(
     r"\b(sk-[\w-]{16,}|sk-(ant|proj)-|[sr]k_live_|(AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30}|gh[pousr]_\w{20}"
     r"|github_pat_|glpat-|xox[abp]-|(hf|gsk|r8)_\w{20}|AccountKey=)|\"service_account\""

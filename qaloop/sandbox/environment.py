@@ -1,8 +1,8 @@
 """The environment of everything that runs in a sandbox: built from empty, so that no key gets in."""
 
 import os
-import re
 from collections.abc import Mapping
+from pathlib import Path
 
 from qaloop.core.config import AppConfig
 from qaloop.sandbox.layout import Layout
@@ -35,11 +35,13 @@ def without_keys() -> dict[str, str]:
     return {name: os.environ[name] for name in (*_KEPT, "HOME", "TMPDIR") if name in os.environ}
 
 
-def configured_variables(app: AppConfig, values: Mapping[str, str]) -> dict[str, str]:
+def configured_variables(app: AppConfig, values: Mapping[str, str], code: Path) -> dict[str, str]:
     variables = {name: fill(value, values) for name, value in app.env.items()}
     if "PATH" in variables:
         inherited = os.environ.get("PATH", os.defpath)
-        variables["PATH"] = re.sub(r"\$PATH\b|\$\{PATH\}", lambda _: inherited, variables["PATH"])
+        entries = variables["PATH"].split(os.pathsep)
+        whole = (inherited if each in ("$PATH", "${PATH}") else str(code / each) for each in entries)
+        variables["PATH"] = os.pathsep.join(whole)
     return variables
 
 

@@ -146,6 +146,10 @@ class Sandbox:
             if not was_running:
                 self.stop()
 
+    def hint_for(self, output: str) -> str:
+        """What to change, if that is the output of a command that failed because of the sandbox."""
+        return self._commands.hint_for(output)
+
     def set_tripwire(self, purpose: str) -> Callable[[], tuple[Path, ...]]:
         """Around work that is not contained, such as a back end's own process.
 

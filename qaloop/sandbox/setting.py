@@ -49,7 +49,7 @@ class Setting:
             "project": str(self.project.root),
         }
         self.url = fill(self.app.url, self.values)
-        self.configured = configured_variables(self.app, self.values)
+        self.configured = configured_variables(self.app, self.values, self.code)
         places = (
             self.layout.home / each[2:] if each.startswith("~/") else self.code / each
             for each in self.app.cache

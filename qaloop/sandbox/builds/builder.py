@@ -76,7 +76,7 @@ class Builder:
         key = self._key(content)
         async with self._alone(key):
             if not self.restore(content):
-                before, folders = self._stamps(), self._folders()
+                before = self._stamps()
                 await self._commands.require("build", self._app.build)
                 self._emit(Progress(doing="keeping the build"))
                 after = self._stamps()
@@ -86,7 +86,7 @@ class Builder:
                     for path, stamp in after.items()
                     if stamp != (before if path in given else left).get(path)
                 }
-                self._store.save(f"build/{key}", made, tuple(self._folders() - folders))
+                self._store.save(f"build/{key}", made, self._empty_folders())
                 self._save_caches(after, self._setting.cache)
                 self._store.prune()
 
@@ -187,15 +187,10 @@ class Builder:
     def _stamps(self) -> dict[str, Stamp]:
         return self._layout.stamps(self._skips)
 
-    def _folders(self) -> set[str]:
-        found: set[str] = set()
-
-        def note(folder: os.DirEntry[str]) -> bool:
-            found.add(os.path.relpath(folder.path, self._layout.folder))
-            return self._skips(folder)
-
-        self._layout.stamps(note, wants=lambda path: False)
-        return found
+    def _empty_folders(self) -> tuple[str, ...]:
+        walked = os.walk(self._layout.tree)
+        empty = (folder for folder, inner, files in walked if not (inner or files or "/.git/" in folder))
+        return tuple(os.path.relpath(folder, self._layout.folder) for folder in empty)
 
     def _skips(self, folder: os.DirEntry[str]) -> bool:
         if folder.name not in _NO_PART_OF_A_BUILD:

@@ -35,12 +35,12 @@ def named_in_variables(variables: Mapping[str, str], sources: Mapping[str, str])
             is_plain_url = bool(URL.fullmatch(value)) and not re.search(r"[?&](host|port)=|,", value)
             yield each.model_copy(update={"variable": name, "can_be_redirected": is_plain_url})
         if file := re.fullmatch(
-            r"(?:sqlite[\w+]*:///?|file:(?://)?)?(/[^?]+\.(?:db|sqlite3?|duckdb))(?:\?.*)?", value
+            r"(?:sqlite[\w+]*:///|file:(?://)?)?(/[^?]+\.(?:db|sqlite3?|duckdb))(?:\?.*)?", value
         ):
             yield Foreign(host="/" + unquote(file[1]).lstrip("/"), kind="file", seen=seen, variable=name)
         word = _DATABASE_WORD.search(name)
         if word and re.fullmatch(r"[\w./:-]+", value) and "://" not in value:
-            stem = re.sub(r"(HOST(NAME)?|PORT)$", "", name)
+            stem = re.sub(r"(?:(?<=_)|(?<=^PG))(HOST(NAME)?|PORT)$", "", name)
             has_host = any(f"{stem}{end}" in variables for end in ("HOST", "HOSTNAME"))
             if stem != name and not (name.endswith("PORT") and has_host):
                 host, _, port = ("localhost" if name.endswith("PORT") else value).partition(":")

@@ -1,0 +1,6 @@
+#!/bin/sh
+# The gate: qaloop commits a fix only if this exits 0. It has no network. Make it as strict as your CI.
+set -eu
+
+python3 manage.py check
+python3 manage.py test --noinput

@@ -1,0 +1,109 @@
+"""Proves each part of a project's set-up by using it, since installed is not working."""
+
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from qaloop.core.errors import QaloopError
+from qaloop.core.events import CommandStarted, Event, Notice
+from qaloop.core.project import Project
+from qaloop.onboarding.trials import Failure, NotTried, Trials
+from qaloop.sandbox.workspace import open_workspace
+
+State = Literal["ok", "failed", "skipped", "note", "running"]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    part: str
+    state: State
+    observed: str
+    remedy: str = ""
+    seconds: float = 0
+
+
+class _Doctor:
+    def __init__(self, tell: Callable[[Diagnosis], None]) -> None:
+        self.exit_code = 0
+        self._tell = tell
+        self._failed: dict[str, str] = {}
+        """Each part that did not work, with the one that is to blame."""
+        self._noted: set[str] = set()
+
+    def hear(self, event: Event) -> None:
+        if isinstance(event, Notice) and event.text not in self._noted:
+            self._noted.add(event.text)
+            self._tell(Diagnosis("", "note", event.text))
+        elif isinstance(event, CommandStarted) and event.purpose in ("setup", "build", "seed", "gate"):
+            self._tell(Diagnosis(event.purpose, "running", event.command))
+
+    async def attempt(self, part: str, trial: Callable[[], Awaitable[str]], remedy: str, *needs: str) -> None:
+        if blamed := next((self._failed[each] for each in needs if each in self._failed), None):
+            self._failed[part] = blamed
+            self._tell(Diagnosis(part, "skipped", f"Mend {blamed} first."))
+            return
+        began = time.monotonic()
+        try:
+            observed = await trial()
+        except NotTried as reason:
+            self._tell(Diagnosis(part, "skipped", str(reason)))
+        except QaloopError as error:
+            self._failed[part] = part
+            self.exit_code = max(self.exit_code, error.exit_code)
+            own_remedy = error.remedy if isinstance(error, Failure) else remedy
+            self._tell(Diagnosis(part, "failed", str(error), own_remedy))
+        else:
+            self._tell(Diagnosis(part, "ok", observed, seconds=time.monotonic() - began))
+
+
+async def examine(project: Project, tell: Callable[[Diagnosis], None]) -> int:
+    """Tells of each part as it is tried, and returns the exit code.
+
+    A failure stops only what depends on it.
+    """
+    doctor = _Doctor(tell)
+    picture: Path = project.make_state_folder() / "doctor.png"
+    with open_workspace(project) as workspace:
+        trials = Trials(workspace, doctor.hear)
+        attempt = doctor.attempt
+        try:
+            await attempt("code", trials.code, "Mend the git repository.")
+            await attempt("browser", trials.browser, "Then run `qaloop doctor` again.")
+            await attempt(
+                "build",
+                trials.build,
+                "Mend that key. It must work in a fresh clone: bring in what git ignores with "
+                "app.copy or app.env_file.",
+            )
+            await attempt(
+                "start",
+                trials.start,
+                "app.start must serve app.url, on {port}, from the folder that it runs in.",
+                "build",
+            )
+            await attempt("containment", trials.containment, "Set contain = false under [sandbox].", "start")
+            await attempt(
+                "login",
+                trials.login,
+                "Mend the flow in app.login, and have app.seed make its user.",
+                "start",
+                "browser",
+            )
+            await attempt(
+                "screenshot", lambda: trials.screenshot(picture), "Set app.url to a page of the app.", "login"
+            )
+            await attempt(
+                "clean start",
+                trials.clean_start,
+                "The app must start on the data that app.seed left.",
+                "screenshot",
+            )
+            await attempt("gate", trials.gate, "Mend fix.gate.", "build")
+        finally:
+            await trials.close()
+        await attempt(
+            "back end", trials.back_end, 'Mend [model], or set backend = "none" to look for bugs without one.'
+        )
+    return doctor.exit_code

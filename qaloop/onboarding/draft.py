@@ -1,0 +1,155 @@
+"""What `init` makes of a project: its parts, joined into one config."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from qaloop.core.config.app import Service
+from qaloop.core.config.fix import USUAL_TESTS
+from qaloop.onboarding.stacks import files, node, postgres, python
+from qaloop.onboarding.stacks.part import Part, text_of, under
+from qaloop.sandbox.env_files import read_env_file
+from qaloop.sandbox.git import ask_git
+
+_FOLDERS = (
+    ".",
+    "frontend",
+    "front-end",
+    "web",
+    "client",
+    "ui",
+    "app",
+    "backend",
+    "back-end",
+    "api",
+    "server",
+    "src",
+)
+_ENV_FILES = (".env", ".env.development", ".env.local", ".env.development.local")
+_LOCAL_URL = re.compile(r"https?://(?:localhost|127\.0\.0\.1):(\d+)")
+_API_VARIABLE = re.compile(r"API|BACKEND|SERVER|PROXY")
+_SQL_FILES = ("schema.sql", "db/schema.sql", "init.sql", "db/init.sql", "seed.sql", "db/seed.sql")
+
+
+@dataclass
+class Draft:
+    parts: list[Part]
+    """The one that the browser opens comes first."""
+    env: dict[str, str] = field(default_factory=dict)
+    env_files: list[str] = field(default_factory=list)
+    services: list[Service] = field(default_factory=list)
+    seeds: list[str] = field(default_factory=list)
+    copy: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def joined(self, key: str) -> str | None:
+        return " && ".join(filter(None, (getattr(part, key) for part in self.parts))) or None
+
+    @property
+    def cache(self) -> list[str]:
+        return [folder for part in self.parts for folder in part.cache]
+
+    @property
+    def test(self) -> str | None:
+        """One runner cannot take two languages' files. The gate runs them all."""
+        return next((part.test for part in self.parts if part.test), None)
+
+    @property
+    def tests(self) -> list[str]:
+        tested = [part for part in self.parts if part.test][:1] or self.parts
+        return list(dict.fromkeys(glob for part in tested for glob in part.tests)) or list(USUAL_TESTS)
+
+
+def draft_for(root: Path) -> Draft:
+    draft = Draft(_parts_of(root))
+    folders = list(dict.fromkeys((".", *(part.folder for part in draft.parts))))
+    found = (under(folder, name) for folder in folders for name in _ENV_FILES)
+    draft.env_files = [path for path in found if (root / path).is_file()]
+    variables = {
+        name: value
+        for path in draft.env_files
+        for name, value in read_env_file(root / path, (), {}).variables.items()
+    }
+    for part in draft.parts:
+        draft.env |= part.env
+        draft.copy += (path for path in part.copy if not ask_git(root, "ls-files", "--", path))
+        draft.seeds += filter(None, [part.seed])
+        draft.notes += part.notes
+    _give_a_database(draft, root, folders, variables)
+    if len(draft.parts) > 1:
+        _join_api(draft, root, variables)
+    if any(path.endswith((".sqlite3", ".sqlite", ".db")) for path in draft.copy):
+        draft.notes.append("The app gets a copy of your SQLite database. Yours is never written to.")
+    return draft
+
+
+def _parts_of(root: Path) -> list[Part]:
+    folders = [folder for folder in _FOLDERS if (root / folder).is_dir()]
+    scripts = [
+        part for each in folders if (part := node.recognise(root, each) or files.recognise_trunk(root, each))
+    ]
+    front = next((part for part in scripts if part.is_front_end), None)
+    back = next(filter(None, (python.recognise(root, folder) for folder in folders)), None)
+    back = back or next(
+        (part for part in scripts if not part.is_front_end and not (front and part.folder == ".")), None
+    )
+    return [part for part in (front, back) if part] or [part for part in [files.recognise_site(root)] if part]
+
+
+def _give_a_database(draft: Draft, root: Path, folders: list[str], variables: dict[str, str]) -> None:
+    schemes = {
+        name: url[1] for name, value in variables.items() if (url := re.match(r"(postg[\w+]+)://", value))
+    }
+    if not schemes:
+        return
+    if not (programs := postgres.find_programs()):
+        draft.notes.append(
+            f"{', '.join(schemes)} names your PostgreSQL server, which qaloop only reads. "
+            "Install the server's programs and run `init` again to give the app one of its own."
+        )
+        return
+    draft.services.append(postgres.service(programs))
+    draft.env |= {name: f"{scheme}://{postgres.ADDRESS}" for name, scheme in schemes.items()}
+    sql = [
+        path for name in _SQL_FILES for folder in folders if (root / (path := under(folder, name))).is_file()
+    ]
+    if sql:
+        draft.seeds.insert(0, postgres.loading(programs, sql))
+    elif (root / "prisma" / "migrations").is_dir():
+        draft.seeds.insert(0, "npx prisma migrate deploy")
+    draft.notes.append(
+        f"{', '.join(schemes)} is pointed at a PostgreSQL server of the sandbox's own, which starts empty."
+    )
+
+
+def _join_api(draft: Draft, root: Path, variables: dict[str, str]) -> None:
+    """The front end learns the API's port from a variable.
+
+    Where it is written into the code, the API takes that.
+    """
+    front, back = draft.parts
+    settings = "".join(
+        text_of(path) for tool in ("vite", "next") for path in (root / front.folder).glob(f"{tool}.config.*")
+    )
+    named = {name: variables.get(name, "") for name in (*variables, *re.findall(r"\benv\.(\w+)", settings))}
+    pointed = {}
+    for name, value in named.items():
+        if _API_VARIABLE.search(name) and name.endswith("PORT"):
+            pointed[name] = "{port.api}"
+        elif _API_VARIABLE.search(name) and (
+            _LOCAL_URL.match(value) or (not value and re.search("URL|TARGET|ORIGIN", name))
+        ):
+            pointed[name] = "http://127.0.0.1:{port.api}" + _LOCAL_URL.sub("", value)
+        elif re.search("CORS|FRONTEND|ORIGIN", name) and _LOCAL_URL.search(value):
+            draft.env[name] = _LOCAL_URL.sub("http://127.0.0.1:{port}", value)
+    draft.env |= pointed
+    fixed = None if pointed else _LOCAL_URL.search(settings)
+    start = back.start.replace("{port}", fixed[1] if fixed else "{port.api}")
+    draft.services.append(
+        Service(name="api", start=start, ready=f"tcp://127.0.0.1:{fixed[1]}" if fixed else None)
+    )
+    if not (pointed or fixed):
+        draft.notes.append(
+            "Tell the front end where its API is, "
+            'with a line like VITE_API_URL = "http://127.0.0.1:{port.api}" under [app.env].'
+        )

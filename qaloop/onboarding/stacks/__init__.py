@@ -1,0 +1,1 @@
+"""How each kind of project is recognised, set up, started and tested."""

@@ -1,0 +1,50 @@
+"""Apps that are served as plain files: Cargo with Trunk, and static sites."""
+
+import re
+import shlex
+from pathlib import Path
+
+from qaloop.onboarding.stacks.part import Part, text_of, under, within
+
+_SITE_FOLDERS = (".", "public", "site", "www", "html", "src", "docs")
+
+
+def recognise_trunk(root: Path, folder: str) -> Part | None:
+    place = root / folder
+    manifest, page = text_of(place / "Cargo.toml"), text_of(place / "index.html")
+    uses_trunk = (
+        (place / "Trunk.toml").exists()
+        or "data-trunk" in page
+        or (page and re.search("wasm|yew|leptos", manifest))
+    )
+    if not (manifest and uses_trunk):
+        return None
+    output = re.search(r"""(?m)^dist\s*=\s*["']([^"']+)""", text_of(place / "Trunk.toml"))
+    return Part(
+        stack="Cargo with Trunk",
+        folder=folder,
+        start=_serving(under(folder, output[1] if output else "dist")),
+        gate="cargo",
+        is_front_end=True,
+        setup=within(
+            folder, "cargo fetch && trunk build"
+        ),  # Trunk downloads its own tools as it first builds.
+        build=within(folder, "trunk build --offline"),
+        cache=(under(folder, "target"), "~/.cargo/registry", "~/.cache/trunk"),
+        test=within(folder, "cargo test --offline"),
+        tests=(under(folder, "tests/**"),),
+    )
+
+
+def recognise_site(root: Path) -> Part | None:
+    if not (folder := next((each for each in _SITE_FOLDERS if (root / each / "index.html").is_file()), None)):
+        return None
+    return Part(
+        stack="a static site", folder=folder, start=_serving(folder), gate="static", tests=("tests/**",)
+    )
+
+
+def _serving(folder: str) -> str:
+    return "python3 -m http.server {port} --bind 127.0.0.1" + (
+        f" -d {shlex.quote(folder)}" if folder != "." else ""
+    )

@@ -1,0 +1,46 @@
+"""One program of a project, as `init` found it, and the small readers that finding it takes."""
+
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from qaloop.core.documents import read_text
+from qaloop.core.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Part:
+    stack: str
+    """Its name for people."""
+    folder: str
+    """Relative to the project; `.` at its top. Commands and paths here are relative to the project too."""
+    start: str
+    gate: str
+    """The name of its script among the shipped gates."""
+    is_front_end: bool = False
+    setup: str | None = None
+    build: str | None = None
+    seed: str | None = None
+    home: str = "/"
+    env: dict[str, str] = field(default_factory=dict)
+    copy: tuple[str, ...] = ()
+    cache: tuple[str, ...] = ()
+    test: str | None = None
+    tests: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def text_of(path: Path) -> str:
+    """Empty for a file that is missing or is no text: it then gives no hint."""
+    with suppress(UsageError):
+        return read_text(path)
+    return ""
+
+
+def under(folder: str, name: str) -> str:
+    return str(Path(folder, name))
+
+
+def within(folder: str, command: str) -> str:
+    return command if folder == "." else f"(cd {shlex.quote(folder)} && {command})"

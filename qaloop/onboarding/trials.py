@@ -1,0 +1,219 @@
+"""One use of each part of a project. A trial says what it saw, or raises."""
+
+import secrets
+import shlex
+from datetime import timedelta
+from pathlib import Path
+
+from qaloop.core.conditions import DESKTOP
+from qaloop.core.errors import QaloopError
+from qaloop.core.events import Emit, Event, ModelReplied, Notice
+from qaloop.core.prompts import render_prompt
+from qaloop.core.record import Record, now
+from qaloop.core.text import counted, one_line
+from qaloop.core.tools import Answer, Tool
+from qaloop.sandbox.sandbox import Sandbox
+from qaloop.sandbox.shell import last_words
+from qaloop.sandbox.workspace import Workspace, copy_files, gate_files
+from qaloop.stage.stage import Stage
+
+PATIENCE = timedelta(minutes=3)
+BUDGET_USD = 0.25
+"""One short call costs a fraction of this, but its worst case is set aside beforehand."""
+
+
+class Failure(QaloopError):
+    """The part ran, and gave the wrong result."""
+
+    exit_code = 1
+
+    def __init__(self, observed: str, remedy: str) -> None:
+        super().__init__(observed)
+        self.remedy = remedy
+
+
+class NotTried(Exception):
+    """The config does not use that part."""
+
+
+class _Word(Record):
+    word: str
+
+
+class Trials:
+    def __init__(self, workspace: Workspace, emit: Emit) -> None:
+        self._workspace, self._config, self._emit = workspace, workspace.project.config, emit
+        self._sandbox = Sandbox(workspace, "main", emit)
+        self._stage = Stage(self._sandbox, emit)
+        self._first_words: list[str] = []
+
+    async def close(self) -> None:
+        self._sandbox.stop()
+        self._stage.limits.list_blocked_origins()
+        await self._stage.driver.close()
+
+    async def code(self) -> str:
+        self._require_own_app()
+        if not (source := self._workspace.source):
+            return "There is no git commit, so a copy of the folder is tested, and nothing is fixed."
+        changes = source.uncommitted()
+        without = (
+            f", without your {counted(len(changes), 'uncommitted change')} "
+            f"({one_line(', '.join(changes), 80)})" * bool(changes)
+        )
+        return f"Commit {source.base_commit[:10]} of {source.base_branch or 'HEAD'} is tested{without}."
+
+    async def browser(self) -> str:
+        await self._stage.driver.open(DESKTOP)
+        return f"The {self._config.app.driver} driver opened a window."
+
+    async def build(self) -> str:
+        self._require_own_app()
+        source, app = self._workspace.source, self._config.app
+        await self._stage.load(source.base_commit if source else None)
+        done = {
+            "set up": app.setup,
+            "built": app.build,
+            "seeded": app.seed and not self._sandbox.foreign.servers,
+        }
+        return (
+            f"The app is {', '.join(['checked out', *(word for word, command in done.items() if command)])}."
+        )
+
+    async def containment(self) -> str:
+        self._require_own_app()
+        containment, outside = self._sandbox.setting.containment, self._workspace.top / "outside"
+        if containment.level == "contained":
+            await self._sandbox.run("probe", f"touch {shlex.quote(str(outside))}", PATIENCE)
+            if outside.exists():
+                raise Failure(
+                    "A contained command wrote outside its sandbox.",
+                    "Take that folder out of app.disposable.",
+                )
+        return str(containment).removeprefix("Containment: ")
+
+    async def start(self) -> str:
+        if not self._stage.is_attached:
+            await self._sandbox.restart()
+        await self._stage.require_alive()
+        services = ", ".join(
+            service.name for service in self._config.app.services if not self._stage.is_attached
+        )
+        return f"The app answers at {self._sandbox.url}{f', after {services}' if services else ''}."
+
+    async def login(self) -> str:
+        if not (login := self._config.app.login):
+            raise NotTried("None is configured (app.login).")
+        await self._stage.clean_start(DESKTOP)
+        return f"{login} passed."
+
+    async def screenshot(self, file: Path) -> str:
+        self._first_words = await self._open_home()
+        file.write_bytes(await self._stage.driver.screenshot())
+        failed = [
+            each
+            for each in self._stage.driver.signals
+            if each.kind == "failed-request" and each.resource in ("document", "fetch", "xhr", "script")
+        ]
+        if page := next((each for each in failed if each.resource == "document"), None):
+            raise Failure(
+                f"{page.text}. See {file}.",
+                "Set app.url to a page of the app, and seed what that page needs.",
+            )
+        for request in failed[:3]:
+            self._emit(Notice(text=f"On the first page, {request.text}."))
+        if not self._first_words:
+            raise Failure(
+                f"The first page shows nothing. See {file}.",
+                "Allow the origins that it loads from (app.origins), "
+                "and give it its env file (app.env_file).",
+            )
+        return f"Check that {file} shows your app."
+
+    async def clean_start(self) -> str:
+        if self._stage.is_attached:
+            writes = "allowed" if self._stage.limits.may_write else "blocked"
+            raise NotTried(
+                f"qaloop did not start this app, so its data is not restored, and writes are {writes}."
+            )
+        (stray := self._sandbox.data.folder / "written-by-doctor").touch()
+        words = await self._open_home()
+        if stray.exists():
+            raise Failure("The data folder was not restored.", f"Make {self._sandbox.data.folder} writable.")
+        if changed := [word for word in words if word not in self._first_words]:
+            text = f'The first page differs between two clean starts ("{one_line(changed[0], 60)}").'
+            self._emit(
+                Notice(text=f"{text} If it shows data that lives elsewhere, restore that with app.reset.")
+            )
+        if self._sandbox.foreign.servers:
+            return "The app restarted. Its data is not qaloop's, so writes are blocked."
+        return "The app restarted on its data as seeded."
+
+    async def gate(self) -> str:
+        self._require_own_app()
+        fix, project = self._config.fix, self._workspace.project
+        if not fix.gate:
+            raise NotTried("None is configured (fix.gate), so nights only look.")
+        await self._stage.load(self._stage.commit)
+        copy_files(gate_files(project), project.given, self._sandbox.code)
+        result = await self._sandbox.run("gate", fix.gate, fix.gate_timeout)
+        if result.exit_code != 0:
+            remedy = "Until it passes on your last commit, nights only look."
+            remedy = (
+                "Raise fix.gate_timeout."
+                if result.exit_code is None
+                else f"{self._sandbox.hint_for(result.output)} {remedy}".strip()
+            )
+            raise Failure(f"`{fix.gate}` {result.ending}. {last_words(result.output)}", remedy)
+        if result.strayed:
+            raise Failure(
+                f"`{fix.gate}` changed {result.strayed[0]}.", "Make it write only inside its folder."
+            )
+        return f"`{fix.gate}` exited with 0."
+
+    async def back_end(self) -> str:
+        model = self._config.model
+        if model.backend == "none":
+            raise NotTried(
+                "None is configured (model.backend), so nothing is explored by a persona or fixed."
+            )
+        from qaloop.rounds.briefing import Consultant  # Takes a second, which most runs need not pay.
+
+        word, heard, costs = secrets.token_hex(3), [], []
+
+        async def answer(given: _Word) -> Answer:
+            heard.append(given.word)
+            return Answer("Thank you.", ends_round=True)
+
+        def count(event: Event) -> None:
+            costs.append(event.cost_usd if isinstance(event, ModelReplied) else 0)
+            self._emit(event)
+
+        ending = await Consultant(self._workspace.project, count, min(model.budget_usd, BUDGET_USD)).consult(
+            system=render_prompt("doctor"),
+            prompt=f"The word is {word}.",
+            tools=[Tool("answer", "Hands in the word.", _Word, answer)],
+            deadline=now() + PATIENCE,
+        )
+        if not heard:
+            remedy = (
+                "Try again then." if ending.resumes else "Choose a model or an agent that can call tools."
+            )
+            raise Failure(
+                f"{model.backend} called no tool ({ending.reason}). {ending.detail}".strip(), remedy
+            )
+        return f"{model.backend} called a tool" + (f", for ${sum(costs):.4f}." if sum(costs) else ".")
+
+    async def _open_home(self) -> list[str]:
+        await self._stage.clean_start(DESKTOP)
+        await self._stage.perform(self._stage.home)
+        nodes = list((await self._stage.driver.tree()).walk())[1:]
+        return [
+            node.name or node.value or node.role
+            for node in nodes
+            if node.name or node.value or node.role != "generic"
+        ]
+
+    def _require_own_app(self) -> None:
+        if self._stage.is_attached:
+            raise NotTried("qaloop does not start this app (app.start).")
