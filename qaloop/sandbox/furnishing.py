@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,9 @@ from qaloop.sandbox.right_code import RightCode
 from qaloop.sandbox.setting import Setting
 from qaloop.sandbox.stamps import stamps_under
 from qaloop.sandbox.toolchains import furnish_home
+from qaloop.sandbox.workspace import copy_files
+
+_QALOOPS_OWN = ("flows", "walkers", "personas", "prompts", "__pycache__")
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ def furnish(setting: Setting, emit: Emit) -> Furnished:
     layout, files = setting.layout, setting.files
     tracked = setting.work_tree.tracked() if setting.work_tree else set()
     furnish_home(layout.home)
-    brought = files.bring(setting.code, layout.tree, tracked)
+    brought = files.bring(setting.code, layout.tree, tracked) + _lay_scripts(setting)
     if setting.work_tree and brought:
         setting.work_tree.ignore(brought)
     for path, file in files.env_files.items():
@@ -66,6 +70,16 @@ def furnish(setting: Setting, emit: Emit) -> Furnished:
             )
         )
     return Furnished(tracked, brought, list(imports), right_code)
+
+
+def _lay_scripts(setting: Setting) -> list[Path]:
+    """A script in `qa/` is the checkout's, committed or not, like the config that names it."""
+    given = setting.project.given
+    if not any(re.search(r"\bqa[/.]", command) for command in setting.app.commands):
+        return []
+    scripts = [f"qa/{path}" for path in stamps_under(given / "qa", lambda folder: folder.name in _QALOOPS_OWN)]
+    copy_files(scripts, given, setting.code)
+    return [setting.code / path for path in scripts]
 
 
 def _left_out(folder: str, names: list[str]) -> list[str]:

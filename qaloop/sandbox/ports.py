@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import re
 import socket
 import zlib
 from collections.abc import Collection
@@ -47,7 +48,8 @@ def listening_ports() -> set[int]:
 
 def port_of(url: str) -> int:
     parts = urlsplit(url)
-    return parts.port or (443 if parts.scheme in ("https", "wss") else 80)
+    given = re.search(r":(\d+)$", parts.netloc)  # An origin's port may be `*`, which urllib refuses.
+    return int(given[1]) if given else (443 if parts.scheme in ("https", "wss") else 80)
 
 
 def is_local(host: str) -> bool:

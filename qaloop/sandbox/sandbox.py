@@ -207,7 +207,7 @@ class Sandbox:
         self.foreign.see(server)
         if not self.foreign.is_disposable(server):
             for name in ("seed", "reset", *(["start"] if self.foreign.unguarded() else [])):
-                end_processes(f"{self._commands.owner}/{name}/", grace=0)
+                end_processes(f"{self._commands.owner}/{name}", grace=0)
 
     def _end_use(self) -> None:
         self._servers.stop()

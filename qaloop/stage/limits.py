@@ -12,7 +12,7 @@ from qaloop.core.urls import origin_of
 from qaloop.drivers.protocol import Driver
 from qaloop.sandbox.foreign.server import Foreign
 from qaloop.sandbox.placeholders import fill
-from qaloop.sandbox.ports import is_local
+from qaloop.sandbox.ports import is_local, port_of
 from qaloop.sandbox.sandbox import Sandbox
 
 MAX_ORIGINS_LISTED = 50
@@ -51,12 +51,29 @@ class Limits:
     @contextmanager
     def logging_in(self) -> Iterator[None]:
         """The login may write, though never to a database that is not ours."""
-        self._driver.writes_allowed = True
+        self._driver.writes_allowed, self._driver.read_only_origins = True, set()
         try:
             with self._sandbox.foreign.logging_in():
                 yield
         finally:
             self._driver.writes_allowed = self.may_write
+            self._driver.read_only_origins = self._read_only_origins()
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """The driver knows that a write was blocked, but not why."""
+        earlier = len(self._driver.signals)
+        try:
+            yield
+        except WriteBlocked as error:
+            writes = [each for each in self._driver.signals[earlier:] if each.kind == "blocked-write"]
+            if not (self._app.start and writes):
+                raise
+            why = self._sandbox.foreign.explanation or (
+                "qaloop did not start that server. If its data may be lost, "
+                f'add disposable = ["{origin_of(writes[0].url)}"] under [app].'
+            )
+            raise WriteBlocked(f"{writes[0].text} was blocked. {why}") from error
 
     def leave_page(self) -> None:
         self._refused.clear()
@@ -89,6 +106,18 @@ class Limits:
                 text += " A server of the app's own belongs in [[app.services]]."
             self._emit(Notice(text=text))
         self._blocked.clear()
+
+    def _read_only_origins(self) -> set[str]:
+        """That pages may load from an origin does not make its data ours."""
+        if not self._app.start:
+            return set()
+        named = {origin: urlsplit(origin).hostname or "" for origin in self._app.origins if "{port" not in origin}
+        return {
+            origin
+            for origin, host in named.items()
+            if not is_local(host)
+            and not self._sandbox.foreign.is_disposable(Foreign(host=host, port=port_of(origin), kind="server", seen=""))
+        }
 
     def _note_blocked_origins(self) -> None:
         for signal in self._driver.signals:

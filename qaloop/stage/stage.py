@@ -102,7 +102,8 @@ class Stage:
                 raise ActionError("qaloop did not start this app, so it cannot restart it. Set app.start.")
             await self.sandbox.relaunch()
             action = Reload()
-        await self.driver.perform(action, pinned)
+        with self.limits.explaining():
+            await self.driver.perform(action, pinned)
         self.limits.excuse_server_errors()
 
     async def run(self, steps: Sequence[Action | Expectation], options: RunOptions | None = None) -> Verdict:

@@ -27,15 +27,10 @@ def service(programs: Path) -> Service:
     if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
         run = f"setpriv --reuid=postgres --regid=postgres --clear-groups {run}"
         make = "install -d -o postgres {data}/pg && "
+    first = f"{make}{run}initdb -N -A trust -U postgres -E UTF8 -D {{data}}/pg"
     return Service(
         name="db",
-        start=(
-        f"test -d {{data}}/pg || "
-        f"{{ {make}{run}initdb -N -A trust -U postgres -E UTF8 -D {{data}}/pg; }}\n"
-        )
-        f"{run}postgres -D {{data}}/pg -p {{port.db}} -k '' "
-        f""
-        f"-F",
+        start=f"test -d {{data}}/pg || ({first})\n{run}postgres -D {{data}}/pg -p {{port.db}} -k '' -F",
         ready=f"{shlex.quote(str(programs))}/pg_isready -h 127.0.0.1 -p {{port.db}}",
         stop=f"{run}pg_ctl stop -D {{data}}/pg -m fast",
     )

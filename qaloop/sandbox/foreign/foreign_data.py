@@ -13,6 +13,7 @@ from qaloop.core.events import Emit, Notice
 from qaloop.sandbox.env_files import is_env_file
 from qaloop.sandbox.foreign import named
 from qaloop.sandbox.foreign.guard import Guard
+from qaloop.sandbox.foreign.search import named_by_project, own_fixed_ports
 from qaloop.sandbox.foreign.server import Foreign
 from qaloop.sandbox.keeper.client import Address, Keeper
 from qaloop.sandbox.memory import recall, remember
@@ -72,35 +73,8 @@ class ForeignData:
         )
 
     def look(self, tracked: Collection[str]) -> None:
-        """Reads the config, the env files and, where connections cannot be caught, the project's settings."""
-        setting, app = self._setting, self._setting.app
-        is_open = setting.containment.has_network
-        commands = " ".join([app.start or "", *(service.start for service in app.services)])
-        numbers = {int(number) for number in re.findall(r"(?<![\w.])\d{4,5}\b", named.URL.sub("", commands))}
-        self.own_ports |= {port for port in numbers if port < 2**16 and not is_taken(port)}
-        given = setting.files.variables | setting.configured
-        sources = {
-            name: path.name for path, file in setting.files.named_env_files.items() for name in file.variables
-        }
-        found = list(named.named_in_variables(given, sources | dict.fromkeys(setting.configured, "app.env")))
-        tracked_env_files = (
-            each for each in sorted(setting.code.glob(".env*")) if _is_loaded_by_default(each)
-        )
-        for path in (*setting.files.env_files, *tracked_env_files):
-            unset = {
-                name: value for name, value in setting.files.read(path).variables.items() if name not in given
-            }
-            in_file = named.named_in_variables(unset, dict.fromkeys(unset, path.name))
-            found += (each.model_copy(update={"can_be_redirected": False}) for each in in_file)
-        for command in (text for text in app.commands if text != app.setup):
-            found += named.named_in_text(fill(command, setting.values), "A command in qaloop.toml names")
-        for origin in app.origins:
-            found += named.named_in_text(fill(origin, setting.values), "app.origins names")
-        if is_open:
-            found += named.named_in_settings(setting.layout.tree, tracked, given)
-        self._named = [
-            each for each in found if not self._is_ours(each) and (is_open or _is_a_risk_offline(each))
-        ]
+        self.own_ports |= own_fixed_ports(self._setting)
+        self._named = named_by_project(self._setting, tracked, self.own_ports)
         self.tell()
 
     def tell(self) -> None:
@@ -204,28 +178,6 @@ class ForeignData:
         self.own_ports.add(port := listener.getsockname()[1])
         guard.stand_in(listener, server.local_address)
         self.variables[server.variable] = named.redirected(self._setting.variables[server.variable], port)
-
-    def _is_ours(self, server: Foreign) -> bool:
-        if server.port is None:
-            return Path(server.host).is_relative_to(self._setting.workspace.top)
-        return server.host == "localhost" and server.port in self.own_ports
-
-
-def _is_loaded_by_default(path: Path) -> bool:
-    return is_env_file(path) and path.name in (
-        ".env",
-        ".env.local",
-        ".env.development",
-        ".env.development.local",
-    )
-
-
-def _is_a_risk_offline(server: Foreign) -> bool:
-    """Without the network, a remote API is just a feature that does not work.
-
-    A database is the app's data.
-    """
-    return server.kind != "server" or server.is_on_this_machine
 
 
 def _can_be_pointed(server: Foreign) -> bool:
