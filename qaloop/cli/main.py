@@ -10,6 +10,8 @@ from qaloop.core.text import printable
 
 COMMANDS = {
     "demo": "A short night on a bundled app with planted bugs, then the report.",
+    "init": "Write qaloop.toml, a gate script and a requirements folder for this project.",
+    "doctor": "Prove that each part works, by using it.",
     "run": "Run a night.",
     "status": "Show the current or last night.",
     "stop": "End the running night.",

@@ -77,7 +77,9 @@ def _lay_scripts(setting: Setting) -> list[Path]:
     given = setting.project.given
     if not any(re.search(r"\bqa[/.]", command) for command in setting.app.commands):
         return []
-    scripts = [f"qa/{path}" for path in stamps_under(given / "qa", lambda folder: folder.name in _QALOOPS_OWN)]
+    scripts = [
+        f"qa/{path}" for path in stamps_under(given / "qa", lambda folder: folder.name in _QALOOPS_OWN)
+    ]
     copy_files(scripts, given, setting.code)
     return [setting.code / path for path in scripts]
 

@@ -111,12 +111,16 @@ class Limits:
         """That pages may load from an origin does not make its data ours."""
         if not self._app.start:
             return set()
-        named = {origin: urlsplit(origin).hostname or "" for origin in self._app.origins if "{port" not in origin}
+        named = {
+            origin: urlsplit(origin).hostname or "" for origin in self._app.origins if "{port" not in origin
+        }
         return {
             origin
             for origin, host in named.items()
             if not is_local(host)
-            and not self._sandbox.foreign.is_disposable(Foreign(host=host, port=port_of(origin), kind="server", seen=""))
+            and not self._sandbox.foreign.is_disposable(
+                Foreign(host=host, port=port_of(origin), kind="server", seen="")
+            )
         }
 
     def _note_blocked_origins(self) -> None:

@@ -8,6 +8,7 @@ from qaloop.core.errors import AppError, UsageError
 from qaloop.sandbox.env_files import is_key, read_env_file
 from tests.support.projects import git, write_files
 from tests.support.sandboxes import in_app, output_of
+from tests.support.virtualenvs import make_virtualenv
 
 ENV_FILE = """# The shop
 export NAME="Café shop"
@@ -113,11 +114,6 @@ async def test_version_managers_work_despite_the_private_home(bench, home, monke
     assert said.split() == ["snake", "crab", "nvm", "registry=http://npm.invalid/", "bin"]
 
 
-def make_virtualenv(root):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", root / ".venv"], check=True)
-    return next(root.glob(".venv/lib/*/site-packages"))
-
-
 @pytest.mark.parametrize("install", ["path file", "import hook"])
 async def test_an_editable_install_of_the_checkout_is_noticed_and_the_work_tree_runs(bench, install):
     root = bench.project(
@@ -129,7 +125,7 @@ async def test_an_editable_install_of_the_checkout_is_noticed_and_the_work_tree_
         if install == "path file"
         else {"shop.pth": "import __editable___shop_finder\n", "__editable___shop_finder.py": hook}
     )
-    write_files(make_virtualenv(root), files)
+    write_files(make_virtualenv(root / ".venv"), files)
     write_files(root, {"src/shop/__init__.py": "print('uncommitted')"})
     assert in_app(await bench.started(root), "python -c 'import shop'") == "committed"
     assert "is an editable install, which would run your checkout" in bench.notices
@@ -161,3 +157,9 @@ async def test_a_shared_node_modules_that_links_to_the_checkouts_packages_is_ref
     with pytest.raises(UsageError, match=r"node_modules/@shop/ui leads to .*packages/ui"):
         await usual.prepared(root)
     assert git(root, "status", "--short") == "?? node_modules/"
+
+
+async def test_a_script_in_qa_is_the_checkouts_whether_committed_or_not(usual):
+    root = usual.project({"qa/seed.sh": "echo committed > $1/rows"}, seed="sh qa/seed.sh {data}")
+    write_files(root, {"qa/seed.sh": ". qa/rows.sh > $1/rows", "qa/rows.sh": "echo edited"})
+    assert await output_of(await usual.prepared(root), "cat {data}/rows") == "edited"

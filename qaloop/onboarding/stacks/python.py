@@ -156,10 +156,6 @@ def _with_interpreter(root: Path, part: Part) -> Part:
         note = (
             f"No virtualenv or list of requirements was found, so {part.stack} must be installed for python3."
         )
-        as_python3 = {
-            key: value and re.sub(r"\bpython ", "python3 ", value)
-            for key in ("start", "seed", "test")
-            if (value := getattr(part, key))
-        }
-        return replace(part, notes=(note,), **as_python3)
+        start, seed, test = (re.sub(r"\bpython ", "python3 ", each or "") for each in (part.start, part.seed, part.test))
+        return replace(part, start=start, seed=seed or None, test=test or None, notes=(note,))
     return replace(part, setup=setup, cache=(venv,), env={"PATH": f"{venv}/bin:$PATH"})

@@ -1,7 +1,6 @@
 """What one sandbox knows of data that is not ours, and how it keeps the app from writing to it."""
 
 import os
-import re
 import socket
 import zlib
 from collections.abc import Callable, Collection, Iterator
@@ -10,7 +9,6 @@ from pathlib import Path
 
 from qaloop.core.errors import AppError
 from qaloop.core.events import Emit, Notice
-from qaloop.sandbox.env_files import is_env_file
 from qaloop.sandbox.foreign import named
 from qaloop.sandbox.foreign.guard import Guard
 from qaloop.sandbox.foreign.search import named_by_project, own_fixed_ports
@@ -18,7 +16,7 @@ from qaloop.sandbox.foreign.server import Foreign
 from qaloop.sandbox.keeper.client import Address, Keeper
 from qaloop.sandbox.memory import recall, remember
 from qaloop.sandbox.placeholders import fill
-from qaloop.sandbox.ports import is_taken, listening_ports, port_of
+from qaloop.sandbox.ports import listening_ports, port_of
 from qaloop.sandbox.setting import Setting
 
 _USUAL_SOCKETS = ("run/postgresql/.s.PGSQL.*", "tmp/.s.PGSQL.*", "run/mysqld/*.sock", "run/redis/*.sock")

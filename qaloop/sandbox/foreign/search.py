@@ -18,7 +18,9 @@ def own_fixed_ports(setting: Setting) -> set[int]:
     """Those written into a start command. Without the network, a service may reuse one of the machine's."""
     own = {port for port in _ports_in(setting.app.start or "") if not is_taken(port)}
     for service in setting.app.services:
-        is_apart = not (setting.containment.has_network or service.contain is False or runs_containers(service.start))
+        is_apart = not (
+            setting.containment.has_network or service.contain is False or runs_containers(service.start)
+        )
         own |= {port for port in _ports_in(service.start) if is_apart or not is_taken(port)}
     return own
 
@@ -27,14 +29,20 @@ def named_by_project(setting: Setting, tracked: Collection[str], own_ports: Coll
     is_open = setting.containment.has_network
     found = list(_named_by_config(setting))
     if is_open:  # Otherwise each connection is caught, which is surer.
-        found += named_in_settings(setting.layout.tree, tracked, {*setting.files.variables, *setting.configured})
+        found += named_in_settings(
+            setting.layout.tree, tracked, {*setting.files.variables, *setting.configured}
+        )
     # Without the network, a remote API is just a feature that does not work. A database is the app's data.
     risks = [each for each in found if is_open or each.kind != "server" or each.is_on_this_machine]
     # The browser is not contained, so for a page a port that is taken here is always somebody else's.
     origins = " ".join(origin for origin in setting.app.origins if "{port" not in origin)
     return [
         *(each for each in risks if not _is_ours(each, setting, own_ports)),
-        *(each for each in named_in_text(origins, "app.origins names") if each.address not in _own_address(setting)),
+        *(
+            each
+            for each in named_in_text(origins, "app.origins names")
+            if each.address not in _own_address(setting)
+        ),
     ]
 
 

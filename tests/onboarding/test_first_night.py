@@ -1,0 +1,118 @@
+"""Projects as they really are, from `init` to a ticket, through the installed program."""
+
+import hashlib
+import json
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support import postgres
+from tests.support.command_line import qaloop
+from tests.support.projects import commit, git, write_files
+from tests.support.virtualenvs import make_virtualenv
+
+HERE = Path(__file__).parent
+NODE_MODULES = HERE.parent / "node" / "node_modules"
+
+
+def project(name, folder):
+    root = shutil.copytree(HERE / name, folder / f"mon {name} préféré", ignore=shutil.ignore_patterns("__pycache__"))
+    git(root, "init", "--quiet", "--initial-branch=main")
+    commit(root, {".gitignore": ".env\n.venv\nnode_modules\ndist\ndb.sqlite3\n"}, "Begin")
+    return root
+
+
+def succeeds(root, *arguments):
+    ran = qaloop(root, *arguments)
+    assert ran.exit_code == 0, ran.out + ran.err
+    return ran
+
+
+def night_and_its_ticket(root):
+    night = succeeds(root, "run", "15m", "--only", "survey")
+    [ticket] = succeeds(root, "tickets", "--json").json
+    assert (ticket["walker"], ticket["confidence"]) == ("unnamed-control", "proved")
+    return night, ticket["id"]
+
+
+def write_flow(root, button, *expectation):
+    steps = [{"do": "click", "target": {"role": "button", "name": button}}, *expectation]
+    (root.parent / "flow.json").write_text(json.dumps({"version": 1, "name": "It writes", "steps": steps}))
+    return root.parent / "flow.json"
+
+
+def results(root, *flows):
+    out = qaloop(root, "replay", *flows).out
+    return re.findall(r"(?mi)^\W*(passed|failed|could.not.run)\b", out), out
+
+
+@pytest.fixture(scope="module")
+def users_database():
+    with postgres.OwnServer() as server:
+        server.sql("create table items (id serial, name text); insert into items (name) values ('Mine'), ('Dear')")
+        yield server
+
+
+@pytest.fixture
+def shop(tmp_path, users_database):
+    root = project("shop", tmp_path)
+    shutil.copytree(NODE_MODULES, root / "node_modules", symlinks=True)
+    make_virtualenv(root / "api/.venv", "flask", "psycopg", "psycopg-binary")
+    variables = f"DATABASE_URL={users_database.url}\nVITE_API_URL=http://localhost:1\nVITE_TITLE=Épicerie\n"
+    write_files(root, {".env": f"{variables}OPENAI_API_KEY=made-up\n"})
+    assert "Found Vite with Flask" in succeeds(root, "init").out
+    return root
+
+
+@pytest.mark.xdist_group("shop")
+def test_vite_with_a_python_api_postgres_and_an_env_file(shop, users_database):
+    rows = users_database.dump()
+    night, ticket = night_and_its_ticket(shop)
+    assert "OPENAI_API_KEY" in night.out and "Containment: " in night.out
+    flow = write_flow(
+        shop,
+        "Add an item",
+        {"expect": "count", "target": {"role": "listitem"}, "equals": 2},
+        {"expect": "visible", "target": {"text": "Milk"}},
+        {"expect": "visible", "target": {"role": "heading", "name": "Épicerie"}},
+    )
+    outcomes, said = results(shop, *[flow, ticket] * 3)
+    assert outcomes == ["passed", "failed"] * 3, said
+    assert users_database.dump() == rows
+
+
+@pytest.mark.xdist_group("shop")
+def test_the_same_app_pointed_at_the_users_own_postgres_leaves_every_row(shop, users_database):
+    rows, config = users_database.dump(), (shop / "qaloop.toml").read_text()
+    config = re.sub(r'(?m)^DATABASE_URL = .*\n|\[\[app.services\]\]\nname = "db"\n(.+\n)+', "", config)
+    (shop / "qaloop.toml").write_text(re.sub(r"postgresql://\S+", "$DATABASE_URL", config))
+    assert "schema.sql" in config
+    night, _ = night_and_its_ticket(shop)
+    assert f"DATABASE_URL in .env names localhost:{users_database.port}" in night.out
+    blocked = qaloop(shop, "replay", write_flow(shop, "Add an item"))
+    assert blocked.exit_code == 3 and "disposable = " in blocked.out
+    assert users_database.dump() == rows
+
+
+def test_django_with_a_virtualenv_and_a_database_in_its_checkout(tmp_path):
+    root = project("polls", tmp_path)
+    make_virtualenv(root / ".venv", "django")
+    with closing(sqlite3.connect(root / "db.sqlite3")) as connection:
+        connection.executescript("create table votes (n); insert into votes values (1), (1);")
+
+    def contents():
+        paths = [root / "db.sqlite3", *(root / ".venv").rglob("*")]
+        return {path: path.is_file() and hashlib.sha256(path.read_bytes()).digest() for path in paths}
+
+    before = contents()
+    assert "Found Django" in succeeds(root, "init").out
+    assert "`qa/gate.sh` exited with 0" in succeeds(root, "doctor").out
+    _, ticket = night_and_its_ticket(root)
+    flow = write_flow(root, "Vote", {"expect": "text", "target": {"role": "status"}, "equals": "3 votes"})
+    outcomes, said = results(root, *[flow, ticket] * 3)
+    assert outcomes == ["passed", "failed"] * 3, said
+    assert contents() == before

@@ -1,0 +1,114 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from qaloop.core.errors import UsageError
+from qaloop.core.project import find_project
+from qaloop.onboarding.init import initialise
+from qaloop.sandbox.sandbox import Sandbox
+from qaloop.sandbox.workspace import open_workspace
+from tests.support.command_line import qaloop
+from tests.support.projects import SOUND_PAGE, write_files
+from tests.support.sandboxes import LIMIT, get
+from tests.support.virtualenvs import make_virtualenv
+
+FASTAPI = 'from fastapi import FastAPI\n\napi = FastAPI()\napi.get("/")(lambda: "hello")\n'
+FACTORY = 'import flask\n\ndef make():\n    app = flask.Flask("x")\n    app.get("/")(lambda: "hello")\n    return app\n'
+
+
+def package(*needs, **scripts):
+    return json.dumps({"devDependencies": dict.fromkeys(needs, "*"), "scripts": scripts})
+
+
+def initialised(root, files):
+    write_files(root, files)
+    return initialise(root).stacks, find_project(root).config
+
+
+@pytest.mark.parametrize(
+    ("files", "stack", "start", "test"),
+    [
+        ({"package.json": package("vite", "vitest")}, "Vite", "vite preview", "vitest run {tests}"),
+        ({"package.json": "\ufeff" + package("next", "jest"), "pnpm-lock.yaml": ""}, "Next.js", "pnpm exec next start", "jest {tests}"),
+        ({"manage.py": "import django", "requirements.txt": "django"}, "Django", "runserver", "test --noinput {test_names}"),
+        ({"src/shop/web.py": FASTAPI, "pyproject.toml": "[project]\n# pytest"}, "FastAPI", "web:api --app-dir src/shop", "pytest {tests}"),
+        ({"Cargo.toml": "[package]", "index.html": "<link data-trunk>"}, "Cargo with Trunk", "-d dist", "cargo test --offline"),
+        ({"package.json": package(start="node app", test="node --test")}, "Node", "PORT={port} npm run start", "--test {tests}"),
+        ({"public/index.html": SOUND_PAGE}, "a static site", "-d public", ""),
+    ],
+)
+def test_each_kind_of_project_gets_a_short_config_a_gate_and_requirements(tmp_path, files, stack, start, test):
+    stacks, config = initialised(tmp_path, files)
+    assert (stacks, config.model.backend) == ([stack], "none")
+    assert start in config.app.start and (config.fix.test or "").endswith(test)
+    assert len((text := (tmp_path / "qaloop.toml").read_text()).splitlines()) < 30 and "\ntests = [" in text
+    assert os.access(tmp_path / config.fix.gate, os.X_OK) and (tmp_path / config.fix.requirements).is_dir()
+    subprocess.run(["sh", "-n", tmp_path / config.fix.gate], check=True)
+
+
+@pytest.mark.parametrize(
+    ("files", "packages", "spoilt"),
+    [
+        ({"app/__init__.py": "", "app/main.py": FASTAPI}, ["fastapi", "uvicorn"], "app/more.py"),
+        ({"shop/__init__.py": FACTORY}, ["flask"], "shop/more.py"),
+        ({"index.html": "hello", "app.js": "export const a = 1"}, [], "app.js"),
+    ],
+)
+async def test_what_it_writes_starts_the_app_and_the_gate_can_fail(tmp_path, files, packages, spoilt):
+    if packages:
+        make_virtualenv(tmp_path / "venv", *packages)
+    _, config = initialised(tmp_path, files)
+    with open_workspace(find_project(tmp_path)) as workspace:
+        sandbox = Sandbox(workspace, "main", lambda event: None)
+        await sandbox.prepare(None)
+        await sandbox.restart()
+        assert "hello" in get(sandbox.url)
+        assert (green := await sandbox.run("gate", config.fix.gate, LIMIT)).exit_code == 0, green.output
+        write_files(sandbox.code, {spoilt: "not ( code"})
+        assert (await sandbox.run("gate", config.fix.gate, LIMIT)).exit_code == 1
+        sandbox.stop()
+
+
+def test_an_api_takes_the_port_that_the_front_ends_proxy_has_written_in(tmp_path):
+    proxy = "export default { server: { proxy: { '/api': 'http://localhost:8000' } } }"
+    files = {"web/package.json": package("vite"), "web/vite.config.js": proxy, "server/main.py": FASTAPI}
+    stacks, config = initialised(tmp_path, files)
+    assert (stacks, config.app.services[0].start.split()[-2:]) == (["Vite", "FastAPI"], ["--port", "8000"])
+    assert "cd web\n" in (gate := (tmp_path / "qa/gate.sh").read_text()) and "cd server\n" in gate
+
+
+def test_an_unknown_project_gets_a_config_to_fill_in_and_a_gate_that_is_red(tmp_path):
+    assert "not recognised" in initialise(tmp_path).notes[0]
+    assert find_project(tmp_path).config.app.start is None
+    assert subprocess.run([tmp_path / "qa/gate.sh"], capture_output=True).returncode == 1
+
+
+@pytest.mark.parametrize("config", [{}, {"qaloop.toml": '[app]\nurl = "http://localhost:1"\n[fix]\ngate = "qa/gate.sh"'}])
+def test_nothing_is_overwritten(tmp_path, config):
+    mine = {"index.html": "page", "qa/gate.sh": "mine", "docs/requirements/shop.md": "mine", **config}
+    write_files(tmp_path, mine)
+    assert initialise(tmp_path).written == ([] if config else ["qaloop.toml"])
+    assert initialise(tmp_path).written == []
+    assert {name: (tmp_path / name).read_text() for name in mine} == mine
+
+
+def test_a_broken_package_file_is_named_and_nothing_is_written(tmp_path):
+    write_files(tmp_path, {"package.json": "{"})
+    with pytest.raises(UsageError, match=r"package\.json is malformed"):
+        initialise(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["package.json"]
+
+
+def test_back_ends_are_offered_and_only_turned_on_when_asked(tmp_path):
+    write_files(tmp_path, {"bin/claude": f"#!/bin/sh\n: > {tmp_path}/ran", "one/index.html": "", "two/index.html": ""})
+    (tmp_path / "bin/claude").chmod(0o755)
+    found = {"PATH": str(tmp_path / "bin"), "ANTHROPIC_API_KEY": "made-up"}
+    offered = qaloop(tmp_path / "one", "init", **found).out
+    assert 'backend = "claude-code"' in offered and 'backend = "anthropic"' in offered
+    assert qaloop(tmp_path / "two", "init", "--backend", "anthropic", **found).exit_code == 0
+    assert [find_project(tmp_path / name).config.model.backend for name in ("one", "two")] == ["none", "anthropic"]
+    assert not (tmp_path / "ran").exists() and "made-up" not in offered
