@@ -77,7 +77,7 @@ class Trials:
             "seeded": app.seed and not self._sandbox.foreign.servers,
         }
         return (
-            f"The app is {', '.join(['checked out', *(word for word, command in done.items() if command)])}."
+            f"The app is {' and '.join(word for word, command in done.items() if command) or 'checked out'}."
         )
 
     async def containment(self) -> str:
@@ -90,7 +90,7 @@ class Trials:
                     "A contained command wrote outside its sandbox.",
                     "Take that folder out of app.disposable.",
                 )
-        return str(containment).removeprefix("Containment: ")
+        return f"Level: {str(containment).removeprefix('Containment: ')}"
 
     async def start(self) -> str:
         if not self._stage.is_attached:

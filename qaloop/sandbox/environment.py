@@ -22,6 +22,7 @@ _KEPT = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "SHELL",
 _QUIET = {
     "PYTHONUNBUFFERED": "1",  # Or a crash takes the app's last output with it.
     "PYTHONDONTWRITEBYTECODE": "1",  # Bytecode is stale when a checkout swaps a file within a second.
+    "UV_COMPILE_BYTECODE": "1",  # So what is installed is not compiled anew at every start.
     "BROWSER": "true",  # Dev servers like to open the user's browser.
     "DO_NOT_TRACK": "1",
     "NEXT_TELEMETRY_DISABLED": "1",

@@ -20,7 +20,9 @@ NODE_MODULES = HERE.parent / "node" / "node_modules"
 
 
 def project(name, folder):
-    root = shutil.copytree(HERE / name, folder / f"mon {name} préféré", ignore=shutil.ignore_patterns("__pycache__"))
+    root = shutil.copytree(
+        HERE / name, folder / f"mon {name} préféré", ignore=shutil.ignore_patterns("__pycache__")
+    )
     git(root, "init", "--quiet", "--initial-branch=main")
     commit(root, {".gitignore": ".env\n.venv\nnode_modules\ndist\ndb.sqlite3\n"}, "Begin")
     return root
@@ -53,7 +55,9 @@ def results(root, *flows):
 @pytest.fixture(scope="module")
 def users_database():
     with postgres.OwnServer() as server:
-        server.sql("create table items (id serial, name text); insert into items (name) values ('Mine'), ('Dear')")
+        server.sql(
+            "create table items (id serial, name text); insert into items (name) values ('Mine'), ('Dear')"
+        )
         yield server
 
 

@@ -1,8 +1,6 @@
 import json
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -17,7 +15,10 @@ from tests.support.sandboxes import LIMIT, get
 from tests.support.virtualenvs import make_virtualenv
 
 FASTAPI = 'from fastapi import FastAPI\n\napi = FastAPI()\napi.get("/")(lambda: "hello")\n'
-FACTORY = 'import flask\n\ndef make():\n    app = flask.Flask("x")\n    app.get("/")(lambda: "hello")\n    return app\n'
+FACTORY = (
+    'import flask\n\ndef make():\n    app = flask.Flask("x")\n    app.get("/")(lambda: "hello")\n   '
+    " return app\n"
+)
 
 
 def package(*needs, **scripts):
@@ -33,15 +34,42 @@ def initialised(root, files):
     ("files", "stack", "start", "test"),
     [
         ({"package.json": package("vite", "vitest")}, "Vite", "vite preview", "vitest run {tests}"),
-        ({"package.json": "\ufeff" + package("next", "jest"), "pnpm-lock.yaml": ""}, "Next.js", "pnpm exec next start", "jest {tests}"),
-        ({"manage.py": "import django", "requirements.txt": "django"}, "Django", "runserver", "test --noinput {test_names}"),
-        ({"src/shop/web.py": FASTAPI, "pyproject.toml": "[project]\n# pytest"}, "FastAPI", "web:api --app-dir src/shop", "pytest {tests}"),
-        ({"Cargo.toml": "[package]", "index.html": "<link data-trunk>"}, "Cargo with Trunk", "-d dist", "cargo test --offline"),
-        ({"package.json": package(start="node app", test="node --test")}, "Node", "PORT={port} npm run start", "--test {tests}"),
+        (
+            {"package.json": "\ufeff" + package("next", "jest"), "pnpm-lock.yaml": ""},
+            "Next.js",
+            "pnpm exec next start",
+            "jest {tests}",
+        ),
+        (
+            {"manage.py": "import django", "requirements.txt": "django"},
+            "Django",
+            "runserver",
+            "test --noinput {test_names}",
+        ),
+        (
+            {"src/shop/web.py": FASTAPI, "pyproject.toml": "[project]\n# pytest"},
+            "FastAPI",
+            "web:api --app-dir src/shop",
+            "pytest {tests}",
+        ),
+        (
+            {"Cargo.toml": "[package]", "index.html": "<link data-trunk>"},
+            "Cargo with Trunk",
+            "-d dist",
+            "cargo test --offline",
+        ),
+        (
+            {"package.json": package(start="node app", test="node --test")},
+            "Node",
+            "PORT={port} npm run start",
+            "--test {tests}",
+        ),
         ({"public/index.html": SOUND_PAGE}, "a static site", "-d public", ""),
     ],
 )
-def test_each_kind_of_project_gets_a_short_config_a_gate_and_requirements(tmp_path, files, stack, start, test):
+def test_each_kind_of_project_gets_a_short_config_a_gate_and_requirements(
+    tmp_path, files, stack, start, test
+):
     stacks, config = initialised(tmp_path, files)
     assert (stacks, config.model.backend) == ([stack], "none")
     assert start in config.app.start and (config.fix.test or "").endswith(test)
@@ -87,7 +115,9 @@ def test_an_unknown_project_gets_a_config_to_fill_in_and_a_gate_that_is_red(tmp_
     assert subprocess.run([tmp_path / "qa/gate.sh"], capture_output=True).returncode == 1
 
 
-@pytest.mark.parametrize("config", [{}, {"qaloop.toml": '[app]\nurl = "http://localhost:1"\n[fix]\ngate = "qa/gate.sh"'}])
+@pytest.mark.parametrize(
+    "config", [{}, {"qaloop.toml": '[app]\nurl = "http://localhost:1"\n[fix]\ngate = "qa/gate.sh"'}]
+)
 def test_nothing_is_overwritten(tmp_path, config):
     mine = {"index.html": "page", "qa/gate.sh": "mine", "docs/requirements/shop.md": "mine", **config}
     write_files(tmp_path, mine)
@@ -104,11 +134,16 @@ def test_a_broken_package_file_is_named_and_nothing_is_written(tmp_path):
 
 
 def test_back_ends_are_offered_and_only_turned_on_when_asked(tmp_path):
-    write_files(tmp_path, {"bin/claude": f"#!/bin/sh\n: > {tmp_path}/ran", "one/index.html": "", "two/index.html": ""})
+    write_files(
+        tmp_path, {"bin/claude": f"#!/bin/sh\n: > {tmp_path}/ran", "one/index.html": "", "two/index.html": ""}
+    )
     (tmp_path / "bin/claude").chmod(0o755)
     found = {"PATH": str(tmp_path / "bin"), "ANTHROPIC_API_KEY": "made-up"}
     offered = qaloop(tmp_path / "one", "init", **found).out
     assert 'backend = "claude-code"' in offered and 'backend = "anthropic"' in offered
     assert qaloop(tmp_path / "two", "init", "--backend", "anthropic", **found).exit_code == 0
-    assert [find_project(tmp_path / name).config.model.backend for name in ("one", "two")] == ["none", "anthropic"]
+    assert [find_project(tmp_path / name).config.model.backend for name in ("one", "two")] == [
+        "none",
+        "anthropic",
+    ]
     assert not (tmp_path / "ran").exists() and "made-up" not in offered

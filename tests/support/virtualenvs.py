@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 from importlib.metadata import distribution
+from importlib.util import cache_from_source
+from pathlib import Path
 
 from packaging.requirements import Requirement
 
@@ -14,14 +16,15 @@ def make_virtualenv(folder, *packages):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
     site_packages = next(folder.glob("lib/*/site-packages"))
     for package in _with_dependencies(packages).values():
-        for file in package.files:
-            is_translation = "locale" in file.parts and file.suffix in (".mo", ".po") and "en" not in file.parts
-            if ".." not in file.parts and not is_translation and file.locate().exists():
+        files = [Path(file) for file in package.files if ".." not in file.parts]
+        for file in {*files, *(Path(cache_from_source(file)) for file in files if file.suffix == ".py")}:
+            is_translation = file.suffix in (".mo", ".po") and "en" not in file.parts
+            if not is_translation and (origin := package.locate_file(file)).exists():
                 (site_packages / file).parent.mkdir(parents=True, exist_ok=True)
                 try:
-                    os.link(file.locate(), site_packages / file)
+                    os.link(origin, site_packages / file)
                 except OSError:
-                    shutil.copy2(file.locate(), site_packages / file)
+                    shutil.copy2(origin, site_packages / file)
     return site_packages
 
 

@@ -156,6 +156,8 @@ def _with_interpreter(root: Path, part: Part) -> Part:
         note = (
             f"No virtualenv or list of requirements was found, so {part.stack} must be installed for python3."
         )
-        start, seed, test = (re.sub(r"\bpython ", "python3 ", each or "") for each in (part.start, part.seed, part.test))
+        start, seed, test = (
+            re.sub(r"\bpython ", "python3 ", each or "") for each in (part.start, part.seed, part.test)
+        )
         return replace(part, start=start, seed=seed or None, test=test or None, notes=(note,))
     return replace(part, setup=setup, cache=(venv,), env={"PATH": f"{venv}/bin:$PATH"})
