@@ -210,3 +210,8 @@ def test_what_settings_name(tmp_path, server, text, is_named):
     write_files(tmp_path, {"settings.py": text.replace("PORT_", str(server.port))})
     found = [each.port for each in named_in_settings(tmp_path, ["settings.py"], ["DATABASE_URL"])]
     assert found == [server.port] * is_named
+
+
+def test_the_address_that_the_app_calls_its_own_is_not_a_server_that_it_uses(site):
+    variables = dict.fromkeys(("CORS_ORIGINS", "NEXT_PUBLIC_SITE_URL", "ORDERS_URL"), site.url)
+    assert [each.variable for each in named_in_variables(variables, variables)] == ["ORDERS_URL"]

@@ -20,6 +20,7 @@ URL = re.compile(
 
 _DATABASE_WORD = re.compile(rf"(?:^|_)({'|'.join(DATABASE_PORTS)}|db|database|sql)(?:_|HOST|$)", re.I)
 _BACK_END_WORD = re.compile(r"API|BACKEND|SERVER|SUPABASE|GRAPHQL|ENDPOINT|ELASTIC|DATABASE|(^|_)DB_", re.I)
+_OWN_ADDRESS_WORD = re.compile(r"CORS|ORIGIN|FRONT|CLIENT|SITE|CALLBACK|REDIRECT|(APP|NEXTAUTH|^PUBLIC)_URL")
 _SETTINGS_FILE = re.compile(
     r"(^|/)(\w*settings(/\w+)?\.py|(config|database|db|knexfile|ormconfig|application|app|main|server)\.\w+"
     r"|alembic\.ini|\w+\.prisma|(vite|next|nuxt|drizzle)\.config\.\w+|config/[\w.]+)$"
@@ -31,7 +32,10 @@ _MAX_SETTINGS_BYTES = 200_000
 def named_in_variables(variables: Mapping[str, str], sources: Mapping[str, str]) -> Iterator[Foreign]:
     for name, value in variables.items():
         seen = f"{name} in {sources[name]} names"
-        for each in named_in_text(value, seen, is_back_end=bool(_BACK_END_WORD.search(name))):
+        is_back_end = bool(_BACK_END_WORD.search(name))
+        for each in named_in_text(value, seen, is_back_end):
+            if each.kind == "server" and not is_back_end and _OWN_ADDRESS_WORD.search(name):
+                continue  # The user's dev server is there, but the app only tells browsers so.
             is_plain_url = bool(URL.fullmatch(value)) and not re.search(r"[?&](host|port)=|,", value)
             yield each.model_copy(update={"variable": name, "can_be_redirected": is_plain_url})
         if file := re.fullmatch(
