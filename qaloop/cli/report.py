@@ -43,7 +43,8 @@ def report(
     project = find_state(Path.cwd())
     tracker = Tracker(project)
     known = load_baseline(baseline, update_baseline)
-    summary = summarise(project, tracker, tracker.nights.latest())
+    night = tracker.nights.latest()
+    summary = summarise(project, tracker, night)
     if baseline and update_baseline:
         every = tracker.tickets.in_states("open", "fixed", "dismissed", "duplicate")
         known = extend_baseline(baseline, (ticket.finding for ticket in every))
@@ -54,9 +55,7 @@ def report(
     if output == Path("-"):
         sys.stdout.write(text)
     else:
-        path = write_whole(
-            output or report_path(project, summary.night and summary.night.id, SUFFIXES[form]), text
-        )
+        path = write_whole(output or report_path(project, night.id if night else None, SUFFIXES[form]), text)
         say(str(path))
         if show:
             webbrowser.open(path.resolve().as_uri())

@@ -14,7 +14,7 @@ class GitHubApi:
     def __init__(self):
         self.issues = []
         self.mishaps = []
-        """What befalls the next writes: "primary" or "secondary" limit, or "lost" for a 502 after the write."""
+        """What befalls the next writes: a "primary" or "secondary" limit, or an answer that is "lost"."""
         self.too_early = 0
         """How many requests came while a limit was in force."""
         self._limited_until = 0
