@@ -16,7 +16,7 @@ from tests.support.nights.chaos import KINDS, Chaos
 from tests.support.nights.place import Place
 from tests.support.nights.shop import ShopModel
 
-NIGHT_SECONDS = 420
+NIGHT_SECONDS = 600
 
 
 def run(seed, each):
@@ -35,7 +35,9 @@ def run(seed, each):
 
     with ShopModel(delay=1) as model:
         place = Place(disk, logs, ANTHROPIC_API_KEY=model.key)
-        chaos = Chaos(place, model, seed, "25s", fill_disk, say=lambda line: print(line, flush=True))
+        chaos = Chaos(
+            place, model, seed, "40s", fill_disk=fill_disk, say=lambda line: print(line, flush=True)
+        )
         faults = list(KINDS * each)
         chaos.random.shuffle(faults)
         try:

@@ -38,19 +38,19 @@ def mark_of(process: psutil.Process) -> str:
         return ""
 
 
-def owned_by(owner: Owners, folder: Path | None = None) -> list[psutil.Process]:
-    """`folder` is the owner's alone: an orphan that works or writes there is the owner's too."""
+def owned_by(owner: Owners, folders: Sequence[Path] = ()) -> list[psutil.Process]:
+    """`folders` are the owner's alone: an orphan that works or writes there is the owner's too."""
     everyone = _everyone()
     wanted = [f"{each.rstrip('/')}/" for each in ([owner] if isinstance(owner, str) else owner)]
     marks = ((process, f"{mark_of(process)}/") for process in everyone)
     marked = [process for process, mark in marks if any(each in mark for each in wanted)]
-    strays = [process for process in everyone if folder and _is_stray_in(folder, process)]
+    strays = [process for process in everyone if folders and _is_stray_in(folders, process)]
     return _with_company([*marked, *strays], everyone)
 
 
-def end_processes(owner: Owners, grace: float = GRACE_SECONDS, folder: Path | None = None) -> None:
+def end_processes(owner: Owners, grace: float = GRACE_SECONDS, folders: Sequence[Path] = ()) -> None:
     """Asks first, then kills."""
-    if not (asked := owned_by(owner, folder)):
+    if not (asked := owned_by(owner, folders)):
         return
     _signal(asked, signal.SIGTERM, signal.SIGCONT)
     _wait(asked, grace)
@@ -58,7 +58,7 @@ def end_processes(owner: Owners, grace: float = GRACE_SECONDS, folder: Path | No
     frozen: set[psutil.Process] = set()
     for _ in range(PASSES):
         survivors = [*filter(is_alive, {*asked, *frozen})]
-        found = {*owned_by(owner, folder), *(_with_company(survivors, _everyone()) if survivors else ())}
+        found = {*owned_by(owner, folders), *(_with_company(survivors, _everyone()) if survivors else ())}
         if found <= frozen:
             break
         _signal(found - frozen, signal.SIGSTOP)
@@ -105,16 +105,14 @@ def _with_company(known: list[psutil.Process], everyone: list[psutil.Process]) -
     return [*filter(is_alive, found.values())]
 
 
-def _is_stray_in(folder: Path, process: psutil.Process) -> bool:
+def _is_stray_in(folders: Sequence[Path], process: psutil.Process) -> bool:
     """A user's shell or editor in that folder has a terminal or a parent of its own, and only reads logs."""
     try:
         parent = process.parent()
         if not parent or (parent.pid != 1 and parent.name() not in ADOPTERS) or process.terminal():
             return False
-        if Path(process.cwd()).is_relative_to(folder):
-            return True
-        written = (file.path for file in process.open_files() if file.fd in (1, 2))
-        return any(Path(path).is_relative_to(folder) for path in written)
+        places = (process.cwd(), *(file.path for file in process.open_files() if file.fd in (1, 2)))
+        return any(Path(place).is_relative_to(folder) for place in places for folder in folders)
     except (psutil.Error, OSError):
         return False
 

@@ -13,9 +13,12 @@ from qaloop.scheduler.backing_off import BackOff
 from qaloop.scheduler.fix_time import FixTime
 from qaloop.scheduler.ledger import FIX_TRIES, MODEL_KINDS, Ledger
 from qaloop.scheduler.plan import Plan
+from qaloop.scheduler.stopping import DEADLINE
 from qaloop.scheduler.work import Work
 
 LOOKING: tuple[RoundKind, ...] = ("survey", "explore")
+SHORTEST_TURN = timedelta(minutes=3)
+SHORTEST_ROUND = timedelta(seconds=10)
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,8 @@ class Chooser:
     def choose(self, work: Work, at: datetime) -> Choice | Wait | Done:
         if trouble := self.back_off.hopeless():
             return Done(trouble)
+        if self.ends - at < min(SHORTEST_ROUND, (self.ends - self.started) / 10):
+            return Done(DEADLINE)
         wanted = self._opening(work)
         if wanted is None:
             wanted = self._in_order(work, at)
@@ -107,7 +112,7 @@ class Chooser:
     def _may(self, kind: RoundKind) -> bool:
         if kind in MODEL_KINDS and not self._budget() > 0:
             return False
-        return self.plan.wants(kind) and not self._why_over(kind)
+        return self.plan.wants(kind) and kind not in self.ledger.over and not self._why_over(kind)
 
     def _why_over(self, kind: RoundKind) -> str | None:
         return self.obstacles.get(kind) or self.ledger.over.get(kind) or self.back_off.given_up(kind)
@@ -119,11 +124,14 @@ class Chooser:
         return ledger.budget_free / places if places > 0 else 0.0
 
     def _look(self, kind: RoundKind) -> Choice:
+        limit = self.config.night.round
+        if self.plan.jobs == 1 and any(self._may(other) for other in (*LOOKING, "fix") if other != kind):
+            limit = min(limit, max((self.ends - self.started) / 3, SHORTEST_TURN))  # The others get theirs.
         if kind == "survey":
-            return Choice(kind, self.config.night.round)
+            return Choice(kind, limit)
         personas, turn = self.plan.personas or ("novice",), self.ledger.begun[kind]
         persona, condition = personas[turn % len(personas)], STANDARD[turn % len(STANDARD)]
-        return Choice(kind, self.config.night.round, self._budget(), None, persona, condition)
+        return Choice(kind, limit, self._budget(), None, persona, condition)
 
     def _fix(self, ticket: int, at: datetime, is_looking_left: bool) -> Choice:
         """On a short night, one long fix must not take the time that is owed to looking."""

@@ -18,8 +18,7 @@ class FixTime:
             self.hear(command)
 
     def hear(self, command: CommandEnded) -> None:
-        # A command that failed or hung says little about how long a sound one takes.
-        if command.purpose in RUNS and command.exit_code == 0:
+        if command.purpose in RUNS and command.exit_code is not None:  # One that hung measures nothing.
             self._seconds[command.purpose].append(command.seconds)
 
     @property

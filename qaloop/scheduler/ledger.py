@@ -11,6 +11,7 @@ from qaloop.core.nights import RoundKind
 MODEL_KINDS: tuple[RoundKind, ...] = ("explore", "fix")
 FIX_TRIES = 2
 """For a ticket whose round broke off. One that the harness refused is not tried again tonight."""
+BRIEF = timedelta(minutes=1)
 READS = (
     *(events.RoundStarted, events.RoundEnded, events.AppReached, events.ModelReplied, events.Notice),
     *(events.ScreenWalked, events.TicketFiled, events.FixCommitted, events.Slept),
@@ -73,7 +74,10 @@ class Ledger:
                 self.running[event.number] = Running(event, event.budget_usd >= self.budget_left)
             case events.RoundEnded() if running:
                 del self.running[running.began.number]
-                self._took[running.began.kind] += running.took(event.at)
+                if (
+                    running.began.kind != "fix" or running.began.ticket
+                ):  # Carrying over is no backlog's doing.
+                    self._took[running.began.kind] += running.took(event.at)
                 self._learn(running, event)
             case events.ModelReplied() if running:
                 self.budget_left -= event.cost_usd
@@ -102,7 +106,7 @@ class Ledger:
             self.failures[kind].append(ended)
         is_settled = not has_failed or len(self.failures[kind]) >= FIX_TRIES
         if kind == "recheck":
-            self._learn_of_recheck(ended, is_settled)
+            self._learn_of_recheck(running, ended, is_settled)
         elif kind == "fix" and not ticket:
             self.is_carried = ended.outcome == "done" or (has_failed and is_settled)
             if ended.is_final and ended.outcome != "done":
@@ -118,8 +122,11 @@ class Ledger:
         elif ticket:
             self.tries[ticket] += FIX_TRIES if ended.outcome in ("committed", "refused", "done") else 1
 
-    def _learn_of_recheck(self, ended: RoundEnded, is_settled: bool) -> None:
+    def _learn_of_recheck(self, running: Running, ended: RoundEnded, is_settled: bool) -> None:
+        is_over = ended.outcome == "done"
         if self.is_rechecked or self.is_opened:
-            self.had_spare_time, self.is_dated = True, ended.outcome == "done"
+            # One that leaves its spare time unused has found nothing that fits, and so would the next.
+            is_over |= ended.outcome == "cut" and running.took(ended.at) < BRIEF
+            self.had_spare_time, self.is_dated = True, is_over
         self.is_rechecked |= is_settled
-        self.is_recheck_cut = ended.outcome != "done"
+        self.is_recheck_cut = not is_over

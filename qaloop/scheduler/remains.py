@@ -15,6 +15,7 @@ from qaloop.core.record import Record
 from qaloop.core.text import one_line
 from qaloop.sandbox.environment import OWNER
 from qaloop.sandbox.keeper.client import await_keepers
+from qaloop.sandbox.layout import Layout
 from qaloop.sandbox.leftovers import owner_of, run_stop_commands, sandboxes_in
 from qaloop.sandbox.processes import end_processes, mark_of, owned_by
 from qaloop.sandbox.stamps import remove
@@ -64,13 +65,13 @@ def night_folder(project: Project) -> Path | None:
 
 def running_processes(project: Project) -> list[Started]:
     owner, folder = night_owner(project), night_folder(project)
-    everything = owned_by([owner, *_sandbox_owners(folder)], folder)
+    everything = owned_by([owner, *_sandbox_owners(folder)], _places(folder))
     round_of: dict[psutil.Process, int] = {}
     for process in filter(_is_worker, everything):
         with suppress(psutil.Error):
             if number := re.search(rf"{owner}/round-(\d+)", mark_of(process)):
                 lane = Path(process.environ()["TMPDIR"]).parent
-                its = owned_by([number[0], *_sandbox_owners(lane)], lane)
+                its = owned_by([number[0], *_sandbox_owners(lane)], _places(lane))
                 round_of |= dict.fromkeys(its, int(number[1]))
     found = []
     for process in everything:
@@ -114,7 +115,7 @@ def _end_in_order(owner: str, folder: Path | None) -> None:
         patience = STOPPING_SECONDS if any(kept.glob("*.stop")) else GRACE_SECONDS
         with suppress(OSError):
             await_keepers(kept, began + patience - time.monotonic())
-    end_processes([owner, *map(owner_of, sandboxes)], GRACE_SECONDS, folder)
+    end_processes([owner, *map(owner_of, sandboxes)], GRACE_SECONDS, _places(folder))
 
 
 def _is_worker(process: psutil.Process) -> bool:
@@ -123,6 +124,14 @@ def _is_worker(process: psutil.Process) -> bool:
         return "qaloop.rounds" in process.cmdline() and os.getsid(process.pid) != process.pid
     except (psutil.Error, OSError):
         return False
+
+
+def _places(folder: Path | None) -> list[Path]:
+    """A lane's sandboxes lie beside it."""
+    if not folder:
+        return []
+    lanes = ((kept.parent.parent, kept.name) for kept in sandboxes_in(folder))
+    return [folder, *(Layout.of(lane.parent, lane, name).folder for lane, name in lanes)]
 
 
 def _sandbox_owners(folder: Path | None) -> list[str]:

@@ -22,6 +22,7 @@ from qaloop.scheduler.journal import Journal
 from qaloop.scheduler.ledger import READS, Ledger
 from qaloop.scheduler.plan import Plan
 from qaloop.scheduler.readiness import obstacles_in
+from qaloop.scheduler.remains import end_night_processes, remove_night_folder
 from qaloop.scheduler.stopping import DEADLINE, StopSignals
 from qaloop.scheduler.watchdog import LOOK_SECONDS, Watchdog
 from qaloop.scheduler.work import Work, read_work
@@ -70,13 +71,20 @@ class Supervisor:
                 self._emit(None, event)
             ended = self._ending(await self._run_rounds())
             self._emit(None, ended)
-            while not await asyncio.to_thread(self._journal.flush, WRITE_SECONDS):
-                if self._journal.trouble:
-                    raise CannotRun(f"The night's end could not be stored. {self._journal.trouble}")
+            await self._store_the_end()
             return ended
         finally:
             beating.cancel()
             self._journal.close()
+
+    async def _store_the_end(self) -> None:
+        project = self._workspace.project
+        await asyncio.to_thread(end_night_processes, project)
+        while not await asyncio.to_thread(self._journal.flush, WRITE_SECONDS):
+            if self._journal.trouble:
+                await asyncio.to_thread(remove_night_folder, project)  # It may be what filled the disk.
+                if not await asyncio.to_thread(self._journal.flush, WRITE_SECONDS):
+                    raise CannotRun(f"The night's end could not be stored. {self._journal.trouble}")
 
     async def _run_rounds(self) -> str:
         """Returns why it ended, once every round has."""

@@ -123,7 +123,7 @@ class Watchdog:
             summary = f"It was silent for {format_duration(self._config.stall)} (night.stall)."
             return RoundEnded(outcome="stalled", summary=summary, silent_seconds=silent)
         if self._used > self._job.limit.total_seconds():
-            key = "night.round" if self._job.limit == self._config.round else "night.looking_share"
+            key = "night.round" if self._job.limit == self._config.round else "its turn of a short night"
             return RoundEnded(
                 outcome="cut", summary=f"It used up its {format_duration(self._job.limit)} ({key})."
             )

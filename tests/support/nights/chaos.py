@@ -25,16 +25,19 @@ MISHAPS = {
 }
 KINDS = (*(f"{how} {whom}" for how in SIGNALS for whom in TARGETS), *MISHAPS, "full disk", "clock jump")
 WORDS = {"round": "qaloop.rounds", "browser": "--remote-debugging-pipe", "app": "http.server"}
+LAST_MINUTE = 60
+"""What a long night keeps for winding up."""
+RUNNING = "SELECT kind FROM rounds WHERE ended IS NULL"
 CALM = (0, 1, 2, 3, 5, 8, 21)
 """How many events a night may store between two faults, so that they meet each phase however slow it is."""
 
 
 class Chaos:
-    def __init__(self, place, model, seed, stall, fill_disk=None, say=lambda line: None):
+    def __init__(self, place, model, seed, stall, calm=CALM, fill_disk=None, say=lambda line: None):
         self.place, self.model, self.random = place, model, random.Random(seed)
         self.faults, self.outcomes, self.broken, self.margins = Counter(), Counter(), [], []
         self.tickets = self.commits = self.projects = 0
-        self._stall, self._fill_disk, self._say = stall, fill_disk, say
+        self._stall, self._calm, self._fill_disk, self._say = stall, calm, fill_disk, say
         place.shift_clock(0)
         self.new_project()
 
@@ -43,8 +46,9 @@ class Chaos:
         self.project = make_shop(self.place.folder / f"shop-{self.projects}", self.model, self._stall, "8s")
         self._seen = set()
 
-    def night(self, length, faults):
-        """Takes faults off the list for as long as the night lasts."""
+    def night(self, length, faults, until=None):
+        """Takes faults off the list for as long as the night lasts. Once all are taken and `until` holds,
+        the clock is put forward to just before the end."""
         self.supervisor = self.place.start(self.project, "run", f"{length}s")
         wait_for(lambda: self._ask("SELECT id FROM nights WHERE ended IS NULL") or self._is_over())
         first = self.place.run(self.project, "status", "--json").json
@@ -58,9 +62,15 @@ class Chaos:
                     self.faults[kind] += 1
                     faults.remove(kind)
                     break
+        if until:
+            wait_for(lambda: until() or self._is_over(), length)
+            self.place.shift_clock(deadline - time.time() - self.place.shift - LAST_MINUTE)
         wait_for(self._is_over, length + 120)
         self.margins.append(self._left(deadline))
         self._check(first)
+
+    def has_fixed(self):
+        return bool(self._ask("SELECT id FROM tickets WHERE state = 'fixed'"))
 
     def _left(self, deadline):
         passed, self._read = time.monotonic() - self._read, time.monotonic()
@@ -84,7 +94,7 @@ class Chaos:
         def is_late():
             return self._is_over() or self._left(deadline) < 20
 
-        enough = count() + self.random.choice(CALM)
+        enough = count() + self.random.choice(self._calm)
         wait_for(lambda: count() >= enough or is_late(), 3600)
         time.sleep(self.random.uniform(0.2, 3))
         return not is_late()
@@ -161,6 +171,3 @@ class Chaos:
         self.outcomes += Counter(f"{each['kind']} {each['outcome']}" for each in night["rounds"])
         self.tickets, self.commits = self.tickets + len(tickets), self.commits + len(fixed)
         self.place.shift_clock(-self.place.shift)
-
-
-RUNNING = "SELECT kind FROM rounds WHERE ended IS NULL"

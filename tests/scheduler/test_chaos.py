@@ -1,0 +1,15 @@
+"""A short run of `benchmarks/chaos.py`."""
+
+from tests.support.nights.chaos import Chaos
+from tests.support.nights.shop import ShopModel
+
+
+def test_a_night_keeps_its_promises_under_faults(place):
+    faults = ["kill browser", "kill supervisor", "kill app", "429", "kill round", "clock jump", "529"]
+    with ShopModel() as model:
+        place.env["ANTHROPIC_API_KEY"] = model.key
+        chaos = Chaos(place, model, seed=2, stall="2m", calm=(0, 1, 2))
+        chaos.night(8 * 3600, faults, until=chaos.has_fixed)
+
+    assert chaos.broken == []
+    assert faults == [] and chaos.commits >= 1
