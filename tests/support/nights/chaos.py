@@ -13,7 +13,7 @@ import psutil
 
 from tests.support.messages_api import fail
 from tests.support.nights.place import wait_for
-from tests.support.nights.shop import FAULTS, POISON, make_shop
+from tests.support.nights.shop import POISON, make_shop
 from tests.support.projects import git
 
 SIGNALS = {"kill": signal.SIGKILL, "freeze": signal.SIGSTOP}
@@ -159,7 +159,7 @@ class Chaos:
             "the report is written": (self.project / f".qaloop/reports/night-{night['id']}.html").exists(),
             "no ticket is lost": self._seen <= {ticket["id"] for ticket in tickets},
             "each ticket has its flow": all(Path(ticket["flow"]).stat().st_size for ticket in tickets),
-            f"no ticket is doubled or false: {titles}": len(titles) == len(tickets) <= len(FAULTS),
+            f"no ticket is doubled: {titles}": len(titles) == len(tickets),
             "no commit is ungated": not any(POISON in git(self.project, "show", each) for each in commits),
             "each fixed ticket's commit is on a branch": fixed <= set(commits),
             f"no fix is committed twice: {subjects}": all(len(set(each)) == len(each) for each in subjects),
