@@ -87,7 +87,9 @@ class Data:
         if self._seeded.exists():
             copy_whole(self._seeded, self.folder)
         reverted = stamps_under(self._seeded_beside) if after_checkout else {}
-        _mirror({*self._written(), *reverted}, self._seeded_beside, self._layout.folder)
+        # A copied database comes with its log of late rows, which does not fit the database as seeded.
+        logs = (f"{path}-wal" for path in reverted if path.endswith((".db", ".sqlite", ".sqlite3")))
+        _mirror({*self._written(), *reverted, *logs}, self._seeded_beside, self._layout.folder)
         remove(self._use_file)
 
     def begin_use(self) -> None:

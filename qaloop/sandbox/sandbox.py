@@ -34,6 +34,7 @@ NOT_RUN = 126
 class _Prepared(Record):
     content: str
     files: frozenset[str]
+    empty_folders: tuple[str, ...]
 
 
 class Sandbox:
@@ -47,7 +48,8 @@ class Sandbox:
         self._servers = Servers(self._commands, self.foreign, emit)
         self._prepared_file = self.setting.layout.kept / "prepared.json"
         self._furnished: Furnished | None = None
-        self._after_use: list[Callable[[], object]] = []
+        self._watches: list[Callable[[], object]] = []
+        """Each ends one way of watching the app."""
         self._is_code_checked = False
         settle(self.setting.layout.kept)
 
@@ -68,10 +70,11 @@ class Sandbox:
         furnished = self._furnish()
         builder = Builder(self._commands, furnished.tracked, furnished.brought, self._emit)
         if (prepared := recall(self._prepared_file, _Prepared)) and prepared.content == content:
-            builder.remove_strays(prepared.files)
-            builder.restore(content)  # A command or the checkout may have changed some of it.
-            self.data.restore(after_checkout=True)
-            return
+            builder.remove_strays(prepared.files, prepared.empty_folders)
+            # A command or the checkout may have changed some of the build.
+            if not self._app_config.build or builder.restore(content):
+                self.data.restore(after_checkout=True)
+                return
         remove(self._prepared_file)
         try:
             await builder.set_up()
@@ -85,18 +88,20 @@ class Sandbox:
             self.stop()
             self._ignore_what_was_made()
         self.data.keep_as_seeded()
-        remember(self._prepared_file, _Prepared(content=content, files=builder.files()))
+        remember(
+            self._prepared_file,
+            _Prepared(content=content, files=builder.files(), empty_folders=builder.empty_folders()),
+        )
 
     async def restart(self) -> None:
         """Starts the services and the app on their data as seeded."""
-        self._end_use()
+        self._servers.stop()
         with self._stopping_on_failure():
             furnished = self._furnished or self._furnish()
             self.foreign.require_guarded("The app")
             self.data.restore()
-            self._begin_use()
+            self._begin_watching()
             self.data.begin_use()
-            self._after_use.append(self.data.end_use)
             await self._start_services()
             await self._servers.start_app()
             if not self._is_code_checked:
@@ -119,8 +124,10 @@ class Sandbox:
 
     def stop(self) -> None:
         """Nothing of the sandbox runs afterwards. It can be started again."""
-        self._end_use()
         self._servers.close()
+        while self._watches:
+            self._watches.pop()()
+        self.foreign.is_app_at_work = False
         self._commands.close()
 
     async def run(
@@ -169,7 +176,7 @@ class Sandbox:
         self.data.empty()
         if self.foreign.servers or not (self._app_config.seed or self._app_config.services):
             return
-        self._begin_use()
+        self._begin_watching()
         not_started = None
         try:
             await self._servers.start_services()
@@ -191,15 +198,18 @@ class Sandbox:
             if not self.foreign.servers:
                 raise
 
-    def _begin_use(self) -> None:
-        """From here on, what the sandbox reaches and changes is the app's doing."""
+    def _begin_watching(self) -> None:
+        """Until it is stopped, what the sandbox reaches and changes is the app's doing."""
+        if self.foreign.is_app_at_work:
+            return
         self.foreign.is_app_at_work = True
+        self._watches.append(self.data.end_use)
         starts = [self._app_config.start or "", *(service.start for service in self._app_config.services)]
         filled = [fill_command(command, self.setting.values) for command in starts]
-        self._after_use.append(self._commands.set_tripwire("start", filled))
+        self._watches.append(self._commands.set_tripwire("start", filled))
         if self.setting.containment.has_network:
             self._commands.keeper()
-            self._after_use.append(
+            self._watches.append(
                 Watch(self._commands.owner, self.foreign.own_ports, self._on_connection).close
             )
 
@@ -208,12 +218,6 @@ class Sandbox:
         if not self.foreign.is_disposable(server):
             for name in ("seed", "reset", *(["start"] if self.foreign.unguarded() else [])):
                 end_processes(f"{self._commands.owner}/{name}", grace=0)
-
-    def _end_use(self) -> None:
-        self._servers.stop()
-        while self._after_use:
-            self._after_use.pop()()
-        self.foreign.is_app_at_work = False
 
     def _ignore_what_was_made(self) -> None:
         if self.setting.work_tree:

@@ -127,3 +127,12 @@ async def test_old_builds_make_way(usual, monkeypatch):
     for page in ("two", "three"):
         await sandbox.prepare(commit(root, {"page": page}))
     assert sorted(blob.read_text() for blob in (root / ".qaloop/builds/blobs").iterdir()) == ["three", "two"]
+
+
+async def test_an_empty_folder_of_the_set_up_stays_and_one_of_an_earlier_build_goes(usual):
+    root = usual.project(setup="mkdir logs", build="mkdir dist dist/empty")
+    sandbox = await usual.prepared(root)
+    for version in (git(root, "rev-parse", "HEAD"), commit(root, {"page": "two"})):
+        await output_of(sandbox, "touch logs/today")
+        await sandbox.prepare(version)
+        assert await output_of(sandbox, "find logs dist") == "logs\ndist\ndist/empty"

@@ -1,4 +1,6 @@
 import os
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -161,3 +163,14 @@ async def test_a_script_in_qa_is_the_checkouts_whether_committed_or_not(usual):
     root = usual.project({"qa/seed.sh": "echo committed > $1/rows"}, seed="sh qa/seed.sh {data}")
     write_files(root, {"qa/seed.sh": ". qa/rows.sh > $1/rows", "qa/rows.sh": "echo edited"})
     assert await output_of(await usual.prepared(root), "cat {data}/rows") == "edited"
+
+
+async def test_a_copied_database_has_its_latest_rows_and_keeps_what_the_seed_added(usual):
+    script = "import sqlite3, sys; print(*sqlite3.connect('a.db', isolation_level=None).execute(sys.argv[1]))"
+    sql = f'python3 -c "{script}"'
+    root = usual.project(copy=["a.db"], seed=f"{sql} 'insert into t values (2)'")
+    with closing(sqlite3.connect(root / "a.db")) as in_use:
+        in_use.executescript("pragma journal_mode = wal; create table t (n); insert into t values (1)")
+        workspace = usual.workspace(root)
+        for _ in range(2):
+            assert await output_of(await usual.prepared(workspace), f"{sql} 'select n from t'") == "(1,) (2,)"

@@ -31,6 +31,7 @@ class _SetUp(Record):
     dependencies: str
     left: dict[str, Stamp]
     """The files that it left. Whatever else git does not hold is a build's, or a stray."""
+    empty_folders: tuple[str, ...]
 
 
 class Builder:
@@ -54,7 +55,7 @@ class Builder:
         if earlier and (earlier.dependencies == dependencies or not self._app.setup):
             return
         if earlier:
-            self.remove_strays(earlier.left)
+            self.remove_strays(earlier.left, earlier.empty_folders)
         else:
             self._restore_caches()
         before = self._stamps()
@@ -64,13 +65,16 @@ class Builder:
         changed = {self._cache_of(path) for path in after if after[path] != before.get(path)}
         left = {path: stamp for path, stamp in after.items() if self._cache_of(path) in {None, *changed}}
         self._save_caches(after, changed)
-        remember(self._set_up_file, _SetUp(dependencies=dependencies, left=left))
+        remember(
+            self._set_up_file,
+            _SetUp(dependencies=dependencies, left=left, empty_folders=self.empty_folders()),
+        )
 
     async def build(self, content: str) -> None:
         """`content` stands for the files that are checked out."""
         set_up = recall(self._set_up_file, _SetUp)
         left = set_up.left if set_up else {}
-        self.remove_strays(left)
+        self.remove_strays(left, set_up.empty_folders if set_up else ())
         if not self._app.build:
             return
         key = self._key(content)
@@ -86,7 +90,7 @@ class Builder:
                     for path, stamp in after.items()
                     if stamp != (before if path in given else left).get(path)
                 }
-                self._store.save(f"build/{key}", made, self._empty_folders())
+                self._store.save(f"build/{key}", made, self.empty_folders())
                 self._save_caches(after, self._setting.cache)
                 self._store.prune()
 
@@ -102,7 +106,7 @@ class Builder:
         self._store.restore(build)
         return True
 
-    def remove_strays(self, left: Collection[str]) -> None:
+    def remove_strays(self, left: Collection[str], empty_folders: Collection[str]) -> None:
         """What another commit's build, seed or app made.
 
         Cache folders stay, for builds that do only what is new.
@@ -111,12 +115,21 @@ class Builder:
         for path in self._stamps().keys() - kept:
             if not self._cache_of(path):
                 remove(self._layout.folder / path)
+        for folder in self.empty_folders():
+            if not self._cache_of(folder):
                 with suppress(OSError):
-                    os.removedirs((self._layout.folder / path).parent)
-        self._layout.make()
+                    os.removedirs(self._layout.folder / folder)
+        for folder in ("tree", *empty_folders):
+            with suppress(OSError):  # This commit may have a file there.
+                (self._layout.folder / folder).mkdir(parents=True, exist_ok=True)
 
     def files(self) -> frozenset[str]:
         return frozenset(self._stamps())
+
+    def empty_folders(self) -> tuple[str, ...]:
+        walked = os.walk(self._layout.tree)
+        empty = (folder for folder, inner, files in walked if not (inner or files or "/.git/" in folder))
+        return tuple(os.path.relpath(folder, self._layout.folder) for folder in empty)
 
     @cached_property
     def _store(self) -> Store:
@@ -186,11 +199,6 @@ class Builder:
 
     def _stamps(self) -> dict[str, Stamp]:
         return self._layout.stamps(self._skips)
-
-    def _empty_folders(self) -> tuple[str, ...]:
-        walked = os.walk(self._layout.tree)
-        empty = (folder for folder, inner, files in walked if not (inner or files or "/.git/" in folder))
-        return tuple(os.path.relpath(folder, self._layout.folder) for folder in empty)
 
     def _skips(self, folder: os.DirEntry[str]) -> bool:
         if folder.name not in _NO_PART_OF_A_BUILD:
