@@ -11,20 +11,8 @@ from qaloop.onboarding.stacks.part import Part, text_of, under
 from qaloop.sandbox.env_files import read_env_file
 from qaloop.sandbox.git import ask_git
 
-_FOLDERS = (
-    ".",
-    "frontend",
-    "front-end",
-    "web",
-    "client",
-    "ui",
-    "app",
-    "backend",
-    "back-end",
-    "api",
-    "server",
-    "src",
-)
+_BACK_END_FOLDERS = ("backend", "back-end", "api", "server")
+_FOLDERS = (".", "frontend", "front-end", "web", "client", "ui", "app", *_BACK_END_FOLDERS, "src")
 _ENV_FILES = (".env", ".env.development", ".env.local", ".env.development.local")
 _LOCAL_URL = re.compile(r"https?://(?:localhost|127\.0\.0\.1):(\d+)")
 _API_VARIABLE = re.compile(r"API|BACKEND|SERVER|PROXY")
@@ -89,7 +77,10 @@ def _parts_of(root: Path) -> list[Part]:
         part for each in folders if (part := node.recognise(root, each) or files.recognise_trunk(root, each))
     ]
     front = next((part for part in scripts if part.is_front_end), None)
-    back = next(filter(None, (python.recognise(root, folder) for folder in folders)), None)
+    apart = [
+        each for each in folders if each in _BACK_END_FOLDERS and not (root / each / "__init__.py").exists()
+    ]
+    back = next(filter(None, (python.recognise(root, folder) for folder in (*apart, *folders))), None)
     back = back or next(
         (part for part in scripts if not part.is_front_end and not (front and part.folder == ".")), None
     )

@@ -77,6 +77,11 @@ async def test_a_failure_that_containment_caused_comes_with_the_line_that_mends_
         await contained.prepared(root)
 
 
+async def test_a_failure_of_the_apps_own_gets_no_such_line(contained):
+    with pytest.raises(AppError, match=r"No module named 'missing'$"):
+        await contained.prepared(contained.project(build="python3 -c 'import missing'"))
+
+
 def test_the_level_is_named_with_its_reason(contained):
     turned_off = find_containment(Config(app=APP, sandbox=SandboxConfig(contain=False)))
     assert str(turned_off).startswith("Containment: tracked") and "sandbox.contain is false" in str(

@@ -6,7 +6,7 @@ from qaloop.sandbox.containment.named_paths import paths_in
 from qaloop.sandbox.containment.view import View
 
 _NO_NETWORK = re.compile(
-    r"network is unreachable|name resolution|(resolve|translate) host|ENETUNREACH|EAI_AGAIN|ENOTFOUND",
+    r"network is unreachable|name resolution|(resolve|translate) host|ENETUNREACH|EAI_AGAIN|\bENOTFOUND",
     re.I,
 )
 _NOT_THERE = re.compile(
