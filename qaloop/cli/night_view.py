@@ -70,7 +70,7 @@ class _View:
         self._deadline: datetime | None = None
         self._filed = self._fixed = 0
         self._has_overlapped = self._was_reached = False
-        self._last_failure = ""
+        self._last_failure = self._untold = ""
 
     def show(self, number: int | None, event: Event) -> None:
         self._activities.hear(number, event)
@@ -81,6 +81,10 @@ class _View:
         self._was_reached |= isinstance(event, events.AppReached)
         if isinstance(event, events.NightStarted):
             self._deadline = event.deadline
+        is_stopped = isinstance(event, events.NightEnded) and event.state == "stopped"
+        if self._untold and (self._was_reached or is_stopped):
+            self._add(event, f"  The earlier round had failed: {self._untold}", "red")
+            self._untold = ""
         if line := self._line_of_night(event):
             self._add(event, *line)
         elif line := self._line_of_round(event):
@@ -147,8 +151,9 @@ class _View:
         return None
 
     def _why_failed(self, ended: events.RoundEnded) -> str:
-        """Each cause is told once. If the app is never reached, that is when the night ends."""
-        if not self._was_reached and ended.cause in ("app", "browser"):
+        """Each cause is told once. If the app is never reached, that is the error that the night ends with."""
+        if not self._was_reached:
+            self._untold = ended.summary
             return " before it reached the app."
         is_repeat, self._last_failure = ended.summary == self._last_failure, ended.summary
         return " in the same way." if is_repeat else f": {ended.summary}"

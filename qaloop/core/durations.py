@@ -15,11 +15,12 @@ _UNITS = {
     **dict.fromkeys(("d", "day", "days"), 86400),
 }
 _PART = re.compile(r"\s*(\d{1,9}(?:\.\d+)?)\s*([a-z]+)\s*")
-_CLOCK = re.compile(r"(\d{1,2})(?:[:.](\d\d))?\s*(am|pm)?")
+_CLOCK = re.compile(r"(\d{1,2})(?:[:.h]?(\d\d)(?::00)?)?\s*(am|pm)?")
 
 
 def parse_duration(text: str) -> timedelta:
-    typed = text.lower()
+    typed = re.sub(r"(?<=[a-z])\s*(?:,|\band\b)\s*(?=\d)", " ", text.lower())
+    typed = re.sub(r"(\dh\s*\d\d)\s*$", r"\1m", typed)  # 1h30
     parts = _PART.findall(typed)
     if not parts or _PART.sub("", typed) or any(unit not in _UNITS for _, unit in parts):
         raise ValueError(f'"{text}" is not a duration. Give a number and a unit, like 8h, 1h30m or 90 min.')
@@ -37,7 +38,8 @@ def format_duration(duration: timedelta) -> str:
 
 
 def parse_clock(text: str) -> time:
-    if match := _CLOCK.fullmatch(text.strip().lower()):
+    typed = re.sub(r"([ap])\.m\.?$", r"\1m", text.strip().lower())
+    if match := _CLOCK.fullmatch({"noon": "12", "midnight": "0"}.get(typed, typed)):
         hour, minute, half = int(match[1]), int(match[2] or 0), match[3]
         if minute < 60 and half and 1 <= hour <= 12:
             return time(hour % 12 + (12 if half == "pm" else 0), minute)

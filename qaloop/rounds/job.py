@@ -7,6 +7,9 @@ from qaloop.core.nights import RoundKind
 from qaloop.core.record import Record
 from qaloop.sandbox.workspace import Workspace
 
+BEAT = b"\n"
+"""Among its events, a round sends this to say that it is not frozen."""
+
 
 class Job(Record):
     kind: RoundKind

@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import threading
+import time
 from contextlib import suppress
 from importlib import import_module
 from typing import BinaryIO
@@ -11,8 +12,9 @@ from typing import BinaryIO
 from qaloop.core.errors import AppError, BrowserError, ModelError, QaloopError, UsageError
 from qaloop.core.events import Emit, Event, Progress, RoundEnded
 from qaloop.core.nights import Cause
-from qaloop.rounds.job import Job
+from qaloop.rounds.job import BEAT, Job
 
+BEAT_SECONDS = 0.5
 CAUSES: dict[type[QaloopError], Cause] = {
     AppError: "app",
     BrowserError: "browser",
@@ -28,18 +30,27 @@ def work() -> None:
     os.dup2(2, 1)
     one_at_a_time = threading.Lock()
 
-    def emit(event: Event) -> None:
+    def send(line: bytes) -> None:
         with one_at_a_time, suppress(BrokenPipeError):
-            answers.write(event.model_dump_json().encode() + b"\n")
+            answers.write(line)
             answers.flush()
 
-    emit(Progress(doing="starting"))
+    def emit(event: Event) -> None:
+        send(event.model_dump_json().encode() + b"\n")
+
+    def beat() -> None:
+        while True:
+            time.sleep(BEAT_SECONDS)
+            send(BEAT)
+
+    threading.Thread(target=beat, daemon=True).start()
     asyncio.run(_carry_out(Job.model_validate_json(orders.readline()), emit, orders))
 
 
 async def _carry_out(job: Job, emit: Emit, orders: BinaryIO) -> None:
     loop = asyncio.get_running_loop()
     round_ = asyncio.ensure_future(import_module(f"qaloop.rounds.{job.kind}").run(job, emit))
+    emit(Progress(doing="starting"))
 
     def leave() -> None:
         if loop.remove_reader(orders):  # Only once, or its tidying up would be cancelled too.

@@ -13,13 +13,12 @@ import psutil
 from qaloop.core.nights import Night
 from qaloop.core.project import Project
 from qaloop.reports.morning import write_report
-from qaloop.scheduler.remains import end_night_processes
 from qaloop.scheduler.stopping import STOPPED
 from qaloop.scheduler.takeover import POLL_SECONDS, AlreadyRunning, close_if_overdue, close_night, sole_hold
 from qaloop.tracker.presence import Presence
 
 ANSWER_SECONDS = 5.0
-"""A supervisor that has not ended its rounds by then has it done for it."""
+"""A supervisor that is to end, and has not beaten for this long, has it done for it."""
 LAST_SECONDS = 60.0
 
 
@@ -70,16 +69,11 @@ def _end_supervisor(project: Project, is_asked: bool) -> bool:
     with suppress(psutil.Error):
         if is_asked:
             holder.send_signal(signal.SIGINT)
-            holder.send_signal(signal.SIGCONT)
-        began, has_cleared = time.monotonic(), False
+        began = time.monotonic()
         while presence.holder() == holder:
             waited, beat = time.monotonic() - began, presence.last_beat()
-            if waited > ANSWER_SECONDS or not is_asked:
-                if not has_cleared:
-                    end_night_processes(project)
-                    has_cleared = True
-                is_silent = beat and beat.night and beat.age > ANSWER_SECONDS
-                if is_silent or presence.is_hung() or waited > LAST_SECONDS:
-                    holder.kill()
+            is_silent = beat and beat.night and beat.age > ANSWER_SECONDS
+            if is_silent or presence.is_hung() or waited > LAST_SECONDS:
+                holder.kill()
             time.sleep(POLL_SECONDS)
     return True

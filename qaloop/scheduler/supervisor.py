@@ -203,6 +203,9 @@ class Supervisor:
         if isinstance(event, events.Notice) and event.text in self._ledger.told:
             return
         event = event.model_copy(update={"at": self._clock.now()})
+        if isinstance(event, events.RoundEnded) and event.model_resumes:  # The clock may have been put back.
+            ahead = timedelta(seconds=round((event.at - now()).total_seconds()))
+            event = event.model_copy(update={"model_resumes": event.model_resumes + ahead})
         if isinstance(event, events.CommandEnded):
             self._fix_time.hear(event)
         if not isinstance(event, events.Progress):

@@ -10,7 +10,7 @@ from contextlib import suppress
 from qaloop.core.durations import format_duration
 from qaloop.core.events import CommandEnded, CommandStarted, Emit, Event, RoundEnded, parse_event
 from qaloop.core.text import one_line
-from qaloop.rounds.job import Job
+from qaloop.rounds.job import BEAT, Job
 from qaloop.sandbox.environment import OWNER
 from qaloop.scheduler.clock import NightClock
 from qaloop.scheduler.remains import clear_round, mark, round_owner, run_owed_stops
@@ -18,7 +18,7 @@ from qaloop.scheduler.remains import clear_round, mark, round_owner, run_owed_st
 LOOK_SECONDS = 0.25
 PARTING_SECONDS = 2.0
 """How long a round that is told to stop has to do so by itself."""
-STARTING_SECONDS = 20.0
+STARTING_SECONDS = 30.0
 """Python's own start is not held against a round, however short `night.stall` is."""
 LONGEST_EVENT = 2**26
 
@@ -34,7 +34,7 @@ class Watchdog:
         self._has_spoken = False
         self._used = 0.0
         self._commands: list[float] = []
-        """The limits of the builds or gates now running, which are no stall and not the round's own time."""
+        """When each running build or gate must end. Until then, being alive is progress enough."""
 
     async def run(self, why_cut: Callable[[], str | None]) -> RoundEnded:
         """Returns once nothing of the round is left. `why_cut` says when the night is over."""
@@ -87,7 +87,10 @@ class Watchdog:
         process.stdin.write(self._job.model_dump_json().encode() + b"\n")
         try:
             while not self._ended and (line := await process.stdout.readline()).endswith(b"\n"):
-                self._hear(parse_event(line))
+                if line != BEAT:
+                    self._hear(parse_event(line))
+                elif self._is_in_command():
+                    self._heard = self._count_time()
         except ValueError as error:
             summary = f"The round sent an event that cannot be read: {one_line(str(error))}"
             self._ended = RoundEnded(outcome="failed", summary=summary)
@@ -99,14 +102,17 @@ class Watchdog:
                 self._ended = event
                 return
             case CommandStarted():
-                self._commands.append(event.limit_seconds)
+                self._commands.append(self._heard + event.limit_seconds)
             case CommandEnded() if self._commands:
                 self._commands.pop()
         self._emit(event)
 
+    def _is_in_command(self) -> bool:
+        return any(self._clock.awake() < limit for limit in self._commands)
+
     def _count_time(self) -> float:
         awake = self._clock.awake()
-        if not self._commands:
+        if not self._is_in_command():
             self._used += awake - self._counted
         self._counted = awake
         return awake
@@ -119,7 +125,7 @@ class Watchdog:
         silent, stall = self._judged - self._heard, self._config.stall.total_seconds()
         if why_cut:
             return RoundEnded(outcome="cut", summary=why_cut)
-        if silent > max(stall + max(self._commands, default=0), 0 if self._has_spoken else STARTING_SECONDS):
+        if silent > max(stall, 0 if self._has_spoken else STARTING_SECONDS):
             summary = f"It was silent for {format_duration(self._config.stall)} (night.stall)."
             return RoundEnded(outcome="stalled", summary=summary, silent_seconds=silent)
         if self._used > self._job.limit.total_seconds():

@@ -7,7 +7,16 @@ from qaloop.core.durations import format_duration, parse_clock, parse_duration
 
 @pytest.mark.parametrize(
     ("typed", "minutes"),
-    [("8h", 480), ("1h30m", 90), ("90 min", 90), ("1.5 Hours", 90), (" 1h 5m ", 65), ("30s", 0.5)],
+    [
+        ("8h", 480),
+        ("1h30m", 90),
+        ("90 min", 90),
+        ("1.5 Hours", 90),
+        (" 1h 5m ", 65),
+        ("30s", 0.5),
+        ("1h30", 90),
+        ("1 hour and 5 minutes", 65),
+    ],
 )
 def test_durations_are_taken_as_people_type_them(typed, minutes):
     assert parse_duration(typed) == timedelta(minutes=minutes)
@@ -24,6 +33,10 @@ def test_anything_else_is_refused_by_name(typed):
     [
         ("07:00", time(7)),
         ("7am", time(7)),
+        ("7 a.m.", time(7)),
+        ("0730", time(7, 30)),
+        ("07:30:00", time(7, 30)),
+        ("midnight", time(0)),
         ("12am", time(0)),
         ("12:30 PM", time(12, 30)),
         ("23.15", time(23, 15)),

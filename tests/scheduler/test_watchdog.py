@@ -42,6 +42,17 @@ def test_a_silent_round_is_ended_and_the_loop_goes_on_but_a_long_build_is_no_sta
     assert "\x1b" not in supervisor.log.read_text()
 
 
+def test_a_round_that_freezes_during_its_build_is_a_stall(place):
+    project = make_unruly(place, '[night]\nstall = "6s"\n')
+    supervisor = start_scattering(place, project)
+    ours = scattered(place)
+
+    next(filter(is_worker, place.processes())).suspend()
+
+    wait_for(lambda: "stalled" in supervisor.log.read_text())
+    assert not set(ours) & set(scattered(place))
+
+
 def command_of(process):
     with suppress(psutil.Error):
         return process.cmdline()

@@ -99,9 +99,10 @@ class Command:
         try:
             if stop and owed:
                 process, end = self._start(stop, subprocess.DEVNULL), time.monotonic() + STOP_SECONDS
-                while process.pid not in reap() and time.monotonic() < end:
+                while (exit_code := reap().get(process.pid)) is None and time.monotonic() < end:
                     time.sleep(POLL_SECONDS)
-                os.unlink(owed)
+                if exit_code is None or exit_code >= 0:  # One that was killed is still owed.
+                    os.unlink(owed)
         finally:
             end_descendants()
 

@@ -70,8 +70,9 @@ class Timer:
             self._start_what_is_due()
         except (QaloopError, OSError) as error:
             self._tell(str(error))
-        if not self._nights:
-            self._is_idle.set()
+        finally:
+            if not self._nights:
+                self._is_idle.set()
 
     def _start_what_is_due(self) -> None:
         schedules = self._schedules()
