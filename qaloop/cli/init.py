@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from qaloop.agents.interactive.install import install
 from qaloop.agents.offers import backends_found
 from qaloop.cli.output import say
 from qaloop.onboarding.init import initialise
@@ -20,6 +21,8 @@ def init(
         say(f"Wrote {path}")
     for path in done.kept:
         say(f"Kept {path}, which was there already.")
+    for line in install(Path.cwd()):
+        say(line)
     for note in done.notes:
         say(f"Note: {note}")
     if done.backend == "none":

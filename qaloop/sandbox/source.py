@@ -27,7 +27,7 @@ class Source(Record):
 
     def uncommitted(self) -> list[str]:
         """Changes that a night will not see, which leaves out the config and `qa/`."""
-        scope = (".", f":!{CONFIG_NAME}", ":!qa", ":!.qaloop")
+        scope = (".", f":!{CONFIG_NAME}", ":!qa", ":!.qaloop", ":!.claude", ":!.mcp.json")
         status = git(
             self.repository / self.subfolder, "status", "--porcelain", "--no-renames", "-z", "--", *scope
         )

@@ -1,0 +1,60 @@
+"""What an explorer could be sent to look at: screens, recent commits and requirements."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from qaloop.core.map import MappedScreen
+from qaloop.core.text import one_line, printable, shortened
+from qaloop.rounds.exploring.requirements import Requirements
+from qaloop.sandbox.git import ask_git
+from qaloop.sandbox.workspace import Workspace
+
+RECENT = ("--since=14 days ago", "--max-count=10", "--min-parents=1", "--max-parents=1")
+NOT_THE_APP = (":!qa", ":!qaloop.toml", ":!*.md", ":!.*")
+LONGEST_COMMIT = 1_500
+
+
+@dataclass(frozen=True)
+class Charter:
+    kind: Literal["commit", "screen", "requirements", "app", "goal"]
+    subject: str
+    """The same each time that this charter is given."""
+    title: str
+    detail: str = ""
+    screen: MappedScreen | None = None
+
+
+WHOLE_APP = Charter("app", "app", "the app's main tasks")
+
+
+def of_goal(goal: str) -> Charter:
+    return Charter("goal", "goal", one_line(goal), goal)
+
+
+def of_screens(least_explored_first: list[MappedScreen]) -> list[Charter]:
+    return [
+        Charter("screen", f"screen {screen.key}", one_line(f"{screen.title} ({screen.url})"), screen=screen)
+        for screen in least_explored_first
+    ]
+
+
+def of_requirements(requirements: Requirements) -> list[Charter]:
+    return [
+        Charter("requirements", f"requirements {passage.title}", passage.title, passage.text)
+        for passage in requirements.passages
+    ]
+
+
+def of_commits(workspace: Workspace) -> list[Charter]:
+    """The newest first. An explorer is told a commit's message and files, and none of its code."""
+    if not (source := workspace.source):
+        return []
+    shown = ("--format=%x00%H%n%B", "--name-only", "--no-show-signature")
+    scope = ("--", ".", *NOT_THE_APP)
+    log = ask_git(workspace.project.root, "log", *RECENT, *shown, source.base_commit, *scope) or ""
+    charters = []
+    for entry in log.split("\0")[1:]:
+        commit, _, told = printable(entry).partition("\n")
+        title = one_line(f"{commit[:10]} {told.splitlines()[0] if told else ''}")
+        charters.append(Charter("commit", f"commit {commit}", title, shortened(told.strip(), LONGEST_COMMIT)))
+    return charters

@@ -1,0 +1,147 @@
+"""Reproducing does not make it a bug. A model with a fresh context weighs each ticket, and must cite."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from qaloop.agents.protocol import Ending
+from qaloop.core.errors import ActionError, UsageError, WriteBlocked
+from qaloop.core.prompts import render_prompt
+from qaloop.core.record import Record
+from qaloop.core.steps import Action
+from qaloop.core.text import one_line, shortened
+from qaloop.core.tickets import Ticket
+from qaloop.core.tools import Answer, Tool
+from qaloop.rounds.briefing import Consultant
+from qaloop.rounds.exploring.requirements import Requirements, is_quoted
+from qaloop.stage.stage import Stage
+from qaloop.tools.session import Session
+from qaloop.tracker.tracker import Tracker
+
+REQUIREMENTS_SHOWN = 24_000
+EVIDENCE_SHOWN = 20_000
+LONGEST_VIEW = 6_000
+TRIES = 3
+
+
+class Verdict(Record):
+    reason: str = Field(description="In a sentence or two, for the app's developer.")
+    verdict: Literal["bug", "intended", "unclear"]
+    quote: str = Field("", description="The requirement or error that decides it, word for word.")
+
+
+class _Nothing(Record):
+    pass
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    seen: str
+    errors: str
+    png: bytes
+
+
+def unweighed(tracker: Tracker) -> list[Ticket]:
+    return [
+        ticket
+        for ticket in tracker.tickets.in_states("open")
+        if ticket.confidence == "proved"
+        and not (ticket.finding.walker or ticket.finding.backing or ticket.accepted)
+        and not any(change.kind == "weighed" for change in ticket.history)
+    ]
+
+
+@dataclass(frozen=True)
+class SecondOpinions:
+    consultant: Consultant
+    stage: Stage
+    tracker: Tracker
+    requirements: Requirements
+    night: int | None
+
+    async def give(self, deadline: datetime) -> Ending | None:
+        """On every ticket that lacks one. An ending says why the rest must wait for a later round."""
+        for ticket in unweighed(self.tracker):
+            if evidence := await self._witness(ticket):
+                ending = await self._weigh(ticket, evidence, deadline)
+                if ending.reason not in ("finished", "gave-up"):
+                    return ending
+                if ending.reason == "gave-up" or ending.is_unprompted:
+                    self._record(ticket, f"The model gave no second opinion. {ending.detail}")
+        return None
+
+    async def _witness(self, ticket: Ticket) -> _Evidence | None:
+        """None if the ticket does not fail here, as on a branch that has fixed it meanwhile."""
+        *steps, expectation = ticket.finding.flow.steps
+        session, driver = Session(self.stage, ticket.finding.flow.condition), self.stage.driver
+        try:
+            seen = [shortened((await session.start_over()).text, LONGEST_VIEW)]
+            for step in steps:
+                if isinstance(step, Action):
+                    seen.append(f"> {step}\n{shortened((await session.act(step)).text, LONGEST_VIEW)}")
+        except (ActionError, WriteBlocked):
+            return None
+        if (verdict := await self.stage.run([expectation])).result != "failed":
+            return None
+        seen.append(f"> {expectation}\nIt fails: {verdict.observed}")
+        errors = (
+            signal.text
+            for signal in driver.signals
+            if signal.kind == "script-error"
+            or (signal.kind == "failed-request" and (signal.status or 0) >= 500)
+        )
+        return _Evidence(
+            shortened("\n\n".join(seen), EVIDENCE_SHOWN),
+            shortened("\n".join(errors), LONGEST_VIEW),
+            await driver.screenshot(),
+        )
+
+    async def _weigh(self, ticket: Ticket, evidence: _Evidence, deadline: datetime) -> Ending:
+        misquotes = 0
+
+        async def hear(given: Verdict) -> Answer:
+            nonlocal misquotes
+            file = self.requirements.file_that_says(given.quote)
+            is_error = given.verdict == "bug" and is_quoted(given.quote, evidence.errors)
+            source = file or "The app's own error"
+            cited = f'{source}: "{one_line(given.quote, 500)}"'
+            if given.verdict == "unclear":
+                self._record(ticket, f"No requirement decides it. {given.reason}")
+            elif not (file or is_error):
+                if (misquotes := misquotes + 1) < TRIES:
+                    raise UsageError("No requirement or error says that. Quote one whole, or answer unclear.")
+                self._record(ticket, f"The model could cite nothing for its verdict. {given.reason}")
+            elif given.verdict == "bug":
+                self._record(ticket, f"It is a bug. {given.reason} {cited}", backing=cited)
+            else:
+                self._record(ticket, f"It is intended. {given.reason}")
+                self.tracker.explorations.dismiss_as_intended(ticket.id, cited, self.night)
+            return Answer("The verdict is recorded.", ends_round=True)
+
+        async def show(_: _Nothing) -> Answer:
+            return Answer("The window after the last step.", png=evidence.png)
+
+        finding, given = ticket.finding, self.stage.project.given
+        about = f"{finding.title} {finding.expected} {finding.actual} {finding.url}"
+        passages = self.requirements.nearest(about, REQUIREMENTS_SHOWN)
+        return await self.consultant.consult(
+            system=render_prompt("second_opinion", given),
+            prompt=render_prompt(
+                "second_opinion_task",
+                given,
+                requirements=passages,
+                ticket=ticket,
+                seen=evidence.seen,
+                errors=evidence.errors,
+            ),
+            tools=[
+                Tool("verdict", "Say whether it is a bug.", Verdict, hear),
+                Tool("screenshot", "See the window after the last step.", _Nothing, show),
+            ],
+            deadline=deadline,
+        )
+
+    def _record(self, ticket: Ticket, text: str, backing: str = "") -> None:
+        self.tracker.tickets.record_second_opinion(ticket.id, one_line(text, 1_500), backing, self.night)

@@ -1,0 +1,63 @@
+"""One persona uses the app, and says how it went. It is no part of a night."""
+
+from pathlib import Path
+
+from qaloop.core.conditions import DESKTOP
+from qaloop.core.events import Emit, Event, ModelReplied
+from qaloop.core.personas import Persona
+from qaloop.core.project import Project
+from qaloop.core.prompts import as_data, render_prompt
+from qaloop.core.record import now
+from qaloop.core.reviews import Review
+from qaloop.rounds.briefing import Consultant
+from qaloop.sandbox.workspace import open_workspace
+from qaloop.stage.stage import open_stage
+from qaloop.tools.explorer.journey import Journey
+from qaloop.tools.explorer.kit import explorer_tools
+from qaloop.tools.explorer.visit import Visit
+from qaloop.tools.explorer.watching import Watcher
+
+
+async def hold_review(
+    project: Project, persona: Persona, goal: str | None, transcript: Path, emit: Emit
+) -> Review:
+    replies: list[ModelReplied] = []
+
+    def hear(event: Event) -> None:
+        if isinstance(event, ModelReplied):
+            replies.append(event)
+        emit(event)
+
+    began, condition = now(), persona.applied_to(DESKTOP)
+    consultant = Consultant(project, hear, project.config.model.budget_usd, transcript)
+    with open_workspace(project) as workspace:
+        async with open_stage(workspace, emit) as stage:
+            visit = Visit(stage, condition)
+            visit.persona = persona
+            snapshot, journey = await visit.start_at(None), Journey(visit)
+            await journey.picture("Open the app")
+            title = (await stage.driver.tree()).name
+            deadline = now() + project.config.night.round
+            tools = [*journey.following(explorer_tools(visit)), *journey.own_tools()]
+            ending = await consultant.consult(
+                system=render_prompt("review", project.given, persona=persona.text, limits=persona),
+                prompt=render_prompt(
+                    "review_task", project.given, goal=goal, condition=condition, snapshot=as_data(snapshot)
+                ),
+                tools=Watcher(visit, persona, deadline).watched(tools),
+                deadline=deadline,
+            )
+    return Review(
+        began=began,
+        app=title or project.root.name,
+        persona=persona,
+        condition=condition,
+        goal=goal,
+        journey=tuple(journey.moments),
+        stumbles=tuple(journey.stumbles),
+        tickets=tuple(visit.filed),
+        conclusion=journey.conclusion,
+        unfinished_because="" if journey.conclusion else ending.detail,
+        tokens=sum(reply.input_tokens + reply.output_tokens for reply in replies),
+        cost_usd=sum(reply.cost_usd for reply in replies),
+    )

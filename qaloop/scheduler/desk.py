@@ -1,0 +1,120 @@
+"""`qaloop mcp --rounds`: where the agent of `/qa-loop` starts a night, and takes its rounds."""
+
+import asyncio
+import subprocess
+import time
+from typing import Any
+
+from pydantic import Field
+
+from qaloop.agents.interactive.backend import Returning
+from qaloop.agents.interactive.borrowing import Borrower
+from qaloop.agents.interactive.loan import RETURN, TAKE
+from qaloop.core.durations import parse_duration
+from qaloop.core.errors import UsageError
+from qaloop.core.project import Project, find_project
+from qaloop.core.record import Record
+from qaloop.core.text import counted, one_line
+from qaloop.core.tools import Answer, Tool
+from qaloop.reports.morning import report_path
+from qaloop.scheduler.control import start_night, stop_night
+from qaloop.tools.looking import Nothing
+from qaloop.tracker.presence import Presence
+from qaloop.tracker.tracker import Tracker
+
+LOOK_SECONDS = 0.2
+LONGEST_WAIT_SECONDS = 240
+"""Each answer costs the agent a call, but a longer wait would outlast its prompt cache."""
+
+
+class Length(Record):
+    duration: str = Field(description="Like 8h or 90m.")
+
+
+class Calling(Record):
+    tool: str
+    arguments: dict[str, Any] = {}
+
+
+class Desk:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._borrower = Borrower(project.state_folder)
+        self._supervisor: subprocess.Popen[bytes] | None = None
+        self._night = 0
+
+    def tools(self) -> list[Tool]:
+        return [
+            Tool("night_start", "Start a night whose model rounds you will take.", Length, self._start),
+            Tool("round_wait", "Wait until a round is ready, or the night is over.", Nothing, self._wait),
+            Tool(TAKE, "Take the round that is ready: its brief and its tools.", Nothing, self._take),
+            Tool("round_call", "Call one of the round's tools.", Calling, self._call),
+            Tool(RETURN, "Hand the round back unfinished.", Returning, self._give_back),
+            Tool("night_stop", "End the night now.", Nothing, self._stop),
+        ]
+
+    def close(self) -> None:
+        """A night does not outlive the agent that started it."""
+        if self._supervisor and self._supervisor.poll() is None:
+            self._supervisor.terminate()
+
+    @property
+    def _is_running(self) -> bool:
+        return bool(self._supervisor and self._supervisor.poll() is None)
+
+    async def _start(self, given: Length) -> Answer:
+        try:
+            length = parse_duration(given.duration)
+        except ValueError as error:
+            raise UsageError(str(error)) from error
+        project = self._project = find_project(self._project.root)
+        presence = Presence(project.state_folder)
+        if self._is_running or presence.supervised():
+            raise UsageError("A night is already running here. See `qaloop status`.")
+        self._supervisor = start_night(project, [f"{length.total_seconds():.0f}s", "--backend", "connected"])
+        while not (night := presence.supervised()):
+            if not self._is_running:
+                said = (project.state_folder / "night.log").read_text(errors="replace")[-1_000:]
+                raise UsageError(f"The night ended at once: {one_line(said, 1_000)}")
+            await asyncio.sleep(LOOK_SECONDS)
+        self._night = night
+        return Answer(f"Night {night} has begun. Call round_wait.")
+
+    async def _wait(self, _: Nothing) -> Answer:
+        if not self._night:
+            raise UsageError(
+                "No night was started here. Call night_start, or night_stop to end an earlier one."
+            )
+        end = time.monotonic() + LONGEST_WAIT_SECONDS
+        while self._is_running:
+            if self._borrower.has_news():
+                return Answer("A round is ready.")
+            if time.monotonic() > end:
+                return Answer("No round is ready yet. Call round_wait again.")
+            await asyncio.sleep(LOOK_SECONDS)
+        return Answer(self._outcome())
+
+    async def _take(self, _: Nothing) -> Answer:
+        return await self._borrower.take()
+
+    async def _call(self, given: Calling) -> Answer:
+        return await self._borrower.call(given.tool, given.arguments)
+
+    async def _give_back(self, given: Returning) -> Answer:
+        return await self._borrower.call(RETURN, given.model_dump())
+
+    async def _stop(self, _: Nothing) -> Answer:
+        if not (night := await asyncio.to_thread(stop_night, self._project)):
+            return Answer("No night is running.")
+        self._night = night.id
+        return Answer(self._outcome())
+
+    def _outcome(self) -> str:
+        tracker = Tracker(self._project)
+        night = tracker.nights.get(self._night)
+        filed = sum(ticket.night == night.id for ticket in tracker.tickets.in_states("open", "fixed"))
+        fixed = sum(each.outcome == "committed" for each in night.rounds)
+        return (
+            f"The night is over ({night.state}): {counted(filed, 'ticket')} filed, {fixed} fixed. "
+            f"Report: {report_path(self._project, night.id)}"
+        )

@@ -1,0 +1,1 @@
+"""What an explorer has beyond the `ui_*` tools, and what watches over its use of those."""

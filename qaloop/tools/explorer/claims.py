@@ -1,0 +1,90 @@
+"""From what a model says should hold, to an expectation that fails now and that a fix could meet."""
+
+from typing import Any, Literal
+
+from pydantic import Field, TypeAdapter
+
+from qaloop.core.errors import UsageError
+from qaloop.core.flow import Step
+from qaloop.core.nodes import State
+from qaloop.core.record import Record
+from qaloop.core.steps import Expectation, ExpectState, ExpectText, ExpectValue
+from qaloop.core.targets import Target
+from qaloop.drivers.protocol import Driver
+from qaloop.stage.stage import Stage
+
+_STEPS: TypeAdapter[Any] = TypeAdapter(Step)
+
+
+class Aim(Record):
+    ref: str | None = None
+    role: str | None = None
+    name: str | None = None
+    text: str | None = Field(None, description="Part of it, in any letter case.")
+    within: str | None = Field(None, description="A ref.")
+    nth: int | None = Field(None, description="From 0.")
+
+
+class Claim(Record):
+    """What should hold now, and does not."""
+
+    expect: Literal["visible", "hidden", "text", "value", "count", "state", "url", "download"]
+    target: Aim | None = None
+    equals: str | int | bool | None = None
+    contains: str | None = None
+    matches: str | None = None
+    state: State | None = None
+
+
+async def failing_expectation(stage: Stage, claim: Claim) -> Expectation:
+    """Raises `UsageError` for a claim that would make a false ticket."""
+    fields = claim.model_dump(exclude_none=True, exclude={"target"})
+    if claim.expect in ("text", "value") and claim.equals is not None:
+        fields["equals"] = str(claim.equals)
+    if claim.target:
+        fields["target"] = await _target(stage.driver, claim.target, claim.expect == "text")
+    expectation: Expectation = _STEPS.validate_python(fields)
+    if isinstance(expectation, ExpectText | ExpectValue | ExpectState):
+        await _require_soundly_aimed(stage.driver, expectation)
+    verdict = await stage.run([expectation])
+    if verdict.result == "passed":
+        raise UsageError("Not filed: the expectation holds. State what should be true and is not.")
+    if verdict.result != "failed":
+        raise UsageError(f"Not filed: {verdict.observed}")
+    return expectation
+
+
+async def _target(driver: Driver, aim: Aim, is_about_its_text: bool) -> Target:
+    if not aim.ref:
+        within = (await driver.identify(aim.within)).target if aim.within else None
+        return Target(within=within, **aim.model_dump(exclude={"ref", "within"}))
+    identity = await driver.identify(aim.ref)
+    if is_about_its_text and await _goes_by_its_text(driver, identity.target):
+        # It must still be found once its text has been put right.
+        role = next((node.role for node in (await driver.tree()).walk() if node.ref == aim.ref), "generic")
+        alike = [each.id for each in await driver.find(Target(role=role))]
+        if identity.id in alike:
+            return Target(role=role, nth=alike.index(identity.id) if alike[1:] else None)
+    return identity.target
+
+
+async def _goes_by_its_text(driver: Driver, target: Target) -> bool:
+    texts = [element.text.split() for element in await driver.find(target)]
+    return bool(target.text or (target.name and target.name.split() in texts))
+
+
+async def _require_soundly_aimed(driver: Driver, expectation: ExpectText | ExpectValue | ExpectState) -> None:
+    target = expectation.target
+    if not await driver.find(target):
+        raise UsageError(
+            "Not filed: nothing on the page fits that target. Give its ref, or expect it to be visible if "
+            "the fault is that it is missing."
+        )
+    if not isinstance(expectation, ExpectText) or not await _goes_by_its_text(driver, target):
+        return
+    wanted = expectation.equals
+    if target.name or (wanted is not None and str(target.text).casefold() not in wanted.casefold()):
+        raise UsageError(
+            "Not filed: that target is found by the very text that you say is wrong, so no fix could meet "
+            "this. Give its role and nth, or expect the right text to be visible."
+        )

@@ -1,0 +1,43 @@
+"""Who has explored what, and the notes that they left."""
+
+from sqlalchemy import insert, select, update
+
+from qaloop.core.explorations import Exploration
+from qaloop.core.text import printable
+from qaloop.tracker.editing import Store
+from qaloop.tracker.schema import explorations
+
+REMEMBERED = 1_000
+"""About a month of nights."""
+
+
+class Explorations:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def recent(self) -> list[Exploration]:
+        """Oldest first."""
+        query = select(explorations.c.assignment, explorations.c.notes).order_by(explorations.c.id.desc())
+        with self._store.database.reading() as connection:
+            rows = connection.execute(query.limit(REMEMBERED)).all()
+        return [
+            Exploration.model_validate_json(assignment).model_copy(update={"notes": notes})
+            for assignment, notes in reversed(rows)
+        ]
+
+    def begin(self, exploration: Exploration) -> int:
+        row = insert(explorations).values(assignment=exploration.model_dump_json(exclude={"notes"}), notes="")
+        with self._store.database.writing() as connection:
+            return int(connection.execute(row.returning(explorations.c.id)).scalar_one())
+
+    def leave_notes(self, number: int, notes: str) -> None:
+        row = update(explorations).where(explorations.c.id == number).values(notes=printable(notes))
+        with self._store.database.writing() as connection:
+            connection.execute(row)
+
+    def dismiss_as_intended(self, ticket: int, requirement: str, night: int | None) -> None:
+        """What a person has decided meanwhile stands, and a person can reopen it."""
+        with self._store.editing("model", night) as edit:
+            if edit.get(ticket).state == "open" and not edit.get(ticket).accepted:
+                reason = printable(f"The requirements ask for this. {requirement}")
+                edit.change(ticket, "dismissed", reason, state="dismissed", reason=reason)

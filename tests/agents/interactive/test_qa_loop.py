@@ -1,0 +1,64 @@
+"""`/qa-loop` as `init` installs it, in the real CLI. Only the model is scripted."""
+
+import json
+import subprocess
+
+from qaloop.agents.interactive.install import install
+from tests.support.basket import RULE, TITLE, bug, click, make_basket
+from tests.support.claude_code import CLI, subscription
+from tests.support.command_line import PROGRAM, environment, qaloop
+from tests.support.messages_api import MessagesApi, call, say
+
+
+def desk(tool, **arguments):
+    return call(f"mcp__qaloop__{tool}", **arguments)
+
+
+def lent(tool, **arguments):
+    return desk("round_call", tool=tool, arguments=arguments)
+
+
+def delegate(request):
+    assert "A round is ready" in request.last_answer
+    task = {"description": "Round", "prompt": "Take the round.", "run_in_background": False}
+    return call("Agent", subagent_type="qaloop-round", **task)
+
+
+def test_an_agent_takes_rounds_in_fresh_contexts_and_may_not_go_quiet_until_the_night_is_over(
+    tmp_path, monkeypatch
+):
+    folder, home = make_basket(tmp_path / "app"), tmp_path / "home"
+    home.mkdir()
+    monkeypatch.setenv("PATH", str(PROGRAM.parent), prepend=":")
+    install(folder)
+    explorer = [desk("round_take"), lent("ui_batch", steps=[click("Add")]), lent("ticket_file", **bug())]
+    script = [
+        *(desk("night_start", duration="20m"), say("I will leave it running.")),
+        *(desk("round_wait"), delegate, *explorer, lent("finish", summary="Tried it."), say("Done.")),
+        *(desk("round_wait"), delegate, desk("round_take")),
+        *(lent("verdict", verdict="bug", quote=RULE, reason="It counts double."), say("Done.")),
+        *(desk("night_stop"), say("The night was stopped.")),
+    ]
+    with MessagesApi(script) as api:
+        command = [CLI, "-p", "/qa-loop 20m", "--permission-mode", "dontAsk"]
+        settings = subscription(api) | {"HOME": str(home), "MCP_TIMEOUT": "120000"}
+        ran = subprocess.run(
+            command, cwd=folder, env=environment(**settings), input="", capture_output=True, text=True
+        )
+
+    assert (ran.stdout.strip(), api.rejections) == ("The night was stopped.", []), ran.stderr
+    heard = api.requests
+    assert "for this long: 20m" in json.dumps(heard[0].messages)
+    assert "night is still running" in json.dumps(heard[2].messages[-2:])
+    assert heard[4].turn == 0 and all(name.startswith("mcp__qaloop__round_") for name in heard[4].tool_names)
+    assert "# Your charter" in heard[5].last_answer and "3 of 3 replays" in heard[7].last_answer
+    assert heard[11].turn == 0 and TITLE in heard[12].last_answer
+    assert "The night is over (stopped)" in heard[-1].last_answer
+    [ticket] = [each for each in qaloop(folder, "tickets", "--json").json if each["title"] == TITLE]
+    assert "It counts double." in qaloop(folder, "ticket", ticket["id"]).out
+
+
+async def test_a_round_that_no_agent_takes_rests_the_model(work):
+    worked = await work([], backend="connected", silence="0.1s")
+
+    assert (worked.ending.reason, worked.ending.detail) == ("paused", "No agent took the round.")

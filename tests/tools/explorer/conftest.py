@@ -1,0 +1,54 @@
+import pytest
+
+from qaloop.core.conditions import DESKTOP
+from qaloop.core.events import ignore
+from qaloop.core.personas import load_persona
+from qaloop.core.project import find_project
+from qaloop.sandbox.workspace import open_workspace
+from qaloop.stage.stage import open_stage
+from qaloop.tools.explorer.kit import explorer_tools
+from qaloop.tools.explorer.visit import Visit
+from qaloop.tools.explorer.watching import Watcher
+from tests.support.basket import PAGE, ref_of
+from tests.support.tickets import tracker_in
+
+
+class Explorer:
+    def __init__(self, visit, first_page, deadline):
+        self.visit, self.seen = visit, first_page
+        watched = Watcher(visit, visit.persona, deadline).watched(explorer_tools(visit))
+        self.tools = {tool.name: tool for tool in watched}
+
+    async def call(self, tool, /, **arguments):
+        answer = await self.tools[tool].call(arguments)
+        self.seen += f"\n{answer.text}"
+        return answer
+
+    def ref(self, line):
+        return ref_of(line, self.seen)
+
+    @property
+    def tickets(self):
+        return self.visit.tracker.tickets.in_states()
+
+
+@pytest.fixture(scope="session")
+async def explorers_stage(shared_site, tmp_path_factory):
+    project = find_project(tmp_path_factory.mktemp("explored"), shared_site.url, allow_writes=True)
+    with open_workspace(project) as workspace:
+        async with open_stage(workspace, ignore) as stage:
+            yield stage
+
+
+@pytest.fixture
+def explore(explorers_stage, site, tmp_path):
+    """`explorer = await explore()` opens a page, with a tracker of its own."""
+
+    async def explore(page=PAGE, persona="novice", deadline=None):
+        site.pages["/"] = page
+        who = load_persona(persona, tmp_path)
+        visit = Visit(explorers_stage, who.applied_to(DESKTOP))
+        visit.persona, visit.tracker = who, tracker_in(tmp_path)
+        return Explorer(visit, await visit.start_at(None), deadline)
+
+    return explore
