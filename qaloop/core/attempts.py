@@ -31,8 +31,6 @@ class AttemptFacts(Record):
     receipt: Receipt | None = None
     commit: str | None = None
     branch: str | None = None
-    needs_person: bool = False
-    """No night takes the ticket again by itself."""
 
 
 @dataclass(frozen=True)

@@ -197,6 +197,17 @@ class FindingDropped(_Event):
     reason: str
 
 
+class CommandJudged(_Event):
+    """The command policy's verdict on a command that a model asked for."""
+
+    type: Literal["command-judged"] = "command-judged"
+    command: str
+    is_allowed: bool
+    rule: str
+    command_class: str
+    reason: str
+
+
 class FixRefused(_Event):
     type: Literal["fix-refused"] = "fix-refused"
     ticket: int
@@ -234,6 +245,7 @@ Event = (
     | TicketFiled
     | TicketChanged
     | FindingDropped
+    | CommandJudged
     | FixRefused
     | FixCommitted
 )

@@ -27,16 +27,11 @@ def tickets_to_fix(tracker: Tracker, config: FixConfig, night: int) -> list[Tick
 
 def fixes_to_carry(tracker: Tracker, source: Source) -> list[Ticket]:
     """Fixed tickets whose commit a night's branch holds and the base does not, oldest commit first."""
-    unmerged = ask_git(
-        source.repository,
-        "rev-list",
-        "--reverse",
-        "--topo-order",
-        "--branches=qaloop",
-        f"^{source.base_commit}",
-    )
-    fixed = {ticket.fix_commit: ticket for ticket in tracker.tickets.in_states("fixed")}
-    return [fixed[commit] for commit in (unmerged or "").split() if commit in fixed]
+    if not (fixed := {ticket.fix_commit: ticket for ticket in tracker.tickets.in_states("fixed")}):
+        return []
+    on_nights = ("--reverse", "--topo-order", "--branches=qaloop", f"^{source.base_commit}")
+    unmerged = ask_git(source.repository, "rev-list", *on_nights) or ""
+    return [fixed[commit] for commit in unmerged.split() if commit in fixed]
 
 
 def _rank(ticket: Ticket) -> int:

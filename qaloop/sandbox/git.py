@@ -22,9 +22,10 @@ class GitError(CannotRun):
     pass
 
 
-def git(folder: Path, *arguments: str, stdin: str = "") -> str:
+def git(folder: Path, *arguments: str, stdin: str = "", index: Path | None = None) -> str:
     """Standard output, exactly: bytes that are not UTF-8 survive a round trip."""
     environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
+    environment |= {"GIT_INDEX_FILE": str(index)} if index else {}
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     try:
         done = subprocess.run(

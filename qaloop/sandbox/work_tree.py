@@ -5,7 +5,7 @@ import os
 import zlib
 from pathlib import Path
 
-from qaloop.sandbox.git import AS_QALOOP, ask_git, git
+from qaloop.sandbox.git import ask_git, git
 from qaloop.sandbox.source import Source
 from qaloop.sandbox.stamps import copy_whole, remove
 
@@ -53,37 +53,6 @@ class WorkTree:
         exclude.parent.mkdir(exist_ok=True)
         with exclude.open("a", errors="surrogateescape") as file:
             file.writelines(f"/{_escaped(str(path.relative_to(self.top)))}\n" for path in paths)
-
-    def patch_since(self, commit: str) -> str:
-        git(self.top, "add", "--all")
-        plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/")
-        return git(self.top, "diff", "--cached", "--binary", "--no-renames", "--no-relative", *plain, commit)
-
-    def commit_patch(self, patch: str, message: str) -> str:
-        git(self.top, "apply", "--index", "--whitespace=nowarn", stdin=patch)
-        git(self.top, *AS_QALOOP, "commit", "--quiet", "--cleanup=whitespace", "--file=-", stdin=message)
-        return git(self.top, "rev-parse", "HEAD").strip()
-
-    def reworded(self, commit: str, message: str) -> str:
-        """A commit with the same files and parent."""
-        made = git(
-            self.top, *AS_QALOOP, "commit-tree", f"{commit}^{{tree}}", "-p", f"{commit}^", stdin=message
-        )
-        git(self.top, "update-ref", "refs/heads/qaloop-fix", made.strip())  # A fetch needs a ref to it.
-        return made.strip()
-
-    def changed_by(self, commit: str) -> list[str]:
-        """Relative to the project's folder; a path outside it begins with `../`."""
-        names = git(self.top, "diff-tree", "-r", "--name-only", "--no-renames", "-z", f"{commit}^", commit)
-        inside, up = self._source.subfolder, "../" * self._source.subfolder.count("/")
-        return [
-            name[len(inside) :] if name.startswith(inside) else up + name
-            for name in names.split("\0")
-            if name
-        ]
-
-    def take_files(self, commit: str, paths: list[str]) -> None:
-        git(self.folder, "--literal-pathspecs", "restore", "--source", commit, "--", *paths)
 
 
 def _check_out(top: Path, origin: Path, commit: str, kept: Path) -> list[Path]:

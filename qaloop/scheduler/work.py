@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from qaloop.core.nights import Night
-from qaloop.gate.queue import tickets_to_fix
+from qaloop.gate.queue import fixes_to_carry, tickets_to_fix
 from qaloop.proof.backlog import undated
 from qaloop.sandbox.workspace import Workspace
 from qaloop.scheduler.plan import Plan
@@ -29,7 +29,15 @@ def read_work(workspace: Workspace, plan: Plan, tracker: Tracker, night: Night) 
         to_fix = tickets_to_fix(tracker, workspace.project.config.fix, night.id)
     return Work(
         to_fix=tuple(ticket.id for ticket in to_fix),
+        has_fixes_to_carry=_has_fixes_to_carry(workspace, plan, tracker, night),
         has_tickets_to_recheck=bool(tracker.search.counts()),
         has_tickets_to_date=bool(source and undated(tracker, workspace.project)),
         commit=(source and night.branch and source.tip(night.branch)) or night.commit,
     )
+
+
+def _has_fixes_to_carry(workspace: Workspace, plan: Plan, tracker: Tracker, night: Night) -> bool:
+    source, config = workspace.source, workspace.project.config
+    if not (source and config.app.start and config.fix.gate and plan.wants("fix")):
+        return False
+    return any(ticket.fix_branch != night.branch for ticket in fixes_to_carry(tracker, source))

@@ -1,5 +1,8 @@
 """The fixer's file tools. They stay inside the work tree, whatever a symlink says."""
 
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import Field
@@ -7,9 +10,11 @@ from pydantic import Field
 from qaloop.core.errors import ActionError
 from qaloop.core.record import Record
 from qaloop.core.tools import Answer, Tool
-from qaloop.sandbox.git import ask_git
+from qaloop.gate.bench import Bench
+from qaloop.sandbox.git import GitError
 
 MAX_ANSWER = 20_000
+MAX_FILE_BYTES = 5_000_000
 
 
 class Folder(Record):
@@ -17,81 +22,112 @@ class Folder(Record):
 
 
 class Search(Folder):
-    text: str = Field(min_length=1)
+    text: str = Field(min_length=1, pattern=r"^[^\x00]*$")
 
 
-class Reading(Record):
+class File(Record):
     path: str
+
+
+class Reading(File):
     from_line: int = Field(1, ge=1)
 
 
-class Writing(Record):
-    path: str
+class Writing(File):
     content: str
 
 
-class Editing(Record):
-    path: str
+class Editing(File):
     old: str = Field(min_length=1, description="Must occur exactly once.")
     new: str
 
 
-def file_tools(folder: Path) -> list[Tool]:
-    def inside(path: str) -> Path:
-        place = (folder / path).resolve()
-        if not place.is_relative_to(folder) or ".git" in place.relative_to(folder).parts:
+class FileTools:
+    def __init__(self, bench: Bench, require_editable: Callable[[str], None]) -> None:
+        """`require_editable` takes a path from the project's folder, and raises `ActionError`."""
+        self._bench, self._require_editable = bench, require_editable
+
+    def tools(self) -> list[Tool]:
+        return [
+            Tool("file_list", "List the files in a folder.", Folder, self._list),
+            Tool(
+                "file_search", "Find the lines that hold some text, in any letter case.", Search, self._search
+            ),
+            Tool("file_read", "Read a file.", Reading, self._read),
+            Tool("file_write", "Write a whole file.", Writing, self._write),
+            Tool("file_edit", "Replace one piece of a file.", Editing, self._edit),
+            Tool("file_restore", "Undo your changes to a file or folder.", File, self._restore),
+        ]
+
+    async def _list(self, given: Folder) -> Answer:
+        with _telling(given.path):
+            return _limited("\n".join(self._bench.files(self._inside(given.path))) or "No files.")
+
+    async def _search(self, given: Search) -> Answer:
+        try:
+            return _limited(self._bench.search(given.text, self._inside(given.path)))
+        except GitError:
+            return Answer("No matches.")
+
+    async def _read(self, given: Reading) -> Answer:
+        lines = self._text(given.path).removeprefix("\ufeff").split("\n")[given.from_line - 1 :]
+        return _limited("\n".join(lines) or "(Nothing.)", given.from_line)
+
+    async def _write(self, given: Writing) -> Answer:
+        self._put(given.path, given.content)
+        return Answer(f"Wrote {given.path}.")
+
+    async def _edit(self, given: Editing) -> Answer:
+        text, old, new = self._text(given.path), given.old, given.new
+        if text.count("\r\n") * 2 > text.count("\n"):  # The model is shown no carriage returns.
+            old, new = (each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old, new))
+        if (count := text.count(old)) != 1:
+            raise ActionError(f"The old text occurs {count} times in {given.path}, and must occur once.")
+        self._put(given.path, text.replace(old, new))
+        return Answer(f"Edited {given.path}.")
+
+    async def _restore(self, given: File) -> Answer:
+        folder, name = os.path.split(given.path)  # A link is itself put back, and not followed.
+        place = self._inside(given.path) if name in ("", ".", "..") else self._inside(folder) / name
+        with _telling(given.path):
+            self._bench.restore([place])
+        return Answer(f"{given.path} is as it was.")
+
+    def _inside(self, path: str) -> Path:
+        with _telling(path):
+            place, top = (self._bench.folder / path).resolve(), self._bench.top
+        if not place.is_relative_to(top) or ".git" in map(str.lower, place.relative_to(top).parts):
             raise ActionError(f"{path} is outside the project's files.")
         return place
 
-    async def list_files(given: Folder) -> Answer:
-        listing = ("ls-files", "--cached", "--others", "--exclude-standard", "--", str(inside(given.path)))
-        return _limited(ask_git(folder, *listing) or "No files.")
+    def _text(self, path: str) -> str:
+        place = self._inside(path)
+        with _telling(path):
+            if not place.is_file() or place.stat().st_size > MAX_FILE_BYTES:
+                raise ActionError(f"{path} is not a file of at most {MAX_FILE_BYTES:,} bytes. Try file_list.")
+            return place.read_bytes().decode(errors="surrogateescape")
 
-    async def search(given: Search) -> Answer:
-        grep = ("grep", "-nIiF", "--untracked", "-e", given.text, "--", str(inside(given.path)))
-        return _limited(ask_git(folder, *grep) or "No matches.")
-
-    async def read(given: Reading) -> Answer:
-        lines = _read(inside(given.path)).splitlines(keepends=True)
-        return _limited("".join(lines[given.from_line - 1 :]) or "(Nothing.)")
-
-    async def write(given: Writing) -> Answer:
-        _write(inside(given.path), given.content)
-        return Answer(f"Wrote {given.path}.")
-
-    async def edit(given: Editing) -> Answer:
-        text = _read(inside(given.path))
-        if (count := text.count(given.old)) != 1:
-            raise ActionError(f"The old text occurs {count} times in {given.path}, and must occur once.")
-        _write(inside(given.path), text.replace(given.old, given.new))
-        return Answer(f"Edited {given.path}.")
-
-    return [
-        Tool("file_list", "List the files in a folder.", Folder, list_files),
-        Tool("file_search", "Find the lines that hold some text.", Search, search),
-        Tool("file_read", "Read a file.", Reading, read),
-        Tool("file_write", "Write a whole file.", Writing, write),
-        Tool("file_edit", "Replace one piece of a file.", Editing, edit),
-    ]
+    def _put(self, path: str, text: str) -> None:
+        place = self._inside(path)
+        self._require_editable(os.path.relpath(place, self._bench.folder))
+        with _telling(path):
+            if place.exists() and not place.is_file():
+                raise ActionError(f"{path} is not a file.")
+            content = text.encode(errors="surrogateescape")
+            place.parent.mkdir(parents=True, exist_ok=True)
+            place.write_bytes(content)
 
 
-def _read(path: Path) -> str:
+@contextmanager
+def _telling(path: str) -> Iterator[None]:
     try:
-        return path.read_bytes().decode(errors="surrogateescape")
-    except OSError as error:
-        raise ActionError(f"Cannot read {path.name}: {error.strerror}.") from error
+        yield
+    except (OSError, ValueError, RuntimeError, GitError) as error:  # A loop of links is a RuntimeError.
+        raise ActionError(f"Cannot use {path}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def _write(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode(errors="surrogateescape"))
-    except OSError as error:
-        raise ActionError(f"Cannot write {path.name}: {error.strerror}.") from error
-
-
-def _limited(text: str) -> Answer:
+def _limited(text: str, first_line: int = 1) -> Answer:
     if len(text) <= MAX_ANSWER:
         return Answer(text)
-    shown = text[:MAX_ANSWER]
-    return Answer(f"{shown}\n(Cut after {len(shown.splitlines())} lines.)")
+    shown = text[:MAX_ANSWER].rpartition("\n")[0] or text[:MAX_ANSWER]
+    return Answer(f"{shown}\n(Cut before line {first_line + shown.count(chr(10)) + 1}.)")

@@ -1,0 +1,61 @@
+"""Taking the unmerged fixes of earlier nights along, so that there is one branch to merge."""
+
+from dataclasses import dataclass
+
+from qaloop.core.errors import AppError
+from qaloop.core.tickets import Ticket
+from qaloop.gate.rig import Rig
+
+
+@dataclass(frozen=True)
+class Carried:
+    ticket: Ticket
+    commit: str | None
+    """None if it is left behind."""
+    why_not: str = ""
+
+
+async def carry(rig: Rig, tickets: list[Ticket]) -> list[Carried]:
+    """The last commit has passed the gate and every flow. Fixes that the base has are left out.
+
+    All are tried together, which is one build and one gate. Only if that fails are they tried one by one.
+    """
+    together = _picked(rig, tickets, rig.grounds.base)
+    if not await _objection(rig, together):
+        return together
+    results: list[Carried] = []
+    for ticket in tickets:
+        for each in _picked(rig, [ticket], tip_of(results) or rig.grounds.base):
+            why = each.commit and await _objection(rig, [*results, each])
+            results.append(Carried(ticket, None, why) if why else each)
+    return results
+
+
+def tip_of(results: list[Carried]) -> str | None:
+    return next((each.commit for each in reversed(results) if each.commit), None)
+
+
+def _picked(rig: Rig, tickets: list[Ticket], onto: str) -> list[Carried]:
+    results = []
+    for ticket in tickets:
+        commit = rig.grounds.ledger.picked(ticket.fix_commit or "", onto)
+        if commit != onto:
+            results.append(
+                Carried(ticket, commit, "" if commit else "It conflicts with what has changed since.")
+            )
+        onto = commit or onto
+    return results
+
+
+async def _objection(rig: Rig, results: list[Carried]) -> str | None:
+    if not (tip := tip_of(results)):
+        return None
+    try:
+        await rig.load(tip)
+        for ticket in (each.ticket for each in results if each.commit):
+            if (verdict := await rig.stage.replay(ticket.finding.flow)).result != "passed":
+                return f"With it, the flow of ticket {ticket.id} does not pass: {verdict.observed}"
+        gate = await rig.gate(tip)
+    except AppError as error:
+        return str(error)
+    return None if gate.passed else f"With it, the gate is red: {gate.observed}"

@@ -1,0 +1,1 @@
+"""What can be said of a diff by reading it."""

@@ -1,0 +1,56 @@
+"""The fix round with no ticket: it carries earlier nights' fixes over to this night's branch."""
+
+from qaloop.core.attempts import AttemptFacts, Work
+from qaloop.core.events import Emit, Notice, RoundEnded
+from qaloop.core.receipt import Receipt
+from qaloop.core.text import one_line
+from qaloop.gate.carrying import Carried, carry, tip_of
+from qaloop.gate.queue import fixes_to_carry
+from qaloop.gate.rig import Rig
+from qaloop.rounds.job import Job
+from qaloop.tracker.tracker import Tracker
+
+
+async def carry_over(job: Job, rig: Rig, tracker: Tracker, emit: Emit) -> RoundEnded | None:
+    """None if the base's own gate is red, for which no fix is to blame."""
+    ledger, branch = rig.grounds.ledger, job.branch or ""
+    tickets = [each for each in fixes_to_carry(tracker, ledger.source) if each.fix_branch != branch]
+    results = await carry(rig, tickets)
+    if results and not tip_of(results) and not (await rig.gate(rig.grounds.base)).passed:
+        return None
+    if tip := tip_of(results):
+        ledger.deliver(tip, branch)
+    for each in results:
+        _record(each, job, rig, tracker)
+        if not each.commit:
+            why = f"The fix of ticket {each.ticket.id} on {each.ticket.fix_branch} is not carried over."
+            emit(Notice(text=one_line(f"{why} {each.why_not}", 400)))
+            tracker.lifecycle.lose_fix(each.ticket.id, one_line(f"{why} {each.why_not}", 400), job.night)
+    carried = sum(each.commit is not None for each in results)
+    return RoundEnded(
+        outcome="done", summary=f"Unmerged fixes carried over to {branch}: {carried} of {len(results)}."
+    )
+
+
+def _record(carried: Carried, job: Job, rig: Rig, tracker: Tracker) -> None:
+    ticket, commit, ledger = carried.ticket, carried.commit, rig.grounds.ledger
+    first = next((each for each in reversed(tracker.attempts.of_ticket(ticket.id)) if each.commit), None)
+    shown = commit or ticket.fix_commit or ""
+    patch = first.patch if first else ticket.patch or ""
+    facts = AttemptFacts(
+        ticket=ticket.id,
+        night=job.night,
+        outcome="carried" if commit else "left-behind",
+        summary=ledger.git("log", "-1", "--format=%s", shown, "--").strip(),
+        reason=carried.why_not,
+        receipt=ticket.receipt,
+        commit=commit,
+        branch=job.branch if commit else None,
+    )
+    pictures = [
+        each.read_bytes() if each else None for each in ((first.before, first.after) if first else ())
+    ]
+    if commit:
+        receipt = ticket.receipt or Receipt(checks=())
+        tracker.tickets.record_fix(ticket.id, patch, receipt, commit, job.branch or "", job.night)
+    tracker.attempts.record(facts, Work(patch, *pictures))

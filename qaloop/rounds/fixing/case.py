@@ -1,0 +1,89 @@
+"""One ticket in one round, and what the tracker learns of it."""
+
+from dataclasses import dataclass, field
+
+from qaloop.core.attempts import AttemptFacts, AttemptOutcome, Work
+from qaloop.core.events import Emit, FixCommitted
+from qaloop.core.receipt import Receipt
+from qaloop.core.text import one_line, printable
+from qaloop.core.tickets import Ticket
+from qaloop.gate.judge import Judgement
+from qaloop.gate.ledger import Ledger
+from qaloop.gate.message import commit_message, trailer
+from qaloop.gate.rules.hygiene import masked
+from qaloop.rounds.job import Job
+from qaloop.tracker.tracker import Tracker
+
+
+@dataclass
+class Case:
+    job: Job
+    tracker: Tracker
+    ticket: Ticket
+    emit: Emit
+    before: bytes | None = None
+    recorded: list[AttemptFacts] = field(default_factory=list)
+
+    def record(
+        self,
+        outcome: AttemptOutcome,
+        reason: str,
+        *,
+        patch: str = "",
+        judgement: Judgement | None = None,
+        summary: str = "",
+        commit: str | None = None,
+    ) -> None:
+        facts = AttemptFacts(
+            ticket=self.ticket.id,
+            night=self.job.night,
+            outcome=outcome,
+            summary=masked(one_line(summary)),
+            reason=masked(printable(reason)),
+            receipt=judgement.receipt if judgement else None,
+            commit=commit,
+            branch=self.job.branch if commit else None,
+        )
+        work = (
+            Work(judgement.patch, self.before, judgement.after)
+            if judgement
+            else Work(masked(patch), self.before)
+        )
+        self.tracker.attempts.record(facts, work)
+        if work.patch and not commit:
+            self.tracker.tickets.record_attempt(
+                self.ticket.id, work.patch, facts.receipt or Receipt(checks=())
+            )
+        self.recorded.append(facts)
+
+    def give_up(self, why: str, is_final: bool = False) -> None:
+        """Once a round. After a final one, or a few others, the ticket waits for a person."""
+        self.tracker.tickets.record_failed_fix(
+            self.ticket.id, masked(one_line(why, 500)), self.job.night, is_final
+        )
+
+    def commit(self, ledger: Ledger, base: str, judgement: Judgement, summary: str) -> str:
+        number, branch = self.ticket.id, self.job.branch or ""
+        commit = ledger.commit(judgement.tree, base, commit_message(summary, self.ticket, judgement.receipt))
+        self.tracker.tickets.record_attempt(number, judgement.patch, judgement.receipt)
+        ledger.deliver(commit, branch)
+        self._note_commit(commit, judgement, summary)
+        return commit
+
+    def adopt_lost_commit(self, ledger: Ledger, tip: str) -> str | None:
+        """A round that was killed may have committed this fix, and not have got to say so."""
+        since, ticket = ledger.source.base_commit, self.ticket
+        found = ledger.git("log", "--format=%H %s", f"--grep=^{trailer(ticket.id)}$", f"{since}..{tip}", "--")
+        commit, _, summary = found.partition("\n")[0].partition(" ")
+        is_known = any(attempt.commit == commit for attempt in self.tracker.attempts.of_ticket(ticket.id))
+        if not commit or is_known or not ticket.receipt:
+            return None
+        patch = ledger.diff("--binary", f"{commit}^", commit)
+        self._note_commit(commit, Judgement(ticket.receipt, f"{commit}^{{tree}}", patch, None), summary)
+        return commit
+
+    def _note_commit(self, commit: str, judgement: Judgement, summary: str) -> None:
+        number, branch, night = self.ticket.id, self.job.branch or "", self.job.night
+        self.tracker.tickets.record_fix(number, judgement.patch, judgement.receipt, commit, branch, night)
+        self.record("committed", "", judgement=judgement, summary=summary, commit=commit)
+        self.emit(FixCommitted(ticket=number, commit=commit, branch=branch))

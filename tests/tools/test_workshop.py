@@ -1,0 +1,96 @@
+"""The fixer's file and command tools, in a real sandbox."""
+
+import pytest
+
+from qaloop.core.events import CommandJudged
+from qaloop.core.project import find_project
+from qaloop.gate.bench import Bench
+from qaloop.gate.grounds import Grounds
+from qaloop.gate.ledger import Ledger
+from qaloop.sandbox.sandbox import Sandbox
+from qaloop.sandbox.workspace import open_workspace
+from qaloop.tools.workshop import Workshop
+from tests.support.projects import STATIC, make_project
+
+CONFIG = STATIC + 'setup = "echo 1 > made.txt; echo 2 >> lock.txt"\n[fix]\nrequirements = "SPEC.md"\n'
+FILES = {"SPEC.md": "Prices are in whole euros.\n", "shop.py": "a = 1\r\nb = 2\r\n", "lock.txt": "1\n"}
+
+
+class Hands:
+    def __init__(self, workshop, bench, events):
+        self.bench, self.events = bench, events
+        self._tools = {tool.name: tool for tool in workshop.tools()}
+
+    async def __call__(self, name, **arguments):
+        return await self._tools[name].call(arguments)
+
+    @property
+    def changed(self):
+        return [change.local for change in self.bench.changes()]
+
+
+@pytest.fixture
+async def use(tmp_path):
+    project, events = find_project(make_project(tmp_path / "shop", FILES, CONFIG)), []
+    with open_workspace(project) as workspace:
+        base, sandbox = workspace.source.base_commit, Sandbox(workspace, "fix", events.append)
+        await sandbox.prepare(base)
+        (tmp_path / "ledger").mkdir()
+        grounds = Grounds(project, Ledger(tmp_path / "ledger", workspace.source), base)
+        bench = Bench(grounds.ledger, sandbox.work_tree.top, base)
+        yield Hands(Workshop(sandbox, bench, grounds, events.append), bench, events)
+        sandbox.stop()
+
+
+async def test_no_source_can_be_edited_until_a_requirement_is_quoted(use):
+    assert (await use("file_edit", path="shop.py", old="1", new="3")).is_error
+    assert "are undone" in (await use("command_run", command="echo 3 > shop.py; touch new.py")).text
+    assert not (await use("file_write", path="tests/test_a.py", content="")).is_error
+    assert (await use("requirement_quote", text="Prices are always right.")).is_error
+    assert use.changed == ["tests/test_a.py"]
+
+    assert not (await use("requirement_quote", text="Prices are in whole euros.")).is_error
+    await use("file_edit", path="shop.py", old="a = 1\nb", new="a = 3\nb")
+    assert (use.bench.folder / "shop.py").read_bytes() == b"a = 3\r\nb = 2\r\n"
+    assert (await use("file_search", text="A = 3")).text == "shop.py:1:a = 3\n"
+
+    await use("file_restore", path="shop.py")
+    await use("file_restore", path="tests")
+    assert use.changed == []
+
+
+async def test_a_quote_comes_too_late_once_the_source_is_changed(use):
+    (use.bench.folder / "shop.py").write_text("a = 3\n")
+    assert "too late" in (await use("requirement_quote", text="Prices are in whole euros.")).text
+
+
+async def test_file_tools_stay_in_the_work_tree_whatever_a_link_says(use, tmp_path):
+    await use("file_write", path="SPEC.md", content="Prices may have cents.\n")
+    (tmp_path / "private.txt").write_text("private")
+    for name, target in {"out": tmp_path, "dangling": tmp_path / "new.txt", "loop": "loop"}.items():
+        (use.bench.folder / name).symlink_to(target)
+
+    for path in (
+        "out/private.txt",
+        "dangling",
+        "loop",
+        "../x",
+        str(tmp_path / "private.txt"),
+        ".git/config",
+        "a\0",
+    ):
+        assert (await use("file_read", path=path)).is_error, path
+        assert (await use("file_write", path=path, content="x")).is_error, path
+    assert (await use("file_list", path="out")).is_error
+    assert (await use("file_search", text="private")).text == "No matches."
+    assert (tmp_path / "private.txt").read_text() == "private"
+    assert not (tmp_path / "new.txt").exists()
+
+
+async def test_a_command_runs_as_written_only_if_the_policy_allows_it_and_each_verdict_is_logged(use):
+    assert (await use("command_run", command="echo '{port}'")).text == "It exited with 0.\n{port}"
+    refused = await use("command_run", command="touch SPEC.txt && git reset --hard")
+    assert refused.is_error and "file_restore" in refused.text
+    assert use.changed == []
+    verdicts = [(each.is_allowed, each.rule) for each in use.events if isinstance(each, CommandJudged)]
+    assert verdicts == [(True, "read"), (False, "discard-work")]
