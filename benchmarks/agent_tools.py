@@ -8,6 +8,7 @@ unless the ref was in no counted answer. The bare floor is a click and a snapsho
 import argparse
 import asyncio
 import json
+import os
 import re
 import sys
 import tempfile
@@ -142,6 +143,7 @@ async def measure(task: Task, app: Path, peer: Path, rounds: int) -> None:
 
 def report(app: str, times: list[float], sizes: list[tuple[int, int]]) -> None:
     ours, theirs, floor = times
+    print(f"load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
     print(f"{app}: click and see {ours:.0f} ms; peer {theirs:.0f} ms; floor {floor:.0f} ms")
     print(f"  {theirs / ours:.1f} times as fast as the peer; {ours / floor:.2f} times the floor")
     print("  bytes of definitions and answers: {:,} + {:,}; peer {:,} + {:,}".format(*sizes[0], *sizes[1]))

@@ -9,7 +9,9 @@ from qaloop.core.errors import UsageError
 
 MASK = "•••"
 
-_spellings: list[str] = []
+_secrets: list[str] = []
+_masks: dict[str, str] = {}
+"""By each way in which a secret may be spelled, the longest first."""
 
 
 def read_secret(variable: str, public: str = "") -> str:
@@ -17,7 +19,7 @@ def read_secret(variable: str, public: str = "") -> str:
     secret = os.environ.get(variable)
     if not secret:
         raise UsageError(f"The flow types the environment variable {variable}, which is not set. Export it.")
-    if secret not in public:
+    if secret not in public and secret not in _secrets:
         escaped = (json.dumps(secret, ensure_ascii=plain)[1:-1] for plain in (True, False))
         in_addresses = (
             quote(secret),
@@ -25,12 +27,26 @@ def read_secret(variable: str, public: str = "") -> str:
             quote_plus(secret),
             quote_plus(secret, safe="*").replace("~", "%7E"),  # A form sent by GET
         )
-        known = {*_spellings, secret, html.escape(secret), *escaped, *in_addresses}
-        _spellings[:] = sorted(known, key=len, reverse=True)
+        known = dict.fromkeys((secret, html.escape(secret), *escaped, *in_addresses), _mask(len(_secrets)))
+        ordered = sorted((known | _masks).items(), key=lambda pair: -len(pair[0]))
+        _secrets.append(secret)
+        _masks.clear()
+        _masks.update(ordered)
     return secret
 
 
 def without_secrets(text: str) -> str:
-    for spelling in _spellings:
-        text = text.replace(spelling, MASK)
+    for spelling, mask in _masks.items():
+        text = text.replace(spelling, mask)
     return text
+
+
+def with_secrets(url: str) -> str:
+    """A test account's password may be a plain word, and /•••/reset must still open /password/reset."""
+    for number, secret in reversed(list(enumerate(_secrets))):
+        url = url.replace(_mask(number), quote(secret, safe=""))
+    return url
+
+
+def _mask(number: int) -> str:
+    return MASK + MASK[0] * number

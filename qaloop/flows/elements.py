@@ -33,7 +33,8 @@ def judge(expectation: steps.ElementExpectation, matches: list[Element]) -> str 
     if isinstance(expectation, steps.ExpectState):
         is_so = expectation.state in element.states
         return None if is_so == expectation.equals else f"it is {'' if is_so else 'not '}{expectation.state}"
-    actual = element.text if isinstance(expectation, steps.ExpectText) else element.value
+    is_text = isinstance(expectation, steps.ExpectText)
+    actual = (element.text or element.value or "") if is_text else element.value
     if actual is None:
         raise ActionError(f"{expectation.target} is not a field, so it has no value. Expect its text.")
     return None if expectation.accepts(actual) else f'it is "{one_line(actual)}"'

@@ -52,6 +52,8 @@ class Runner:
             try:
                 if isinstance(step, Expectation):
                     unmet = await self._check(step)
+                    if unmet and not isinstance(step, steps.ExpectWalker):
+                        self._require_unhindered(unmet)
                 else:
                     earlier = 0
                     await self.perform(step, pinned)
@@ -122,6 +124,15 @@ class Runner:
             case steps.ExpectImage():
                 return await captures.compare_with_reference(step, self._path(step.reference), driver)
         return _unmet(elements.judge(step, await driver.find(step.target)))
+
+    def _require_unhindered(self, unmet: Unmet) -> None:
+        """A write blocked as the page loaded, or after an action had settled, may be why this one fails."""
+        for signal in self._host.driver.signals:
+            if signal.kind == "blocked-write" and signal.resource != "ping":
+                raise WriteBlocked(
+                    f"{unmet.observed}, perhaps because {signal.text} was blocked. "
+                    "Pass --allow-writes if this app's data is disposable."
+                )
 
     def _take_signals(self) -> None:
         fresh = self._reader.fresh()

@@ -1,7 +1,6 @@
 """A model's use of the app: what it has done, and what it has been shown."""
 
 from collections import Counter
-from collections.abc import Callable
 
 from qaloop.core import steps
 from qaloop.core.conditions import Condition
@@ -29,8 +28,6 @@ class Session:
         """All since the last clean start."""
         self._script: list[Action | Expectation] = []
         """The same, with the expectations that held."""
-        self.guard: Callable[[Action], None] = lambda _: None
-        """Sees each action first, and may refuse it by raising `UsageError`."""
         self._runner = stage.runner()
         self._pinned: list[Identity] = []
         self._reader = SignalReader(stage.driver.signals)
@@ -64,7 +61,6 @@ class Session:
 
     async def do(self, action: Action) -> None:
         pinned, self._pinned = self._pinned, []
-        self.guard(action)
         self._take_news()  # Opening a page clears the signals.
         try:
             await self._runner.perform(action, pinned)
@@ -76,8 +72,6 @@ class Session:
     async def check(self, expectation: Expectation) -> str | None:
         """What was seen instead, or None if it holds."""
         self._pinned = []
-        if isinstance(expectation, steps.ExpectNever):
-            self.guard(expectation.during)
         verdict = await self._runner.run([expectation])
         if verdict.result == "could-not-run":
             raise ActionError(verdict.observed)

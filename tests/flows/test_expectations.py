@@ -156,3 +156,11 @@ async def test_chromium_plays_and_seeks_the_video(run, attached_stage):
       }}</script>"""
     await run(page, {"expect": "visible", "target": {"css": "output"}}, patience=10)
     assert await texts(attached_stage.driver) == ["321 px, 2 s, true"]
+
+
+async def test_a_failure_after_a_blocked_write_proves_nothing(run, attached_stage):
+    await run("<script>location.search && fetch('/notes', { method: 'POST' })</script>", {"do": "reload"})
+    attached_stage.driver.writes_allowed = False
+    steps = [{"do": "goto", "url": "/?all"}, {"expect": "visible", "target": {"text": "Milk"}}]
+    verdict = await attached_stage.run(Flow.model_validate({"steps": steps}).steps, RunOptions(patience=0))
+    assert verdict.result == "could-not-run" and "POST /notes was blocked" in verdict.observed

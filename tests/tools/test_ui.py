@@ -7,7 +7,6 @@ from PIL import Image
 
 from qaloop.core import secrets, steps
 from qaloop.core.conditions import DESKTOP
-from qaloop.core.errors import UsageError
 from qaloop.core.targets import Target
 from qaloop.tools.session import Session
 from qaloop.tools.snapshot import MAX_CHARACTERS
@@ -142,18 +141,9 @@ async def test_a_batch_that_is_malformed_or_reaches_outside_the_app_does_nothing
         assert agent.answer.is_error and len(agent.session.steps) == 1, step
 
 
-async def test_a_guard_sees_each_action(agent_on):
-    def refuse(action):
-        raise UsageError("No pointer.")
-
-    agent = await agent_on(NOTES)
-    agent.session.guard = refuse
-    assert await agent.call("ui_click", ref=agent.ref("Add")) == "No pointer."
-    assert "No pointer." in await agent.call("ui_batch", steps=[{"do": "click", "ref": agent.ref("Add")}])
-
-
 async def test_a_secret_from_the_environment_is_typed_and_never_shown(agent_on, site, monkeypatch):
-    monkeypatch.setattr(secrets, "_spellings", [])
+    monkeypatch.setattr(secrets, "_secrets", [])
+    monkeypatch.setattr(secrets, "_masks", {})
     monkeypatch.setenv("APP_PASSWORD", 'p@ss "word"')
     site.pages[
         "/in"
@@ -167,3 +157,16 @@ async def test_a_secret_from_the_environment_is_typed_and_never_shown(agent_on, 
     assert ("GET", "/in?p=p%40ss+%22word%22") in site.requests and not agent.answer.is_error
     everything = agent.seen + agent.session.flow("In").to_json() + repr(agent.session.stage.driver.signals)
     assert "word" not in everything and agent.seen.count(secrets.MASK) >= 6
+
+
+async def test_a_secret_that_is_a_plain_word_breaks_neither_links_nor_expectations(
+    agent_on, site, monkeypatch
+):
+    monkeypatch.setattr(secrets, "_secrets", [])
+    monkeypatch.setattr(secrets, "_masks", {})
+    monkeypatch.setenv("APP_PASSWORD", "password")
+    site.pages["/password/reset"] = HEAD + "<h1>New password</h1>"
+    agent = await agent_on("<input>")
+    await agent.session.act(steps.Type(target=Target(css="input"), env="APP_PASSWORD"))
+    assert 'heading "New •••"' in await agent.call("ui_goto", url="/•••/reset")
+    assert await agent.session.check(steps.ExpectText(target=Target(css="h1"), equals="New password")) is None

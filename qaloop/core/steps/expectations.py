@@ -7,6 +7,7 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from qaloop.core.nodes import State
 from qaloop.core.record import Record
+from qaloop.core.secrets import without_secrets
 from qaloop.core.steps.actions import Action, Words
 from qaloop.core.targets import Target
 
@@ -49,7 +50,9 @@ class Comparison(Record):
 
     def accepts(self, actual: str) -> bool:
         """Runs of white space count as one space, as they do on screen."""
-        seen, wanted = (" ".join(text.split()) for text in (actual, self.equals or self.contains or ""))
+        seen, wanted = (
+            " ".join(without_secrets(text).split()) for text in (actual, self.equals or self.contains or "")
+        )
         if self.matches is not None:
             # Unlike `re`, this engine takes linear time on any pattern that a model may write.
             return SchemaValidator(core_schema.str_schema(pattern=self.matches)).isinstance_python(seen)

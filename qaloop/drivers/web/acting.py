@@ -5,6 +5,7 @@ from urllib.parse import urljoin
 
 from qaloop.core import steps
 from qaloop.core.errors import ActionError
+from qaloop.core.secrets import with_secrets
 from qaloop.drivers.web import fields, navigating, pointer
 from qaloop.drivers.web.hands import Hands, Hindered
 
@@ -13,7 +14,7 @@ async def act(hands: Hands, action: steps.Gesture, app_url: str, allows: Callabl
     try:
         match action:
             case steps.Goto():
-                await navigating.goto(hands.windows, _address(action.url, app_url, allows))
+                await navigating.goto(hands.windows, _address(action.url, app_url, allows), allows)
             case steps.Reload():
                 await navigating.reload(hands.windows)
             case steps.Back():
@@ -51,4 +52,4 @@ def _address(written: str, app_url: str, allows: Callable[[str], bool]) -> str:
     # The browser reads a backslash as a slash, and so would see another host than was judged.
     if not is_allowed or "\\" in url.split("/")[2]:
         raise ActionError(f"{url} is outside the app. To allow it, add its origin to app.origins.")
-    return url
+    return with_secrets(url)

@@ -59,6 +59,9 @@ class Answering:
             task.cancel()
         raise await self._timed_out()
 
+    async def settle(self, hurries: bool = False) -> None:
+        await self.settler.settle(self.once, hurries)
+
     @property
     def _is_loading(self) -> bool:
         return self.settler.requests.is_loading(self.windows.context.pages[-1:])
@@ -83,7 +86,7 @@ class Answering:
 
     async def _reopened(self, why: str) -> ActionError:
         self.listener.tell("crash", why)
-        with suppress(Error):  # The next call finds the browser gone, and says so.
+        with suppress(Error, TimeoutError):  # The next call meets the same trouble, and says so.
             await self.windows.replace()
-            await self.settler.settle()
+            await self.settler.settle(lambda asking: asyncio.wait_for(asking, FROZEN_SECONDS))
         return ActionError(f"{why}, and was opened again.")

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from playwright.async_api import Browser, Error, Page, Playwright, async_playwright
 
@@ -34,6 +35,8 @@ from qaloop.drivers.web.windows import Windows
 
 MAX_SIGNALS = 5000
 """Beyond this, a page that fails in a loop tells only of its writes."""
+THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+"""A server here signs its own certificate."""
 WIPE_SECONDS = 10
 SCRIPT_EFFORT = 3
 """Walkers' scripts get this many times as long as an action."""
@@ -50,6 +53,7 @@ class WebDriver:
         self._traffic = Traffic(settings, self._may_write, self._report)
         self._listener = Listener(settings.url, self._traffic.allows, self._report)
         self._trees = TreeReader()
+        self._long_polls: set[str] = set()
         self._camera = Camera()
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
@@ -168,7 +172,7 @@ class WebDriver:
         await live.once(
             acting.act(Hands(live.windows, pinned), action, self._settings.url, self._traffic.allows)
         )
-        await live.once(live.settler.settle())
+        await live.settle()
         # A page that writes as it loads can still be looked at, and nobody waits for a beacon.
         blocked = [
             s.text for s in self.signals[earlier:] if s.kind == "blocked-write" and s.resource != "ping"
@@ -183,13 +187,13 @@ class WebDriver:
         self._live.settler.begin()
         await self._live.read(lambda: self._live.windows.apply(condition))
         self.condition = condition
-        await self._live.once(self._live.settler.settle(hurries))
+        await self._live.settle(hurries)
 
     async def _wipe(self, condition: Condition) -> bool:
         if self._opened and self._opened.windows.born_at == condition:
             with suppress(Error, TimeoutError):
                 await asyncio.wait_for(self._opened.windows.wipe(), WIPE_SECONDS)
-                self._opened.settler.requests.forget_long_polls()
+                self._opened.settler.requests.forget_slow_requests()
                 return True
         return False
 
@@ -201,6 +205,8 @@ class WebDriver:
             viewport={"width": condition.width, "height": condition.height},
             color_scheme=condition.theme,
             locale=condition.locale,
+            permissions=["clipboard-read", "clipboard-write"],  # Or each Copy button would throw.
+            ignore_https_errors=urlsplit(self._settings.url).hostname in THIS_MACHINE,
         )
         await context.add_init_script(on_every_document())
         if condition.hardship:
@@ -211,7 +217,7 @@ class WebDriver:
         windows = Windows(context, condition)
         windows.on_session.append(self._camera.attach)
         self._opened = Answering(
-            windows, Settler(windows, self._listener, self._traffic.allows), self._listener
+            windows, Settler(windows, self._listener, self._traffic.allows, self._long_polls), self._listener
         )
         await windows.ready()
 

@@ -66,7 +66,7 @@ class Hands:
         while True:
             told: Told = {"problem": None}
             try:
-                if held := await self._hold(target):
+                if held := await self._hold(target, is_first_try=not tries):
                     told = await attempt(held)
             except Error as error:
                 if not (is_departure(error) and self.windows.is_connected):
@@ -85,9 +85,11 @@ class Hands:
         x, y = (await self.use(target, lambda held: held.aim(**options)))["point"]
         return x, y
 
-    async def _hold(self, target: Target) -> Held | None:
+    async def _hold(self, target: Target, is_first_try: bool) -> Held | None:
         page = self.page
         if pin := next((each for each in self.pinned if each.target == target), None):
+            if is_first_try and len(frames_of(page)) == 1:  # Saves a call on nearly every action of a model.
+                return Held(page.main_frame, pin.id, None)
             owners = await in_each_frame(page, lambda frame: call(frame, "has", pin.id))
             if not any(owners.values()):
                 raise ActionError(f"{pin.label} is no longer on the page.")

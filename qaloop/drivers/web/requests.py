@@ -15,19 +15,25 @@ REPEATS = 2
 BODY_SECONDS = 2.0
 """A body that takes longer after its headers is a stream, or is never read."""
 RENEWAL_SECONDS = 1.0
-"""A request that was held open, and is made again this soon after its answer, is a long poll."""
+"""A request that outlasted a wait, and is made again this soon after its answer, is a long poll."""
+LONG_POLL_SECONDS = 15.0
+"""So is one that stays unanswered for this much longer."""
 
 
 class Requests:
-    def __init__(self) -> None:
+    def __init__(self, long_polls: set[str]) -> None:
+        """`long_polls` outlives clean starts, each of which would otherwise wait for them again."""
+        self.last_answer = self.last_page = 0.0
         self.begun = 0
         """How many awaited requests there have been."""
         self.idle = asyncio.Event()
         self._awaited: set[Request] = set()
         self._navigations: set[Request] = set()
         self._counts: Counter[str] = Counter()
-        self._held: dict[str, float] = {}
-        """Requests that outlasted a wait, and until when they are known as long polls."""
+        self._long_polls = long_polls
+        self._slow: set[Request] = set()
+        """Outlasted a wait, and are still out. The same request is not awaited meanwhile."""
+        self._slow_answers: dict[str, float] = {}
         self.idle.set()
 
     def listen(self, context: BrowserContext) -> None:
@@ -46,19 +52,27 @@ class Requests:
         """A window answers nothing while it waits for its next document."""
         return any(_frame_of(request) is page.main_frame for request in self._navigations for page in pages)
 
-    def forget_long_polls(self) -> None:
-        self._held.clear()
+    def forget_slow_requests(self) -> None:
+        self._slow.clear()
+        self._slow_answers.clear()
+
+    def excuse(self, urls: set[str]) -> None:
+        for request in [each for each in self._awaited if each.url in urls]:
+            self._release(request)
 
     def give_up(self) -> list[Request]:
         """Answers with those still awaited, which later actions do not wait for."""
         unanswered = list(self._awaited)
-        self._held |= {_key(each): float("inf") for each in unanswered if not each.is_navigation_request()}
+        for request in unanswered:
+            if not request.is_navigation_request():
+                self._slow.add(request)
+                asyncio.get_running_loop().call_later(LONG_POLL_SECONDS, self._note_if_still_out, request)
         self.begin_action()
         return unanswered
 
     def drop(self, gone: Page | Frame, but: Request | None = None) -> None:
         """The browser may never tell how the requests of a departed document ended."""
-        for request in self._awaited | self._navigations:
+        for request in self._awaited | self._navigations | self._slow:
             frame = _frame_of(request)
             if frame and request is not but and gone in (frame, frame.page):
                 self._release(request)
@@ -67,10 +81,11 @@ class Requests:
         if request.resource_type in NEVER_ENDING:
             return
         key = _key(request)
+        if time.monotonic() - self._slow_answers.get(key, -RENEWAL_SECONDS) < RENEWAL_SECONDS:
+            self._long_polls.add(key)
         if request.is_navigation_request():
             self._navigations.add(request)
-        elif self._held.get(key, 0) > time.monotonic():
-            self._held[key] = float("inf")
+        elif key in self._long_polls or key in map(_key, self._slow):
             return
         self._counts[key] += 1
         if self._counts[key] <= REPEATS or request.resource_type not in ("fetch", "xhr", "image", "ping"):
@@ -86,18 +101,26 @@ class Requests:
         elif request in self._awaited and request.resource_type != "document":
             asyncio.get_running_loop().call_later(BODY_SECONDS, self._release, request)
         if request.is_navigation_request() and response.status == 200 and (frame := _frame_of(request)):
+            self.last_page = self.last_answer = time.monotonic()
             self.drop(frame, but=request)
 
     def _on_finished(self, request: Request) -> None:
         key = _key(request)
-        if key in self._held:
-            self._held[key] = time.monotonic() + RENEWAL_SECONDS
+        if request in self._awaited:
+            self.last_answer = time.monotonic()
+        if request in self._slow:
+            self._slow_answers[key] = time.monotonic()
         elif request.method != "GET" and self._counts[key] == 1:
             # After a write, the app reads again what it may also poll.
             self._counts = Counter({k: n for k, n in self._counts.items() if not k.startswith("GET ")})
         self._release(request)
 
+    def _note_if_still_out(self, request: Request) -> None:
+        if request in self._slow:
+            self._long_polls.add(_key(request))
+
     def _release(self, request: Request) -> None:
+        self._slow.discard(request)
         self._navigations.discard(request)
         self._awaited.discard(request)
         if not self._awaited:

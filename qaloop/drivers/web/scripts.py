@@ -23,7 +23,7 @@ def source(script: Path | str) -> str:
 
 @cache
 def on_every_document() -> str:
-    parts = ",".join(source(f"page/{part}.js") for part in PARTS.split())
+    parts = ",".join(source(f"page/{part}.js").rstrip().removesuffix(";") for part in PARTS.split())
     return source("page/install.js").replace("[PARTS]", f"[{parts}]")
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -16,7 +16,11 @@ from qaloop.drivers.web.scripts import call
 from qaloop.drivers.web.windows import Windows
 
 LIMIT_SECONDS = 5.0
-"""An app that is still busy by then is taken as it is."""
+"""An app that is still busy this long after its last answered request is taken as it is."""
+LONGEST = 3
+"""Times that limit, however many requests are answered."""
+ASK_SECONDS = 1.0
+"""While requests are out, the page is asked this often: it may have frozen, or know that one is over."""
 ARRIVAL_SECONDS = 2.0
 """How long an announced popup or download may take to begin."""
 
@@ -24,8 +28,10 @@ Arrival = Literal["popup", "download"]
 
 
 class Settler:
-    def __init__(self, windows: Windows, listener: Listener, allows: Callable[[str], bool]) -> None:
-        self.requests = Requests()
+    def __init__(
+        self, windows: Windows, listener: Listener, allows: Callable[[str], bool], long_polls: set[str]
+    ) -> None:
+        self.requests = Requests(long_polls)
         self._windows = windows
         self._listener = listener
         self._allows = allows
@@ -43,18 +49,24 @@ class Settler:
         self.requests.begin_action()
         self._owed.clear()
 
-    async def settle(self, hurries: bool = False) -> None:
-        """`hurries` skips animations to their end."""
-        end, was_extended = time.monotonic() + LIMIT_SECONDS, False
-        while (left := end - time.monotonic()) > 0:
+    async def settle(
+        self, bounded: Callable[[Awaitable[bool]], Awaitable[bool]], hurries: bool = False
+    ) -> None:
+        """Each question to the page goes through `bounded`. `hurries` skips animations to their end."""
+        began = time.monotonic()
+
+        def seconds_left() -> float:
+            """A page whose files keep arriving is slow rather than endless."""
+            last_progress = max(began, self.requests.last_answer)
+            since_page = max(began, min(self.requests.last_page, began + LONGEST * LIMIT_SECONDS))
+            return min(last_progress + LIMIT_SECONDS, since_page + LONGEST * LIMIT_SECONDS) - time.monotonic()
+
+        while seconds_left() > 0:
             with suppress(TimeoutError):
-                async with asyncio.timeout(left):
+                async with asyncio.timeout(min(seconds_left(), ASK_SECONDS)):
                     await self.requests.idle.wait()
-            is_between_pages = self.requests.is_loading(self._windows.context.pages[-1:])
-            if await self._is_quiet(end - time.monotonic(), hurries):
+            if await bounded(self._is_quiet(seconds_left(), hurries)):
                 return
-            if is_between_pages and not was_extended:  # The server's delay does not count against the page.
-                end, was_extended = time.monotonic() + LIMIT_SECONDS, True
         for request in self.requests.give_up()[:3]:
             self._listener.tell("unsettled", f"{request.method} {request.url} has not answered yet")
 
@@ -68,6 +80,7 @@ class Settler:
             if not is_departure(error) or not self._windows.is_connected:
                 raise
             return False
+        self.requests.excuse({url for each in told.values() for url in each.get("sharedWorkers", ())})
         self._owed["download"] += any(each.get("isDownloading") for each in told.values())
         has_waited = await self._await_arrivals()
         is_leaving = any(each.get("isLeaving") for each in told.values())

@@ -159,3 +159,11 @@ async def test_reload_and_back_return_on_the_loaded_page(show, site):
     assert (await driver.location(), await texts(driver, "h1")) == ("/", ["Home"])
     with pytest.raises(ActionError, match="no page to go back to"):
         await driver.perform(steps.Back())
+
+
+async def test_a_copy_button_may_use_the_clipboard(show):
+    copy = "navigator.clipboard.writeText('a').then(() => log('copied'))"
+    driver = await show(f'{LOG}<button onclick="{copy}">Copy</button>')
+    await click(driver, "Copy")
+    await driver.perform(steps.Hover(target=Target(text="copied")))
+    assert driver.signals == []

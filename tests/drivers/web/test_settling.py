@@ -41,6 +41,7 @@ ENDLESS = {
     "a poll": """(async () => { for (;;) { await fetch('/poll?' + Date.now());
         await new Promise((go) => setTimeout(go, 50)) } })()""",
     "a poll that is always in flight": "setInterval(() => fetch('/poll?' + Date.now()), 60)",
+    "a shared worker": "new SharedWorker('/worker.js')",
     "a stream": "new EventSource('/held')",
     "a socket": "new WebSocket(`ws://${location.host}/held`)",
 }
@@ -58,7 +59,7 @@ def held(site):
 @pytest.mark.parametrize("endless", ENDLESS)
 async def test_what_never_ends_is_not_waited_for(show, site, held, monkeypatch, endless):
     monkeypatch.setattr(settling, "LIMIT_SECONDS", 1000)  # To run into the limit would be to freeze.
-    site.pages["/poll"] = slow(0.1, "")
+    site.pages |= {"/poll": slow(0.1, ""), "/worker.js": "// Nothing"}
     start = f"<script>const p = document.querySelector('p'); {ENDLESS[endless]}</script>"
     driver = await show(ON_CLICK.format("setTimeout(() => out.value = 'done', 100)") + start)
     await click(driver, "Go")
@@ -119,3 +120,13 @@ async def test_a_change_of_size_returns_with_its_transitions_at_their_end(show):
       @media (max-width: 500px) { p { width: 100px } }</style><p>Text</p>""")
     await driver.set_condition(Condition(width=390))
     assert [each.bounds.width for each in await driver.find(Target(css="p"))] == [100]
+
+
+async def test_a_page_whose_files_keep_arriving_is_given_longer(show, site, monkeypatch):
+    site.pages |= {f"/{name}": slow(0.5, name) for name in "abcde"}
+    driver = await show(
+        ON_CLICK.format("for (const n of 'abcde') out.value += await (await fetch(n)).text()")
+    )
+    monkeypatch.setattr(settling, "LIMIT_SECONDS", 2)
+    await click(driver, "Go")
+    assert await texts(driver) == ["abcde"]

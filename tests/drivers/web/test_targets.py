@@ -131,3 +131,8 @@ async def test_a_lone_surrogate_reaches_nobody(show):
     await driver.perform(Click(target=identity.target))
     said = [tree.name, tree.children[0].name, *await texts(driver, "button"), driver.signals[0].text]
     assert all(text.encode() for text in said) and said[1].startswith("Cut")
+
+
+async def test_text_is_what_is_drawn_in_the_case_that_a_snapshot_gives(show):
+    driver = await show('<p style="text-transform: uppercase">Two <b>notes</b><i hidden>!</i><br>left</p>')
+    assert await texts(driver, "p") == ["Two notes\nleft"]

@@ -77,3 +77,9 @@ async def test_what_a_page_sends_as_it_closes_does_not_reach_a_clean_start(show,
     await driver.open(DESKTOP)
     await driver.perform(steps.Goto(url="/other"))
     assert ("POST", "/draft") not in site.requests
+
+
+async def test_a_goto_that_is_redirected_outside_says_where(show, site, stranger):
+    site.pages["/away"] = lambda request: (302, "", {"Location": stranger.url})
+    with pytest.raises(ActionError, match=f"add {stranger.url[:-1]} to app.origins"):
+        await (await show("")).perform(steps.Goto(url="/away"))

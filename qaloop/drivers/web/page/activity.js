@@ -8,7 +8,10 @@
   const ECHO_MS = 50; // Work begun this soon after an input is taken for its effect.
 
   const { setTimeout, clearTimeout, requestAnimationFrame, requestIdleCallback, cancelIdleCallback } = window;
-  q.native = { setTimeout: setTimeout.bind(window), requestAnimationFrame: requestAnimationFrame.bind(window) };
+  q.native = {
+    setTimeout: setTimeout.bind(window),
+    requestAnimationFrame: requestAnimationFrame.bind(window),
+  };
   const now = performance.now.bind(performance); // A page may fake its own clock.
   q.now = now;
 
@@ -36,7 +39,12 @@
     }
     tick(site);
     const isFromLoad = lastInput === null;
-    pending.set(key, { site, delay, isFromLoad, isEcho: !isFromLoad && (isInInput() || now() - lastInput < ECHO_MS) });
+    pending.set(key, {
+      site,
+      delay,
+      isFromLoad,
+      isEcho: !isFromLoad && (isInInput() || now() - lastInput < ECHO_MS),
+    });
   };
   const anyPending = (fits) => [...pending.values()].some((work) => !work.site.isClock && fits(work));
   q.isWorking = (shortMs, echoMs) => anyPending((work) => work.delay <= (work.isEcho ? echoMs : shortMs));
@@ -45,28 +53,46 @@
   const wrap = (owner, name, before) => {
     if (owner[name]) owner[name] = new Proxy(owner[name], { apply: before });
   };
-  const timed = (onFire) => (start, self, [callback, delay, ...rest]) => {
-    if (typeof callback !== "function") return start.call(window, callback, delay, ...rest);
-    const id = start.call(window, () => (onFire(id), callback.apply(window, rest)), delay);
-    begin(id, Number(delay) || 0);
-    return id;
-  };
-  wrap(window, "setTimeout", timed((id) => pending.delete(id)));
-  wrap(window, "setInterval", timed((id) => {
-    const work = pending.get(id);
-    if (work) tick(work.site);
-    if (work?.isFromLoad || work?.site.isClock) pending.delete(id);
-  }));
+  const timed =
+    (onFire) =>
+    (start, self, [callback, delay, ...rest]) => {
+      if (typeof callback !== "function") return start.call(window, callback, delay, ...rest);
+      const id = start.call(window, () => (onFire(id), callback.apply(window, rest)), delay);
+      begin(id, Number(delay) || 0);
+      return id;
+    };
+  wrap(
+    window,
+    "setTimeout",
+    timed((id) => pending.delete(id)),
+  );
+  wrap(
+    window,
+    "setInterval",
+    timed((id) => {
+      const work = pending.get(id);
+      if (work) tick(work.site);
+      if (work?.isFromLoad || work?.site.isClock) pending.delete(id);
+    }),
+  );
   for (const name of ["clearTimeout", "clearInterval"]) {
     wrap(window, name, (_, __, [id]) => (pending.delete(id), clearTimeout.call(window, id)));
   }
   wrap(window, "requestIdleCallback", (_, __, [callback, options]) => {
-    const id = requestIdleCallback.call(window, (time) => (pending.delete(`idle${id}`), callback(time)), options);
+    const id = requestIdleCallback.call(
+      window,
+      (time) => (pending.delete(`idle${id}`), callback(time)),
+      options,
+    );
     begin(`idle${id}`, 0);
     setTimeout.call(window, () => pending.delete(`idle${id}`), REPLY_MS); // A busy page is never idle.
     return id;
   });
-  wrap(window, "cancelIdleCallback", (_, __, [id]) => (pending.delete(`idle${id}`), cancelIdleCallback.call(window, id)));
+  wrap(
+    window,
+    "cancelIdleCallback",
+    (_, __, [id]) => (pending.delete(`idle${id}`), cancelIdleCallback.call(window, id)),
+  );
 
   const awaitOne = (source, events, limitMs) => {
     const key = {};
@@ -76,7 +102,10 @@
     q.listen(source, events, end, { signal: listening.signal });
     setTimeout.call(window, end, limitMs);
   };
-  for (const [kind, name] of [[WebSocket, "send"], [Worker, "postMessage"]]) {
+  for (const [kind, name] of [
+    [WebSocket, "send"],
+    [Worker, "postMessage"],
+  ]) {
     wrap(kind.prototype, name, (send, self, given) => {
       send.apply(self, given);
       awaitOne(self, ["message", "close", "error"], REPLY_MS);
@@ -98,4 +127,4 @@
   const counted = (call, self, given) => (q.slices++, call.apply(self, given));
   wrap(window, "requestAnimationFrame", counted);
   wrap(MessagePort.prototype, "postMessage", counted);
-}
+};

@@ -5,7 +5,7 @@
 
   q.hitAt = (x, y) => {
     let hit = document.elementFromPoint(x, y);
-    for (let inner; hit && (inner = q.shadowOf(hit)?.elementFromPoint(x, y)) && inner !== hit; ) hit = inner;
+    for (let inner; hit && (inner = q.shadowOf(hit)?.elementFromPoint(x, y)) && inner !== hit;) hit = inner;
     return hit;
   };
   q.reaches = (hit, element) =>
@@ -17,7 +17,9 @@
 
   q.spoken = (element) => {
     const marks = ["id", "class", "role"].filter((name) => element.getAttribute(name)).slice(0, 2);
-    const tag = [element.localName, ...marks.map((name) => `${name}="${element.getAttribute(name)}"`)].join(" ");
+    const tag = [element.localName, ...marks.map((name) => `${name}="${element.getAttribute(name)}"`)].join(
+      " ",
+    );
     const text = q.nameOf(element) || q.squeeze(q.textOf(element));
     return `<${tag}>${text && ` "${text}"`}`;
   };
@@ -27,10 +29,14 @@
     if (!element) return "one that has gone since";
     const label = (q.nameOf(element) || q.squeeze(q.textOf(element))).slice(0, 40);
     const row = q.rowOf(element)?.headline;
-    return (label ? `"${label}"` : q.spoken(element)) + (row && !row.startsWith(label || "\n") ? ` beside "${row}"` : "");
+    return (
+      (label ? `"${label}"` : q.spoken(element)) +
+      (row && !row.startsWith(label || "\n") ? ` beside "${row}"` : "")
+    );
   };
   const coverOf = (hit, element) => {
-    const isLayer = (node) => /fixed|absolute|sticky/.test(getComputedStyle(node).position) && !q.holds(node, element);
+    const isLayer = (node) =>
+      /fixed|absolute|sticky/.test(getComputedStyle(node).position) && !q.holds(node, element);
     return `it is covered by ${q.spoken(q.closest(hit, isLayer) ?? hit)}`;
   };
 
@@ -54,7 +60,12 @@
     if (at) return [[box.x + at[0], box.y + at[1]]];
     const { clientWidth, clientHeight } = document.scrollingElement ?? document.documentElement;
     return q.rectsOf(surface).flatMap(({ left, top, right, bottom }) => {
-      const [x1, x2, y1, y2] = [Math.max(left, 0), Math.min(right, clientWidth), Math.max(top, 0), Math.min(bottom, clientHeight)];
+      const [x1, x2, y1, y2] = [
+        Math.max(left, 0),
+        Math.min(right, clientWidth),
+        Math.max(top, 0),
+        Math.min(bottom, clientHeight),
+      ];
       return x1 < x2 && y1 < y2 ? [[(x1 + x2) / 2, (y1 + y2) / 2]] : [];
     });
   };
@@ -84,7 +95,10 @@
       if (uses && isDormant(element)) return { isDormant: true };
       for (const [x, y] of pointsOn(surfaceOf(element), at)) {
         const hit = q.hitAt(x, y);
-        if (q.reaches(hit, element) || (ignoresCover && (block || document.elementsFromPoint(x, y).includes(element)))) {
+        if (
+          q.reaches(hit, element) ||
+          (ignoresCover && (block || document.elementsFromPoint(x, y).includes(element)))
+        ) {
           if (presses) q.guard(element, again);
           return { point: [x, y] };
         }
@@ -101,11 +115,16 @@
     if (isDormant(element)) return { isDormant: true };
     const isBarred = () => {
       const hit = q.hitAt(...(pointsOn(surfaceOf(element))[0] ?? [-1, -1]));
-      const layer = hit && q.closest(hit, (node) => getComputedStyle(node).position === "fixed" || node.matches(":modal"));
+      const layer =
+        hit &&
+        q.closest(hit, (node) => getComputedStyle(node).position === "fixed" || node.matches(":modal"));
       return !hit || (layer && !q.holds(layer, element)) ? (hit ?? true) : null;
     };
-    if (isBarred()) surfaceOf(element).scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
-    return isBarred() instanceof Element ? { problem: coverOf(isBarred(), element) } : { id: q.idOf(element) };
+    if (isBarred())
+      surfaceOf(element).scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+    return isBarred() instanceof Element
+      ? { problem: coverOf(isBarred(), element) }
+      : { id: q.idOf(element) };
   };
 
   // From a point in a frame's document to the same point in this one.
@@ -121,4 +140,4 @@
     if (hit === frame) return { point: [x, y], isVisible: q.isVisible(frame) };
     return { problem: hit ? coverOf(hit, frame) : "it is outside the window" };
   };
-}
+};

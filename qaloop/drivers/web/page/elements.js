@@ -66,13 +66,18 @@
   };
 
   q.isVisible = (element) => {
-    if (element instanceof HTMLOptionElement && element.closest("select")?.matches(":not([multiple], [size])")) {
+    if (
+      element instanceof HTMLOptionElement &&
+      element.closest("select")?.matches(":not([multiple], [size])")
+    ) {
       return false;
     }
     if (!element.checkVisibility({ visibilityProperty: true })) {
       if (getComputedStyle(element).display !== "contents") return false;
       return [...q.childrenOf(element)].some((child) =>
-        child instanceof Element ? q.isVisible(child) : child instanceof Text && q.rectsOf(element).length > 0,
+        child instanceof Element
+          ? q.isVisible(child)
+          : child instanceof Text && q.rectsOf(element).length > 0,
       );
     }
     const { width, height } = element.getBoundingClientRect();
@@ -91,7 +96,11 @@
     const { x, y, width, height } = element.getBoundingClientRect();
     return [x, y, width, height].map(Math.round);
   };
-  q.squeeze = (text) => text.replace(/[\u200b\u00ad]/g, "").replace(/\s+/g, " ").trim();
+  q.squeeze = (text) =>
+    text
+      .replace(/[\u200b\u00ad]/g, "")
+      .replace(/\s+/g, " ")
+      .trim();
 
   // The DOM does not say who listens, and a div with a click handler is a control all the same.
   const heard = new WeakMap();
@@ -103,4 +112,4 @@
     if (this) heard.set(this, (heard.get(this) ?? new Set()).add(type));
   };
   q.listensFor = (target, types) => types.some((type) => target[`on${type}`] || heard.get(target)?.has(type));
-}
+};

@@ -2,18 +2,26 @@
 (q) => {
   const MAX_LABEL = 80; // A longer name or text is content rather than a label.
   const GENERATED = /\d{2}|^(css|sc|jsx|svelte)-|[:_]r\w*[:_]|(?=.*\d)[_-][a-z\d]{5,}$/i;
-  const AREAS = /^(dialog|alertdialog|form|region|navigation|group|table|tabpanel|menu|main|banner|contentinfo)$/;
+  const AREAS =
+    /^(dialog|alertdialog|form|region|navigation|group|table|tabpanel|menu|main|banner|contentinfo)$/;
 
   const stableId = (node) => {
     const id = node.getAttribute("id");
     return id && !GENERATED.test(id) ? `#${CSS.escape(id)}` : "";
   };
   const classesOf = (node) =>
-    [...node.classList].filter((name) => !GENERATED.test(name)).slice(0, 2).map((name) => `.${CSS.escape(name)}`);
+    [...node.classList]
+      .filter((name) => !GENERATED.test(name))
+      .slice(0, 2)
+      .map((name) => `.${CSS.escape(name)}`);
   const partOf = (node) => stableId(node) || CSS.escape(node.localName) + classesOf(node).join("");
   const pathOf = (element, length, part) => {
     const parts = [];
-    for (let node = element; node && parts.length < length; node = node.parentElement ?? node.parentNode.host) {
+    for (
+      let node = element;
+      node && parts.length < length;
+      node = node.parentElement ?? node.parentNode.host
+    ) {
       parts.unshift(part(node));
       if (node === document.body) break;
     }
@@ -55,7 +63,9 @@
     const role = q.roleOf(element) || undefined;
     const name = role ? q.nameOf(element) : "";
     const firstLine = q.squeeze(q.textOf(element).trim().split("\n")[0]);
-    const text = element.matches("select, textarea") ? "" : [...firstLine].slice(0, MAX_LABEL).join("").trim();
+    const text = element.matches("select, textarea")
+      ? ""
+      : [...firstLine].slice(0, MAX_LABEL).join("").trim();
     let best = null;
     for (const target of candidates(element, role, name, text)) {
       const texts = [target.name, target.text, target.within?.name, target.within?.text];
@@ -68,4 +78,4 @@
     const template = pathOf(element, 3, (node) => node.localName + (classesOf(node)[0] ?? ""));
     return { id: q.idOf(element), role, name, text, template, ...best };
   };
-}
+};

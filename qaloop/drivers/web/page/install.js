@@ -3,7 +3,7 @@
 (() => {
   if (window.__qaloop) return; // A popup's first page inherits the window of its blank one.
   // Taken now, since a page may give these names to things of its own.
-  const { Element, Error, Event, Map, Promise, Set, Text, crypto, getComputedStyle, matchMedia, performance } = window;
+  const { Element, Error, Event, Map, Promise, Set, Text, URL, getComputedStyle, matchMedia } = window;
   Object.defineProperty(window, "__qaloop", { value: {} });
   for (const part of [PARTS]) part(__qaloop);
 })();

@@ -1,8 +1,10 @@
 // An element's accessible name, after https://www.w3.org/TR/accname-1.2/. Snapshots and targets share it.
 (q) => {
   const NAMED_BY_CONTENT = new Set(
-    ("button cell checkbox columnheader gridcell heading link menuitem menuitemcheckbox menuitemradio option " +
-      "radio row rowheader switch tab tooltip treeitem").split(" "),
+    (
+      "button cell checkbox columnheader gridcell heading link menuitem menuitemcheckbox menuitemradio option " +
+      "radio row rowheader switch tab tooltip treeitem"
+    ).split(" "),
   );
   const CAPTIONS = { fieldset: "legend", table: "caption", figure: "figcaption", svg: "title" };
   const BUTTON_TEXTS = { submit: "Submit", reset: "Reset", button: "" };
@@ -16,9 +18,14 @@
   const generated = (element, pseudo) => {
     const { content, display } = getComputedStyle(element, pseudo);
     if (content === "none" || display === "none") return "";
-    const spoken = content.replace(/url\(".*?"\)/g, "").split(/(?:^|\s)\/\s(?=")/).at(-1); // "★" / "its alternative"
+    const spoken = content
+      .replace(/url\(".*?"\)/g, "")
+      .split(/(?:^|\s)\/\s(?=")/)
+      .at(-1); // "★" / "its alternative"
     const text = [...spoken.matchAll(/"((?:\\.|[^"])*)"/g)]
-      .map((match) => match[1].replace(/\\([\da-f]{1,6} ?|.)/gi, (_, code) => (/^[\da-f]/i.test(code) ? " " : code)))
+      .map((match) =>
+        match[1].replace(/\\([\da-f]{1,6} ?|.)/gi, (_, code) => (/^[\da-f]/i.test(code) ? " " : code)),
+      )
       .join("");
     return display === "inline" ? text : ` ${text} `;
   };
@@ -37,16 +44,21 @@
   };
 
   const fromOthers = (others, walk) =>
-    others.map((other) => textOf(other, { ...walk, takesHidden: !other.checkVisibility() }, true)).join(" ").trim();
+    others
+      .map((other) => textOf(other, { ...walk, takesHidden: !other.checkVisibility() }, true))
+      .join(" ")
+      .trim();
 
   const fromHtml = (element, walk) => {
     const tag = element.localName;
-    if (tag === "input" && element.type in BUTTON_TEXTS) return element.value.trim() || BUTTON_TEXTS[element.type];
+    if (tag === "input" && element.type in BUTTON_TEXTS)
+      return element.value.trim() || BUTTON_TEXTS[element.type];
     const labels = [...(element.labels ?? [])].filter((label) => !walk.seen.has(label));
     if (labels.length) return fromOthers(labels, walk);
     if (element.matches("img, area, input[type=image]")) return attribute(element, "alt");
     if (element.matches("input[type=file]")) return "Choose File";
-    if (element.matches("input, textarea")) return attribute(element, "title") || attribute(element, "placeholder");
+    if (element.matches("input, textarea"))
+      return attribute(element, "title") || attribute(element, "placeholder");
     if (element.matches("option, optgroup")) return element.label;
     const caption = CAPTIONS[tag] && [...element.children].find((child) => child.localName === CAPTIONS[tag]);
     return caption ? fromOthers([caption], walk) : "";
@@ -61,7 +73,11 @@
       if (text) return text;
     }
     const role = q.roleOf(element);
-    if (isPart && element !== walk.start && /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/.test(role)) {
+    if (
+      isPart &&
+      element !== walk.start &&
+      /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/.test(role)
+    ) {
       return element.type === "password" ? "" : (q.fieldValue(element) ?? element.textContent);
     }
     const given = attribute(element, "aria-label") || fromHtml(element, walk);
@@ -72,4 +88,4 @@
 
   q.isNamedByContent = (role) => NAMED_BY_CONTENT.has(role);
   q.nameOf = (element) => q.squeeze(textOf(element, { start: element, seen: new Set() }, false));
-}
+};

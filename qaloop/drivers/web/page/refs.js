@@ -29,7 +29,8 @@
     const rows = new Map();
     const readings = new Map(wanted.map(([node, element]) => [element, read(element, rows, node.name)]));
     const current = new Map();
-    for (const { signature } of readings.values()) current.set(signature, current.has(signature) ? null : true);
+    for (const { signature } of readings.values())
+      current.set(signature, current.has(signature) ? null : true);
     for (const [element, now] of readings) {
       const own = byElement.get(element);
       const isUnique = current.get(now.signature);
@@ -51,4 +52,4 @@
     const element = entry?.element.deref();
     return q.isLive(element) && isStillIt(entry, read(element, new Map()), element) ? element : null;
   };
-}
+};

@@ -1,22 +1,60 @@
 // An element's ARIA role, states and value.
 (q) => {
-  const table = (rows) => new Map(Object.entries(rows).flatMap(([role, keys]) => keys.split(" ").map((key) => [key, role])));
+  const table = (rows) =>
+    new Map(Object.entries(rows).flatMap(([role, keys]) => keys.split(" ").map((key) => [key, role])));
   const BY_TAG = table({
-    article: "article", blockquote: "blockquote", button: "button", caption: "caption", code: "code",
-    complementary: "aside", definition: "dd", deletion: "del", dialog: "dialog", emphasis: "em", figure: "figure",
-    group: "details fieldset optgroup", heading: "h1 h2 h3 h4 h5 h6", img: "svg", insertion: "ins",
-    list: "ul ol menu", listbox: "datalist", listitem: "li", main: "main", mark: "mark", math: "math",
-    meter: "meter", navigation: "nav", option: "option", paragraph: "p", progressbar: "progress", row: "tr",
-    rowgroup: "thead tbody tfoot", search: "search", separator: "hr", status: "output", strong: "strong",
-    subscript: "sub", superscript: "sup", table: "table", term: "dt dfn", textbox: "textarea", time: "time",
+    article: "article",
+    blockquote: "blockquote",
+    button: "button",
+    caption: "caption",
+    code: "code",
+    complementary: "aside",
+    definition: "dd",
+    deletion: "del",
+    dialog: "dialog",
+    emphasis: "em",
+    figure: "figure",
+    group: "details fieldset optgroup",
+    heading: "h1 h2 h3 h4 h5 h6",
+    img: "svg",
+    insertion: "ins",
+    list: "ul ol menu",
+    listbox: "datalist",
+    listitem: "li",
+    main: "main",
+    mark: "mark",
+    math: "math",
+    meter: "meter",
+    navigation: "nav",
+    option: "option",
+    paragraph: "p",
+    progressbar: "progress",
+    row: "tr",
+    rowgroup: "thead tbody tfoot",
+    search: "search",
+    separator: "hr",
+    status: "output",
+    strong: "strong",
+    subscript: "sub",
+    superscript: "sup",
+    table: "table",
+    term: "dt dfn",
+    textbox: "textarea",
+    time: "time",
     iframe: "iframe frame",
   });
   const BY_INPUT_TYPE = table({
-    button: "button submit reset image file", checkbox: "checkbox", radio: "radio", slider: "range",
-    spinbutton: "number", searchbox: "search", "": "hidden",
+    button: "button submit reset image file",
+    checkbox: "checkbox",
+    radio: "radio",
+    slider: "range",
+    spinbutton: "number",
+    searchbox: "search",
+    "": "hidden",
   });
   const SECTIONS = "article, aside, main, nav, section, [role=article], [role=main], [role=region]";
-  const isLabelled = (element) => ["aria-label", "aria-labelledby", "title"].some((name) => element.hasAttribute(name));
+  const isLabelled = (element) =>
+    ["aria-label", "aria-labelledby", "title"].some((name) => element.hasAttribute(name));
 
   const headerRole = (cell) => {
     if (cell.scope) return cell.scope.startsWith("row") ? "rowheader" : "columnheader";
@@ -61,7 +99,8 @@
   q.isEditor = (element) => Boolean(element.isContentEditable) && !element.parentElement?.isContentEditable;
   q.roleOf = (element) => {
     const given = element.getAttribute("role")?.trim().toLowerCase().split(/\s+/)[0];
-    if (given === "none" || given === "presentation") return element.tabIndex >= 0 ? implicitRole(element) : "";
+    if (given === "none" || given === "presentation")
+      return element.tabIndex >= 0 ? implicitRole(element) : "";
     return given === "image" ? "img" : given === "generic" ? "" : given || implicitRole(element);
   };
 
@@ -84,11 +123,14 @@
   };
 
   q.fieldValue = (element) => {
-    if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((each) => each.label).join(", ");
+    if (element instanceof HTMLSelectElement)
+      return [...element.selectedOptions].map((each) => each.label).join(", ");
     if (element.matches("input[type=file]")) return [...element.files].map((file) => file.name).join(", ");
     if (element.matches("input, textarea, output, progress, meter")) return String(element.value);
     if (q.isEditor(element)) return element.innerText;
     const told = element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
-    return told ?? (typeof element.value === "string" && element.localName.includes("-") ? element.value : null);
+    return (
+      told ?? (typeof element.value === "string" && element.localName.includes("-") ? element.value : null)
+    );
   };
-}
+};

@@ -23,11 +23,12 @@
   q.rowOf = (element, known = new Map()) => {
     if (!element || element === document.body) return null;
     if (!known.has(element)) {
-      const isItem = element.matches(ITEMS) || (q.hasTwin(element) && !element.matches(`${CELLS}, ${NOT_ITS_TEXT}`));
+      const isItem =
+        element.matches(ITEMS) || (q.hasTwin(element) && !element.matches(`${CELLS}, ${NOT_ITS_TEXT}`));
       const texts = isItem ? collect(element, []) : [];
       const headline = texts.find((text) => /\p{L}/u.test(text)) ?? texts[0];
       known.set(element, texts.length ? { element, texts, headline } : q.rowOf(q.parentOf(element), known));
     }
     return known.get(element);
   };
-}
+};

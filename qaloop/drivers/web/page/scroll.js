@@ -2,7 +2,9 @@
 (q) => {
   q.scrollPage = (left, top) => {
     const before = [scrollX, scrollY].join();
-    const isLocked = [document.documentElement, document.body].some((each) => getComputedStyle(each).overflowY === "hidden");
+    const isLocked = [document.documentElement, document.body].some(
+      (each) => getComputedStyle(each).overflowY === "hidden",
+    );
     if (!isLocked) window.scrollBy({ left, top, behavior: "instant" });
     return [scrollX, scrollY].join() !== before;
   };
@@ -24,4 +26,4 @@
     }
     centre(window, 0, innerHeight);
   };
-}
+};

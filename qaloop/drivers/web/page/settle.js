@@ -49,20 +49,37 @@
     });
   }
 
+  // The browser never says that a shared worker's script has arrived.
+  if (window.SharedWorker) {
+    window.SharedWorker = new Proxy(SharedWorker, {
+      construct(kind, given, subclass) {
+        (action.sharedWorkers ??= []).push(URL.parse(given[0], document.baseURI)?.href);
+        return Reflect.construct(kind, given, subclass);
+      },
+    });
+  }
+
   // Resolves after the frame, so that its resize and intersection observers have run.
   q.nextFrame = () =>
     new Promise((done) => {
       q.native.requestAnimationFrame(() => postTask(done));
-      q.native.setTimeout(() => (q.isOutOfSight() ? done() : q.native.setTimeout(done, 10 * NO_FRAME_MS)), NO_FRAME_MS);
+      q.native.setTimeout(
+        () => (q.isOutOfSight() ? done() : q.native.setTimeout(done, 10 * NO_FRAME_MS)),
+        NO_FRAME_MS,
+      );
     });
   q.isOutOfSight = () => document.hidden || window !== top || isParsing;
 
   const awaitsTransition = (node) => q.listensFor(node, ["transitionend"]);
   const finiteAnimations = (scopes) =>
-    [...scopes].flatMap((scope) => scope.getAnimations()).filter((each) => {
-      const { endTime, localTime } = each.effect?.getComputedTiming() ?? {};
-      return each.playState === "running" && typeof endTime === "number" && endTime - localTime <= MOTION_MS;
-    });
+    [...scopes]
+      .flatMap((scope) => scope.getAnimations())
+      .filter((each) => {
+        const { endTime, localTime } = each.effect?.getComputedTiming() ?? {};
+        return (
+          each.playState === "running" && typeof endTime === "number" && endTime - localTime <= MOTION_MS
+        );
+      });
 
   // `hurries` skips animations to their end, for a sweep that only wants the layout.
   q.settle = async (limitMs, hurries) => {
@@ -70,7 +87,8 @@
     const end = q.now() + limitMs;
     const scopes = new Set([document]);
     const stillRestless = new Set();
-    const noteScopes = () => moved.forEach((node) => node.getRootNode() instanceof ShadowRoot && scopes.add(node.getRootNode()));
+    const noteScopes = () =>
+      moved.forEach((node) => node.getRootNode() instanceof ShadowRoot && scopes.add(node.getRootNode()));
     let lastWork = q.now();
     let unseenFrames = 0;
     observe();
@@ -83,7 +101,8 @@
       for (const animation of finiteAnimations(scopes)) {
         const isTint = TINT.test(animation.transitionProperty ?? "");
         if ((hurries || isTint) && animation.playbackRate) animation.finish();
-        if (!isTint || q.closest(animation.effect.target, awaitsTransition)) moved.add(animation.effect.target);
+        if (!isTint || q.closest(animation.effect.target, awaitsTransition))
+          moved.add(animation.effect.target);
       }
       for (const node of moved) if (restless.has(node) && stillRestless.add(node)) moved.delete(node);
       const echoMs = action.hasEffect ? (action.hasTyped ? DEBOUNCE_MS : SHORT_TIMER_MS) : SILENT_MS;
@@ -104,4 +123,4 @@
     q.forgetSites();
     return outcome;
   };
-}
+};

@@ -1,7 +1,9 @@
 // The page as a tree of roles, names and text. Elements that only arrange others are left out.
 (q) => {
   const words = (text) => new Set(text.split(" "));
-  const MERE_STYLE = words("code deletion emphasis insertion mark strong subscript superscript time rowgroup");
+  const MERE_STYLE = words(
+    "code deletion emphasis insertion mark strong subscript superscript time rowgroup",
+  );
   const CELLS = words("cell columnheader gridcell row rowheader");
   const FIELDS = words("textbox searchbox spinbutton slider combobox listbox progressbar meter");
   const CONTROLS = words(
@@ -18,7 +20,10 @@
     return (role && !CELLS.has(role)) || isLabelled || element.hasAttribute("title") ? q.nameOf(element) : "";
   };
   const hasControl = (nodes) =>
-    nodes.some((node) => CONTROLS.has(node.role) || node.states?.includes("clickable") || hasControl(node.children ?? []));
+    nodes.some(
+      (node) =>
+        CONTROLS.has(node.role) || node.states?.includes("clickable") || hasControl(node.children ?? []),
+    );
 
   const abilitiesOf = (element, role, style, outerCursor, parts) => {
     const abilities = [];
@@ -68,14 +73,17 @@
 
     const partsIn = (element, style, block) => {
       if (element instanceof HTMLSelectElement) {
-        return [...element.options].filter((option) => !option.hidden).map((option) => nodeFor(option, "option", [], []));
+        return [...element.options]
+          .filter((option) => !option.hidden)
+          .map((option) => nodeFor(option, "option", [], []));
       }
       if (element.matches(LEAVES) || q.isEditor(element)) return [];
       const showsText = style.visibility === "visible" && !element.matches("details:not([open])");
       const parts = [];
       for (const child of q.childrenOf(element)) {
         if (child instanceof Element) for (const part of visit(child, style.cursor, block)) parts.push(part);
-        else if (child instanceof Text && child.data && showsText) parts.push({ text: child.data, holder: element, block });
+        else if (child instanceof Text && child.data && showsText)
+          parts.push({ text: child.data, holder: element, block });
       }
       return parts;
     };
@@ -89,10 +97,14 @@
       }
       if (FIELDS.has(role)) node.value = q.fieldValue(element) ?? "";
       if (element.type === "password" && node.value) node.value = "•••";
-      if (!node.value && children.length === 1 && children[0].role === "text") node.value = children.pop().value;
+      if (!node.value && children.length === 1 && children[0].role === "text")
+        node.value = children.pop().value;
       if (role === "link") node.url = element.getAttribute("href");
       if (role === "iframe") node.frame = q.idOf(element);
-      const states = [...(CELLS.has(role) && !element.hasAttributes() ? [] : q.statesOf(element)), ...abilities];
+      const states = [
+        ...(CELLS.has(role) && !element.hasAttributes() ? [] : q.statesOf(element)),
+        ...abilities,
+      ];
       if (states.length) node.states = states;
       if (children.length) node.children = withText(children);
       return withRef(node, element);
@@ -100,7 +112,8 @@
 
     const visit = (element, outerCursor, outerBlock) => {
       const style = getComputedStyle(element);
-      if (q.isUnspoken(element, style) || (style.display !== "contents" && !element.checkVisibility())) return [];
+      if (q.isUnspoken(element, style) || (style.display !== "contents" && !element.checkVisibility()))
+        return [];
       const isInline = /^(inline|contents)$/.test(style.display) && element.localName !== "br";
       const parts = partsIn(element, style, isInline ? outerBlock : element);
       if (style.visibility === "visible") {
@@ -117,4 +130,4 @@
     const nodes = root ? withText(joined(visit(root, "auto", root), root)) : [];
     return { title: document.title, nodes, nextRef: q.giveRefs(wanted, firstRef) };
   };
-}
+};

@@ -25,4 +25,4 @@
     watch?.sample(true);
     watch = null;
   };
-}
+};
