@@ -11,19 +11,26 @@ from qaloop.core.assets import asset_folder
 from qaloop.core.errors import CannotRun
 
 BUSY_SECONDS = 30
+_DAMAGED = " Restore it from a backup, or move it away to begin a new one."
+ADVICE = {
+    "SQLITE_CORRUPT": _DAMAGED,
+    "SQLITE_NOTADB": _DAMAGED,
+    "SQLITE_FULL": " Free some space; what was stored before is safe.",
+    "SQLITE_BUSY": " Another program holds it open for writing. Close that, and try again.",
+}
 
 
 class Database:
     """It keeps SQLite's rollback journal: WAL has a corruption race in the versions that systems ship."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, migrations: Path | None = None) -> None:
         self.path = path
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
             poolclass=NullPool,
             connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
         )
-        self._migrate()
+        self._migrate(migrations or asset_folder("tracker"))
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -43,10 +50,10 @@ class Database:
                 connection.exec_driver_sql(begin)
                 yield connection
         except DatabaseError as error:
-            raise CannotRun(f"The tracker {self.path} cannot be used: {error.orig}.") from error
+            advice = ADVICE.get(getattr(error.orig, "sqlite_errorname", ""), "")
+            raise CannotRun(f"The tracker {self.path} cannot be used: {error.orig}.{advice}") from error
 
-    def _migrate(self) -> None:
-        migrations = asset_folder("tracker")
+    def _migrate(self, migrations: Path) -> None:
         known = sorted(file.name.partition("_")[0] for file in migrations.glob("versions/[0-9]*.py"))
         with self.reading() as connection:
             version = _version_of(connection)
@@ -59,8 +66,18 @@ class Database:
         settings = config.Config()
         settings.set_main_option("script_location", str(migrations).replace("%", "%%"))
         with self.writing() as connection:
+            if (version := _version_of(connection)) and version != known[-1]:  # Another may have come first.
+                self._back_up(self.path.with_name(f"{self.path.stem}-{version}.backup.db"))
             settings.attributes["connection"] = connection
             command.upgrade(settings, "head")
+
+    def _back_up(self, backup: Path) -> None:
+        """Through SQLite: closing another handle on the file would let go of this process's lock."""
+        draft = backup.with_suffix(".new")
+        draft.unlink(missing_ok=True)
+        with self._engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(draft),))
+        draft.replace(backup)
 
 
 def _version_of(connection: Connection) -> str | None:

@@ -1,0 +1,91 @@
+"""An app that a test can reshape, and a stage that is attached to it."""
+
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+
+import pytest
+
+from qaloop.core.conditions import DESKTOP
+from qaloop.core.events import Progress
+from qaloop.core.findings import Fingerprint
+from qaloop.core.flow import Flow
+from qaloop.core.project import find_project
+from qaloop.core.steps import Goto
+from qaloop.proof.filing import Filer
+from qaloop.proof.looking import look
+from qaloop.sandbox.workspace import open_workspace
+from qaloop.stage.stage import Stage, open_stage
+from qaloop.tracker.tracker import Tracker
+from tests.support.site import HEAD, Site
+from tests.support.tickets import finding, tracker_in
+
+CONFIG = """
+[app]
+url = "{url}"
+
+[tickets]
+shrink = "1h"
+"""
+
+
+@dataclass
+class Bench:
+    site: Site
+    stage: Stage
+    events: list
+    tracker: Tracker
+
+    def __post_init__(self):
+        self.filer = Filer(self.stage, self.tracker, None)
+
+    def serve(self, **pages):
+        """`home` is `/`. A page may be a function that gives its HTML."""
+        for name, page in pages.items():
+            self.site.pages["/" + name.removeprefix("home")] = lambda _, page=page: (
+                200,
+                HEAD + (page() if callable(page) else page),
+            )
+
+    async def look(self, *route):
+        flow = Flow(steps=route or [Goto(url="/")]).at(DESKTOP)
+        assert (await self.stage.replay(flow)).result == "passed"
+        return await look(self.stage, flow.steps)
+
+    async def report(self, *steps, url="/", title="It is wrong"):
+        """Files what a model would."""
+        fingerprint = Fingerprint(kind="", template="", observed="")
+        seen = {"widths": ((1280, 1280),), "themes": ("light",), "fingerprint": fingerprint}
+        [filing] = await self.filer.file(
+            [finding(title, walker=None, url=url, flow=Flow(steps=steps), **seen)]
+        )
+        return filing
+
+    def replays(self, doing):
+        return sum(isinstance(event, Progress) and event.doing.startswith(doing) for event in self.events)
+
+
+@pytest.fixture(scope="module")
+async def attached(tmp_path_factory):
+    folder, events = tmp_path_factory.mktemp("attached"), []
+    async with AsyncExitStack() as stack:
+        site = stack.enter_context(Site())
+        (folder / "qaloop.toml").write_text(CONFIG.format(url=site.url))
+        workspace = stack.enter_context(open_workspace(find_project(folder, allow_writes=True)))
+        yield site, await stack.enter_async_context(open_stage(workspace, events.append)), events
+
+
+@pytest.fixture
+def bench(attached, tmp_path, monkeypatch):
+    site, _, events = attached
+    site.pages.clear()
+    events.clear()
+    monkeypatch.setattr("qaloop.proof.proving.CALMING_SECONDS", 0)
+    monkeypatch.setattr("qaloop.proof.replaying.LONGEST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr("qaloop.proof.examining.LOCALISING_SHARE", 0)
+    return Bench(*attached, tracker_in(tmp_path))
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """For pages that answer at once, so that a failing expectation need not wait."""
+    monkeypatch.setattr("qaloop.drivers.protocol.PATIENCE_SECONDS", 0.3)

@@ -1,0 +1,146 @@
+"""From what walkers and models see to tickets, in a real browser."""
+
+from itertools import count
+
+import pytest
+from PIL import Image
+
+from qaloop.core.events import FindingDropped, TicketFiled
+from qaloop.core.flow import Flow, load_flow
+from qaloop.proof.filing import Filer
+from tests.proof.steps import click, enter, goto, hidden, status, visible
+
+pytestmark = [pytest.mark.xdist_group("filing"), pytest.mark.usefixtures("impatient")]
+
+UNNAMED = '<header><h1>Shop</h1><button class="menu" style="width: 40px; height: 40px"></button></header>'
+FAINT_IN_THE_DARK = """<style>@media (prefers-color-scheme: dark) { body { background: #111; color: #eee }
+    .tip { color: #333 } }</style><p class="tip">Press N for a new note</p>"""
+CUT_ON_PHONES = """<div style="overflow: hidden; white-space: nowrap"><button>First</button>
+    <button style="margin-left: 500px">Second</button></div>"""
+BUTTONS = "".join(f"<button onclick=\"press('{name}')\">{name}</button>" for name in "ABCDEFGH")
+FORM = '<label>Title <input></label><button onclick="add()">Add</button><p role="status">Ready</p><ul></ul>'
+
+
+def steps_of(filing):
+    return list(filing.ticket.finding.flow.steps)
+
+
+def as_steps(*steps):
+    return list(Flow(steps=steps).steps)
+
+
+async def test_findings_on_one_screen_share_three_replays_and_each_fails_as_it_is_stored(bench):
+    bench.serve(home=UNNAMED + FAINT_IN_THE_DARK + CUT_ON_PHONES + "<script>null.length</script>")
+    tickets = [filing.ticket for filing in await bench.filer.file(await bench.look())]
+    assert {each.finding.walker for each in tickets} == {
+        "unnamed-control",
+        "contrast",
+        "cut-off",
+        "script-error",
+    }
+    assert {(each.confidence, each.failures) for each in tickets} == {("proved", 3)}
+    assert len({each.finding.flow.condition for each in tickets}) == bench.replays("proving") == 3
+    for ticket in tickets:
+        assert (await bench.stage.replay(load_flow(ticket.flow_file))).result == "failed"
+        evidence = ticket.evidence
+        assert Image.open(evidence.screenshot).size == ticket.finding.flow.viewport
+        assert evidence.video.read_bytes().startswith(b"\x1aE\xdf\xa3")
+        assert "TypeError" in evidence.console
+        is_marked = evidence.after_step(1).read_bytes() != evidence.after_step(2).read_bytes()
+        assert is_marked == (ticket.finding.walker != "script-error")
+
+
+async def test_a_header_s_fault_on_several_pages_is_one_ticket_which_stays_dismissed(bench):
+    bench.serve(home=UNNAMED, cart=UNNAMED + "<p>Cart</p>")
+    findings = [*await bench.look(), *await bench.look(goto("/cart"))]
+    assert [filing.result for filing in await bench.filer.file(findings)] == ["filed", "known"]
+    bench.tracker.triage.dismiss([1])
+    await Filer(bench.stage, bench.tracker, None).file(findings)
+    [ticket] = bench.tracker.tickets.in_states()
+    assert (ticket.state, ticket.urls, ticket.occurrences) == ("dismissed", ("/", "/cart"), 2)
+    assert (bench.replays("proving"), sum(isinstance(each, TicketFiled) for each in bench.events)) == (3, 1)
+
+
+async def test_what_fails_sometimes_is_flaky_with_its_rate_and_what_never_does_is_dropped(bench):
+    bench.serve(home=UNNAMED)
+    findings, loads = await bench.look(), count()
+    sound = UNNAMED.replace("></button>", ">Menu</button>")
+    bench.serve(home=sound)
+    assert [filing.result for filing in await bench.filer.file(findings)] == ["dropped"]
+    [dropped] = [event for event in bench.events if isinstance(event, FindingDropped)]
+    assert "did not happen again in 3 replays" in dropped.reason
+    bench.serve(home=lambda: UNNAMED if next(loads) % 2 else sound)
+    [filing] = await bench.filer.file(findings)
+    assert (filing.ticket.confidence, filing.ticket.failure_rate) == ("flaky", 0.5)
+    assert filing.ticket.screenshot and not filing.ticket.may_be_fixed_unasked
+
+
+async def test_a_fault_behind_a_button_that_phones_lack_gets_a_flow_that_resizes_last(bench):
+    opener = """<style>@media (max-width: 900px) { #open { display: none } }</style>
+        <button id="open" onclick="more.hidden = false">More</button>"""
+    bench.serve(home=f'{opener}<section id="more" hidden>{CUT_ON_PHONES}</section>')
+    [filing] = await bench.filer.file(await bench.look(goto(), click("More")))
+    assert [getattr(step, "do", "expect") for step in steps_of(filing)] == [
+        "goto",
+        "click",
+        "condition",
+        "expect",
+    ]
+    assert (await bench.stage.replay(filing.ticket.finding.flow)).result == "failed"
+
+
+async def test_a_walker_s_finding_loses_the_way_by_which_its_page_was_reached(bench):
+    bench.serve(home='<a href="/cart">Cart</a>', cart=UNNAMED)
+    [filing] = await bench.filer.file(await bench.look(goto(), click("Cart", "link")))
+    assert steps_of(filing)[:-1] == as_steps(goto("/cart"))
+
+
+async def test_a_wander_of_thirty_steps_ends_as_the_three_that_cause_the_fault(bench):
+    script = """<p role="status">Ready</p><script>let cause = ""
+        function press(name) { if (name === "ABC"[cause.length]) cause += name
+            if (cause === "ABC") document.querySelector("p").textContent = "Total: NaN" }</script>"""
+    bench.serve(home=BUTTONS + script)
+    filing = await bench.report(goto(), *map(click, "DEFGAHDEFGHDBEFGHDEFGHCDEFGHDE"), status("Ready"))
+    assert steps_of(filing) == as_steps(goto(), *map(click, "ABC"), status("Ready"))
+    assert filing.ticket.confidence == "proved"
+    assert all(filing.ticket.evidence.after_step(number) for number in range(1, 6))
+
+
+async def test_an_item_that_is_missing_keeps_the_steps_that_added_it(bench):
+    script = """<script>function press() {}
+        function add() { const field = document.querySelector("input")
+            document.querySelector("ul").innerHTML += `<li>${field.value}`; field.value = "" }</script>"""
+    bench.serve(home=BUTTONS + FORM + script)
+    cause = (enter("Milk"), click("Add"), {"do": "reload"}, visible("Milk"))
+    first = await bench.report(goto(), click("A"), cause[0], click("B"), cause[1], click("C"), *cause[2:])
+    assert steps_of(first) == as_steps(goto(), *cause)
+
+    other_words = (goto(), enter("Eggs"), click("Add"), {"do": "reload"}, visible("Eggs"))
+    assert (await bench.report(*other_words, title="Eggs vanish")).ticket.id == first.ticket.id
+    replays = bench.replays("")
+    assert (await bench.report(*other_words)).result == "known"
+    assert bench.replays("") == replays
+
+
+async def test_a_write_that_had_no_effect_is_kept_though_the_flow_fails_without_it(bench):
+    script = '<script>function press(name) { if (name === "B") fetch("/delete", {method: "POST"}) }</script>'
+    bench.serve(home=BUTTONS + "<p>Old note</p>" + script, delete="")
+    filing = await bench.report(goto(), *map(click, "ABC"), {"do": "reload"}, hidden("Old note"))
+    assert steps_of(filing) == as_steps(goto(), click("B"), {"do": "reload"}, hidden("Old note"))
+    assert "POST /delete" in filing.ticket.evidence.network
+
+
+async def test_a_model_s_finding_is_localised_to_its_widths_themes_and_locales(bench, monkeypatch):
+    monkeypatch.setattr("qaloop.proof.examining.LOCALISING_SHARE", 1)
+    script = """<script>if (innerWidth >= 1000 && navigator.language === "en-US"
+        && !matchMedia("(prefers-color-scheme: dark)").matches) document.write("Oops")</script>"""
+    bench.serve(home="<h1>Shop</h1>" + script)
+    finding = (await bench.report(goto(), hidden("Oops"))).ticket.finding
+    assert (finding.widths, finding.themes, finding.locales) == (((1000, 1920),), ("light",), ("en-US",))
+
+
+async def test_a_finding_whose_steps_cannot_be_followed_is_dropped_with_the_reason(bench):
+    bench.serve(home="<h1>Shop</h1>")
+    filing = await bench.report(goto(), click("Buy"), visible("Thanks"))
+    assert filing.result == "dropped"
+    assert "could not be replayed" in filing.detail and "Buy" in filing.detail
