@@ -6,16 +6,17 @@ The stage itself refuses a stale build and another program on the port, and tell
 import asyncio
 import re
 import shutil
+import threading
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from itertools import takewhile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import pairwise, takewhile
 from urllib.parse import urlsplit
 
 from qaloop.core.errors import CannotRun
 from qaloop.core.flow import Flow
 from qaloop.core.steps import Expectation, Gesture, Goto, Type
-from qaloop.drivers import protocol
+from qaloop.screens.words import leaves
 from qaloop.stage.stage import Stage
 
 LEAST_FREE_BYTES = 32 * 2**20
@@ -23,8 +24,7 @@ LEAST_FREE_BYTES = 32 * 2**20
 BUSY, STARVED = 2.5, 30
 """How many times longer than its CPU time a piece of work takes."""
 ANSWER_SECONDS = 15
-PULSE_SECONDS = 0.25
-_LEAVING = re.compile(r"(log|sign)[\s_-]?(out|off)", re.I)
+PULSE_SECONDS, STANDSTILL_SECONDS = 0.25, 3
 
 
 class Drift(CannotRun):
@@ -47,23 +47,26 @@ def slowdown() -> float:
     return (time.monotonic() - began) / (time.thread_time() - used)
 
 
-@asynccontextmanager
-async def running_steadily() -> AsyncIterator[None]:
-    """Raises `Drift` if meanwhile this process stood still for longer than a step waits."""
-    last, longest = time.monotonic(), 0.0
+@contextmanager
+def running_steadily() -> Iterator[None]:
+    """Raises `Drift` if meanwhile this process stood still for longer than a step waits.
 
-    async def pulse() -> None:
-        nonlocal last, longest
-        while True:
-            await asyncio.sleep(PULSE_SECONDS)
-            last, longest = time.monotonic(), max(longest, time.monotonic() - last)
+    A thread keeps the time, so that qaloop's own slow work, such as restoring data, is no standstill.
+    """
+    beats, is_over = [time.monotonic()], threading.Event()
 
-    beating = asyncio.create_task(pulse())
+    def pulse() -> None:
+        while not is_over.wait(PULSE_SECONDS):
+            beats.append(time.monotonic())
+
+    threading.Thread(target=pulse, daemon=True).start()
     try:
         yield
     finally:
-        beating.cancel()
-    if (longest := max(longest, time.monotonic() - last)) > max(protocol.PATIENCE_SECONDS, 3):
+        is_over.set()
+    if (
+        longest := max(later - at for at, later in pairwise([*beats, time.monotonic()]))
+    ) > STANDSTILL_SECONDS:
         raise Drift(f"The machine is starved: it stood still for {longest:.0f} s.")
 
 
@@ -90,7 +93,7 @@ async def require_answering(stage: Stage) -> None:
 
 async def require_logged_in(stage: Stage, flow: Flow) -> None:
     """The login is lost if its form is on the screen, and the flow asked neither for that nor to log out."""
-    if not (login := stage.project.login()) or any(_LEAVING.search(str(step)) for step in flow.steps):
+    if not (login := stage.project.login()) or any(leaves(str(step)) for step in flow.steps):
         return
     gestures = [step for step in login.steps if isinstance(step, Gesture)]
     if (first := next((at for at, step in enumerate(gestures) if isinstance(step, Type)), None)) is None:

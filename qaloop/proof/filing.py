@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from qaloop.core.events import FindingDropped, Notice, TicketFiled
@@ -30,6 +30,8 @@ class Filing:
     ticket: Ticket | None = None
     detail: str = ""
     """What the replays showed, in a sentence."""
+    was_replayed: bool = False
+    """Then the app is left just anywhere."""
 
 
 class Filer:
@@ -41,7 +43,7 @@ class Filer:
         self._drops: Counter[Fingerprint] = Counter()
 
     async def file(self, findings: Iterable[Finding], same_as: int | None = None) -> list[Filing]:
-        """Answers in their order. Unless all are known, replays have left the app just anywhere.
+        """Answers in their order.
 
         `same_as` files what is new as a duplicate of that ticket.
         """
@@ -54,9 +56,8 @@ class Filer:
             filings |= {finding: filing for finding in group if (filing := self._without_replay(finding))}
             if group := [finding for finding in group if finding not in filings]:
                 for finding, trial in zip(group, await examine(self._stage, group), strict=True):
-                    filings[finding] = (
-                        self._store(finding, trial, same_as) if trial.holds else self._drop(trial)
-                    )
+                    filing = self._store(finding, trial, same_as) if trial.holds else self._drop(trial)
+                    filings[finding] = replace(filing, was_replayed=True)
         return [filings[finding] for finding in given]
 
     def file_opinion(self, finding: Finding, screenshot: bytes | None, same_as: int | None = None) -> Filing:
@@ -81,7 +82,12 @@ class Filer:
 
     def _without_replay(self, finding: Finding) -> Filing | None:
         ticket = self._tickets.with_fingerprint(finding.fingerprint)
-        if ticket and not _needs_new_proof(ticket):
+        if ticket and not self._needs_new_proof(ticket):
+            if ticket.duplicate_of and self._tickets.get(ticket.duplicate_of).state == "closed":
+                doubt = (
+                    f"#{ticket.id} was seen again, though its original, #{ticket.duplicate_of}, is closed."
+                )
+                self._stage.emit(Notice(text=f"{doubt} `qaloop ticket {ticket.id} reopen` parts them."))
             return Filing("known", self._tickets.seen_again(ticket.id, finding))
         if self._drops[finding.fingerprint] >= MOST_DROPS:
             return Filing("dropped", detail="It was replayed and dropped before.")
@@ -89,6 +95,8 @@ class Filer:
 
     def _store(self, as_seen: Finding, trial: Trial, same_as: int | None) -> Filing:
         finding = trial.finding
+        if trial.failure and finding.flow != as_seen.flow:  # Fewer steps may end on another page.
+            finding = finding.model_copy(update={"url": trial.failure.url})
         if trial.failure and not finding.walker:
             fingerprint = fingerprints.of_flow(
                 finding.flow, trial.failure.url, trial.failure.verdict.observed
@@ -98,10 +106,10 @@ class Filer:
         ticket = ticket or self._tickets.with_fingerprint(finding.fingerprint)
         if not ticket:
             filing = self._add(finding, self._proof(trial), same_as, _detail(trial))
-        elif self._regress(ticket, finding, trial):
+        elif self._needs_new_proof(ticket) and self._regress(ticket, finding, trial):
             filing = Filing("filed", self._tickets.get(ticket.id), _detail(trial))
         else:
-            if _needs_new_proof(ticket):
+            if self._needs_new_proof(ticket):
                 self._tracker.lifecycle.prove(ticket.id, finding, self._proof(trial), self._night)
             filing = Filing("known", self._tickets.seen_again(ticket.id, finding), _detail(trial))
         if filing.ticket and as_seen.fingerprint != finding.fingerprint:
@@ -133,9 +141,10 @@ class Filer:
         base = self._tracker.nights.get(self._night).commit if self._night else commit
         return trial.proof(commit, is_on_base=commit in (None, base) or not base)
 
-
-def _needs_new_proof(ticket: Ticket) -> bool:
-    return ticket.state == "closed" or (ticket.state == "open" and "stale" in ticket.flags)
+    def _needs_new_proof(self, ticket: Ticket) -> bool:
+        if ticket.commit and self._stage.is_attached:
+            return False  # That app may well run older code.
+        return ticket.state == "closed" or (ticket.state == "open" and "stale" in ticket.flags)
 
 
 def _known_by(finding: Finding, fingerprint: Fingerprint) -> Finding:

@@ -31,6 +31,7 @@ class Recheck:
         self._source = None if stage.is_attached else source
         self._lifecycle = tracker.lifecycle
         self._filer = Filer(stage, tracker, night)
+        self._passes: Counter[int] = Counter()
         self._forks: dict[str, list[Ticket]] = defaultdict(list)
 
     async def run(self, tickets: Sequence[Ticket], budget: Budget) -> None:
@@ -91,9 +92,13 @@ class Recheck:
     def _passed(self, ticket: Ticket) -> list[Ticket]:
         """The ticket, if it needs another pass."""
         has_failed_here = ticket.replays and (ticket.failed_commit or not self._stage.commit)
-        if ticket.state == "closed" or not has_failed_here:
-            self._lifecycle.rechecked(ticket.id, self._stage.commit if ticket.state == "closed" else None)
+        if ticket.state == "closed":
+            self._lifecycle.still_passes(ticket.id, self._stage.commit)
             return []
+        if not has_failed_here:
+            self._lifecycle.rechecked(ticket.id)
+            return []
+        self._passes[ticket.id] += 1
         ticket = self._lifecycle.passed_on_base(ticket.id, self._night)
         if ticket.passes < passes_to_close(ticket):
             return [ticket]
@@ -108,6 +113,8 @@ class Recheck:
         if ticket.confidence == "opinion":
             filing = await self._filer.prove(ticket, ticket.finding.flow)
             self._note("proved", ticket, filing.result == "filed")
+        if self._passes[ticket.id]:
+            self._lifecycle.wavered(ticket.id, self._passes[ticket.id], self._night)
         self._lifecycle.failed_on_base(ticket.id, self._stage.commit, self._night)
         if ticket.state == "fixed" and (why := self._why_the_fix_is_lost(ticket)):
             self._note("reopened", ticket, self._lifecycle.lose_fix(ticket.id, why, self._night))

@@ -78,7 +78,7 @@ class Replay:
     async def _look(self) -> list[Seen]:
         first, driver = self.flows[0], self.stage.driver
         own = [flow for flow in self.flows if flow.condition == first.condition]
-        async with drift.running_steadily():
+        with drift.running_steadily():
             verdicts = dict(zip(own, await self._verdicts(own), strict=True))
         url = await driver.location()
         if not self.is_hasty:

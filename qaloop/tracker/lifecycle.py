@@ -45,9 +45,22 @@ class Lifecycle:
             _take_proof(edit, number, finding, proof)
             return True
 
-    def rechecked(self, number: int, good_commit: str | None = None) -> None:
+    def rechecked(self, number: int) -> None:
         with self._store.editing() as edit:
-            edit.set(number, rechecked=now(), **({"last_good_commit": good_commit} if good_commit else {}))
+            edit.set(number, rechecked=now())
+
+    def still_passes(self, number: int, commit: str | None) -> None:
+        """For a closed ticket."""
+        with self._store.editing() as edit:
+            edit.set(number, rechecked=now(), passes=edit.get(number).passes + 1, last_good_commit=commit)
+
+    def wavered(self, number: int, passes: int, night: int | None) -> None:
+        """On one build it passed that often, and then failed."""
+        with self._store.editing(night=night) as edit:
+            ticket = edit.get(number)
+            edit.set(number, replays=ticket.replays + passes + 1, failures=ticket.failures + 1)
+            if ticket.confidence == "proved":
+                edit.change(number, "flagged", "It now fails only sometimes.", confidence="flaky")
 
     def failed_on_base(self, number: int, commit: str | None, night: int | None) -> None:
         with self._store.editing(night=night) as edit:

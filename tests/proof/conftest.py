@@ -82,6 +82,9 @@ def bench(attached, tmp_path, monkeypatch):
     monkeypatch.setattr("qaloop.proof.proving.CALMING_SECONDS", 0)
     monkeypatch.setattr("qaloop.proof.replaying.LONGEST_PAUSE_SECONDS", 0)
     monkeypatch.setattr("qaloop.proof.examining.LOCALISING_SHARE", 0)
+    # However starved the machine that runs the tests is, the bench's is not.
+    monkeypatch.setattr("qaloop.proof.drift.slowdown", lambda: 1)
+    monkeypatch.setattr("qaloop.proof.drift.STANDSTILL_SECONDS", 3600)
     return Bench(*attached, tracker_in(tmp_path))
 
 

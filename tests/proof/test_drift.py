@@ -1,9 +1,10 @@
 """Trouble with the night gives no ticket, and closes none."""
 
-import asyncio
 import os
 import shutil
 import signal
+import subprocess
+import sys
 import time
 from datetime import timedelta
 from types import SimpleNamespace
@@ -23,6 +24,7 @@ from qaloop.proof.replaying import Replay
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.stage.stage import open_stage
 from tests.proof.steps import click, enter, goto, hidden, visible
+from tests.support.command_line import environment
 from tests.support.projects import SOUND_PAGE, make_project
 from tests.support.tickets import file_ticket
 
@@ -89,11 +91,18 @@ async def test_a_busy_machine_blocks_only_what_more_time_would_have_mended(bench
         await Replay(bench.stage, [Flow(steps=[goto(), visible("Total")])], "").run()
 
 
-async def test_a_process_that_stood_still_does_not_trust_what_it_saw():
-    with pytest.raises(Drift, match="stood still"):
-        async with drift.running_steadily():
-            await asyncio.sleep(0)
-            time.sleep(3.1)
+def test_a_process_that_stood_still_does_not_trust_what_it_saw():
+    script = (
+        "with running_steadily(): os.system(f'kill -STOP {os.getpid()}; sleep 3.5; kill -CONT {os.getpid()}')"
+    )
+    command = [sys.executable, "-c", f"import os; from qaloop.proof.drift import running_steadily\n{script}"]
+    ran = subprocess.run(command, env=environment(), capture_output=True, text=True)
+    assert "it stood still" in ran.stderr
+
+
+def test_slow_work_of_its_own_is_no_standstill():
+    with drift.running_steadily():
+        time.sleep(drift.STANDSTILL_SECONDS + 0.5)
 
 
 async def test_a_dead_or_frozen_app_and_a_dead_browser_give_no_verdict(tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """From what walkers and models see to tickets, in a real browser."""
 
+from datetime import timedelta
 from itertools import count
 
 import pytest
@@ -7,8 +8,11 @@ from PIL import Image
 
 from qaloop.core.events import FindingDropped, TicketFiled
 from qaloop.core.flow import Flow, load_flow
+from qaloop.proof.budget import Budget
 from qaloop.proof.filing import Filer
+from qaloop.proof.rechecking import Recheck
 from tests.proof.steps import click, enter, goto, hidden, status, visible
+from tests.support.tickets import file_ticket
 
 pytestmark = [pytest.mark.xdist_group("filing"), pytest.mark.usefixtures("impatient")]
 
@@ -144,3 +148,42 @@ async def test_a_finding_whose_steps_cannot_be_followed_is_dropped_with_the_reas
     filing = await bench.report(goto(), click("Buy"), visible("Thanks"))
     assert filing.result == "dropped"
     assert "could not be replayed" in filing.detail and "Buy" in filing.detail
+
+
+async def test_a_line_that_is_too_long_for_its_box_and_the_window_is_one_ticket(bench):
+    line = '<p style="border: 1px solid; white-space: nowrap">' + "A long line of text. " * 6
+    bench.serve(home='<meta name="viewport" content="width=device-width"><h1>Shop</h1>' + line)
+    await bench.filer.file(await bench.look())
+    assert len(bench.tracker.tickets.in_states()) == 1
+
+
+async def test_a_known_fault_gets_a_new_proof_if_its_ticket_is_stale_or_closed(bench):
+    bench.serve(home=UNNAMED, cart=UNNAMED)
+    on_home, in_the_cart = await bench.look(), await bench.look(goto("/cart"))
+    await bench.filer.file(on_home)
+    bench.tracker.lifecycle.no_longer_applies(1, "The page is gone.", None)
+    [mended] = await bench.filer.file(in_the_cart)
+    assert (mended.result, mended.was_replayed, mended.ticket.flags) == ("known", True, ())
+    assert "/cart" in mended.ticket.flow_file.read_text()
+    bench.tracker.triage.close([1])
+    [reopened] = await bench.filer.file(on_home)
+    assert (reopened.ticket.id, reopened.ticket.state, reopened.ticket.flags) == (1, "open", ())
+
+
+async def test_a_duplicate_that_outlives_its_original_is_pointed_out(bench):
+    original, duplicate = (file_ticket(bench.tracker, title) for title in "ab")
+    bench.tracker.triage.mark_duplicate([duplicate.id], of=original.id)
+    bench.tracker.triage.close([original.id])
+    [filing] = await bench.filer.file([duplicate.finding])
+    assert (filing.ticket.state, filing.was_replayed) == ("duplicate", False)
+    assert "qaloop ticket 2 reopen" in bench.events[-1].text
+
+
+async def test_a_proved_ticket_that_passes_and_then_fails_is_flaky_and_stays_open(bench):
+    loads = count()
+    bench.serve(home=lambda: "Saved" if next(loads) < 2 else "Oops")
+    ticket = file_ticket(bench.tracker, flow=Flow(steps=[goto(), visible("Saved")]))
+    await Recheck(bench.stage, bench.tracker, None, None).run([ticket], Budget(timedelta(hours=1)))
+    ticket = bench.tracker.tickets.get(ticket.id)
+    assert (ticket.state, ticket.confidence, ticket.passes) == ("open", "flaky", 0)
+    assert (ticket.failures, ticket.replays) == (4, 6)

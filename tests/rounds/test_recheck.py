@@ -91,8 +91,6 @@ async def nights(tmp_path_factory):
 
     git(folder, "branch", "--quiet", "--delete", "--force", "qaloop/night")
     tracker.triage.dismiss([ids[WAITING], ids[LOST], one.k.id])
-    commit(folder, {"broken": ""})
-    (folder / "broken").unlink()
     commit(folder, {"notes.txt": "1"})
     git(folder, "switch", "--quiet", "--create", "feature")
     culprit = commit(folder, page({MENDED}), "Tidy the buttons")
@@ -102,6 +100,7 @@ async def nights(tmp_path_factory):
     commit(folder, {"broken": ""})
     (folder / "broken").unlink()
     commit(folder, {"notes.txt": "3"})
+    commit(folder, {"notes.txt": "4"})
     checkout = (
         git(folder, "status", "--porcelain"),
         git(folder, "for-each-ref"),
