@@ -26,7 +26,7 @@ CONFIG = STATIC + 'build = "test ! -e broken"\n[tickets]\ndating = "0.001s"\n'
 
 def page(unnamed, without=""):
     buttons = (
-        f'<button id="{letter}" style="width: 40px; height: 40px">{"" if letter in unnamed else letter}</button>'
+        f'<button id="{letter}" style="padding: 20px">{"" if letter in unnamed else letter}</button>'
         for letter in (*LETTERS, OWN)
         if letter not in without
     )

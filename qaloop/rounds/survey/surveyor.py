@@ -1,6 +1,5 @@
 """Makes one move at a time, and files what the walkers find."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from qaloop.core.errors import ActionError, AppError, WriteBlocked
@@ -19,8 +18,6 @@ from qaloop.stage.stage import Stage
 from qaloop.tracker.tracker import Tracker
 from qaloop.walkers.behaviour.dead_control import is_meant_to_act
 
-MOST_TRIES = 2
-
 
 class Surveyor:
     def __init__(self, stage: Stage, tracker: Tracker, night: int) -> None:
@@ -29,9 +26,7 @@ class Surveyor:
         self._mapper = Mapper(tracker.map, night, stage.sandbox.url)
         self._walking = Walking(stage, self._traveller, tracker.map, night)
         self._filer = Filer(stage, tracker, night)
-        self._tickets = tracker.tickets
         self._told: set[tuple[Fingerprint, str]] = set()
-        self._tries: Counter[Fingerprint] = Counter()
         self._screen: str | None = None
 
     @property
@@ -127,19 +122,12 @@ class Surveyor:
         return await self._walking.glance(route)
 
     async def _file(self, findings: Sequence[Finding]) -> None:
-        """Each fault once for each address. One that will not replay is soon given up."""
-        untold = {(each.fingerprint, each.url): each for each in reversed(findings)}
-        worth = [
-            each for key, each in untold.items() if key not in self._told and self._tries[key[0]] < MOST_TRIES
-        ]
-        self._told |= set(untold)
-        new = {each.fingerprint for each in worth if not self._tickets.with_fingerprint(each.fingerprint)}
-        self._tries.update(new)
-        await self._filer.file(worth[::-1])
-        if new:
+        """Each fault once for each address."""
+        seen = {(each.fingerprint, each.url): each for each in reversed(findings)}
+        untold = [each for key, each in seen.items() if key not in self._told]
+        self._told |= set(seen)
+        if any(filing.was_replayed for filing in await self._filer.file(untold[::-1])):
             self._traveller.spoil()
-        for fingerprint in filter(self._tickets.with_fingerprint, new):
-            del self._tries[fingerprint]
 
     async def _view(self) -> View:
         return await read_view(self._driver, self._map.moves.places())
