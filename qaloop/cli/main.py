@@ -21,11 +21,13 @@ COMMANDS = {
     "tickets": "List and search tickets.",
     "ticket": "Show, triage or file tickets.",
     "fix": "Run one fix round now.",
+    "review": "Have one persona review how easy the app is to use.",
     "report": "Write the morning page and print its path.",
     "triage": "Serve the triage page.",
     "export": "Hand tickets to GitHub, Playwright or Markdown.",
     "policy": "Ask what the command policy would answer.",
     "mcp": "Offer the app to any MCP client, on stdio.",
+    "hook": "For Claude Code: the hook that keeps /qa-loop going.",
 }
 INTERRUPTED = 130
 

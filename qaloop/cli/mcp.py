@@ -3,21 +3,46 @@
 import asyncio
 from contextlib import AsyncExitStack
 from pathlib import Path
+from typing import Annotated
 
-from qaloop.cli.options import AllowRemote, AllowWrites, Url
+from cyclopts import Parameter
+
+from qaloop.cli.options import AllowRemote, AllowWrites, Backend, Url
 from qaloop.cli.output import tell_notices
+from qaloop.core.errors import UsageError
 from qaloop.core.project import Project, find_project
-from qaloop.tools.keeping import flow_tools
+from qaloop.rounds.exploring.outside import OutsideExplorer
+from qaloop.scheduler.desk import Desk
+from qaloop.tools.keeping import SAVE
 from qaloop.tools.late_session import LateSession
 from qaloop.tools.mcp_server import serve_on_stdio
-from qaloop.tools.ui import ui_tools
+from qaloop.tools.offering import offered
 
 
-def mcp(*, url: Url = None, allow_writes: AllowWrites = False, allow_remote: AllowRemote = False) -> None:
-    asyncio.run(_serve(find_project(Path.cwd(), url, allow_writes, allow_remote=allow_remote)))
+def mcp(
+    *,
+    url: Url = None,
+    allow_writes: AllowWrites = False,
+    allow_remote: AllowRemote = False,
+    backend: Backend = None,
+    rounds: Annotated[bool, Parameter(help="Offer a night's rounds instead, as /qa-loop needs.")] = False,
+) -> None:
+    if rounds and (url or allow_writes or allow_remote or backend):
+        raise UsageError("--rounds takes no other flag: its night goes by qaloop.toml.")
+    project = find_project(Path.cwd(), url, allow_writes, allow_remote=allow_remote).with_backend(backend)
+    asyncio.run(_serve_rounds(project) if rounds else _serve(project))
 
 
 async def _serve(project: Project) -> None:
     async with AsyncExitStack() as stack:
         session = LateSession(project, tell_notices, stack)
-        await serve_on_stdio([*ui_tools(session), *flow_tools(session)])
+        await serve_on_stdio([*OutsideExplorer(session).tools(), *offered([SAVE], session)])
+
+
+async def _serve_rounds(project: Project) -> None:
+    desk = Desk(project)
+    try:
+        # The agent may wait for the next round while its subagent works on this one.
+        await serve_on_stdio(desk.tools(), in_turn=False)
+    finally:
+        desk.close()

@@ -127,11 +127,6 @@ class ExploreBegan(_Event):
     """The screen, commit or requirements file that the charter is about."""
 
 
-class ScreenExplored(_Event):
-    type: Literal["screen-explored"] = "screen-explored"
-    screen: str
-
-
 class NotesLeft(_Event):
     """What an explorer wants later ones to know."""
 
@@ -236,7 +231,6 @@ Event = (
     | AppReached
     | ScreenWalked
     | ExploreBegan
-    | ScreenExplored
     | NotesLeft
     | ModelBriefed
     | AllowanceRead

@@ -12,6 +12,7 @@ from qaloop.core.prompts import render_prompt
 from qaloop.core.text import printable
 from qaloop.core.tools import Tool
 from qaloop.rounds.job import Job
+from qaloop.rounds.transcript import Transcript
 from qaloop.tools.mcp_server import served_on_loopback
 from qaloop.tracker.tracker import Tracker
 
@@ -20,17 +21,25 @@ class Consultant:
     """Each consultation starts with a fresh context. All share one budget."""
 
     def __init__(
-        self, project: Project, emit: Emit, budget_usd: float, allowance: Sequence[AllowanceRead] = ()
+        self,
+        project: Project,
+        emit: Emit,
+        budget_usd: float,
+        transcript: Path | None = None,
+        allowance: Sequence[AllowanceRead] = (),
     ) -> None:
         self._project, self._emit = project, emit
         self._backend = load_backend(project.config.model)
+        self._transcript = transcript and Transcript(transcript)
         self._allowance = list(allowance)
         self._left_usd = budget_usd
 
     @classmethod
     def of(cls, job: Job, emit: Emit) -> "Consultant":
         project = job.workspace.project
-        return cls(project, emit, job.budget_usd, Tracker(project).nights.events(job.night, AllowanceRead))
+        transcript = project.state_folder / "transcripts" / f"night-{job.night}-round-{job.number}.txt"
+        heard = Tracker(project).nights.events(job.night, AllowanceRead)
+        return cls(project, emit, job.budget_usd, transcript, heard)
 
     async def consult(
         self,
@@ -44,7 +53,7 @@ class Consultant:
     ) -> Ending:
         """`keep_usd` of the budget is held back for a later consultation."""
         system, prompt = printable(system), printable(prompt)
-        self._emit(ModelBriefed(system=system, prompt=prompt))
+        self._hear(ModelBriefed(system=system, prompt=prompt))
         with TemporaryDirectory() as empty:
             brief = Brief(
                 system=system,
@@ -66,6 +75,8 @@ class Consultant:
                 self._left_usd -= event.cost_usd
             case AllowanceRead():
                 self._allowance.append(event)
+        if self._transcript:
+            self._transcript.hear(event)
         self._emit(event)
 
 

@@ -2,7 +2,6 @@
 
 from datetime import datetime, timedelta
 
-from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.nights import RoundKind
 from qaloop.core.record import Record
 from qaloop.sandbox.workspace import Workspace
@@ -27,7 +26,7 @@ class Job(Record):
     budget_usd: float
     """This round's share of what is left of the night's."""
     ticket: int | None = None
-    persona: str = "novice"
-    condition: Condition = DESKTOP
+    persona: str | None = None
+    """Unless the user named one, an explore round chooses its own."""
     is_spare_time: bool = False
     """For a recheck: the night has nothing better to do."""

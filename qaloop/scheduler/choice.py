@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import get_args
 
-from qaloop.core.conditions import DESKTOP, STANDARD, Condition
 from qaloop.core.config import Config
 from qaloop.core.durations import format_duration
 from qaloop.core.nights import RoundKind
@@ -27,8 +26,7 @@ class Choice:
     limit: timedelta
     budget_usd: float = 0.0
     ticket: int | None = None
-    persona: str = "novice"
-    condition: Condition = DESKTOP
+    persona: str | None = None
     is_spare_time: bool = False
 
 
@@ -129,9 +127,9 @@ class Chooser:
             limit = min(limit, max((self.ends - self.started) / 3, SHORTEST_TURN))  # The others get theirs.
         if kind == "survey":
             return Choice(kind, limit)
-        personas, turn = self.plan.personas or ("novice",), self.ledger.begun[kind]
-        persona, condition = personas[turn % len(personas)], STANDARD[turn % len(STANDARD)]
-        return Choice(kind, limit, self._budget(), None, persona, condition)
+        personas, turn = self.plan.personas, self.ledger.begun[kind]
+        persona = personas[turn % len(personas)] if personas else None
+        return Choice(kind, limit, self._budget(), None, persona)
 
     def _fix(self, ticket: int, at: datetime, is_looking_left: bool) -> Choice:
         """On a short night, one long fix must not take the time that is owed to looking."""

@@ -8,9 +8,9 @@ from qaloop.core.errors import UsageError
 from qaloop.core.record import Record
 from qaloop.core.steps import Expectation
 from qaloop.core.text import counted, one_line
-from qaloop.core.tools import Answer, Tool
+from qaloop.core.tools import Answer
 from qaloop.tools.looking import Nothing
-from qaloop.tools.offering import SessionSource, SessionTool, offered
+from qaloop.tools.offering import SessionTool
 from qaloop.tools.session import Session
 
 FOLDER = "qa/flows"
@@ -40,9 +40,5 @@ async def _save(session: Session, given: Naming) -> Answer:
     return Answer(f"Saved {counted(len(flow.steps), 'step')} as {path}\nRun it with `qaloop replay`.{advice}")
 
 
-def flow_tools(session: SessionSource) -> list[Tool]:
-    tools = (
-        SessionTool("ui_reset", "Make a clean start, forgetting the steps so far.", Nothing, _reset),
-        SessionTool("flow_save", "Save the steps since the clean start as a test.", Naming, _save),
-    )
-    return offered(tools, session)
+RESET = SessionTool("ui_reset", "Make a clean start, forgetting the steps so far.", Nothing, _reset)
+SAVE = SessionTool("flow_save", "Save the steps since the clean start as a test.", Naming, _save)

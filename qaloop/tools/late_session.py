@@ -7,7 +7,7 @@ from qaloop.core.events import Emit
 from qaloop.core.project import Project
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.stage.stage import open_stage
-from qaloop.tools.session import Session
+from qaloop.tools.explorer.visit import Visit
 
 
 class LateSession:
@@ -16,14 +16,14 @@ class LateSession:
         self._project = project
         self._emit = emit
         self._stack = stack
-        self._session: Session | None = None
+        self._session: Visit | None = None
 
-    async def __call__(self) -> Session:
+    async def __call__(self) -> Visit:
         """A start that fails leaves nothing behind, and the next call tries again."""
         if not self._session:
             async with AsyncExitStack() as starting:
                 workspace = starting.enter_context(open_workspace(self._project))
-                session = Session(
+                session = Visit(
                     await starting.enter_async_context(open_stage(workspace, self._emit)), DESKTOP
                 )
                 await session.start_unseen()

@@ -5,7 +5,7 @@ import base64
 import secrets
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from importlib.metadata import version
 from typing import Any
 
@@ -22,9 +22,10 @@ Call = Callable[[Tool, dict[str, Any]], Awaitable[Answer]]
 """Runs one call. A back end passes its own to log calls, or to notice the answer that ends a round."""
 
 
-def server_for(tools: Sequence[Tool], call: Call = Tool.call) -> Server[Any]:
+def server_for(tools: Sequence[Tool], call: Call = Tool.call, in_turn: bool = True) -> Server[Any]:
     by_name = {tool.name: tool for tool in tools}
-    one_at_a_time = asyncio.Lock()  # Clients send calls in parallel, and there is one app.
+    # Clients send calls in parallel, and there is one app.
+    one_at_a_time = asyncio.Lock() if in_turn else nullcontext()
 
     async def list_tools(context: Any, request: Any) -> wire.ListToolsResult:
         return wire.ListToolsResult(
@@ -47,9 +48,9 @@ def server_for(tools: Sequence[Tool], call: Call = Tool.call) -> Server[Any]:
     return Server("qaloop", version=version("qaloop"), on_list_tools=list_tools, on_call_tool=call_tool)
 
 
-async def serve_on_stdio(tools: Sequence[Tool]) -> None:
+async def serve_on_stdio(tools: Sequence[Tool], in_turn: bool = True) -> None:
     """Returns when the client hangs up."""
-    server = server_for(tools)
+    server = server_for(tools, in_turn=in_turn)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 

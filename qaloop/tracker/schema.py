@@ -177,3 +177,11 @@ attempts = Table(
     Column("made", Moment, nullable=False),
     Column("facts", Text, nullable=False),
 )
+
+explorations = Table(
+    "explorations",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("assignment", Text, nullable=False),
+    Column("notes", Text, nullable=False),
+)

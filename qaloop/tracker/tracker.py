@@ -4,6 +4,7 @@ from qaloop.core.project import Project
 from qaloop.tracker.attempts import Attempts
 from qaloop.tracker.database import Database
 from qaloop.tracker.editing import Store
+from qaloop.tracker.explorations import Explorations
 from qaloop.tracker.lifecycle import Lifecycle
 from qaloop.tracker.map import Map
 from qaloop.tracker.nights import Nights
@@ -24,5 +25,6 @@ class Tracker:
         self.lifecycle = Lifecycle(store)
         self.tally = Tally(self.database)
         self.map = Map(self.database)
+        self.explorations = Explorations(store)
         self.nights = Nights(self.database)
         self.attempts = Attempts(self.database, folder / "attempts")

@@ -35,6 +35,7 @@ def file_the_bug(request):
         expected="Lemon pasta is listed.",
         actual="No note is listed.",
         severity="critical",
+        same_as="new",
         expectation={"expect": "visible", "target": {"role": "link", "name": "Lemon pasta"}},
     )
 
@@ -59,6 +60,9 @@ class Model:
         self.exploring = [search_for_lemon, file_the_bug, lambda _: call("finish", summary="Tried search.")]
 
     def __call__(self, request):
+        if "verdict" in request.tool_names:
+            quote = "Upper and lower case match each other."
+            return call("verdict", verdict="bug", quote=quote, reason="The search minds letter case.")
         if "fix_submit" not in request.tool_names:
             return self.exploring.pop(0)(request) if self.exploring else fail(402)
         if TITLE in request.first_prompt:

@@ -140,3 +140,9 @@ def upgrade() -> None:
         Column("made", DateTime, nullable=False),
         Column("facts", Text, nullable=False),
     )
+    op.create_table(
+        "explorations",
+        Column("id", Integer, primary_key=True),
+        Column("assignment", Text, nullable=False),
+        Column("notes", Text, nullable=False),
+    )
