@@ -1,7 +1,7 @@
 // Text stands out from its background as much as WCAG AA asks.
 (() => {
   const { checks, askAxe, channelsOf, fillOf, hasPicture, alphaOf, isFilled, isSolid, seenOf } = __qaloop.walk;
-  const { isDecoration, isAnimated, lineage } = __qaloop.walk;
+  const { isDecoration, isAnimated, lineage, templateOf } = __qaloop.walk;
   const NEAR_MISS = 0.93; // No eye tells 4.2:1 from 4.5:1, and no maintainer wants a ticket for it.
   const FIELDS = "input, select, textarea";
 
@@ -55,7 +55,8 @@
       (piece) => (piece === piece.part.text || piece.part.element.matches(FIELDS)) && isOnThePage(piece),
     );
     const looks = new Map(pieces.map(({ part }) => [part.element, lookOf(part, isCanvasUnknown)]));
-    const { examined, failed, incomplete } = await askAxe(["color-contrast"], looks, scene.memory);
+    const kindOf = (element) => `${templateOf(element)} ${looks.get(element)}`;
+    const { failed, incomplete } = await askAxe(["color-contrast"], looks, scene.memory, kindOf);
     const [faults, unsure] = [[], []];
     for (const verdict of [...failed, ...incomplete]) {
       const { element } = verdict;
@@ -74,6 +75,6 @@
     // Words name a culprit better, and for longer, than a number or a date does.
     const isWords = ({ element }) => /^\D*\p{L}{2}\D*$/u.test(element.textContent.slice(0, 200));
     faults.sort((a, b) => isWords(b) - isWords(a));
-    return { examined, faults, unsure };
+    return { examined: looks.size, faults, unsure };
   };
 })();

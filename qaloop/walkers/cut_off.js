@@ -4,6 +4,8 @@
   const { scrolls, windowScrolls, ownerOf, pieceOf, isExposed, confirmer, templateOf, lengthOf } = __qaloop.walk;
   const { lineage, isDecoration, isOutOfFlow, isTurned, isTruncated, isFolded, slidesWithin, isPopup } = __qaloop.walk;
   const { isBoxed, isPlaced, misfitOf } = __qaloop.walk;
+  const TALLEST_BAR = 100;
+  const TOGGLES = "[aria-expanded], [aria-haspopup], label[for], [class*=toggle], [class*=burger], [class*=more]";
   const LEAST_CUT = { x: 5, y: 3 }; // Most of a letter's width; a third of its height.
 
   // What scrolls can be scrolled to its end, but never to before its start.
@@ -33,12 +35,12 @@
     return { part: scene.parts.get(document.documentElement), view, reach: { ...reach, ...unbounded }, canScroll };
   };
 
-  const cutOf = (piece, axis, lastEdge) => {
+  const cutOf = (piece, axis, lastEdge, least = LEAST_CUT[axis]) => {
     const ink = around(inkOf(piece));
     for (const edge of [...clippersOf(piece).map(edgeOf), lastEdge]) {
       if (edge.isReversed && edge.canScroll(axis)) return null;
       const excess = excessOf(ink, edge.reach);
-      const side = SIDES[axis].find((each) => excess[each] >= LEAST_CUT[axis]);
+      const side = SIDES[axis].find((each) => excess[each] >= least);
       if (side) return { edge, axis, side, ink, pixels: Math.round(excess[side]) };
       if (edge.canScroll(axis)) return null;
     }
@@ -50,12 +52,19 @@
       return excess >= LEAST_CUT.y && excess < heightOf(line) - 2;
     });
   const isAtWindow = ({ edge, axis, side }, scene) => axis === "x" && Math.abs(edge.view[side] - scene.window[side]) < 2;
+  const isPageEdge = (cut, scene) => isAtWindow(cut, scene) && cut.edge.part.pieces > scene.content.length / 2;
   const isPartlyShown = (box, { edge }) => shareOf(box, edge.reach) > 0;
-  // All of it is gone. That is a fault only where it belongs to a row, or a menu, of which the start shows.
+  // One line of navigation, with no button that would unfold it.
+  const isPlainBar = ({ element, box, parent }) =>
+    heightOf(box) < TALLEST_BAR &&
+    Boolean(element.closest("nav, header, [role=navigation], [role=toolbar], [class^=nav], [id^=nav]")) &&
+    ![...parent.element.querySelectorAll(TOGGLES)].some((toggle) => toggle.checkVisibility());
+  // All of it is gone. That is a fault only where it belongs to a row, bar or menu of which the start shows.
   const isMissed = ({ part }, cut, scene) => {
     const inner = lineage(part, cut.edge.part);
     const layer = inner.find(isOutOfFlow);
     if (layer) return Boolean(part.control) && isPopup(layer, scene) && shareOf(layer.box, cut.edge.reach) > 0.1;
+    if (cut.side === "bottom") return Boolean(part.control) && isPlainBar(cut.edge.part);
     const isLevel = cut.ink.top >= cut.edge.reach.top && cut.ink.bottom <= cut.edge.reach.bottom;
     const isAtTheEnd = cut.side === (part.style.direction === "rtl" ? "left" : "right");
     const isInRow = Boolean(part.control) || inner.some(({ display }) => display === "table-cell");
@@ -64,8 +73,7 @@
   // A box may crop a picture, and art may bleed off the page; a picture in the page's flow is meant to fit.
   const isPictureLost = (part, cut, scene) =>
     part.element.matches("img[alt]:not([alt='']), video[controls], iframe") &&
-    isAtWindow(cut, scene) &&
-    cut.edge.part.pieces > scene.content.length / 2 &&
+    isPageEdge(cut, scene) &&
     cut.pixels > widthOf(part.box) / 6 &&
     !isPlaced(part) &&
     !lineage(part, cut.edge.part).some(isOutOfFlow);
@@ -91,9 +99,12 @@
     return Boolean(shown) && isExposed(pieceOf(shown), scene, cut.edge.reach);
   };
 
+  // A box around the whole page is no more to blame than the window is.
+  const causeOf = ({ part }, cut, scene) =>
+    !cut.edge.part.parent || isPageEdge(cut, scene) ? misfitOf(part, cut.edge.reach) : cut.edge.part;
   const faultOf = (piece, cut, scene) => {
     const { edge, axis, side, pixels, ink } = cut;
-    const cause = edge.part.parent ? edge.part : misfitOf(piece.part, edge.reach);
+    const cause = causeOf(piece, cut, scene);
     return {
       element: ownerOf(piece).element,
       ...(piece.generated && { noun: "label", text: piece.generated }),
@@ -114,6 +125,19 @@
     return { element, kind: "cut-at-side", template: templateOf(element), misfits: [[element, pixels / length]], facts };
   };
 
+  // A cut begins where an edge first takes a pixel of the text or the control, or of the card that holds it.
+  const tracesIn = (scene, pageEdge, fixedEdge) => {
+    const isCard = (part) => part.pieces && shareOf(part.box, { ...pageEdge.view, top: -Infinity }) < 1 && isBoxed(part);
+    const cards = [...scene.parts.values()].filter((part) => part.parent && isCard(part)).map(pieceOf);
+    const causes = new Set();
+    for (const piece of [...scene.content.filter(({ type }) => type !== "image"), ...cards]) {
+      const cut = cutOf(piece, "x", piece.part.anchor ? fixedEdge : pageEdge, 0.5);
+      const cause = cut && isPartlyShown(cut.ink, cut) && causeOf(piece, cut, scene);
+      if (cause && !causes.has(cause) && !isMeant(piece, cut)) causes.add(cause);
+    }
+    return [...causes].map(({ element }) => ["cut-at-side", templateOf(element)]);
+  };
+
   checks.cut_off = (scene) => {
     const [pageEdge, fixedEdge] = [windowEdge(scene, false), windowEdge(scene, true)];
     const [faults, confirm] = [[], confirmer()];
@@ -128,6 +152,6 @@
       }
     }
     faults.sort((a, b) => b.facts.isControl - a.facts.isControl);
-    return { examined: scene.content.length, faults };
+    return { examined: scene.content.length, faults, traces: tracesIn(scene, pageEdge, fixedEdge) };
   };
 })();

@@ -122,6 +122,7 @@ async def _walk(screen: Screen, check: PageCheck, answers: Sequence[dict[str, An
         await faults_of(screen, suspects, check.word),
         frozenset(each for answer in answers for each in answer["unsure"]),
         {thing: side for answer in answers for thing, side in answer["sides"].items()},
+        frozenset((kind, template) for answer in answers for kind, template in answer["traces"]),
     )
 
 

@@ -20,6 +20,7 @@ class Bug(NamedTuple):
 class Look:
     walkers: set[str] = field(default_factory=set)
     faults: dict[Bug, Fault] = field(default_factory=dict)
+    traces: set[Bug] = field(default_factory=set)
     sides: dict[tuple[str, str], bool] = field(default_factory=dict)
 
 
@@ -54,6 +55,7 @@ class Looks:
         look.faults |= _by_bug(walkers, walks)
         for walker, walk in zip(walkers, walks, strict=True):
             look.walkers.add(walker.name)
+            look.traces |= {Bug(walker.name, *trace) for trace in walk.traces}
             look.sides |= {(walker.name, thing): side for thing, side in walk.sides.items()}
             self.examined[walker.name] = max(self.examined[walker.name], walk.examined)
 

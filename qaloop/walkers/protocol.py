@@ -82,6 +82,8 @@ class Walk:
 
     Where one differs at two widths, a sweep looks between them.
     """
+    traces: frozenset[tuple[str, str]] = frozenset()
+    """The kinds and templates of faults too slight to notice. They only extend the range of a plain one."""
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,9 @@
   checks.spill = (scene) => {
     const [faults, confirm] = [[], confirmer()];
     for (const piece of scene.content) {
-      const spill = !piece.generated && seenOf(piece).length && spillOf(piece);
+      // A script sizes a canvas, often some time after the window has changed.
+      if (piece.generated || piece.part.element.localName === "canvas") continue;
+      const spill = seenOf(piece).length && spillOf(piece);
       if (!spill || isDecoration(piece.part) || (piece.type === "control" && !isBoxed(piece.part))) continue;
       const { frame, side, ink, pixels } = spill;
       const isSideways = side === "left" || side === "right";

@@ -110,15 +110,19 @@ class _Sweeper:
         if not walkers:
             return
         names = {walker.name for walker in walkers}
+        plain: set[Bug] = set()
 
         def new_at(width: int) -> set[Bug]:
             faults = self._looks.at[band.at(width)].faults
             return {bug for bug in faults if bug.walker in names and bug not in self._bands}
 
+        def reaching(width: int) -> set[Bug]:
+            return new_at(width) | (self._looks.at[band.at(width)].traces & plain)
+
         def differ(low: int, high: int) -> bool:
             below, above = (self._looks.at[band.at(width)].sides for width in (low, high))
             has_turned = follows_sides and any(above.get(key, side) != side for key, side in below.items())
-            return has_turned or new_at(low) != new_at(high)
+            return has_turned or reaching(low) != reaching(high)
 
         looked = set(samples)
         for width in sorted(looked):
@@ -128,6 +132,7 @@ class _Sweeper:
             for width in (widths.WIDEST, widths.NARROWEST):
                 await self._looks.glance(band.at(width), walkers)
         for _ in range(MOST_SPLITS):
+            plain.update(*map(new_at, looked))
             if not (split := widths.next_split(looked, differ, self._breakpoints)):
                 break
             looked.add(split)
@@ -154,9 +159,9 @@ class _Sweeper:
                 if not is_swept(self._walkers[bug.walker]):
                     self.confirmed.setdefault(bug, (condition, fault))
 
-    def _seen_in(self, band: _Band, bug: Bug) -> dict[int, bool]:
+    def _seen_in(self, band: _Band, bug: Bug, or_traced: bool = False) -> dict[int, bool]:
         return {
-            condition.width: bug in look.faults
+            condition.width: bug in look.faults or (or_traced and bug in look.traces)
             for condition, look in self._looks.at.items()
             if bug.walker in look.walkers and condition == band.at(condition.width)
         }
@@ -169,7 +174,9 @@ class _Sweeper:
         shown_in = {each.theme for each in seen} if walker.varies_with_theme else THEMES
         themes = tuple(theme for theme in THEMES if theme in shown_in)
         if band := self._bands.get(bug):
-            ranges = widths.ranges_of(self._seen_in(band, bug))
+            plain = [width for width, is_seen in self._seen_in(band, bug).items() if is_seen]
+            traced = widths.ranges_of(self._seen_in(band, bug, or_traced=True))
+            ranges = tuple(span for span in traced if any(span[0] <= width <= span[1] for width in plain))
         elif walker.varies_with_size:
             ranges = tuple(sorted({(each.width, each.width) for each in seen}))
         else:

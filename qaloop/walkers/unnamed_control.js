@@ -5,7 +5,16 @@
     "aria-command-name", "aria-input-field-name", "aria-toggle-field-name", "button-name", "input-button-name",
     "input-image-alt", "label", "link-name", "select-name", "summary-name",
   ];
-  const CONTROLS = "a[href], button, input, select, textarea, summary, [role]";
+  const CONTROLS =
+    "a[href], button, input, select, textarea, summary, [role=button], [role=link], [role^=menuitem], " +
+    "[role=combobox], [role=listbox], [role=textbox], [role=searchbox], [role=slider], [role=spinbutton], " +
+    "[role=checkbox], [role=radio], [role=switch], [role=option]";
+
+  // Most links and buttons carry their own words, which spares axe the work.
+  const isPlainlyNamed = (element) =>
+    Boolean(element.getAttribute("aria-label")?.trim()) ||
+    (element.matches(":is(a, button, summary):not([role])") &&
+      [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && node.data.trim()));
 
   // A narrow layout often hides the words of a button, or the label of a field.
   const lookOf = (element) =>
@@ -21,9 +30,9 @@
     const shown = everyElement(CONTROLS, scene.memory).filter((each) =>
       each.checkVisibility({ visibilityProperty: true }),
     );
-    const looks = new Map(shown.map((element) => [element, lookOf(element)]));
-    const { examined, failed, incomplete } = await askAxe(RULES, looks, scene.memory);
+    const looks = new Map(shown.filter((element) => !isPlainlyNamed(element)).map((element) => [element, lookOf(element)]));
+    const { failed, incomplete } = await askAxe(RULES, looks, scene.memory);
     const faults = failed.map(({ element }) => ({ element, kind: "no-name", template: componentOf(element) }));
-    return { examined, faults, unsure: incomplete.map(({ element }) => element) };
+    return { examined: shown.length, faults, unsure: incomplete.map(({ element }) => element) };
   };
 })();

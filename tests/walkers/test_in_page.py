@@ -1,8 +1,10 @@
+import asyncio
+
 import pytest
 
-from qaloop.core.steps import Click
+from qaloop.core.steps import Click, Goto
 from qaloop.core.targets import Target
-from qaloop.walkers.registry import walker_named
+from qaloop.walkers.registry import all_walkers, walker_named
 
 BLOCKED_FONT = "<style>@font-face { font-family: Brand; src: url({elsewhere}brand.woff2) }</style>"
 
@@ -85,3 +87,35 @@ async def test_an_empty_page_is_not_a_pass(visit):
     _, found = await walk(visit, "overlap", "")
 
     assert found.examined == 0
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        (
+            "/logo.svg",
+            '<svg xmlns="http://www.w3.org/2000/svg"><a href="/"><text y="20">Logo</text></a></svg>',
+        ),
+        ("/feed.xml", "<feed><title>News</title></feed>"),
+        ("/data.json", '{"notes": []}'),
+    ],
+    ids=["svg", "xml", "json"],
+)
+async def test_a_document_that_is_not_a_web_page_has_no_faults(visit, site, path, body):
+    screen = await visit("")
+    site.pages[path] = body
+    await screen.driver.perform(Goto(url=path))
+
+    walks = [await walker.walk(screen) for walker in all_walkers()]
+
+    assert [fault.title for each in walks for fault in each.faults] == []
+
+
+async def test_axe_runs_in_a_sandboxed_frame_that_fires_no_timers(visit):
+    screen = await visit("""<iframe sandbox srcdoc="<p style='color: #aaa; background: white'>Terms</p>">""")
+
+    async with asyncio.timeout(60):  # The frame is in another process, and gets its size later.
+        while not (found := await walker_named("contrast").walk(screen)).examined:
+            await asyncio.sleep(0.05)
+
+    assert len(found.faults) == 1

@@ -33,7 +33,7 @@ async def test_a_fault_with_no_breakpoint_is_bisected_to_the_pixel(visit):
 
     [sighting] = (await swept(screen, "sideways-scroll")).sightings
 
-    assert sighting.widths == ((320, 495),)  # Five pixels are the least that counts.
+    assert sighting.widths == ((320, 499),)
     assert sighting.conditions[0] == Condition(width=390, height=844)
     assert sighting.fault.title.endswith("on phones")
 
@@ -174,3 +174,9 @@ async def test_each_walker_runs_only_where_its_answer_can_differ(visit):
     assert set(calls["costly"]) == {condition for condition in STANDARD if condition.theme == "light"}
     assert result.examined == {"once": 1, "costly": 1}
     assert result.sightings[0].widths == ((320, 1920),)
+
+
+async def test_a_pixel_too_many_is_no_fault_unless_it_grows(visit):
+    screen = await visit('<body style="margin: 0"><main><p style="width: 322px; text-align: right">Total</p>')
+
+    assert (await swept(screen, "sideways-scroll")).sightings == ()

@@ -24,7 +24,7 @@
   };
   // The box that fits between the sides of `limit` while what it holds, down to `part`, does not.
   const misfitOf = (part, limit) => {
-    const outermost = lineage(part).findLast(({ box }) => box.left < limit.left - 1 || box.right > limit.right + 1);
+    const outermost = lineage(part).findLast(({ box }) => box.left < limit.left - 0.5 || box.right > limit.right + 0.5);
     const holder = outermost?.parent;
     return holder?.parent?.parent ? holder : (outermost ?? part);
   };
