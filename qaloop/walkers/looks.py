@@ -32,12 +32,8 @@ class Looks:
         self._on_condition = on_condition
 
     async def move_to(self, condition: Condition) -> None:
-        driver = self._screen.driver
-        before = driver.condition
-        if condition != before:
-            await driver.set_condition(condition)
-        if condition.theme != before.theme and self._screen.switch_theme:
-            await self._screen.switch_theme(condition.theme)
+        if condition != self._screen.driver.condition:
+            await self._screen.driver.set_condition(condition)
 
     async def glance(self, condition: Condition, walkers: Sequence[Walker]) -> None:
         """Notes which faults are there, each with its first culprit. No walker is asked twice."""

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
-from qaloop.core.conditions import Theme
 from qaloop.core.config import WalkersConfig
 from qaloop.core.errors import ActionError
 from qaloop.core.findings import Severity
@@ -30,8 +29,6 @@ class Screen:
     driver: Driver
     names_culprits: bool = True
     """False while a sweep only asks whether a fault is there: naming an element costs more than a walk."""
-    switch_theme: Callable[[Theme], Awaitable[None]] | None = None
-    """Switches theme in the app's own way, and ends on this screen. A sweep calls it after the system's."""
     sweep: SweepNotes | None = None
     config: WalkersConfig = field(default_factory=WalkersConfig)
     app_url: str = ""

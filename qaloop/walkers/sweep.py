@@ -38,7 +38,10 @@ async def sweep(
     on_condition: Callable[[Condition], None] = lambda _: None,
     themes: Sequence[Theme] = THEMES,
 ) -> Sweep:
-    """Covers the screen's own theme and the other `themes`, and leaves it at the condition that it had."""
+    """Covers the screen's own theme and the other `themes`, and leaves it at the condition that it had.
+
+    For an app's own theme switch, the caller works the switch and then passes that theme alone.
+    """
     first, sweep_id = screen.driver.condition, uuid4().hex
     styling = await styling_of(screen.driver, sweep_id)
     screen = replace(screen, sweep=SweepNotes(sweep_id, styling.breakpoints))

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from qaloop.core.conditions import DESKTOP, STANDARD, Condition
 from qaloop.core.steps import Click
 from qaloop.core.targets import Target
@@ -100,21 +98,18 @@ async def test_a_button_whose_words_are_hidden_on_phones_has_no_name_there(visit
     assert sighting.fault.title == "An icon button in the toolbar has no name for screen readers on phones"
 
 
-async def test_the_apps_own_switch_is_used_for_the_other_theme_and_back(visit):
+async def test_a_theme_that_the_apps_own_switch_set_is_swept_alone(visit):
     screen = await visit(
         "<style>.dark { color: #bbb }</style><p>Terms of sale</p>"
         "<button onclick=\"document.body.classList.toggle('dark')\">Theme</button>"
     )
-    asked = []
+    await screen.driver.set_condition(Condition(theme="dark"))
+    await screen.driver.perform(Click(target=Target(role="button")))
 
-    async def switch(theme):
-        asked.append(theme)
-        await screen.driver.perform(Click(target=Target(role="button")))
+    result = await swept(screen, "contrast", themes=("dark",))
 
-    [sighting] = (await swept(replace(screen, switch_theme=switch), "contrast")).sightings
-
-    assert sighting.themes == ("dark",)
-    assert asked == ["dark", "light"]
+    assert [sighting.themes for sighting in result.sightings] == [("dark",)]
+    assert {condition.theme for condition in result.conditions} == {"dark"}
 
 
 async def test_an_app_that_reads_the_theme_once_is_said_to_need_a_fresh_start(visit):
