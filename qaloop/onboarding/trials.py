@@ -77,7 +77,7 @@ class Trials:
             "seeded": app.seed and not self._sandbox.foreign.servers,
         }
         return (
-            f"The app is {' and '.join(word for word, command in done.items() if command) or 'checked out'}."
+            f"The app is {', '.join(word for word, command in done.items() if command) or 'checked out'}."
         )
 
     async def containment(self) -> str:

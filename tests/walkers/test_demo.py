@@ -12,7 +12,7 @@ from qaloop.core.conditions import DESKTOP
 from qaloop.core.steps import Goto
 from qaloop.drivers.protocol import DriverSettings
 from qaloop.drivers.web.driver import WebDriver
-from qaloop.sandbox.app import free_port
+from qaloop.sandbox.ports import choose_port
 from qaloop.walkers.protocol import Screen
 from qaloop.walkers.registry import all_walkers
 from qaloop.walkers.sweep import sweep
@@ -27,7 +27,7 @@ async def notes(folder, mends=()):
     for mend in mends:
         subprocess.run(["git", "apply", mend], cwd=folder, check=True)
     subprocess.run([sys.executable, "seed.py", "."], cwd=folder, check=True)
-    port = str(free_port())
+    port = str(choose_port(str(folder), ()))
     server = await asyncio.create_subprocess_exec(
         sys.executable, "server.py", ".", port, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     )

@@ -52,7 +52,7 @@ def script_words(words: Iterable[str], folder: Path) -> list[str]:
 
 def with_what_it_needs(path: Path, seen: set[Path]) -> Iterator[Path]:
     """A program is of no use without its installation, its link's target and its interpreter."""
-    if path in seen or not _exists(str(path)):
+    if path in seen or not _exists(str(path)) or (path.is_dir() and not os.access(path, os.X_OK)):
         return
     seen.add(path)
     yield (whole := _installation_of(path))
