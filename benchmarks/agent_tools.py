@@ -122,6 +122,7 @@ async def measure(task: Task, app: Path, peer: Path, rounds: int) -> None:
         )
         url = await own_copy("peer")
         flags = ("--headless", "--isolated", "--no-sandbox", "--viewport-size=1280x800", "--config=peer.json")
+        flags += ("--timeout-action=60000",)  # For a loaded machine.
         theirs = await server(PEERS, url, "node", str(peer), *flags, f"--allowed-origins={origin_of(url)}")
         url = await own_copy("floor")
         page = await (await launch(playwright)).new_page(viewport={"width": 1280, "height": 800})

@@ -29,7 +29,8 @@ def missing_download(step: steps.ExpectDownload, downloads: Sequence[Signal]) ->
 
 async def failed_command(step: steps.ExpectCommand, host: Host) -> str | None:
     result = await host.run_command(step.run)
-    if result.exit_code == step.exit_code and (step.contains or "") in result.output:
+    output = result.log.read_text(encoding="utf-8", errors="replace") if result.log else result.output
+    if result.exit_code == step.exit_code and (step.contains or "") in output:
         return None
     observed = f'it {result.ending} and printed "{one_line(result.output[-400:], 400)}"'
     if result.exit_code is None or result.exit_code in SHELL_COULD_NOT_RUN:

@@ -21,6 +21,7 @@ from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.shell import Result
 from qaloop.sandbox.workspace import Workspace
 from qaloop.stage.limits import Limits, allowed_origins
+from qaloop.stage.own_command import run_in_project
 from qaloop.walkers.protocol import Screen
 
 COMMAND_LIMIT = timedelta(minutes=1)
@@ -126,6 +127,8 @@ class Stage:
         return Runner(self, replace(options, folders=(*options.folders, self.project.given)))
 
     async def run_command(self, command: str) -> Result:
+        if self.is_attached:
+            return await run_in_project(command, self.project.root, COMMAND_LIMIT)
         self._is_written = True  # Nothing says what it did.
         return await self.sandbox.run("expectation", command, COMMAND_LIMIT)
 

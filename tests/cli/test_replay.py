@@ -25,11 +25,15 @@ class Handler(http.server.BaseHTTPRequestHandler):
 http.server.ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
 """
 CONFIG = '[app]\nstart = "python3 server.py {port} {data}"\nurl = "http://127.0.0.1:{port}/"\n'
+ASK_THE_APP = (
+    """python3 -c 'import sys, socket; socket.create_connection(("127.0.0.1", sys.argv[1]))' {port}"""
+)
 PROCESS = {"do": "capture", "of": "text", "target": {"role": "heading"}}
 FLOWS = {
     "Notes outlive a restart": [
         {"do": "upload", "target": {"name": "Import"}, "file": "fixtures/notes.json"},
         {"expect": "command", "run": "cat {data}/notes", "contains": "Milk"},
+        {"expect": "command", "run": ASK_THE_APP},
         PROCESS | {"name": "before"},
         {"do": "relaunch"},
         PROCESS | {"name": "after"},
@@ -76,7 +80,7 @@ def test_junit_keeps_failures_apart_from_errors(project, replayed):
 def test_the_page_is_one_file_with_pictures_events_and_video(project, replayed):
     page = (project / "out/page.html").read_text()
     sources = re.findall(r'(?:src|href)="([^;",]*)', page)
-    assert (sources.count("data:image/webp"), sources.count("data:video/webm")) == (9, 3)
+    assert (sources.count("data:image/webp"), sources.count("data:video/webm")) == (10, 3)
     assert all(source.startswith("data:") for source in sources)
     assert "POST /" in page and "&lt;b&gt;clean" in page and "(not reached)" in page
 

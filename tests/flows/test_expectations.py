@@ -164,3 +164,13 @@ async def test_a_failure_after_a_blocked_write_proves_nothing(run, attached_stag
     steps = [{"do": "goto", "url": "/?all"}, {"expect": "visible", "target": {"text": "Milk"}}]
     verdict = await attached_stage.run(Flow.model_validate({"steps": steps}).steps, RunOptions(patience=0))
     assert verdict.result == "could-not-run" and "POST /notes was blocked" in verdict.observed
+
+
+async def test_a_command_for_an_attached_app_runs_in_the_project(run, attached_stage):
+    (attached_stage.project.root / "notes.txt").write_text("Milk")
+    read = {"expect": "command", "run": "cat notes.txt", "contains": "Milk"}
+    assert await run("", read, read | {"contains": "Eggs"}) == (
+        "failed",
+        'it exited with 0 and printed "Milk"',
+    )
+    assert (await run("", read | {"run": "no-such-program"}))[0] == "could-not-run"
