@@ -1,7 +1,6 @@
 """The screen as text of a bounded size. Whatever is left out says how to reach it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 from textwrap import wrap
 
 from qaloop.core.errors import ActionError
@@ -13,7 +12,10 @@ ROOMY_CHARACTERS = 4_000
 """A snapshot of up to this size is not folded."""
 KEPT_OF_A_RUN = (20, 10, 5, 3)
 """How many of a run of like items are shown: the first of these with which the snapshot fits."""
+LONGEST_ITEM = 8
+"""In lines, of an item that repeats."""
 LONGEST_LINE = 2_000
+CONTROLS_OF_A_TEXT = 3
 
 Numbered = tuple[int, str]
 """A line of text, and its offset in the unfolded snapshot."""
@@ -51,15 +53,21 @@ def matching(tree: Node, text: str, offset: int) -> str:
     def holds(node: Node) -> bool:
         return wanted in node.name.casefold() or wanted in node.value.casefold()
 
-    def items(node: Node) -> Iterator[Node]:
-        is_item = node.role in ("row", "listitem", "combobox")
-        if holds(node) or (is_item and any(map(holds, node.walk()))):
-            yield node
-        else:
-            for child in node.children:
-                yield from items(child)
+    def items(nodes: Sequence[Node]) -> Iterator[Node]:
+        left = 0  # The controls after a text are likely its own, where no row holds them together.
+        for node in nodes:
+            is_item = node.role in ("row", "listitem", "combobox")
+            if holds(node) or (is_item and any(map(holds, node.walk()))):
+                left = CONTROLS_OF_A_TEXT * (node.role == "text")
+                yield node
+            elif left and node.role != "text" and not node.children:
+                left -= 1
+                yield node
+            else:
+                left = 0
+                yield from items(node.children)
 
-    found = lines_of([item for child in tree.children for item in items(child)])
+    found = lines_of(list(items(tree.children)))
     return _page(_unfolded(found), offset, "the same find and ") if found else f'Nothing holds "{text}".'
 
 
@@ -70,19 +78,34 @@ def _unfolded(lines: Sequence[Line]) -> list[Numbered]:
 def _folded(
     lines: Sequence[Line], kept: int, sizes: dict[int, int], offset: int = 0, depth: int = 0
 ) -> Iterator[Numbered]:
-    for role, group in groupby(lines, lambda line: line.role):
-        run = list(group)
-        hidden = range(kept, len(run) - 1) if len(run) > kept + 3 else range(0)
-        for place, line in enumerate(run):
-            if place not in hidden:
-                yield offset, f"{'  ' * depth}- {line.text()}"
-                yield from _folded(line.children, kept, sizes, offset + 1, depth + 1)
-            elif place == kept:
-                yield (
-                    offset,
-                    f"{'  ' * depth}… {len(hidden)} more {role} (ui_snapshot offset={offset}, or find)",
-                )
-            offset += sizes[id(line)]
+    roles = [line.role for line in lines]
+    hidden, what = range(0), ""
+    for place, line in enumerate(lines):
+        if place >= hidden.stop:
+            period, repeats = _repetition(roles, place)
+            if repeats > kept + 3:
+                hidden = range(place + kept * period, place + (repeats - 1) * period)
+                what = f"{repeats - kept - 1} more {' + '.join(roles[place : place + period])}"
+        if place not in hidden:
+            yield offset, f"{'  ' * depth}- {line.text()}"
+            yield from _folded(line.children, kept, sizes, offset + 1, depth + 1)
+        elif place == hidden.start:
+            yield offset, f"{'  ' * depth}… {what} (ui_snapshot offset={offset}, or find)"
+        offset += sizes[id(line)]
+
+
+def _repetition(roles: Sequence[str], start: int) -> tuple[int, int]:
+    """The length of the pattern that runs furthest from `start`, and how often it comes.
+
+    An item made of plain boxes has no line of its own: it is a few lines, such as a text and a button.
+    """
+
+    def reach(period: int) -> int:
+        ends = (at for at in range(start + period, len(roles)) if roles[at] != roles[at - period])
+        return next(ends, len(roles)) - start
+
+    period = max(range(1, LONGEST_ITEM + 1), key=lambda each: (reach(each) - each, -each))
+    return period, reach(period) // period
 
 
 def _sizes(lines: Sequence[Line], known: dict[int, int] | None = None) -> dict[int, int]:
