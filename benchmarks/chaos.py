@@ -16,7 +16,7 @@ from tests.support.nights.chaos import KINDS, Chaos
 from tests.support.nights.place import Place
 from tests.support.nights.shop import ShopModel
 
-NIGHT_SECONDS = 600
+NIGHT_SECONDS = 900
 
 
 def run(seed, each):
@@ -36,14 +36,17 @@ def run(seed, each):
     with ShopModel(delay=1) as model:
         place = Place(disk, logs, ANTHROPIC_API_KEY=model.key)
         chaos = Chaos(
-            place, model, seed, "40s", fill_disk=fill_disk, say=lambda line: print(line, flush=True)
+            place, model, seed, "45s", fill_disk=fill_disk, say=lambda line: print(line, flush=True)
         )
         faults = list(KINDS * each)
         chaos.random.shuffle(faults)
         try:
             while faults:
-                chaos.night(NIGHT_SECONDS, faults)
-                print(f"night {chaos.projects}: broken so far: {chaos.broken}", flush=True)
+                chaos.night(NIGHT_SECONDS, faults, until=lambda: True)
+                print(
+                    f"night {chaos.projects}: {chaos.faults.total()} faults; broken: {chaos.broken}",
+                    flush=True,
+                )
                 chaos.new_project()
         finally:
             place.close()

@@ -151,7 +151,7 @@ class _View:
         return None
 
     def _why_failed(self, ended: events.RoundEnded) -> str:
-        """Each cause is told once. If the app is never reached, that is the error that the night ends with."""
+        """Each cause is told once. If the app is never reached, the night ends with it as its error."""
         if not self._was_reached:
             self._untold = ended.summary
             return " before it reached the app."

@@ -25,11 +25,11 @@ MISHAPS = {
 }
 KINDS = (*(f"{how} {whom}" for how in SIGNALS for whom in TARGETS), *MISHAPS, "full disk", "clock jump")
 WORDS = {"round": "qaloop.rounds", "browser": "--remote-debugging-pipe", "app": "http.server"}
-LAST_MINUTE = 60
-"""What a long night keeps for winding up."""
 RUNNING = "SELECT kind FROM rounds WHERE ended IS NULL"
-CALM = (0, 1, 2, 3, 5, 8, 21)
-"""How many events a night may store between two faults, so that they meet each phase however slow it is."""
+ENDS_A_ROUND = ("round", "browser", "app", "supervisor")
+SECONDS_AN_EVENT = 8
+CALM = (1, 2, 3, 5, 8, 21)
+"""How many events a night may store after it lost a round, so that the next fault meets another phase."""
 
 
 class Chaos:
@@ -55,16 +55,19 @@ class Chaos:
         deadline = datetime.fromisoformat(first["deadline"]).timestamp()
         # A clock that was put back does not lengthen the night.
         self._now, self._read = time.time() + self.place.shift, time.monotonic()
-        while faults and self._stay_calm(deadline):
+        kind = KINDS[0]
+        while faults and self._stay_calm(deadline, kind.endswith(ENDS_A_ROUND)):
             for kind in faults:
                 if self._inflict(kind, deadline):
                     self._say(f"{self._left(deadline):4.0f} s left: {kind}")
                     self.faults[kind] += 1
                     faults.remove(kind)
                     break
-        if until:
+            else:
+                kind = ""
+        if until and not faults:
             wait_for(lambda: until() or self._is_over(), length)
-            self.place.shift_clock(deadline - time.time() - self.place.shift - LAST_MINUTE)
+            self.place.shift_clock(deadline - time.time() - self.place.shift - min(60, length / 20))
         wait_for(self._is_over, length + 120)
         self.margins.append(self._left(deadline))
         self._check(first)
@@ -86,7 +89,7 @@ class Chaos:
             return database.execute(query).fetchall()
         return []
 
-    def _stay_calm(self, deadline):
+    def _stay_calm(self, deadline, is_recovering):
         def count():
             self._seen |= {number for (number,) in self._ask("SELECT id FROM tickets")}
             return sum(number for (number,) in self._ask("SELECT count(*) FROM events"))
@@ -94,8 +97,9 @@ class Chaos:
         def is_late():
             return self._is_over() or self._left(deadline) < 20
 
-        enough = count() + self.random.choice(self._calm)
-        wait_for(lambda: count() >= enough or is_late(), 3600)
+        calm = self.random.choice(self._calm) if is_recovering else 0
+        enough, latest = count() + calm, time.monotonic() + calm * SECONDS_AN_EVENT
+        wait_for(lambda: count() >= enough or time.monotonic() > latest or is_late(), 3600)
         time.sleep(self.random.uniform(0.2, 3))
         return not is_late()
 
