@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from qaloop.core.plugins import plugin_names
 from tests.support.messages_api import MessagesApi, call
 from tests.support.projects import STATIC, make_project
 from tests.support.site import HEAD
@@ -42,6 +43,11 @@ min_severity = "minor"
 [night]
 stall = "{stall}"
 """
+ONE_WALKER = "".join(
+    f'[[walkers.silence]]\nwalker = "{name}"\n'
+    for name in plugin_names("walker")
+    if name != "unnamed-control"
+)
 
 
 def make_shop(folder, model, stall="5m", silence="3m"):
@@ -51,7 +57,8 @@ def make_shop(folder, model, stall="5m", silence="3m"):
         "requirements/shop.md": "The shop has a heading.\n",
         "tests/test_heading.py": TEST.format(text="<h1>"),
     }
-    return make_project(folder, files, STATIC + CONFIG.format(url=model.url, stall=stall, silence=silence))
+    config = CONFIG.format(url=model.url, stall=stall, silence=silence)
+    return make_project(folder, files, STATIC + config + ONE_WALKER)
 
 
 class ShopModel:
