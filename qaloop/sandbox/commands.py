@@ -152,8 +152,8 @@ class Commands:
     def _view(self) -> View:
         setting = self.setting
         return make_view(
-            needed=[*setting.needed_paths(), PYTHON, PROGRAM, *self._foreign.files(disposable=False)],
+            needed=[*setting.needed_paths(), PYTHON, PROGRAM, *self._foreign.readable_files],
             granted=setting.granted_paths(),
-            writable=self._foreign.files(disposable=True),
+            writable=self._foreign.writable_paths,
             checkout=setting.workspace.checkout,
         )

@@ -12,7 +12,7 @@ from qaloop.sandbox.env_files import is_env_file
 from qaloop.sandbox.right_code import RightCode
 from qaloop.sandbox.setting import Setting
 from qaloop.sandbox.stamps import stamps_under
-from qaloop.sandbox.toolchains import furnish_home
+from qaloop.sandbox.toolchains import furnish_home, toolchain_paths
 from qaloop.sandbox.workspace import copy_files
 
 _QALOOPS_OWN = ("flows", "walkers", "personas", "prompts", "__pycache__")
@@ -61,7 +61,7 @@ def furnish(setting: Setting, emit: Emit) -> Furnished:
     code = tracked if setting.work_tree else stamps_under(layout.tree, _is_installed)
     right_code = RightCode(setting.workspace.checkout, layout.tree, code)
     right_code.require_in_commands(setting.project.config, setting.values, setting.variables)
-    imports = right_code.editable_installs(setting.installations)
+    imports = right_code.editable_installs([*setting.installations, *toolchain_paths()])
     for folder, install in imports.items():
         emit(
             Notice(

@@ -14,6 +14,10 @@ from qaloop.sandbox.placeholders import fill_command
 from qaloop.sandbox.processes import owned_by
 
 _WRONG_BUILD = "so every proof would be about your checkout and not the commit under test"
+_PACKAGES = tuple(
+    f"{prefix}lib/python*/*-packages" for prefix in ("", "local/", "versions/*/", "installs/python/*/")
+)
+"""Of a virtualenv, of the system, and of each Python that pyenv, asdf or mise keeps."""
 _SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "RUBYLIB", "FLASK_APP")
 
 
@@ -44,15 +48,14 @@ class RightCode:
     def editable_installs(self, installations: Iterable[Path]) -> dict[Path, Path]:
         """The work tree's twin of each folder that Python takes from the checkout, and the cause."""
         found = {}
-        for packages in (
-            folder for each in installations for folder in each.glob("lib/python*/site-packages")
-        ):
+        prefixes = (*installations, Path.home() / ".local")
+        for packages in {folder for each in prefixes for where in _PACKAGES for folder in each.glob(where)}:
             for file in (*packages.glob("*.pth"), *packages.glob("_*.py"), *packages.glob("*.egg-link")):
                 if file.suffix == ".py" and "editable" not in file.name:
                     continue
                 for folder in self._imported_by(file):
                     found[self._tree / folder.relative_to(self._checkout)] = file
-        return found
+        return dict(sorted(found.items()))
 
     def require_in_links(self, code: Path) -> None:
         """npm links a workspace's own packages: in a shared node_modules they lead to the checkout."""

@@ -130,3 +130,13 @@ async def test_the_tripwire_watches_an_agent_that_is_not_contained(contained):
     tripped = sandbox.set_tripwire("the agent")
     write_files(root, {".git/hooks/pre-commit": "exit 0"})
     assert tripped() == (root / ".git/hooks/pre-commit",)
+
+
+async def test_a_disposable_folder_is_written_and_reset(contained, home):
+    write_files(home, {"scratch/rows": ""})
+    keys = {"reset": f"echo one > {home}/scratch/rows", "disposable": [f"{home}/scratch"]}
+    sandbox = await contained.started(contained.project(**keys))
+    in_app(sandbox, f"echo two >> {home}/scratch/rows")
+    assert (home / "scratch/rows").read_text() == "one\ntwo\n"
+    await sandbox.restart()
+    assert (home / "scratch/rows").read_text() == "one\n"

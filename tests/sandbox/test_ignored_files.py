@@ -174,3 +174,11 @@ async def test_a_copied_database_has_its_latest_rows_and_keeps_what_the_seed_add
         workspace = usual.workspace(root)
         for _ in range(2):
             assert await output_of(await usual.prepared(workspace), f"{sql} 'select n from t'") == "(1,) (2,)"
+
+
+@pytest.mark.parametrize("prefix", [".pyenv/versions/3.11.0", ".local"])
+async def test_an_editable_install_outside_any_virtualenv_is_noticed_too(usual, home, prefix):
+    root = usual.project({"src/shop.py": "print('committed')"})
+    write_files(home, {f"{prefix}/lib/python3.11/site-packages/shop.pth": f"{root}/src"})
+    assert await output_of(await usual.prepared(root), "python3 -c 'import shop'") == "committed"
+    assert "shop.pth is an editable install" in usual.notices

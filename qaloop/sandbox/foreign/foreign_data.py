@@ -84,11 +84,19 @@ class ForeignData:
         by_variable = (each.address for each in self._named if each.variable in self._disposable)
         return server.is_among([*self._disposable, *by_variable])
 
-    def files(self, disposable: bool) -> list[Path]:
-        files = [
-            each for each in self._named if each.kind == "file" and self.is_disposable(each) == disposable
+    @property
+    def readable_files(self) -> list[Path]:
+        return [Path(each.host) for each in self.servers if each.kind == "file"]
+
+    @property
+    def writable_paths(self) -> list[Path]:
+        """With the folder of a disposable SQLite file, since its journal is made there."""
+        databases = [each for each in self._named if each.kind == "file" and self.is_disposable(each)]
+        named = [Path(name) for name in self._disposable if name.startswith("/")]
+        return [
+            *(Path(each.host).parent for each in databases),
+            *(each for each in named if not each.is_socket()),
         ]
-        return [Path(each.host).parent if disposable else Path(each.host) for each in files]
 
     def unguarded(self, including_servers: bool = False) -> list[Foreign]:
         """Those that a command could write to by itself, as an app that migrates at its start does."""
