@@ -22,8 +22,7 @@
     const [red, green, blue] = channelsOf(colour);
     return Math.abs(0.3 * red + 0.59 * green + 0.11 * blue - 120);
   };
-  const blame = ({ fgColor, bgColor }) =>
-    distanceFromGrey(fgColor) <= distanceFromGrey(bgColor) ? `text in ${fgColor}` : `text on ${bgColor}`;
+  const blame = ({ fgColor, bgColor }) => (distanceFromGrey(fgColor) <= distanceFromGrey(bgColor) ? fgColor : bgColor);
 
   // axe takes a page that sets no background to be white, but the browser's own dark one is nearly black.
   const hasDarkCanvas = () => {
@@ -35,7 +34,8 @@
   // axe cannot tell on a gradient. Yet where the text is too faint on every colour of it, there is no doubt.
   const onGradient = (part, data) => {
     const ground = data?.messageKey === "bgGradient" && lineage(part).find(isFilled);
-    if (!ground || !isSolid(ground) || !hasPicture(ground) || part.opacity < 1 || part.style.textShadow !== "none") return null;
+    if (!ground || !isSolid(ground) || !hasPicture(ground)) return null;
+    if (part.opacity < 1 || part.style.textShadow !== "none") return null;
     if (ground.style.backgroundSize !== "auto" || ground.style.backgroundClip === "text") return null;
     const { Color, getContrast } = axe.commons.color;
     const [ink, ...stops] = [part.style.color, ...(ground.picture.match(/(rgb|oklch|oklab|color)\([^)]*\)/g) ?? [])].map(

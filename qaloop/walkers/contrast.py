@@ -15,12 +15,14 @@ HARD_FOR_ANYONE = 3.0
 def _word(suspects: Sequence[Suspect]) -> Wording:
     worst = suspects[0]
     facts = worst.facts
+    is_hard = facts["ratio"] < HARD_FOR_ANYONE
+    harm = "is hard to read against" if is_hard else "has too little contrast with"
     return Wording(
-        title=sentence(f"{worst} is hard to read against its background"),
+        title=sentence(f"{worst} {harm} its background"),
         expected=f"A contrast of at least {facts['needed']}:1.",
         actual=f"{facts['colour']} on {facts['background']} has a contrast of {facts['ratio']}:1."
         + and_others(suspects),
-        severity="major" if facts["ratio"] < HARD_FOR_ANYONE else "minor",
+        severity="major" if is_hard else "minor",
     )
 
 

@@ -122,7 +122,8 @@
     const pixels = Math.round(length + parseFloat(style.paddingLeft) - widthOf(box));
     if (pixels < LEAST_CUT.x || style.whiteSpace !== "pre" || isTruncated(piece.part, "x")) return null;
     const facts = { side: "right", pixels, isAtWindow: false, isControl: true };
-    return { element, kind: "cut-at-side", template: templateOf(element), misfits: [[element, pixels / length]], facts };
+    const misfits = [[element, pixels / length]];
+    return { element, kind: "cut-at-side", template: templateOf(element), misfits, facts };
   };
 
   // A cut begins where an edge first takes a pixel of the text or the control, or of the card that holds it.

@@ -19,6 +19,10 @@
       return depth > 0 && holds(cover.element, stack[0]) && stack.slice(0, depth).some(blocks);
     });
 
+  const floatingButtonOf = (part) =>
+    part.pieces <= 3 &&
+    Math.max(widthOf(part.box), heightOf(part.box)) < 200 &&
+    (part.control ?? part.children[0]?.control);
   // A bar stays; a drawer, which slides or casts a shadow down its side, can be put away.
   const isBar = (part, scene) => {
     if (!isPinned(part) || !part.pieces || shareOf(scene.window, part.box) > 0.5) return false;
@@ -27,7 +31,7 @@
     const gaps = ["left", "top", "right", "bottom"].map((side) => Math.abs(box[side] - scene.window[side]));
     const isWide = widthOf(box) > 0.6 * innerWidth && heightOf(box) < 0.4 * innerHeight;
     if (part.position === "sticky" || (isWide && Math.min(gaps[1], gaps[3]) < 2)) return true;
-    if (part.control || part.pieces <= 3) return Math.max(widthOf(box), heightOf(box)) < 200 && Boolean(part.control ?? part.children[0]?.control);
+    if (part.pieces <= 3) return Boolean(floatingButtonOf(part));
     const isDocked = heightOf(box) > 0.7 * innerHeight && gaps[scene.isRightToLeft ? 2 : 0] < 2;
     return isDocked && style.boxShadow === "none" && !parseFloat(style.transitionDuration) && !hasOpenPopup(scene);
   };
@@ -53,7 +57,7 @@
         const hides = (hit) => scene.parts.has(hit) && isSolid(scene.parts.get(hit));
         const key = templateOf(bar.element) + templateOf(piece.part.element);
         if (!confirm(key, () => isAlwaysUnder(bar, piece, point, scene, hides))) continue;
-        const button = bar.pieces <= 3 && widthOf(bar.box) < 200 && (bar.control ?? bar.children[0]);
+        const button = floatingButtonOf(bar);
         const cover = button ? describe(button.element) : describeRegion(bar.element, "fixed bar");
         yield faultOf(piece, "behind-a-bar", bar, { cover });
       }
@@ -86,7 +90,8 @@
       const inner = lineage(piece.part, cause);
       const isParked = (part) => isOutOfFlow(part) && shareOf(part.box, view) < 0.3;
       const isAScreenful = ({ box }) => Math.abs(heightOf(box) - heightOf(view)) < 2 && shareOf(box, view) < 0.1;
-      if (!inner.length || inner.some(isParked) || inner.some(isAScreenful) || slidesWithin(piece.part, cause, "y")) continue;
+      if (!inner.length || inner.some(isParked) || inner.some(isAScreenful)) continue;
+      if (slidesWithin(piece.part, cause, "y")) continue;
       if (!confirm(templateOf(cause.element), () => isExposed(pieceOf(cause), scene, scene.window))) continue;
       yield faultOf(piece, "out-of-view", cause, { side: point.y < view.top ? "top" : "bottom" });
     }
@@ -101,9 +106,10 @@
     const candidates = [...veils, ...scene.faded].filter(isVeil);
     if (!candidates.length || hasOpenPopup(scene)) return;
     const controls = pieces.filter(({ type, part }) => type === "control" && !part.element.matches(":disabled"));
-    const rows = Map.groupBy(controls, ({ part }) => Math.floor(pointIn(part.box).y / innerHeight));
+    const rowOf = (y) => Math.floor(y / innerHeight);
+    const rows = Map.groupBy(controls, ({ part }) => rowOf(pointIn(part.box).y));
     for (const veil of candidates) {
-      const near = [...rows].filter(([row]) => row >= Math.floor(veil.box.top / innerHeight) && row * innerHeight <= veil.box.bottom);
+      const near = [...rows].filter(([row]) => row >= rowOf(veil.box.top) && row <= rowOf(veil.box.bottom));
       for (const piece of near.flatMap(([, row]) => row)) {
         const [box] = seenOf(piece);
         if (!box || shareOf(box, veil.box) < 0.9 || holds(veil.element, piece.part.element)) continue;

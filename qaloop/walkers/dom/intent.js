@@ -4,9 +4,16 @@
   const POPUPS =
     "dialog, [popover], [aria-modal], [role=dialog], [role=alertdialog], [role=menu], [role=listbox], " +
     "[role=tooltip], [role=alert], [role=status], [aria-live]";
-  const POPUP_NAMES =
-    /modal|dialog|pop-?(up|over)|drop-?down|sub-?menu|tooltip|toast|snack|drawer|off-?canvas|overlay|backdrop|scrim|lightbox|flyout|picker|suggest|autocomplete|cookie|consent|loading|spinner|(^|[\s_-])(open|opened|expanded|show)(\s|$)/i;
-  const DISMISSES = /^\s*(close|dismiss|hide|accept|agree|allow|reject|decline|got it|i understand|ok(ay)?\b|[×✕✖x]\s*$)/i;
+  const anyOf = (...patterns) => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
+  const POPUP_NAMES = anyOf(
+    /modal|dialog|pop-?(up|over)|drop-?down|sub-?menu|tooltip|toast|snack|drawer|off-?canvas|overlay|backdrop/,
+    /scrim|lightbox|flyout|picker|suggest|autocomplete|cookie|consent|loading|spinner/,
+    /(^|[\s_-])(open|opened|expanded|show)(\s|$)/,
+  );
+  const DISMISSES = anyOf(
+    /^\s*(close|dismiss|hide|accept|agree|allow|reject|decline|got it|i understand|ok(ay)?\b)/,
+    /^\s*[×✕✖x]\s*$/,
+  );
   const SLIDING = /carousel|slider|slideshow|swiper|slick|marquee|ticker|(^|\s)(ace_|cm-|CodeMirror|monaco-|leaflet-)/i;
   const PAGES = /prev|next|scroll|arrow|chevron|^\s*[<>‹›«»←→❮❯]\s*$/i;
   const UNFOLDS = /\b(more|expand|(show|see|view|read) (all|full)|continue reading)\b/i;
