@@ -16,14 +16,14 @@ from pathlib import Path
 
 from qaloop.core.findings import SEVERITIES, Finding
 from qaloop.core.tickets import Proof
-from qaloop.tracker.adding import add_ticket
-from qaloop.tracker.editing import Store
+from qaloop.tracker import schema
 from qaloop.tracker.search import Query
 from qaloop.tracker.tracker import Tracker
 from tests.support.tickets import finding, tracker_in
 
 SIZES = (1_000, 10_000)
-REPEATS = 31
+ORIGINALS = 100
+REPEATS = 21
 THINGS = ("save", "cancel", "menu", "search", "footer", "banner", "title", "price", "avatar", "filter")
 FAULTS = ("is cut off", "has no name", "is hard to read", "is hidden behind the footer", "does nothing")
 chance, serial = random.Random(6), count()
@@ -40,13 +40,13 @@ def bare(tracker: Tracker, statement: str) -> None:
 
 
 def median_ms(*works: Callable[[], object]) -> list[float]:
-    """In turns, so that each meets the same load."""
+    """CPU time, in turns. Waiting for the disk is the same for both: one commit for each write."""
     took: list[list[float]] = [[] for _ in works]
     for _ in range(REPEATS):
         for times, work in zip(took, works, strict=True):
-            began = time.perf_counter()
+            began = time.process_time()
             work()
-            times.append((time.perf_counter() - began) * 1000)
+            times.append((time.process_time() - began) * 1000)
     return [statistics.median(times) for times in took]
 
 
@@ -65,19 +65,39 @@ def measure(tracker: Tracker) -> None:
     }
     for name, works in cases.items():
         own, peer = median_ms(*works)
-        print(f"  {name:18} {own:7.1f} ms   {own / peer:5.1f} × bare SQLite")
+        print(f"  {name:18} {own:7.1f} ms of CPU   {own / peer:5.1f} × bare SQLite")
+
+
+def multiply(tracker: Tracker, size: int) -> None:
+    """Copies the rows of the first tickets: filing 10,000 one by one would take minutes."""
+    copied = {
+        schema.tickets: ("id", {}),
+        schema.ticket_words: ("rowid", {}),
+        schema.occurrences: ("ticket", {}),
+        schema.history: ("ticket", {"id": "NULL"}),
+        schema.fingerprints: ("ticket", {"digest": "digest || :shift"}),
+    }
+    with closing(sqlite3.connect(tracker.database.path)) as database, database:
+        for shift in range(database.execute("SELECT max(id) FROM tickets").fetchone()[0], size, ORIGINALS):
+            for table, (key, fresh) in copied.items():
+                columns = {each.name: f'"{each.name}"' for each in table.c}
+                values = columns | fresh | {key: f"{key} + :shift"}
+                database.execute(
+                    f"INSERT INTO {table.name} ({', '.join(columns.values())}) "
+                    f"SELECT {', '.join(values.values())} FROM {table.name} WHERE {key} <= :count",
+                    {"shift": shift, "count": min(ORIGINALS, size - shift)},
+                )
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         tracker = tracker_in(Path(folder))
         bare(tracker, "CREATE TABLE peer (title)")
+        for _ in range(ORIGINALS):
+            tracker.tickets.file(made_up(), Proof(3, 3), None)
         for size in SIZES:
-            lacking = size - sum(tracker.search.counts().values())
-            with Store(tracker.database, tracker.database.path.with_name("tickets")).editing() as edit:
-                for _ in range(lacking):
-                    add_ticket(edit, made_up(), Proof(3, 3))
-            print(f"{size:,} tickets")
+            multiply(tracker, size)
+            print(f"{sum(tracker.search.counts().values()):,} tickets")
             measure(tracker)
 
 

@@ -15,7 +15,6 @@ from qaloop.core.findings import Severity
 from qaloop.core.flow import load_flow
 from qaloop.core.project import find_state
 from qaloop.core.text import one_line
-from qaloop.core.tickets import Ticket
 from qaloop.tracker.tracker import Tracker
 from qaloop.tracker.triage import Done, Triage
 
@@ -60,7 +59,7 @@ def ticket(
         raise UsageError(f"--{next(iter(details), 'label')} goes only with `qaloop ticket new`. {USAGE}")
     tracker = Tracker(find_state(Path.cwd()))
     if action == "show":
-        _show([tracker.tickets.get(number) for number in numbers], as_json)
+        _show(tracker, numbers, as_json)
     elif action == "new":
         details |= {"flow": load_flow(flow)} if flow else {}
         _tell(tracker.triage.file(" ".join(rest), labels=label, **details), as_json)
@@ -121,12 +120,13 @@ def _act(triage: Triage, numbers: list[int], action: str, rest: list[str]) -> Do
     return with_text[action](numbers, text) if action in with_text else triage.comment(numbers, text)
 
 
-def _show(shown: list[Ticket], as_json: bool) -> None:
+def _show(tracker: Tracker, numbers: list[int], as_json: bool) -> None:
+    shown = [tracker.tickets.get(number) for number in numbers]
     if as_json:
         whole = [each.public() | each.model_dump(mode="json", include={"history"}) for each in shown]
         say_json(whole if len(whole) > 1 else whole[0])
     else:
-        say("\n\n\n".join(map(ticket_text, shown)))
+        say("\n\n\n".join(ticket_text(each, tracker.attempts.of_ticket(each.id)) for each in shown))
 
 
 def _tell(done: Done, as_json: bool) -> None:

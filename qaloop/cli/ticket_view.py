@@ -1,5 +1,8 @@
 """One ticket, for the terminal."""
 
+from collections.abc import Sequence
+
+from qaloop.core.attempts import Attempt
 from qaloop.core.text import counted, one_line
 from qaloop.core.tickets import Ticket
 
@@ -7,13 +10,13 @@ PAGES_SHOWN = 8
 HANG = "\n" + " " * 12
 
 
-def ticket_text(ticket: Ticket) -> str:
+def ticket_text(ticket: Ticket, attempts: Sequence[Attempt]) -> str:
     parts = (
         _heading(ticket),
         _facts(ticket),
         _steps(ticket),
         _evidence(ticket),
-        _fix(ticket),
+        _fix(attempts),
         _history(ticket),
     )
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
@@ -62,12 +65,19 @@ def _evidence(ticket: Ticket) -> list[str]:
     )
 
 
-def _fix(ticket: Ticket) -> list[str]:
-    if not ticket.receipt:
+def _fix(attempts: Sequence[Attempt]) -> list[str]:
+    if not attempts:
         return []
-    title = f"Fixed by {ticket.fix_commit} on {ticket.fix_branch}:" if ticket.fix_commit else "The last fix:"
-    checks = ticket.receipt.checks
-    return [title, *(f"  {'✓' if check.passed else '✗'} {check.name}. {check.observed}" for check in checks)]
+    last = attempts[-1]
+    checks = last.receipt.checks if last.receipt else ()
+    return _fields(
+        Last_fix=f"{last.outcome}: {last.reason or last.summary}",
+        Commit=last.commit and f"{last.commit} on {last.branch}",
+        Receipt="\n".join(f"{'✓' if each.passed else '✗'} {each.name}. {each.observed}" for each in checks),
+        Patch=last.patch_file,
+        Before=last.before,
+        After=last.after,
+    )
 
 
 def _history(ticket: Ticket) -> list[str]:

@@ -122,7 +122,7 @@ class Ticket(Record):
         if "stale" in self.flags:
             return "Its steps no longer apply. Close or dismiss it."
         if self.failed_fixes >= MOST_FAILED_FIXES:
-            return "Its fixes keep failing. Accept it to let a night try again."
+            return "Nights have stopped trying to fix it. Close or dismiss it, or accept it for another try."
         if self.confidence == "flaky":
             return f"It fails only sometimes. `qaloop fix {self.id}` tries a fix all the same."
         if self.accepted:

@@ -23,14 +23,14 @@ async def examine(stage: Stage, group: Sequence[Finding]) -> list[Trial]:
     shrunk = [await minimiser.minimise(finding) for finding in group]
     trials = await prove(stage, [each.finding for each in shrunk])
 
-    astray = {
-        at: finding for at, finding in enumerate(group) if _has_strayed(finding, shrunk[at], trials[at])
-    }
-    await _try_instead(stage, trials, astray)
-    unreachable = {
-        at: _resized_at_the_end(finding) for at, finding in enumerate(group) if _is_out_of_reach(trials[at])
-    }
-    await _try_instead(stage, trials, unreachable)
+    astray = [at for at, whole in enumerate(group) if _may_have_strayed(whole, shrunk[at], trials[at])]
+    for at, whole in zip(astray, await prove(stage, [group[at] for at in astray]), strict=True):
+        if whole.is_proved or not _fails_alike(shrunk[at], trials[at]):  # Else both are flaky.
+            trials[at] = whole
+    hidden = [at for at, trial in enumerate(trials) if _is_out_of_reach(trial)]
+    resized = await prove(stage, [_resized_at_the_end(group[at]) for at in hidden])
+    for at, trial in zip(hidden, resized, strict=True):
+        trials[at] = trial
 
     proved = [trial for trial in trials if trial.is_proved]
     by_walkers = [trial for trial in proved if trial.finding.walker]
@@ -44,19 +44,15 @@ async def examine(stage: Stage, group: Sequence[Finding]) -> list[Trial]:
     return trials
 
 
-async def _try_instead(stage: Stage, trials: list[Trial], others: dict[int, Finding]) -> None:
-    for at, trial in zip(others, await prove(stage, list(others.values())), strict=True):
-        trials[at] = trial
+def _may_have_strayed(whole: Finding, shrunk: Shrunk, trial: Trial) -> bool:
+    """Luck or haste may have misled the shrinking, unless the shorter flow fails alike every time."""
+    is_shorter = shrunk.finding.flow != whole.flow
+    return is_shorter and not trial.is_troubled and not (trial.is_proved and _fails_alike(shrunk, trial))
 
 
-def _has_strayed(whole: Finding, shrunk: Shrunk, trial: Trial) -> bool:
-    """Shrinking was misled, by luck or by its haste, unless the shorter flow fails alike every time."""
-    if shrunk.finding.flow == whole.flow or trial.is_troubled:
-        return False
-    is_alike = not shrunk.observed or any(
-        steady(each.observed) == steady(shrunk.observed) for each in trial.verdicts
-    )
-    return not (trial.is_proved and is_alike)
+def _fails_alike(shrunk: Shrunk, trial: Trial) -> bool:
+    seen = {steady(verdict.observed) for verdict in trial.verdicts}
+    return trial.holds and (not shrunk.observed or steady(shrunk.observed) in seen)
 
 
 def _is_out_of_reach(trial: Trial) -> bool:

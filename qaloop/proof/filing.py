@@ -105,22 +105,22 @@ class Filer:
         ticket = self._tickets.with_fingerprint(as_seen.fingerprint)
         ticket = ticket or self._tickets.with_fingerprint(finding.fingerprint)
         if not ticket:
-            filing = self._add(finding, self._proof(trial), same_as, _detail(trial))
-        elif self._needs_new_proof(ticket) and self._regress(ticket, finding, trial):
-            filing = Filing("filed", self._tickets.get(ticket.id), _detail(trial))
-        else:
-            if self._needs_new_proof(ticket):
-                self._tracker.lifecycle.prove(ticket.id, finding, self._proof(trial), self._night)
-            filing = Filing("known", self._tickets.seen_again(ticket.id, finding), _detail(trial))
-        if filing.ticket and as_seen.fingerprint != finding.fingerprint:
-            self._tickets.seen_again(filing.ticket.id, _known_by(finding, as_seen.fingerprint))
-        return filing
+            filing = self._add(finding, self._proof(trial), same_as, as_seen.fingerprint)
+            return replace(filing, detail=_detail(trial))
+        is_renewed = self._needs_new_proof(ticket)
+        is_reopened = is_renewed and self._regress(ticket, finding, trial)
+        if is_renewed and not is_reopened:
+            self._tracker.lifecycle.prove(ticket.id, finding, self._proof(trial), self._night)
+        ticket = self._tickets.seen_again(ticket.id, _known_by(finding, as_seen.fingerprint))
+        return Filing("filed" if is_reopened else "known", ticket, _detail(trial))
 
-    def _add(self, finding: Finding, proof: Proof, same_as: int | None, detail: str = "") -> Filing:
-        ticket, is_new = self._tickets.file(finding, proof, self._night, same_as)
-        if is_new and not same_as:
+    def _add(
+        self, finding: Finding, proof: Proof, same_as: int | None, alias: Fingerprint | None = None
+    ) -> Filing:
+        ticket, is_new = self._tickets.file(finding, proof, self._night, same_as, alias)
+        if is_new and not ticket.duplicate_of:
             self._stage.emit(TicketFiled(ticket=ticket.id, title=ticket.title, severity=ticket.severity))
-        return Filing("filed" if is_new else "known", ticket, detail)
+        return Filing("filed" if is_new else "known", ticket)
 
     def _regress(self, ticket: Ticket, finding: Finding, trial: Trial) -> bool:
         is_reopened = self._tracker.lifecycle.regress(ticket.id, finding, self._proof(trial), self._night)

@@ -35,12 +35,17 @@ class Tickets:
         return next(iter(self._where(tickets.c.id.in_(number))), None)
 
     def file(
-        self, finding: Finding, proof: Proof, night: int | None, same_as: int | None = None
+        self,
+        finding: Finding,
+        proof: Proof,
+        night: int | None,
+        same_as: int | None = None,
+        alias: Fingerprint | None = None,
     ) -> tuple[Ticket, bool]:
         """The ticket, and whether it is new. Filing a known fault again only adds its occurrence.
 
         `same_as` is a model's word that it repeats that ticket: it is filed as a duplicate, with its own
-        flow, and a person can undo that.
+        flow, and a person can undo that. It is known by `alias` too.
         """
         with self._store.editing(night=night) as edit:
             if known := adding.number_of(edit, finding.fingerprint):
@@ -48,8 +53,11 @@ class Tickets:
                 return edit.get(known), False
             original = edit.get(same_as) if same_as else None
             number = adding.add_ticket(edit, finding, proof)
-            if original:
-                edit.actor, of = "model", original.duplicate_of or original.id
+            adding.add_fingerprint(edit, number, alias or finding.fingerprint)
+            while original and original.duplicate_of:
+                original = edit.get(original.duplicate_of)
+            if original and original.state != "closed":  # Behind a closed ticket, nobody would see it fail.
+                edit.actor, of = "model", original.id
                 edit.change(number, "duplicate", f"Same as #{of}.", state="duplicate", duplicate_of=of)
             return edit.get(number), True
 

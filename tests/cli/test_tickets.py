@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from qaloop.cli.main import main
+from qaloop.core.attempts import AttemptFacts, Work
 from tests.support.command_line import Ran, qaloop
 from tests.support.tickets import RECEIPT, file_ticket, tracker_in
 
@@ -84,6 +85,14 @@ def test_each_action_reaches_the_ticket_and_shows_in_its_history(run, tracker):
     for line in ("rejected: Too broad", '"404 on Tuesday"', "Same as #2.", "Dismissed: By design (undone)"):
         assert line in history
     assert "duplicate of #2" in run("ticket", 3).out
+
+
+def test_a_patch_that_waits_for_a_person_is_shown_with_its_ticket(run, tracker):
+    facts = AttemptFacts(ticket=3, outcome="proposed", reason="Only a person can judge it.", receipt=RECEIPT)
+    attempt = tracker.attempts.record(facts, Work(patch="A patch"))
+    shown = run("ticket", 3).out
+    for line in ("proposed: Only a person", "✓ The gate exits 0", str(attempt.patch_file)):
+        assert line in shown
 
 
 def test_a_person_files_a_ticket_with_a_flow(run, tmp_path):

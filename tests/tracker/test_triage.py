@@ -87,6 +87,11 @@ def test_a_duplicate_that_a_model_named_keeps_its_flow_and_can_be_undone(tracker
     assert triage.undo([ticket.id]).tickets[0].state == "open"
 
 
+def test_a_model_cannot_hide_a_failure_behind_a_closed_ticket(tracker, triage):
+    triage.close([1])
+    assert tracker.tickets.file(finding("Four"), Proof(3, 3), None, same_as=1)[0].state == "open"
+
+
 def test_a_person_can_file_a_ticket_and_withdraw_it(tracker):
     [ticket] = tracker.triage.file("The logo is\nblurry \x1b[31m", url="/about").tickets
     assert (ticket.title, ticket.confidence, ticket.accepted) == ("The logo is blurry", "opinion", True)
