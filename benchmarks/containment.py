@@ -54,7 +54,7 @@ async def main(folder):
             sandboxes[sandbox.setting.containment.level] = sandbox
         if len(sandboxes) < 2:
             raise SystemExit("This needs a working bubblewrap.")
-        for work, times in ((request, 300), (command, 20), (restart, 15), (first_start, 15)):
+        for work, times in ((request, 300), (command, 15), (restart, 9), (first_start, 9)):
             taken = {level: [] for level in sandboxes}
             for _ in range(times):
                 for level, sandbox in sandboxes.items():  # In turn, so that both meet the same load.
@@ -62,7 +62,8 @@ async def main(folder):
                     await work(sandbox)
                     taken[level].append(1000 * (time.perf_counter() - began))
             contained, tracked = (statistics.median(taken[level]) for level in ("contained", "tracked"))
-            print(f"{work.__name__:<12}{contained:8.1f} ms contained {tracked:8.1f} ms tracked {contained / tracked:6.2f}x")
+            both = f"{contained:8.1f} ms contained {tracked:8.1f} ms tracked"
+            print(f"{work.__name__:<12}{both} {contained / tracked:6.2f}x")
 
 
 with tempfile.TemporaryDirectory() as name:
