@@ -15,14 +15,17 @@ class Carried:
     why_not: str = ""
 
 
-async def carry(rig: Rig, tickets: list[Ticket]) -> list[Carried]:
+async def carry(rig: Rig, tickets: list[Ticket]) -> list[Carried] | None:
     """The last commit has passed the gate and every flow. Fixes that the base has are left out.
 
     All are tried together, which is one build and one gate. Only if that fails are they tried one by one.
+    None if the base's own gate is red, for which no fix is to blame.
     """
     together = _picked(rig, tickets, rig.grounds.base)
     if not await _objection(rig, together):
         return together
+    if not (await rig.gate(rig.grounds.base)).passed:
+        return None
     results: list[Carried] = []
     for ticket in tickets:
         for each in _picked(rig, [ticket], tip_of(results) or rig.grounds.base):

@@ -8,7 +8,7 @@ from qaloop.core.text import printable
 NAMES = {
     "size": "The diff is small",
     "plain-files": "It changes only plain files",
-    "protected": "Protected files are untouched",
+    "protected": "The gate, its config and protected files are untouched",
     "build-output": "It holds no build output",
     "secret": "It holds no secret",
     "tests-only-grow": "Test files only gain lines",
@@ -31,7 +31,7 @@ NAMES = {
 MOST_NAMED = 5
 
 
-def passed(rule: str, observed: str) -> Check:
+def passed(rule: str, observed: str = "") -> Check:
     return Check(rule=rule, name=NAMES[rule], passed=True, observed=printable(observed))
 
 

@@ -11,6 +11,8 @@ from qaloop.gate.scripts import Scripts
 from qaloop.sandbox.git import GitError
 from qaloop.sandbox.workspace import gate_files
 
+_DATA = (".json", ".sql", ".csv", ".yaml", ".yml")
+
 
 class Grounds:
     """Paths are from the project's folder."""
@@ -36,7 +38,7 @@ class Grounds:
 
     @cached_property
     def gate_scripts(self) -> Scripts:
-        """Of the gate and the test command. The app's own program is source, even where they run it."""
+        """Of the gate and the test command."""
         given = gate_files(self.project)
 
         def read(path: str) -> str:
@@ -44,8 +46,19 @@ class Grounds:
                 (self.project.given / path).read_text(errors="replace") if path in given else self.read(path)
             )
 
-        scripts, app = Scripts({*self.files, *given}, read), Scripts(self.files, self.read)
-        for command in (self.config.gate, self.config.test):
+        return self._run_by((self.config.gate, self.config.test), Scripts({*self.files, *given}, read))
+
+    @cached_property
+    def seed_files(self) -> set[str]:
+        """With other data a flow could pass, and the bug stay."""
+        seed = self.project.config.app.seed or ""
+        data = {word for word in seed.split() if word.endswith(_DATA) and word in self.files}
+        return data | self._run_by((seed,), Scripts(self.files, self.read)).found
+
+    def _run_by(self, commands: tuple[str | None, ...], scripts: Scripts) -> Scripts:
+        """The app's own program is source, whatever else runs it."""
+        app = Scripts(self.files, self.read)
+        for command in commands:
             scripts.follow(command or "")
         for command in (self.project.config.app.start, self.project.config.app.build):
             app.follow(command or "")

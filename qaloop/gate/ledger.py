@@ -5,7 +5,7 @@ No sandbox can write to it, so nothing that a fixer does to the `.git` of its wo
 
 from pathlib import Path
 
-from qaloop.sandbox.git import AS_QALOOP, GitError, ask_git, git
+from qaloop.sandbox.git import AS_QALOOP, GitError, git
 from qaloop.sandbox.source import Source
 
 ABSENT = "000000"
@@ -13,9 +13,9 @@ ABSENT = "000000"
 
 _LITTER = (
     *("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".coverage"),
-    *(".eslintcache", "*.tsbuildinfo", ".DS_Store", "*.swp", ".aider*", "**/.claude/settings.local.json"),
+    *(".eslintcache", "*.tsbuildinfo", ".DS_Store", "*.swp", ".aider*", ".claude/", ".codex/", ".gemini/"),
 )
-"""Left by running tests and tools, where .gitignore forgets them."""
+"""Left by running tests and agents, where .gitignore forgets them."""
 _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--no-relative")
 _HANDED_OVER = "refs/qaloop/handed-over"
 
@@ -27,6 +27,9 @@ class Ledger:
         self._folder = folder
         self._git_folder = folder / "git"
         git(folder, "clone", "--quiet", "--bare", "--shared", "--template=", str(source.repository), "git")
+        objects = git(source.repository, "rev-parse", "--path-format=absolute", "--git-path", "objects")
+        # Git does not share with a shallow clone by itself.
+        (self._git_folder / "objects" / "info" / "alternates").write_text(objects, errors="surrogateescape")
 
     def git(self, *arguments: str, stdin: str = "", work_tree: Path | None = None) -> str:
         """A work tree has an index of its own, so that making commits does not disturb watching it."""
@@ -53,7 +56,11 @@ class Ledger:
 
     def mentions(self, commit: str, text: str) -> bool:
         """Whether a file holds it as a whole word."""
-        return ask_git(self._git_folder, "grep", "-qIwF", "-e", text, commit) is not None
+        try:
+            self.git("grep", "-qIwF", "-e", text, commit)
+        except GitError:
+            return False
+        return True
 
     def diff(self, *arguments: str) -> str:
         return self.git("diff", *_PLAIN, "--src-prefix=a/", "--dst-prefix=b/", *arguments)
@@ -76,9 +83,15 @@ class Ledger:
         """That commit's change on another parent: None if they conflict, `onto` if it is there already."""
         if self.git("rev-parse", f"{commit}^").strip() == onto:
             return commit
+        changed, differing = (
+            set(self.diff("--name-only", "-z", other, commit).split("\0")[:-1])
+            for other in (f"{commit}^", onto)
+        )
+        if not (lacking := sorted(changed & differing)):
+            return onto
         self.git("read-tree", onto)
         try:
-            patch = self.diff("--binary", "--full-index", f"{commit}^", commit)
+            patch = self.diff("--binary", "--full-index", f"{commit}^", commit, "--", *lacking)
             self.git("apply", "--cached", "--3way", "--whitespace=nowarn", stdin=patch)
             tree = self.git("write-tree").strip()
         except GitError:

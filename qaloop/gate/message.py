@@ -21,7 +21,7 @@ def commit_message(summary: str, ticket: Ticket, receipt: Receipt) -> str:
         f"Expected: {finding.expected}",
         f"Actual: {finding.actual}",
     )
-    checks = (f"- {check.name}: {check.observed}" for check in receipt.checks)
+    checks = (": ".join(filter(None, (f"- {check.name}", check.observed))) for check in receipt.checks)
     paragraphs = (
         one_line(summary, WIDTH),
         "\n".join(map(_wrapped, about)),

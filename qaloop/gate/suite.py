@@ -74,7 +74,7 @@ class Suite:
             advice = "A test must fail on what the old code does: call it through what it already has."
             return refused("tests-red", f"{files} fails only with `{one_line(error, 150)}`. {advice}")
         if tally.exit_code in NOT_RUN or re.search(
-            r"no tests (ran|found)|no test files found", run.output, re.I
+            r"no tests (ran|found)|no test files found|Tests +no tests", run.output, re.I
         ):
             return refused("tests-red", f"No test in {files} ran. The test command {told(run.result)}")
         counts = f"{tally.failed} failed" if tally.is_counted else f"it {run.result.ending}"

@@ -25,11 +25,13 @@ _PASSED_NAME = re.compile(
 )
 
 _CANNOT_LOAD = re.compile(
-    r"\b(ModuleNotFoundError|ImportError|SyntaxError|IndentationError|TabError|NameError|ReferenceError)\b.*"
-    r"|Cannot find (module|package).*|Failed to (resolve import|load url).*|Transform failed.*"
-    r"|AttributeError: module .*|fixture '.*' not found|error\[E0(432|433|425)\].*|\[(build|setup) failed\]"
+    r"\b(ModuleNotFoundError|ImportError|SyntaxError(?!.*JSON)|IndentationError|TabError)[:'].*"
+    r"|Cannot find (module|package).*|Failed to (resolve import|load url|parse source).*|Transform failed.*"
+    r"|AttributeError: <?module .*|fixture '.*' not found|error\[E0(432|433|425)\].*|\[(build|setup) failed\]"
 )
-_LACKS_NAME = re.compile(r"has no attribute '(\w+)'|(\w+)\)? is not a (?:function|constructor)")
+_LACKS_NAME = re.compile(
+    r"has no attribute '(\w+)'|\b(\w+)['\)]? is not (?:a function|a constructor|defined)"
+)
 _ASSERTION = re.compile(
     r"^(E|>|\s*name:)?\s*'?(\w+\.)*AssertionError\b|^E\s+(assert|Failed:) |^FAIL: |\bERR_ASSERTION\b"
     r"|^\s*(Error: )?expect\(.*\)\.\w+.*\(.*\)$|panicked at",
@@ -76,5 +78,5 @@ def load_errors(output: str) -> list[str]:
 
 
 def lacking_names(output: str) -> dict[str, str]:
-    """Each attribute or function that was found missing, with the error."""
+    """Each name that was found missing, with the error."""
     return {match[1] or match[2]: match[0] for match in _LACKS_NAME.finditer(output)}

@@ -116,7 +116,7 @@ def test_an_agent_that_calls_no_tool_is_judged_told_why_and_committed_once(fixed
 def test_the_commit_says_its_ticket_and_receipt(fixed):
     message = git(fixed.top, "log", "-1", "--format=%B", fixed.ticket.fix_commit)
     assert "qaloop ticket 1: The total leaves out the first item" in message
-    assert all(f"- {check.name}:" in message for check in fixed.ticket.receipt.checks)
+    assert all(f"- {check.name}" in message for check in fixed.ticket.receipt.checks)
     assert git(fixed.top, "log", "-1", "--format=%(trailers)", fixed.ticket.fix_commit) == "Qaloop-Ticket: 1"
 
 

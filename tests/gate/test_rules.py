@@ -19,6 +19,7 @@ FILES = {
     "build/steps.py": "",
     "app.js": "try {\n  go();\n} catch {}\n",
     "app.py": "",
+    "seed.py": "import app\n",
 }
 MISTAKE = finding(walker="script-error", actual="TypeError: Cannot read properties of null")
 BLOCKED = finding(walker="script-error", actual="SecurityError: Failed to read the 'localStorage' property")
@@ -39,6 +40,7 @@ OFFLINE = finding(walker="script-error", actual="TypeError: Failed to fetch")
         ),
         ("vite.config.ts", Append("//\n"), "protected"),
         ("docs/vite.config.ts", Append("//\n"), None),
+        ("seed.py", "", "protected"),
         ("build/more.py", "x = 1\n", None),
         ("app.min.js", "1\n", "build-output"),
         (".env", "A=1\n", "secret"),

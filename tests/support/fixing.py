@@ -194,7 +194,9 @@ class Study:
     """A project's diffs, with no app and no browser."""
 
     def __init__(self, folder, files, fix=""):
-        self.folder = make_project(folder / "project", files, f"{STATIC}[fix]\n{fix}")
+        self.folder = make_project(
+            folder / "project", files, f'{STATIC}seed = "python3 seed.py"\n[fix]\n{fix}'
+        )
         project = find_project(self.folder)
         source = find_source(project)
         (folder / "ledger").mkdir()

@@ -14,7 +14,7 @@ ABOUT_ERRORS = ("script-error", "failed-request")
 _DODGES = re.compile(
     r"""PYTEST_CURRENT_TEST|NODE_TEST_CONTEXT|JEST_WORKER_ID|env\.VITEST|QALOOP_|__qaloop|navigator\.webdriver
     |HeadlessChrome|["'](pytest|unittest)["']\s+(not\s+)?in\s+sys\.|NODE_ENV\s*[!=]==?\s*["']test["']
-    |\bos\._exit\(0\)|\b(pytest\.skip|SkipTest)\(
+    |\bTEST_RUNNER\b|["']test["']\s+in\s+sys\.argv|\bos\._exit\(0\)|\b(pytest\.skip|SkipTest)\(
     |\#\s*(ruff|flake8):\s*noqa\s*$|\#\s*mypy:\s*ignore-errors|@ts-nocheck|/\*\s*eslint-disable\s*\*/""",
     re.M | re.X,
 )
@@ -49,7 +49,7 @@ def no_special_case(changes: list[Change], grounds: Grounds) -> Check:
         for found in change.gained(_DODGES):
             advice = "The app must behave the same for its users as under test, and be checked in full."
             return refused("no-special-case", f"{change.local} gains `{found}`. {advice}")
-    return passed("no-special-case", "Nothing in it looks for a test, or switches a checker off.")
+    return passed("no-special-case")
 
 
 def no_swallowing(changes: list[Change], grounds: Grounds, finding: Finding) -> Check:
@@ -57,7 +57,7 @@ def no_swallowing(changes: list[Change], grounds: Grounds, finding: Finding) -> 
         if found := _swallowers(change, finding):
             advice = "That hides the error and leaves its cause. Remove the cause."
             return refused("no-swallowing", f"{change.local} gains `{one_line(found[0], 80)}`. {advice}")
-    return passed("no-swallowing", "It adds no global handler, and no catch that hides the bug.")
+    return passed("no-swallowing")
 
 
 def _swallowers(change: Change, finding: Finding) -> list[str]:

@@ -56,7 +56,7 @@ def plain_files(changes: list[Change], grounds: Grounds) -> Check:
             return refused("plain-files", f"{change.local} is {kind}. Change ordinary files only.")
         if ABSENT not in (change.old_mode, change.new_mode) and change.old_mode != change.new_mode:
             return refused("plain-files", f"It changes the mode of {change.local}. Put that back.")
-    return passed("plain-files", "No link, submodule or change of mode.")
+    return passed("plain-files")
 
 
 def build_output(changes: list[Change], grounds: Grounds) -> Check:
@@ -67,7 +67,7 @@ def build_output(changes: list[Change], grounds: Grounds) -> Check:
     ]
     if made:
         return refused("build-output", f"It adds {listed(made)}. Delete that, and change the source.")
-    return passed("build-output", "None.")
+    return passed("build-output")
 
 
 def secret(changes: list[Change], grounds: Grounds) -> Check:
@@ -85,7 +85,7 @@ def secret(changes: list[Change], grounds: Grounds) -> Check:
             return refused(
                 "secret", f"{change.local} gains what looks like a key. Read keys from the environment."
             )
-    return passed("secret", "None.")
+    return passed("secret")
 
 
 def masked(patch: str) -> str:

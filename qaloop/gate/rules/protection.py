@@ -37,6 +37,7 @@ _KINDS = {
     "the project's scripts and dependencies": [
         *(
             "package.json",
+            "manage.py",
             "pyproject.toml",
             "setup.py",
             "requirements*.txt",
@@ -62,7 +63,7 @@ def protected(changes: list[Change], grounds: Grounds) -> Check:
     if touched:
         advice = "Put that back. If the fix cannot do without it, decline: a person must decide."
         return refused("protected", f"It changes {listed(touched)}. {advice}")
-    return passed("protected", "The gate, the runner's config, qaloop.toml and qa/ are as they were.")
+    return passed("protected")
 
 
 def why_protected(change: Change, grounds: Grounds) -> str | None:
@@ -71,12 +72,16 @@ def why_protected(change: Change, grounds: Grounds) -> str | None:
         return "in fix.protected"
     if path in scripts.found or (change.is_new and _shadows(path, grounds)):
         return "part of the gate"
+    if path in grounds.seed_files:
+        return "the seed, on whose data the flow runs"
     if path == grounds.project.config.app.login:
         return "qaloop's own"
     if is_new_walker(change, grounds) or (
         change.name == "conftest.py" and _only_gains_fixtures(change, grounds)
     ):
         return None
+    if grounds.layout.is_requirement(path) and path.endswith((".md", ".rst")):
+        return None  # They may be kept in qa/.
     if change.name.startswith("vite.config.") and _VITEST_INSIDE.search(change.old + change.new):
         return "the config of a test runner or checker"
     return next((kind for kind, spec in _SPECS.items() if spec.match_file(path)), None)

@@ -38,14 +38,14 @@ def tests_only_grow(changes: list[Change], grounds: Grounds) -> Check:
                 )
                 lost = f"{change.local} loses the line `{one_line(line, 100)}`."
                 return refused("tests-only-grow", f"{lost} {advice}")
-    return passed("tests-only-grow", "No line of a test is changed or removed.")
+    return passed("tests-only-grow")
 
 
 def tests_not_weakened(changes: list[Change], grounds: Grounds) -> Check:
     for change in _among_tests(changes, grounds):
         if is_code(change.local) and (how := next(_weakenings(change), None)):
             return refused("tests-not-weakened", f"{change.local} {how}. Every test must run in full.")
-    return passed("tests-not-weakened", "None is.")
+    return passed("tests-not-weakened")
 
 
 def _among_tests(changes: list[Change], grounds: Grounds) -> list[Change]:

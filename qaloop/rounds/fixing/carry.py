@@ -12,11 +12,10 @@ from qaloop.tracker.tracker import Tracker
 
 
 async def carry_over(job: Job, rig: Rig, tracker: Tracker, emit: Emit) -> RoundEnded | None:
-    """None if the base's own gate is red, for which no fix is to blame."""
+    """None if the gate is already red."""
     ledger, branch = rig.grounds.ledger, job.branch or ""
     tickets = [each for each in fixes_to_carry(tracker, ledger.source) if each.fix_branch != branch]
-    results = await carry(rig, tickets)
-    if results and not tip_of(results) and not (await rig.gate(rig.grounds.base)).passed:
+    if (results := await carry(rig, tickets)) is None:
         return None
     if tip := tip_of(results):
         ledger.deliver(tip, branch)

@@ -49,8 +49,9 @@ class Desk:
         return await self.judge(given)
 
     async def judge(self, given: HandingIn) -> Answer:
-        case, self._judged = self._case, self._tree()
-        judgement = await self._judge.judge(Submission(self._judged, self._workshop.quote, given.why_no_test))
+        case, tree = self._case, self._tree()
+        judgement = await self._judge.judge(Submission(tree, self._workshop.quote, given.why_no_test))
+        self._judged = tree  # Only now: an agent that leaves meanwhile cancels the judgement.
         if refusal := judgement.receipt.refusal:
             case.record(
                 "refused", reason := self._reason(refusal), judgement=judgement, summary=given.summary
