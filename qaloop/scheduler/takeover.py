@@ -73,14 +73,16 @@ def close_if_overdue(project: Project, tracker: Tracker) -> Night | None:
 
 
 def _take(presence: Presence, project: Project) -> None:
-    """Waits for a holder that is only starting up or clearing away."""
-    end = time.monotonic() + 2 * HUNG_SECONDS
+    """Only a new beat proves a running night: the holder may be dying, starting up or clearing away."""
+    began = time.monotonic()
     while not presence.try_to_hold():
         holder, beat = presence.holder(), presence.last_beat()
         if holder and presence.is_hung():
             with suppress(psutil.Error):
                 holder.kill()
-        elif (holder and beat and beat.night) or time.monotonic() > end:
+        elif (
+            holder and beat and beat.night and beat.uptime > began
+        ) or time.monotonic() > began + 2 * HUNG_SECONDS:
             raise AlreadyRunning(
                 f"A night is already running in {project.root}. "
                 "See `qaloop status`, or end it with `qaloop stop`."
