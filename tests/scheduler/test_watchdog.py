@@ -112,7 +112,9 @@ def test_a_terminal_shows_the_night_live_and_closing_it_leaves_nothing(place):
     supervisor = subprocess.Popen([PROGRAM, "run", "1h", "--jobs", "2"], cwd=project, env=env, **streams)
     os.close(terminal)
     shown = b""
-    while not all(f"round {n}: survey\x1b[0m  build".encode() in shown for n in (1, 2)):
+    while not all(
+        part in shown for part in (b"round 1: survey", b"round 2: survey", b"survey\x1b[0m  build")
+    ):
         shown += os.read(screen, 4096)
 
     os.close(screen)

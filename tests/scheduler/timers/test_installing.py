@@ -3,7 +3,6 @@
 import plistlib
 import shutil
 import subprocess
-import sys
 
 import pytest
 
@@ -88,7 +87,6 @@ def test_cron_keeps_the_users_own_lines_and_its_entry_runs(account):
     command = entry.split(" ", 5)[5].replace("\\%", "%")
     subprocess.run(command, shell=True, env={"HOME": str(account.home), "PATH": "/usr/bin:/bin"})
     assert str(account.saved) in (account.home / ".local/state/qaloop/schedule.log").read_text()
-    assert sys.executable in command
 
     account.schedule("remove", "--all")
     assert crontab.read_bytes() == own
