@@ -2,8 +2,8 @@
 
 import argparse
 import json
-import re
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -46,7 +46,7 @@ def night(folder: Path, length: str, is_wanted: Callable[[Ticket], bool]) -> lis
             subprocess.run([QALOOP, "stop"], cwd=folder, stdout=log, stderr=log)
         running.wait()
     print(
-        f"{folder.name}: {len(tickets.in_states())} tickets in {seconds:.0f} s, at a load of {os.getloadavg()[1]:.1f}",
+        f"{folder.name}: {len(tickets.in_states())} tickets, {seconds:.0f} s, load {os.getloadavg()[1]:.0f}",
         flush=True,
     )
     return tickets.in_states()

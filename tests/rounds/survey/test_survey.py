@@ -1,0 +1,117 @@
+from datetime import timedelta
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from qaloop.core.events import ignore
+from qaloop.core.map import REASONS
+from qaloop.core.plugins import plugin_names
+from qaloop.core.project import find_project
+from qaloop.core.record import now
+from qaloop.rounds import survey
+from qaloop.rounds.job import Job
+from qaloop.sandbox.workspace import open_workspace
+from qaloop.tracker.tracker import Tracker
+from tests.support.projects import make_project
+from tests.support.site import HEAD
+
+pytestmark = pytest.mark.xdist_group("survey")
+
+SHOP = """
+[app]
+start = "python3 shop.py {data} {port}"
+url = "http://127.0.0.1:{port}/"
+login = "qa/login.json"
+"""
+
+
+def only(*walkers):
+    """The sweep has tests of its own, and would take most of the time."""
+    return "".join(
+        f'[[walkers.silence]]\nwalker = "{w}"\n' for w in plugin_names("walker") if w not in walkers
+    )
+
+
+async def surveyed(project):
+    tracker, limit = Tracker(project), timedelta(hours=1)
+    night = tracker.nights.begin(now() + limit, None, None)
+    with open_workspace(project) as workspace:
+        when = {"night": night.id, "number": 1, "deadline": night.deadline, "limit": limit}
+        job = Job(kind="survey", workspace=workspace, commit=None, branch=None, budget_usd=0, **when)
+        ended = await survey.run(job, ignore)
+    titles = [screen.title for screen in tracker.map.screens()]
+    return SimpleNamespace(ended=ended, map=tracker.map, titles=titles, tickets=tracker.tickets.in_states())
+
+
+async def attached(folder, site, *walkers, allow_writes=False):
+    (folder / "qaloop.toml").write_text(f'[app]\nurl = "{site.url}"\n' + only(*walkers))
+    return await surveyed(find_project(folder, allow_writes=allow_writes))
+
+
+@pytest.fixture(scope="module")
+async def shop(tmp_path_factory):
+    files = {
+        "shop.py": Path(__file__).with_name("shop.py").read_text(),
+        "qa/login.json": '{"steps": [{"do": "goto", "url": "/login"}]}',
+    }
+    return await surveyed(
+        find_project(make_project(tmp_path_factory.mktemp("shop"), files, SHOP + only("leaked-value")))
+    )
+
+
+def test_it_gets_through_a_menu_a_dialog_and_a_form(shop):
+    [invited] = {screen.route for screen in shop.map.screens() if screen.title == "Invited"}
+    assert [step.do for step in invited.steps] == ["goto", "click", "click", "type", "click"]
+
+
+def test_250_rows_lead_to_one_screen_although_an_earlier_link_logs_out(shop):
+    assert shop.titles.index("Bye") < shop.titles.index("Books")
+    assert (shop.titles.count("Books"), shop.titles.count("A book"), "Closed" in shop.titles) == (1, 1, False)
+
+
+def test_it_deletes_too_and_loses_nothing_by_it(shop):
+    assert ("Deleted" in shop.titles, shop.map.unreached()) == (True, [])
+
+
+def test_a_fault_behind_a_click_is_filed_with_that_click(shop):
+    [ticket] = shop.tickets
+    assert ticket.confidence == "proved"
+    assert [getattr(step, "do", "expect") for step in ticket.finding.flow.steps] == [
+        "goto",
+        "click",
+        "expect",
+    ]
+
+
+def test_it_says_when_it_has_covered_everything(shop):
+    assert shop.ended.is_final
+    assert shop.ended.summary.startswith(f"Covered everything within reach: {len(shop.titles)} screens")
+
+
+async def test_on_data_that_it_does_not_own_it_writes_nothing_and_blames_nothing_on_that(tmp_path, site):
+    site.pages["/"] = f"""{HEAD}<h1>Shop</h1><a href="/items/1/delete">Bin</a>
+        <button onclick="fetch('/like', {{method: 'POST'}}).catch(() => {{
+            this.after('Likes: NaN'); boom() }})">Like</button>"""
+
+    night = await attached(tmp_path, site, "leaked-value", "script-error", "dead-control", "broken-link")
+
+    assert ({path for _, path in site.requests} - {"/favicon.ico"}, night.tickets) == ({"/"}, [])
+    assert {each.label: each.reason for each in night.map.unreached()} == {
+        'the button "Like"': REASONS["blocked"],
+        'the link "Bin"': REASONS["unsafe"],
+    }
+
+
+async def test_it_follows_a_wizard_at_one_address_and_a_menu_that_only_phones_have(tmp_path, site):
+    site.pages["/"] = f"""{HEAD}<style>@media (min-width: 600px) {{ #burger {{ display: none }} }}</style>
+        <button id="burger" onclick="document.title = 'Menu'; drawer.hidden = false">Menu</button>
+        <div id="drawer" role="dialog" hidden>Hello</div><h1 id="step">Cart</h1>
+        <button onclick="step.innerText = document.title =
+            {{Cart: 'Address'}}[step.innerText] ?? 'Payment'">Next</button>
+        <button>Help</button>"""
+
+    night = await attached(tmp_path, site, "dead-control")
+
+    assert {"Address", "Payment", "Menu"} <= set(night.titles)
+    assert [ticket.title for ticket in night.tickets] == ['The button "Help" does nothing']
