@@ -35,4 +35,8 @@ async def _check(stage: Stage, opening: Goto) -> list[Finding]:
         # An error page says nothing about the page that was meant, and must not count as its pass.
         if signal.resource == "document" and signal.url == here and 400 <= (signal.status or 0) < 500:
             raise AppError(f"{opening.url} cannot be checked: it answered {signal.status}.")
-    return await look(stage, [opening], acting=True)
+    is_blank = not (await stage.driver.tree()).children
+    findings = await look(stage, [opening], acting=True)
+    if is_blank and not findings:
+        raise AppError(f"{opening.url} cannot be checked: it shows nothing to examine.")
+    return findings

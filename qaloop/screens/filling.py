@@ -6,6 +6,7 @@ from qaloop.core.steps import Action, Select, SetValue, Type
 from qaloop.drivers.protocol import Driver, Identity, Scriptable
 from qaloop.screens.controls import Control
 from qaloop.screens.values import Hint, value_for
+from qaloop.screens.words import destroys
 
 HINTS = Path(__file__).with_name("hints.js")
 PICKED = ("date", "time", "month", "week", "datetime-local", "color")
@@ -39,8 +40,8 @@ async def entry_for(driver: Driver, field: Control, is_awkward: bool = False) ->
 
 
 def choices_in(field: Control) -> list[str]:
-    """The options that are not chosen now."""
-    options = (node for node in field.node.walk() if node.role == "option")
+    """The options that are not chosen now, but for such as "Delete selected"."""
+    options = (node for node in field.node.walk() if node.role == "option" and not destroys(node.name))
     return [each.name for each in options if each.name and {"selected", "disabled"}.isdisjoint(each.states)]
 
 

@@ -45,14 +45,17 @@ async def operate(traveller: Traveller, driver: Driver, move: Move, view: View) 
     return control, identity
 
 
-async def fill(traveller: Traveller, driver: Driver, move: Move, view: View) -> None:
+async def fill(traveller: Traveller, driver: Driver, move: Move, view: View, can_undo: bool) -> None:
+    """What a field holds is replaced only if that can be undone: it may be the login's own address."""
     if not (form := next((each for each in forms_of(controls_of(view)) if each.key == move.control), None)):
         raise ActionError(f"{move.label} is gone.")
     refusals, last = 0, None
     for field in form.fields[:MOST_FIELDS]:
         route = traveller.route
         try:
-            if entry := await entry_for(driver, field, move.is_awkward):
+            if entry := await entry_for(
+                driver, field, move.is_awkward and (can_undo or not field.node.value)
+            ):
                 await traveller.step(entry)
                 last = getattr(entry, "target", None)
         except ActionError:

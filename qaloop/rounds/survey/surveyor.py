@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from qaloop.core.errors import ActionError, AppError, WriteBlocked
+from qaloop.core.errors import ActionError, AppError, BrowserError, WriteBlocked
 from qaloop.core.events import Progress
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
@@ -17,6 +17,9 @@ from qaloop.screens.view import View, read_view
 from qaloop.stage.stage import Stage
 from qaloop.tracker.tracker import Tracker
 from qaloop.walkers.behaviour.dead_control import is_meant_to_act
+
+FORM_REFUSED = (400, 422)
+"""Such an answer is the form again, with its messages."""
 
 
 class Surveyor:
@@ -60,16 +63,20 @@ class Surveyor:
         except (ActionError, WriteBlocked) as error:
             outcome = "blocked" if isinstance(error, WriteBlocked) else "failed"
             self._traveller.spoil()
+        except (AppError, BrowserError):  # If it was not this move's doing, the clean start fails too.
+            outcome = "failed"
+            self._traveller.spoil()
+            await self._stage.clean_start(move.route.condition)
         if move.is_unsafe and outcome == "done":
             self._traveller.spoil()
         await self._file(findings)
         self._map.moves.finish(move, outcome)
 
     async def _with_a_second_chance(self, move: Move) -> list[Finding]:
-        """An earlier move may have ended the login, or changed data, without any sign."""
+        """An earlier move may have ended the login, changed data or stopped the app, without any sign."""
         try:
             return await self._make(move)
-        except ActionError as error:
+        except (ActionError, AppError) as error:
             if self._traveller.is_fresh or "covered" in str(error):
                 raise
         self._traveller.spoil()
@@ -83,7 +90,7 @@ class Surveyor:
         await self._traveller.go(move.route)
         before, signals = await self._view(), len(self._driver.signals)
         if move.kind == "fill":
-            await making.fill(self._traveller, self._driver, move, before)
+            await making.fill(self._traveller, self._driver, move, before, self._stage.can_undo)
             return await self._arrive(move, before)
         control, identity = await making.operate(self._traveller, self._driver, move, before)
         after = await self._view()
@@ -115,8 +122,8 @@ class Surveyor:
     async def _arrive(self, by: Move | None, before: View | None, view: View | None = None) -> list[Finding]:
         view, route = view or await self._view(), self._traveller.route
         assert route is not None
-        is_a_page = any(spot.is_control or spot.node.role == "heading" for spot in view.spots)
-        if not self._error_status(view.url) and view.url.startswith("/") and (is_a_page or not by):
+        is_sound = self._error_status(view.url) in (None, *FORM_REFUSED)
+        if is_sound and "://" not in view.url and (_is_a_page(view) or not by):
             has_changed_things = await self._traveller.has_changed_things()
             self._screen = self._mapper.note(view, route, has_changed_things, by, before)
         return await self._walking.glance(route)
@@ -137,3 +144,8 @@ class Surveyor:
         return next(
             (each.status for each in pages if each.url == url.partition("#")[0] and each.status), None
         )
+
+
+def _is_a_page(view: View) -> bool:
+    """Rather than plain text or JSON."""
+    return bool(view.tree.name) or any(spot.is_control or spot.node.role == "heading" for spot in view.spots)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.core.steps import Click
+from qaloop.core.text import one_line
 from qaloop.drivers.protocol import Identity
 from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.places import address_of, changed_keys, is_in_page, patterns_among, place_of
@@ -18,7 +19,7 @@ from qaloop.walkers.wording import sentence
 PAGE = Script((Path(__file__).with_suffix(".js"),))
 MOST_ASKED = 60
 MOST_OF_ONE_PLACE = 8
-MOST_FOLLOWED = 5
+MOST_FOLLOWED = 10
 GONE = (404, 410)
 
 
@@ -58,6 +59,8 @@ async def _links(screen: Screen) -> dict[str, tuple[Control, str]]:
         if address := address_of(href, view.url, screen.app_url):
             found.setdefault(address.partition("#")[0], link)
     if screen.only:
+        names = {(await screen.driver.identify(each)).label.name for each in screen.only}
+        found = {key: link for key, link in found.items() if (one_line(link.node.name, 80) or None) in names}
         found = {address: link for address, link in found.items() if await _is_asked_about(screen, link)}
     patterns, copies, links = patterns_among(found), Counter[str](), {}
     for address, link in found.items():

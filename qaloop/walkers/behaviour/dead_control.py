@@ -108,7 +108,8 @@ async def _is_dead(screen: Screen, control: Control, identity: Identity) -> bool
 async def _shows_anything(driver: Driver, click: Click) -> bool:
     """A style sheet alone may open a menu on hover or focus, and only pixels tell of that."""
     before = await read_view(driver)
-    await driver.perform(Hover(target=click.target))
+    with suppress(ActionError):  # Not every driver has a pointer.
+        await driver.perform(Hover(target=click.target))
     if (await read_view(driver)).content != before.content:
         return True
     picture = await driver.screenshot()
