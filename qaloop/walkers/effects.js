@@ -2,7 +2,18 @@
 (() => {
   const { walk, elementsIn, shadowOf } = __qaloop;
   const EVERYTHING = { subtree: true, childList: true, attributes: true, characterData: true };
-  const EVENTS = ["toggle", "play", "pause", "volumechange", "copy", "cut", "reset", "invalid", "change", "fullscreenchange"];
+  const EVENTS = [
+    "toggle",
+    "play",
+    "pause",
+    "volumechange",
+    "copy",
+    "cut",
+    "reset",
+    "invalid",
+    "change",
+    "fullscreenchange",
+  ];
   const CALLS = [
     [window, "print open postMessage close scrollTo scrollBy scroll"],
     [Document.prototype, "execCommand"],
@@ -28,7 +39,10 @@
   ];
   let watch = null;
 
-  const valuesNow = () => JSON.stringify([...document.querySelectorAll("input, textarea, select")].map((each) => [each.value, each.checked]));
+  const valuesNow = () =>
+    JSON.stringify(
+      [...document.querySelectorAll("input, textarea, select")].map((each) => [each.value, each.checked]),
+    );
 
   // The watch begins with the gesture itself, so that aiming at a control is not taken for its effect.
   walk.watchEffects = (trigger) => {
@@ -41,7 +55,8 @@
       if (own.values !== null) return;
       own.values = valuesNow();
       const observer = new MutationObserver(note);
-      for (const root of [document, ...elementsIn(document).map(shadowOf).filter(Boolean)]) observer.observe(root, EVERYTHING);
+      for (const root of [document, ...elementsIn(document).map(shadowOf).filter(Boolean)])
+        observer.observe(root, EVERYTHING);
       ending.signal.addEventListener("abort", () => observer.disconnect());
       for (const type of EVENTS) listen(type, (event) => (type !== "change" || trigger !== "keydown") && note());
       for (const [owner, names] of CALLS) {

@@ -3,8 +3,13 @@ async (source) => {
   const { walk } = __qaloop;
   try {
     const { examined, faults } = await (0, eval)(source)();
-    const suspects = [...faults].map(({ element, kind = "fault", title, expected = "", actual = "", severity = "minor" }) =>
-      walk.suspectOf({ element, kind, template: walk.templateOf(element), facts: { title, expected, actual, severity } }, new Map()));
+    const suspects = [...faults].map(
+      ({ element, kind = "fault", title, expected = "", actual = "", severity = "minor" }) =>
+        walk.suspectOf(
+          { element, kind, template: walk.templateOf(element), facts: { title, expected, actual, severity } },
+          new Map(),
+        ),
+    );
     return { examined, suspects };
   } catch (error) {
     return { error: String(error) };

@@ -32,6 +32,7 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
             else:
                 emit(Progress(doing="waiting for what another survey finds"))
                 await asyncio.sleep(POLL_SECONDS)
+        await surveyor.end()
     tracker.map.forget_what_is_gone(job.night)
     return RoundEnded(outcome="done", summary=_summary(tracker.map, job.night), is_final=True)
 

@@ -30,6 +30,7 @@ class Surveyor:
         self._walking = Walking(stage, self._traveller, tracker.map, night)
         self._filer = Filer(stage, tracker, night)
         self._told: set[tuple[Fingerprint, str]] = set()
+        self._dropped: list[Finding] = []
         self._screen: str | None = None
 
     @property
@@ -71,6 +72,10 @@ class Surveyor:
             self._traveller.spoil()
         await self._file(findings)
         self._map.moves.finish(move, outcome)
+
+    async def end(self) -> None:
+        """A finding may have been dropped only because the machine was busy just then."""
+        await self._filer.file(self._dropped)
 
     async def _with_a_second_chance(self, move: Move) -> list[Finding]:
         """An earlier move may have ended the login, changed data or stopped the app, without any sign."""
@@ -130,11 +135,15 @@ class Surveyor:
 
     async def _file(self, findings: Sequence[Finding]) -> None:
         """Each fault once for each address."""
-        seen = {(each.fingerprint, each.url): each for each in reversed(findings)}
-        untold = [each for key, each in seen.items() if key not in self._told]
-        self._told |= set(seen)
-        if any(filing.was_replayed for filing in await self._filer.file(untold[::-1])):
-            self._traveller.spoil()
+        untold = []
+        for finding in findings:
+            if (finding.fingerprint, finding.url) not in self._told:
+                self._told.add((finding.fingerprint, finding.url))
+                untold.append(finding)
+        for finding, filing in zip(untold, await self._filer.file(untold), strict=True):
+            if filing.was_replayed:
+                self._traveller.spoil()
+                self._dropped += [finding] if filing.result == "dropped" else []
 
     async def _view(self) -> View:
         return await read_view(self._driver, self._map.moves.places())

@@ -5,7 +5,7 @@ __qaloop.walk.statusesOf = async (addresses) => {
   const statuses = {};
   const waiting = [...addresses];
   const work = async () => {
-    for (let address; (address = waiting.shift()); ) {
+    for (let address; (address = waiting.shift());) {
       const options = { headers: { Accept: "text/html,*/*" }, signal: AbortSignal.timeout(PATIENCE_MS) };
       const response = await fetch(location.origin + address, options).catch(() => null);
       statuses[address] = response?.status ?? 0;

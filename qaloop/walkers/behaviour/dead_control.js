@@ -7,11 +7,15 @@
   // A page with no script is a mock-up, or leaves everything to the browser.
   const isScripted = () =>
     elementsIn(document).some(
-      (each) => each.matches("script:not([type*=json])") || each.getAttributeNames().some((name) => name.startsWith("on")),
+      (each) =>
+        each.matches("script:not([type*=json])") || each.getAttributeNames().some((name) => name.startsWith("on")),
     );
   const isMarkedActive = (element) =>
     [element, element.parentElement].some(
-      (each, isParent) => each && (!isParent || each.children.length === 1) && (each.matches(CURRENT) || ACTIVE.test(each.getAttribute("class") ?? "")),
+      (each, isParent) =>
+        each &&
+        (!isParent || each.children.length === 1) &&
+        (each.matches(CURRENT) || ACTIVE.test(each.getAttribute("class") ?? "")),
     );
 
   walk.excuseOf = (id) => {
@@ -21,9 +25,16 @@
     if (!isScripted()) return "unscripted";
     if (isMarkedActive(element) || /not-allowed|help/.test(getComputedStyle(element).cursor)) return "active";
     if (anchor && (document.getElementById(anchor) || document.getElementsByName(anchor).length)) return "anchor";
-    if (element.matches("[aria-describedby], [draggable=true], [aria-roledescription], [type=reset], [type=file]")) return "other use";
-    if (__qaloop.listensFor(element, ["dblclick", "contextmenu", "mouseenter", "mouseover", "dragstart", "keydown"])) return "other use";
-    if (closest(element, (each) => each.matches("pre, code, figure, [class*=example], [class*=preview], [class*=demo]:not(body)"))) return "sample";
+    if (element.matches("[aria-describedby], [draggable=true], [aria-roledescription], [type=reset], [type=file]"))
+      return "other use";
+    if (__qaloop.listensFor(element, ["dblclick", "contextmenu", "mouseenter", "mouseover", "dragstart", "keydown"]))
+      return "other use";
+    if (
+      closest(element, (each) =>
+        each.matches("pre, code, figure, [class*=example], [class*=preview], [class*=demo]:not(body)"),
+      )
+    )
+      return "sample";
     return element.form && /submit|image/.test(element.type) ? "submits" : "";
   };
 })();

@@ -8,7 +8,9 @@ __qaloop.walk.spinners = () => {
   const LABELS = "a, nav, label, option, th, td, h1, h2, h3, h4, h5, h6, li";
 
   const turnsForEver = (element) =>
-    element.getAnimations({ subtree: true }).some((each) => each.playState === "running" && each.effect.getTiming().iterations === Infinity);
+    element
+      .getAnimations({ subtree: true })
+      .some((each) => each.playState === "running" && each.effect.getTiming().iterations === Infinity);
   const saysSo = (element) => {
     if (element.childElementCount || !WORDS.test(element.textContent.trim())) return false;
     return /[.…]$/.test(element.textContent.trim()) || !element.closest(LABELS);
@@ -18,18 +20,28 @@ __qaloop.walk.spinners = () => {
     const { left, top, right, bottom, width, height } = element.getBoundingClientRect();
     const isInWindow = right > 0 && bottom > 0 && left < innerWidth && top < innerHeight && width > 2 && height > 2;
     if (!isInWindow || !isVisible(element) || !element.checkVisibility({ opacityProperty: true })) return false;
-    const hit = element.getRootNode().elementFromPoint((left + right) / 2, Math.min((top + bottom) / 2, innerHeight - 1));
+    const hit = element
+      .getRootNode()
+      .elementFromPoint((left + right) / 2, Math.min((top + bottom) / 2, innerHeight - 1));
     return getComputedStyle(element).pointerEvents === "none" || __qaloop.holds(element, hit);
   };
 
   const all = elementsIn(document.body ?? document);
   const found = all.filter(
-    (each) => (each.matches(BUSY) || saysSo(each) || (isNamed(each) && turnsForEver(each))) &&
-      isInSight(each) && !closest(each, (outer) => outer.matches(SAMPLES)),
+    (each) =>
+      (each.matches(BUSY) || saysSo(each) || (isNamed(each) && turnsForEver(each))) &&
+      isInSight(each) &&
+      !closest(each, (outer) => outer.matches(SAMPLES)),
   );
   // A page that is about spinners shows them for good.
-  const isOnShow = [...document.querySelectorAll("title, h1, h2")].some((each) => /spinner|loader|skeleton|progress|style guide/i.test(each.textContent));
+  const isOnShow = [...document.querySelectorAll("title, h1, h2")].some((each) =>
+    /spinner|loader|skeleton|progress|style guide/i.test(each.textContent),
+  );
   const suspects = (isOnShow ? [] : found.slice(0, 1)).map((element) =>
-    walk.suspectOf({ element, kind: `endless ${walk.partOf(element)}`, template: walk.templateOf(element) }, new Map()));
+    walk.suspectOf(
+      { element, kind: `endless ${walk.partOf(element)}`, template: walk.templateOf(element) },
+      new Map(),
+    ),
+  );
   return { examined: all.length, suspects };
 };

@@ -3,19 +3,29 @@
   const { walk, elementOf, elementsIn, isVisible, closest, idOf } = __qaloop;
   const LINES = /^(text|search|email|url|tel|password|number)$/;
   const BUTTONS = "button, input[type=submit], input[type=button], input[type=image], [role=button]";
-  const CHOOSERS = "[list], [role=combobox], [aria-autocomplete], [aria-haspopup], [aria-controls], [readonly], :disabled";
+  const CHOOSERS =
+    "[list], [role=combobox], [aria-autocomplete], [aria-haspopup], [aria-controls], [readonly], :disabled";
   const MOST_FIELDS = 2;
   let trial = null;
 
   const nameOf = (button) => (button.innerText || button.value || button.ariaLabel || "").trim();
-  const isLine = (element) => element.localName === "input" && LINES.test(element.type) && !element.matches(CHOOSERS) && isVisible(element);
+  const isLine = (element) =>
+    element.localName === "input" && LINES.test(element.type) && !element.matches(CHOOSERS) && isVisible(element);
   // A login is a form to its user, with or without the element.
   const formOf = (field) =>
     field.form ??
     closest(field, (each) => each.matches("[role=form], [role=search], search")) ??
-    closest(field, (each) => each.querySelectorAll("input").length <= 4 && each.querySelector("[type=password]") && each.querySelector(BUTTONS));
+    closest(
+      field,
+      (each) =>
+        each.querySelectorAll("input").length <= 4 &&
+        each.querySelector("[type=password]") &&
+        each.querySelector(BUTTONS),
+    );
   const buttonsOf = (form) =>
-    [...new Set([...form.querySelectorAll(BUTTONS), ...(form.elements ?? [])])].filter((each) => each.matches(BUTTONS));
+    [...new Set([...form.querySelectorAll(BUTTONS), ...(form.elements ?? [])])].filter((each) =>
+      each.matches(BUTTONS),
+    );
   const isSubmit = (button) => button.type === "submit" || button.type === "image";
 
   walk.formsToEnter = (only, submitting) => {
@@ -24,7 +34,10 @@
     return [...forms].flatMap(([form, fields]) => {
       const buttons = buttonsOf(form);
       const named = buttons.filter((each) => isVisible(each) && new RegExp(submitting, "i").test(nameOf(each)));
-      const main = named.find(isSubmit) ?? buttons.find((each) => each.matches("[type=submit]") && isVisible(each)) ?? named.at(-1);
+      const main =
+        named.find(isSubmit) ??
+        buttons.find((each) => each.matches("[type=submit]") && isVisible(each)) ??
+        named.at(-1);
       const first = form.elements && buttons.find(isSubmit);
       const tried = fields.filter((field) => !only || only.includes(idOf(field))).slice(0, MOST_FIELDS);
       if (!main || !tried.length) return [];

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from qaloop.core.targets import Target
 from qaloop.walkers.in_page import Suspect, Wording, faults_of
 from qaloop.walkers.keyboard.tabbing import PAGE, does_focus_show, screen_stops, tab_to
-from qaloop.walkers.protocol import Screen, Walk, Walker
+from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
 from qaloop.walkers.wording import and_others
 
 MOST_TRIED = 3
@@ -24,8 +25,16 @@ async def walk(screen: Screen) -> Walk:
             ):
                 hidden += group[index:]
                 break
-    # The usual fix hides the element for good, and then only its place in the page still finds it.
-    return Walk(examined, await faults_of(replace(screen, names_culprits=False), hidden, _word))
+    selectors = {suspect.id: suspect.path for suspect in hidden}
+    return Walk(
+        examined, tuple(_by_selector(each, selectors) for each in await faults_of(screen, hidden, _word))
+    )
+
+
+def _by_selector(fault: Fault, selectors: dict[str, str]) -> Fault:
+    """The usual fix hides the element for good, which takes away its role and its name."""
+    first, *others = fault.culprits
+    return replace(fault, culprits=(replace(first, target=Target(css=selectors[first.id])), *others))
 
 
 async def _is_hidden(screen: Screen, suspect: Suspect) -> bool:

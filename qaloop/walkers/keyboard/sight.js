@@ -3,12 +3,15 @@
   const { walk, elementOf, closest, parentOf, holds } = __qaloop;
   const { shared, around, plain, widthOf, heightOf, templateOf, suspectOf, alphaOf } = walk;
   const SMALLEST = 2;
-  const CARETS = "textarea, input:not([type=checkbox], [type=radio], [type=range], [type=file], [type=color], " +
+  const CARETS =
+    "textarea, input:not([type=checkbox], [type=radio], [type=range], [type=file], [type=color], " +
     "[type=button], [type=submit], [type=reset], [type=image])";
 
   const isRoomy = (box) => widthOf(box) >= SMALLEST && heightOf(box) >= SMALLEST;
   const boxOf = (element) => {
-    const boxes = [element, ...element.querySelectorAll("*")].slice(0, 20).map((each) => plain(each.getBoundingClientRect()));
+    const boxes = [element, ...element.querySelectorAll("*")]
+      .slice(0, 20)
+      .map((each) => plain(each.getBoundingClientRect()));
     return isRoomy(boxes[0]) || !boxes.some(isRoomy) ? boxes[0] : around(boxes.filter(isRoomy));
   };
   const isInWindow = (box) => isRoomy(shared(box, { left: 0, top: 0, right: innerWidth, bottom: innerHeight }));
@@ -22,7 +25,8 @@
       const style = getComputedStyle(node);
       const own = plain(node.getBoundingClientRect());
       if (style.position !== "static" && escapes === "absolute") escapes = "";
-      const clips = node !== element && !escapes && style.overflow !== "visible" && !/^(inline|contents)$/.test(style.display);
+      const clips =
+        node !== element && !escapes && style.overflow !== "visible" && !/^(inline|contents)$/.test(style.display);
       const isClippedAway = /^rect\([01]px, [01]px/.test(style.clip) || /^inset\((50|100)%/.test(style.clipPath);
       if (style.opacity < 0.05 || isClippedAway || (clips && !isRoomy(shared(box, own)))) hider = node;
       else if (clips) box = shared(box, own);
@@ -37,16 +41,23 @@
     const top = element.getRootNode().elementFromPoint(x, y);
     return Boolean(top) && !holds(element, top) && !holds(top, element);
   };
-  const labelOf = (element) => [...(element.labels ?? [])].find((label) => label.checkVisibility() && !hiderOf(label));
+  const labelOf = (element) =>
+    [...(element.labels ?? [])].find((label) => label.checkVisibility() && !hiderOf(label));
   // An empty stop that catches the focus for a script, or the field behind an editor that draws itself.
   const isMachinery = (element) =>
     element.matches("div:empty:not([role], [aria-label]), span:empty:not([role], [aria-label])") ||
     (element.matches(CARETS) && !element.name && boxOf(element).right - boxOf(element).left < 10);
   const reveal = (element) => element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
 
-  const lastingSelector = (element) => {
-    const path = element.id && !/\d/.test(element.id) ? `#${CSS.escape(element.id)}` : "";
-    return path && document.querySelectorAll(path).length === 1 ? path : "";
+  // One that outlives changes elsewhere on the page. It may find the element's copies too.
+  const lastingSelector = (element, hider) => {
+    const isNamed = element.id && !/\d/.test(element.id);
+    const own = isNamed
+      ? `#${CSS.escape(element.id)}`
+      : hider === element
+        ? templateOf(element)
+        : `${templateOf(hider)} ${walk.partOf(element)}`;
+    return CSS.supports(`selector(${own})`) && element.matches(own) ? own : "";
   };
   walk.unseenStops = (only) => {
     const stops = walk.stopsOf(only);
@@ -55,9 +66,14 @@
       reveal(element);
       const hider = !isMachinery(element) && hiderOf(element);
       // A hidden checkbox is seen through its label, and a hidden file field through its button.
-      if (!hider || labelOf(element) || (hider === element && element.matches("input, select") && isInWindow(boxOf(element)))) return null;
+      if (
+        !hider ||
+        labelOf(element) ||
+        (hider === element && element.matches("input, select") && isInWindow(boxOf(element)))
+      )
+        return null;
       const suspect = suspectOf({ element, kind: "unseen", template: templateOf(hider) }, places);
-      return { ...suspect, path: lastingSelector(element) || suspect.path };
+      return { ...suspect, path: lastingSelector(element, hider) || suspect.path };
     });
     return { examined: stops.length, suspects };
   };
@@ -70,7 +86,10 @@
 
   const rulesIn = (sheet) => {
     try {
-      return [...sheet.cssRules].flatMap((rule) => [rule, ...(rule.styleSheet || rule.cssRules ? rulesIn(rule.styleSheet ?? rule) : [])]);
+      return [...sheet.cssRules].flatMap((rule) => [
+        rule,
+        ...(rule.styleSheet || rule.cssRules ? rulesIn(rule.styleSheet ?? rule) : []),
+      ]);
     } catch {
       return []; // A sheet from another origin.
     }
@@ -90,7 +109,10 @@
       const showsCaret = element.matches(CARETS) || element.isContentEditable;
       const isBehindLabel = element.labels?.length && (reveal(element), hiderOf(element));
       if (showsCaret || isMachinery(element) || (hasRing(element) && !isBehindLabel)) return null;
-      if (closest(element, (each) => each.matches("[role=tabpanel], dialog, [role=dialog], main, canvas")) === element) return null;
+      if (
+        closest(element, (each) => each.matches("[role=tabpanel], dialog, [role=dialog], main, canvas")) === element
+      )
+        return null;
       const rule = !isBehindLabel && rules.findLast(({ selectorText }) => element.matches(selectorText));
       const template = rule ? rule.selectorText.slice(0, 200) : templateOf(element);
       return suspectOf({ element, kind: "no-ring", template, facts: { copy: templateOf(element) } }, places);

@@ -9,7 +9,15 @@
 
   const swallowsTab = (element) =>
     !element.dispatchEvent(
-      new KeyboardEvent("keydown", { key: "Tab", code: "Tab", keyCode: 9, which: 9, bubbles: true, cancelable: true, composed: true }),
+      new KeyboardEvent("keydown", {
+        key: "Tab",
+        code: "Tab",
+        keyCode: 9,
+        which: 9,
+        bubbles: true,
+        cancelable: true,
+        composed: true,
+      }),
     );
   const coversThePage = (element) => {
     const { width, height } = element.getBoundingClientRect();
@@ -17,9 +25,13 @@
   };
   // A modal keeps the focus on purpose, with or without the role.
   const isInModal = (element) =>
-    closest(element, (each) =>
-      each.matches(LAYERS) || /modal|dialog|lightbox/i.test(each === document.body ? "" : `${each.id} ${each.className}`) ||
-      (coversThePage(each) && walk.stopsOf().some((stop) => !each.contains(stop))));
+    closest(
+      element,
+      (each) =>
+        each.matches(LAYERS) ||
+        /modal|dialog|lightbox/i.test(each === document.body ? "" : `${each.id} ${each.className}`) ||
+        (coversThePage(each) && walk.stopsOf().some((stop) => !each.contains(stop))),
+    );
 
   walk.meddlingStops = async (only) => {
     const stops = walk.stopsOf(only);
@@ -36,7 +48,9 @@
     listening.abort();
     const suspects = stops.filter((stop) => (only || meddling.has(stop)) && !isInModal(stop));
     const places = new Map();
-    const told = suspects.map((element) => walk.suspectOf({ element, kind: "trap", template: walk.templateOf(element) }, places));
+    const told = suspects.map((element) =>
+      walk.suspectOf({ element, kind: "trap", template: walk.templateOf(element) }, places),
+    );
     return { examined: stops.length, suspects: told };
   };
 
@@ -54,7 +68,8 @@
     ends.splice(0).forEach((end) => end.remove());
     hasLeft = false;
   };
-  walk.placeInTrap = () => (ends.length ? { at: hasLeft ? null : walk.focusedId(), isLink: focused()?.matches("a[href^='#']") } : null);
+  walk.placeInTrap = () =>
+    ends.length ? { at: hasLeft ? null : walk.focusedId(), isLink: focused()?.matches("a[href^='#']") } : null;
   walk.advisedKeys = () =>
     [...document.body.innerText.matchAll(KEYS)].map(([, held, key]) => {
       const modifier = { c: "Control", a: "Alt", s: "Shift" }[held[0].toLowerCase()];

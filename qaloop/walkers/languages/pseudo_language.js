@@ -15,7 +15,8 @@
       return [...grown].map((letter) => ACCENTED[PLAIN.indexOf(letter)] ?? letter).join("");
     });
   };
-  const mirrored = (text) => text.replace(/[a-z]/gi, (letter) => String.fromCharCode(ALEF + (letter.charCodeAt(0) % 26)));
+  const mirrored = (text) =>
+    text.replace(/[a-z]/gi, (letter) => String.fromCharCode(ALEF + (letter.charCodeAt(0) % 26)));
   const change = (owner, key, value) => {
     const old = owner[key];
     undoing.push(() => (owner[key] = old));
@@ -27,9 +28,15 @@
     if (language === "right-to-left") change(document.documentElement, "dir", "rtl");
     for (const element of elementsIn(document.body).concat(document.body)) {
       if (closest(element, (each) => each.matches(KEPT))) continue;
-      if (element.matches("input[type=submit], input[type=button]")) change(element, "value", translate(element.value));
-      for (const node of element.childNodes) if (node instanceof Text && node.data.trim()) change(node, "data", translate(node.data));
+      if (element.matches("input[type=submit], input[type=button]"))
+        change(element, "value", translate(element.value));
+      for (const node of element.childNodes)
+        if (node instanceof Text && node.data.trim()) change(node, "data", translate(node.data));
     }
   };
-  walk.speakPlainly = () => undoing.splice(0).reverse().forEach((undo) => undo());
+  walk.speakPlainly = () =>
+    undoing
+      .splice(0)
+      .reverse()
+      .forEach((undo) => undo());
 })();
