@@ -24,7 +24,7 @@ def states(ran):
 def doctor_with(root, reply):
     with MessagesApi([reply]) as api:
         use_model(root, api)
-        return qaloop(root, "doctor", ANTHROPIC_API_KEY="made-up")
+        return qaloop(root, "doctor", ANTHROPIC_API_KEY=api.key)
 
 
 def test_each_part_is_proved_by_using_it(tmp_path):
