@@ -12,6 +12,7 @@ import pytest
 
 from tests.support import postgres
 from tests.support.command_line import qaloop
+from tests.support.fixing import FEW_WALKERS
 from tests.support.projects import commit, git, write_files
 from tests.support.virtualenvs import make_virtualenv
 
@@ -35,10 +36,14 @@ def succeeds(root, *arguments):
 
 
 def night_and_its_ticket(root):
+    with (root / "qaloop.toml").open("a") as config:
+        config.write(f"\n{FEW_WALKERS}")
     night = succeeds(root, "run", "15m", "--only", "survey")
-    [ticket] = succeeds(root, "tickets", "--json").json
-    assert (ticket["walker"], ticket["confidence"]) == ("unnamed-control", "proved")
-    return night, ticket["id"]
+    tickets = succeeds(root, "tickets", "--json").json
+    assert [(each["walker"], each["confidence"]) for each in tickets] == [("unnamed-control", "proved")], (
+        night.out
+    )
+    return night, tickets[0]["id"]
 
 
 def write_flow(root, button, *expectation):
@@ -48,8 +53,8 @@ def write_flow(root, button, *expectation):
 
 
 def results(root, *flows):
-    out = qaloop(root, "replay", *flows).out
-    return re.findall(r"(?mi)^\W*(passed|failed|could.not.run)\b", out), out
+    ran = qaloop(root, "replay", "--json", *flows)
+    return [each["result"] for each in ran.json], ran.out
 
 
 @pytest.fixture(scope="module")
