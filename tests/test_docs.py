@@ -1,0 +1,43 @@
+"""The manual says what the product does."""
+
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from qaloop.core.config import Config
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def test_the_command_reference_is_current():
+    written = subprocess.check_output([sys.executable, ROOT / "scripts" / "commands_page.py"], text=True)
+    assert (ROOT / "docs" / "commands.md").read_text() == written
+
+
+@pytest.mark.parametrize("section", Config.model_fields)
+def test_the_config_reference_has_every_key_and_no_other(section):
+    table = (ROOT / "docs" / "config.md").read_text().partition(f"## `[{section}]`")[2].partition("\n## ")[0]
+    listed = {
+        key for cell in re.findall(r"^\| (`.*?) \|", table, re.M) for key in re.findall(r"`(\w+)`", cell)
+    }
+    fields = Config.model_fields[section].annotation.model_fields
+    assert listed == {field.alias or name for name, field in fields.items()}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_example_is_a_valid_config_and_each_link_leads_somewhere(page):
+    text = page.read_text()
+    for example in map(tomllib.loads, re.findall(r"```toml\n(.*?)```", text, re.S)):
+        Config.model_validate(example | {"app": {"url": "http://localhost/", **example.get("app", {})}})
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / file if file else page
+        assert target.exists()
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
+        ]
