@@ -76,9 +76,7 @@ class Trials:
             "built": app.build,
             "seeded": app.seed and not self._sandbox.foreign.servers,
         }
-        return (
-            f"The app is {', '.join(word for word, command in done.items() if command) or 'checked out'}."
-        )
+        return f"The app is {', '.join(word for word, command in done.items() if command) or 'checked out'}."
 
     async def containment(self) -> str:
         self._require_own_app()
