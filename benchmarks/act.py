@@ -37,7 +37,7 @@ async def main() -> None:
     parser.add_argument("--rule", action="append", choices=RULES, help="only this rule; may be repeated")
     arguments = parser.parse_args()
     cases = json.loads((arguments.corpus / CASES / "testcases.json").read_bytes())["testcases"]
-    async with driver_for(arguments.corpus, under="/WAI") as driver:
+    async with driver_for(arguments.corpus, under="/WAI", is_utf8=True) as driver:
         for rule in arguments.rule or RULES:
             await driver.open(CONDITIONS.get(rule, DESKTOP))
             own = [case for case in cases if case["ruleId"] == rule]

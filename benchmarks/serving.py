@@ -12,12 +12,16 @@ from qaloop.drivers.web.driver import WebDriver
 
 
 @contextmanager
-def served(folder: Path, under: str = "") -> Iterator[str]:
+def served(folder: Path, under: str = "", is_utf8: bool = False) -> Iterator[str]:
     """Gives the address. `under` is a leading part of each address that the folder does not have."""
 
     class Handler(SimpleHTTPRequestHandler):
         def translate_path(self, path: str) -> str:
             return super().translate_path(path.removeprefix(under))
+
+        def guess_type(self, path: str) -> str:
+            kind = super().guess_type(path)
+            return f"{kind}; charset=utf-8" if is_utf8 and kind == "text/html" else kind
 
         def log_message(self, *arguments: object) -> None:
             pass
@@ -32,8 +36,8 @@ def served(folder: Path, under: str = "") -> Iterator[str]:
 
 
 @asynccontextmanager
-async def driver_for(folder: Path, under: str = "") -> AsyncIterator[WebDriver]:
-    with served(folder, under) as url:
+async def driver_for(folder: Path, under: str = "", is_utf8: bool = False) -> AsyncIterator[WebDriver]:
+    with served(folder, under, is_utf8) as url:
         driver = WebDriver(DriverSettings(url=url))
         try:
             yield driver
