@@ -122,3 +122,11 @@ def test_the_commit_says_its_ticket_and_receipt(fixed):
 
 def test_the_users_files_index_stash_config_and_branches_are_as_they_left_them(fixed):
     assert state_of(fixed.top) == fixed.before
+
+
+def test_the_next_night_carries_the_unmerged_fix_to_its_own_branch(fixed):
+    ran = qaloop(fixed.top / "shop", "run", "30m", "--only", "fix", "--backend", "command")
+    carried = fixed.tracker.tickets.get(1)
+    assert ran.exit_code == 0, ran
+    assert carried.fix_branch != fixed.ticket.fix_branch
+    assert git(fixed.top, "rev-parse", carried.fix_branch) == carried.fix_commit == fixed.ticket.fix_commit
