@@ -68,8 +68,10 @@ def measure(tracker: Tracker) -> None:
         print(f"  {name:18} {own:7.1f} ms of CPU   {own / peer:5.1f} × bare SQLite")
 
 
-def multiply(tracker: Tracker, size: int) -> None:
-    """Copies the rows of the first tickets: filing 10,000 one by one would take minutes."""
+def grow(tracker: Tracker, size: int) -> None:
+    """Files the first tickets and copies their rows: filing 10,000 one by one would take minutes."""
+    for _ in range(min(size, ORIGINALS) - sum(tracker.search.counts().values())):
+        tracker.tickets.file(made_up(), Proof(3, 3), None)
     copied = {
         schema.tickets: ("id", {}),
         schema.ticket_words: ("rowid", {}),
@@ -93,10 +95,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         tracker = tracker_in(Path(folder))
         bare(tracker, "CREATE TABLE peer (title)")
-        for _ in range(ORIGINALS):
-            tracker.tickets.file(made_up(), Proof(3, 3), None)
         for size in SIZES:
-            multiply(tracker, size)
+            grow(tracker, size)
             print(f"{sum(tracker.search.counts().values()):,} tickets")
             measure(tracker)
 
