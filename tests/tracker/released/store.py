@@ -12,7 +12,8 @@ from pathlib import Path
 
 from qaloop.core.flow import Flow
 from tests.support.command_line import qaloop
-from tests.support.projects import FAULTY_PAGE, commit, make_project
+from tests.support.fixing import FEW_WALKERS
+from tests.support.projects import FAULTY_PAGE, STATIC, commit, make_project
 from tests.support.tickets import RECEIPT, file_ticket, tracker_in
 
 STORED = Path(__file__).parent / version("qaloop")
@@ -22,10 +23,10 @@ FLOW = Flow(steps=[{"do": "goto", "url": "/"}, {"expect": "visible", "target": {
 def live(folder):
     """Two real nights, then tickets in every state."""
     mended = FAULTY_PAGE.replace('id="buy"', 'id="buy" aria-label="Buy"')
-    make_project(folder, {"index.html": mended})
-    for page in (FAULTY_PAGE, mended):
+    make_project(folder, {"index.html": mended}, FEW_WALKERS + STATIC)
+    for page, rounds in ((FAULTY_PAGE, "survey,recheck"), (mended, "recheck")):
         commit(folder, {"index.html": page})
-        assert qaloop(folder, "run", "10m").exit_code == 0
+        assert qaloop(folder, "run", "10m", "--only", rounds).exit_code == 0
     tracker = tracker_in(folder)
     titles = ("Fixed", "Dismissed", "Duplicate")
     fixed, dismissed, duplicate = (file_ticket(tracker, title).id for title in titles)
