@@ -147,6 +147,7 @@ class _View:
             case events.RoundEnded(outcome="failed"):
                 return f"failed{self._why_failed(event)}", "red"
             case events.RoundEnded():
+                self._last_failure = ""
                 return f"{event.outcome}: {event.summary}", "red" if event.outcome == "stalled" else ""
         return None
 

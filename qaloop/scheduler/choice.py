@@ -88,7 +88,7 @@ class Chooser:
         looking = sorted(filter(self._may, LOOKING), key=lambda kind: ledger.time_in(at, kind))
         looks = [self._look(kind) for kind in looking]
         fixes = [self._fix(ticket, at, bool(looks)) for ticket in self._takable(work)[:1]]
-        if not self._may("fix") or ledger.running_of("fix") or self.ends - at < self.fix_time.needed:
+        if not self._may("fix") or ledger.running_of("fix") or self.ends - at < self._time_to_fix():
             fixes = []
         spare = []
         if (
@@ -140,6 +140,9 @@ class Chooser:
             limit = min(limit, max(left - owed, left * (1 - night.looking_share)))
         return Choice("fix", limit, self._budget(), ticket)
 
+    def _time_to_fix(self) -> timedelta:
+        return self.fix_time.needed(is_first=not self.ledger.begun["fix"])
+
     def _takable(self, work: Work) -> list[int]:
         """A ticket whose round broke off waits until the others have had their turn."""
         tries = self.ledger.tries
@@ -167,9 +170,9 @@ class Chooser:
 
     def _why_no_fix(self, work: Work, at: datetime) -> str | None:
         if self._takable(work):
-            needed, left = format_duration(self.fix_time.needed), format_duration(self.ends - at)
+            needed, left = format_duration(self._time_to_fix()), format_duration(self.ends - at)
             too_long = f"No fix was begun, since its builds and gate take {needed} and only {left} remained."
-            return too_long if self.ends - at < self.fix_time.needed else None
+            return too_long if self.ends - at < self._time_to_fix() else None
         if len(self.ledger.fixed) >= self.config.fix.max_per_night:
             return "The night has made as many fixes as it may (fix.max_per_night)."
         if unfixed := self.ledger.tries.keys() - self.ledger.fixed:

@@ -21,6 +21,7 @@ class FixTime:
         if command.purpose in RUNS and command.exit_code is not None:  # One that hung measures nothing.
             self._seconds[command.purpose].append(command.seconds)
 
-    @property
-    def needed(self) -> timedelta:
-        return timedelta(seconds=sum(RUNS[purpose] * max(seen) for purpose, seen in self._seconds.items()))
+    def needed(self, is_first: bool) -> timedelta:
+        """A night's first fix also runs the gate on the old code."""
+        runs = RUNS | {"gate": 2} if is_first else RUNS
+        return timedelta(seconds=sum(runs[purpose] * max(seen) for purpose, seen in self._seconds.items()))

@@ -158,6 +158,7 @@ def test_a_fix_is_not_begun_if_its_measured_build_and_gate_do_not_fit():
 
     reason = night.run(Work(to_fix=(1, 2, 3)), lambda choice: {"outcome": "committed", "minutes": 21})
 
+    assert isinstance(Night(minutes=30, only=("fix",), commands=commands).begin(Work(to_fix=(1,))), Done)
     assert night.tickets == [1, 2]
     assert "No fix was begun, since its builds and gate take 20m and only 3m remained." in reason
 
