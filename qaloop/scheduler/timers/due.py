@@ -30,6 +30,8 @@ class Standing:
     has_the_turn: bool = False
     """Its running night is a scheduled one, which the other projects wait for."""
     needs_resuming: bool = False
+    supervisor: int | None = None
+    """The id of the process that had it last."""
 
 
 def standing_of(root: Path) -> Standing:
@@ -41,7 +43,9 @@ def standing_of(root: Path) -> Standing:
     plans = {number: Plan.model_validate_json(plan) for number, plan in tracker.nights.plans().items()}
     plan, presence = plans.get(night.id) if night else None, tracker.nights.presence
     is_running = presence.is_held() and not presence.is_hung()
+    beat = presence.last_beat()
     return Standing(
+        supervisor=beat.pid if beat else None,
         windows=frozenset(each.window for each in plans.values()),
         is_running=is_running,
         has_the_turn=is_running and bool(plan and plan.window),

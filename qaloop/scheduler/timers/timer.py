@@ -81,9 +81,8 @@ class Timer:
         }
         awake = [(each, root) for each in schedules for root in each.projects if root in standings]
         for schedule, root in awake:
-            is_starting = (
-                root in self._nights.values() and time.monotonic() < self._starts[root][-1] + TICK_SECONDS
-            )
+            ours = {night.pid for night, its_root in self._nights.items() if its_root == root}
+            is_starting = ours - {standings[root].supervisor}
             if standings[root].needs_resuming and not is_starting and self._may_start(root):
                 return self._start(schedule, root, None)
         if self._nights or any(each.has_the_turn for each in standings.values()):
