@@ -8,13 +8,15 @@ from qaloop.core.record import now
 
 SLIP_SECONDS = 5.0
 """A gap between two looks that is longer than any load explains."""
+BORNE_LOAD = 4
 WINDING_UP = (timedelta(seconds=10), timedelta(minutes=1))
 
 
-def last_round_ends(started: datetime, deadline: datetime) -> datetime:
-    """Early enough to end every process and write the report by the deadline."""
+def last_round_ends(started: datetime, deadline: datetime, load_a_core: float) -> datetime:
+    """Early enough to end every process and write the report by the deadline, on a starved machine too."""
     length, (least, most) = deadline - started, WINDING_UP
-    return deadline - min(max(length / 200, least), most, length / 4)
+    needed = max(length / 200, least * max(1, load_a_core / BORNE_LOAD))
+    return deadline - min(needed, most, length / 4)
 
 
 class NightClock:

@@ -1,6 +1,7 @@
 """The loop of a night: it starts rounds, hears them, and waits for nothing without a limit."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from dataclasses import fields
 from datetime import datetime, timedelta
@@ -51,7 +52,9 @@ class Supervisor:
         self._signals, self._show = signals, show
         config, nights = workspace.project.config, tracker.nights
         self._clock = NightClock(not_before=nights.last_seen(night))
-        self._ends = last_round_ends(night.started, night.deadline)
+        self._ends = last_round_ends(
+            night.started, night.deadline, os.getloadavg()[0] / (os.cpu_count() or 1)
+        )
         self._ledger, self._fix_time = Ledger(config.model.budget_usd), FixTime(nights.recent_commands())
         for number, event in nights.log(night.id, READS):
             self._ledger.hear(number, event)

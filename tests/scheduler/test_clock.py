@@ -39,7 +39,9 @@ def test_a_resumed_night_does_not_go_back_before_its_last_event():
     assert Machine(not_before=BEGAN + timedelta(seconds=60)).pass_time(wall=1, uptime=1) == 61
 
 
-@pytest.mark.parametrize(("length", "kept"), [(20, 5), (120, 10), (3600, 18), (8 * 3600, 60)])
-def test_time_is_kept_for_winding_up(length, kept):
+@pytest.mark.parametrize(
+    ("length", "load", "kept"), [(20, 1, 5), (120, 1, 10), (600, 12, 30), (3600, 1, 18), (8 * 3600, 1, 60)]
+)
+def test_time_is_kept_for_winding_up(length, load, kept):
     deadline = BEGAN + timedelta(seconds=length)
-    assert (deadline - last_round_ends(BEGAN, deadline)).total_seconds() == kept
+    assert (deadline - last_round_ends(BEGAN, deadline, load)).total_seconds() == kept
