@@ -102,7 +102,8 @@ def _with_company(known: list[psutil.Process], everyone: list[psutil.Process]) -
             waiting += children[process.pid]
             if process.pid != os.getsid(0):
                 waiting += members[process.pid]
-    return [*filter(is_alive, found.values())]
+    # Parents first: a shell whose child is ended before it would go on to its next command.
+    return sorted(filter(is_alive, found.values()), key=lambda each: (each.create_time(), each.pid))
 
 
 def _is_stray_in(folders: Sequence[Path], process: psutil.Process) -> bool:

@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 
 from tests.support.command_line import PROGRAM, environment
-from tests.support.nights.place import wait_for
+from tests.support.nights.place import heed_hangups, wait_for
 from tests.support.nights.unruly import make_unruly, scattered, start_scattering
 from tests.support.projects import SOUND_PAGE, STATIC, make_project
 
@@ -109,7 +109,9 @@ def test_a_terminal_shows_the_night_live_and_closing_it_leaves_nothing(place):
     screen, terminal = pty.openpty()
     streams = {"stdin": terminal, "stdout": terminal, "stderr": terminal}
     env = environment(TERM="xterm", COLUMNS="100", **place.env)
-    supervisor = subprocess.Popen([PROGRAM, "run", "1h", "--jobs", "2"], cwd=project, env=env, **streams)
+    supervisor = subprocess.Popen(
+        [PROGRAM, "run", "1h", "--jobs", "2"], cwd=project, env=env, preexec_fn=heed_hangups, **streams
+    )
     os.close(terminal)
     shown = b""
     while not all(

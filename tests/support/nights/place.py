@@ -24,6 +24,11 @@ def wait_for(condition, seconds=PATIENCE_SECONDS):
     return found
 
 
+def heed_hangups():
+    """Under `nohup`, the tests would pass on that SIGHUP is ignored."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 class Place:
     def __init__(self, folder, logs=None, **env):
         self.folder = Path(folder).resolve()
@@ -48,7 +53,9 @@ class Place:
         with log.open("wb") as output:
             streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
             command, env = [PROGRAM, *map(str, arguments)], environment(**self.env)
-            process = subprocess.Popen(command, cwd=project, env=env, start_new_session=True, **streams)
+            process = subprocess.Popen(
+                command, cwd=project, env=env, start_new_session=True, preexec_fn=heed_hangups, **streams
+            )
         process.log = log
         self._started.append(process)
         return process
