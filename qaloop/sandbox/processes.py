@@ -88,12 +88,12 @@ def _with_company(known: list[psutil.Process], everyone: list[psutil.Process]) -
     """Adds descendants, and the members of sessions that one of them began."""
     if not known:
         return []
-    children, members, session_of = defaultdict(list), defaultdict(list), {}
+    children, members, parent_of = defaultdict(list), defaultdict(list), {}
     for process in everyone:
         with suppress(psutil.Error, OSError):
-            session_of[process.pid] = os.getsid(process.pid)
-            members[session_of[process.pid]].append(process)
-            children[process.ppid()].append(process)
+            parent_of[process.pid] = process.ppid()
+            children[parent_of[process.pid]].append(process)
+            members[os.getsid(process.pid)].append(process)
     found: dict[int, psutil.Process] = {}
     waiting = list(known)
     while waiting:
@@ -103,7 +103,14 @@ def _with_company(known: list[psutil.Process], everyone: list[psutil.Process]) -
             if process.pid != os.getsid(0):
                 waiting += members[process.pid]
     # Parents first: a shell whose child is ended before it would go on to its next command.
-    return sorted(filter(is_alive, found.values()), key=lambda each: (each.create_time(), each.pid))
+    return sorted(filter(is_alive, found.values()), key=lambda each: _depth(each.pid, parent_of))
+
+
+def _depth(pid: int, parent_of: dict[int, int]) -> int:
+    line = {pid}
+    while (pid := parent_of.get(pid, pid)) not in line:
+        line.add(pid)
+    return len(line)
 
 
 def _is_stray_in(folders: Sequence[Path], process: psutil.Process) -> bool:
