@@ -1,6 +1,7 @@
 """Runs a sandbox's commands, each as contained as it can be."""
 
 import re
+import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +10,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Literal
 
-from qaloop.core.errors import AppError
+from qaloop.core.errors import AppError, CannotRun
 from qaloop.core.events import CommandEnded, CommandStarted, Emit, Notice
 from qaloop.sandbox.containment.hints import containment_hint
 from qaloop.sandbox.containment.tripwire import Tripwire, tripped_notice
@@ -30,6 +31,8 @@ Place = Literal["inside", "online", "outside"]
 Values = Mapping[str, str | Sequence[str]] | None
 """Placeholders beyond the setting's. With None, not even those are filled."""
 NO_MORE: Values = MappingProxyType({})
+FULL_BELOW_BYTES = 2**20
+"""A gate or a test that fails on a disk this full says nothing about the code."""
 
 
 class Commands:
@@ -88,6 +91,11 @@ class Commands:
         self._emit(
             CommandEnded(purpose=purpose, exit_code=result.exit_code, seconds=time.monotonic() - began)
         )
+        folder = self.setting.layout.folder
+        if result.exit_code != 0 and shutil.disk_usage(folder).free < FULL_BELOW_BYTES:
+            raise CannotRun(
+                f"`{command}` failed while the disk that holds {folder} was full. Free some space."
+            )
         return replace(result, strayed=tripped())
 
     async def require(self, key: str, command: str | None, has_network: bool = False) -> None:
