@@ -40,7 +40,13 @@ async def hold_review(
             deadline = now() + project.config.night.round
             tools = [*journey.following(explorer_tools(visit)), *journey.own_tools()]
             ending = await consultant.consult(
-                system=render_prompt("review", project.given, persona=persona.text, limits=persona),
+                system=render_prompt(
+                    "review",
+                    project.given,
+                    persona=persona.text,
+                    limits=persona,
+                    owns_data=not stage.is_attached,
+                ),
                 prompt=render_prompt(
                     "review_task", project.given, goal=goal, condition=condition, snapshot=as_data(snapshot)
                 ),

@@ -2,7 +2,7 @@
 
 from qaloop.core.errors import UsageError
 from qaloop.core.nights import RoundKind
-from qaloop.core.personas import load_persona
+from qaloop.core.personas import all_personas, load_persona
 from qaloop.core.plugins import require_plugin
 from qaloop.core.project import Project
 from qaloop.core.text import counted
@@ -25,6 +25,7 @@ def require_usable(workspace: Workspace, plan: Plan) -> None:
     if project.config.model.backend != "none" and (plan.wants("explore") or plan.wants("fix")):
         from qaloop.agents.protocol import load_backend
 
+        all_personas(project.given)
         load_backend(project.config.model)
     obstacles = obstacles_in(workspace)
     if plan.only and all(kind in obstacles for kind in plan.only):

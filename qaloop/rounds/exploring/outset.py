@@ -77,7 +77,9 @@ async def set_out(visit: Visit, workspace: Workspace, persona: str | None, goal:
         notes=_notes(earlier, charter),
         snapshot=as_data(snapshot),
     )
-    system = render_prompt("explore", given, persona=who.text, limits=who)
+    system = render_prompt(
+        "explore", given, persona=who.text, limits=who, owns_data=not visit.stage.is_attached
+    )
     return Outset(visit, assignment, number, system, prompt)
 
 

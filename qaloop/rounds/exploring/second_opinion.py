@@ -10,7 +10,7 @@ from qaloop.agents.protocol import Ending
 from qaloop.core.errors import ActionError, UsageError, WriteBlocked
 from qaloop.core.prompts import render_prompt
 from qaloop.core.record import Record
-from qaloop.core.steps import Action
+from qaloop.core.steps import Action, Goto
 from qaloop.core.text import one_line, shortened
 from qaloop.core.tickets import Ticket
 from qaloop.core.tools import Answer, Tool
@@ -20,9 +20,10 @@ from qaloop.stage.stage import Stage
 from qaloop.tools.session import Session
 from qaloop.tracker.tracker import Tracker
 
-REQUIREMENTS_SHOWN = 24_000
-EVIDENCE_SHOWN = 20_000
-LONGEST_VIEW = 6_000
+REQUIREMENTS_SHOWN = 16_000
+EVIDENCE_SHOWN = 16_000
+"""Characters. With the requirements it must fit one tool's answer, which is how `/qa-loop` gets it."""
+LONGEST_VIEW = 4_000
 TRIES = 3
 
 
@@ -77,7 +78,9 @@ class SecondOpinions:
         *steps, expectation = ticket.finding.flow.steps
         session, driver = Session(self.stage, ticket.finding.flow.condition), self.stage.driver
         try:
-            seen = [shortened((await session.start_over()).text, LONGEST_VIEW)]
+            await session.start_unseen()
+            opens_itself = bool(steps) and isinstance(steps[0], Goto)
+            seen = [] if opens_itself else [shortened(await session.snapshot(), LONGEST_VIEW)]
             for step in steps:
                 if isinstance(step, Action):
                     seen.append(f"> {step}\n{shortened((await session.act(step)).text, LONGEST_VIEW)}")
