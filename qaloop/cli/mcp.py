@@ -1,6 +1,8 @@
 """`qaloop mcp`"""
 
 import asyncio
+import os
+import signal
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Annotated
@@ -41,6 +43,13 @@ async def _serve(project: Project) -> None:
 
 async def _serve_rounds(project: Project) -> None:
     desk = Desk(project)
+
+    def leave(*_: object) -> None:
+        desk.close()
+        os._exit(0)  # A thread that reads standard input would hold up an orderly exit.
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # Claude Code ends its servers by signal.
+        signal.signal(number, leave)
     try:
         # The agent may wait for the next round while its subagent works on this one.
         await serve_on_stdio(desk.tools(), in_turn=False)

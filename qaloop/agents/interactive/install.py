@@ -58,7 +58,8 @@ def _program() -> list[str]:
 
 def _add_server(settings: Settings) -> None:
     command, *arguments = *_program(), "mcp", "--rounds"
-    settings.setdefault("mcpServers", {}).setdefault(SERVER, {"command": command, "args": arguments})
+    server = {"command": command, "args": arguments, "alwaysLoad": True}  # Or its tools must be searched for.
+    settings.setdefault("mcpServers", {}).setdefault(SERVER, server)
 
 
 def _add_hooks(settings: Settings) -> None:
