@@ -62,9 +62,3 @@ def test_an_agent_takes_rounds_in_fresh_contexts_and_may_not_go_quiet_until_the_
     assert "2 items" in heard[11].last_answer
     assert "The night is over (stopped)" in heard[-1].last_answer
     assert tracker.tickets.get(1).may_be_fixed_unasked
-
-
-async def test_a_round_that_no_agent_takes_rests_the_model(work):
-    worked = await work([], backend="connected", silence="0.1s")
-
-    assert (worked.ending.reason, worked.ending.detail) == ("paused", "No agent took the round.")

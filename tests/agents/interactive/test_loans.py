@@ -1,0 +1,40 @@
+import asyncio
+
+import pytest
+
+from qaloop.agents.interactive.borrowing import Borrower
+from qaloop.core.errors import UsageError
+
+
+async def borrowed(work, folder):
+    working, borrower = asyncio.create_task(work([], backend="connected")), Borrower(folder)
+    while not borrower.has_news():
+        assert not working.done()
+        await asyncio.sleep(0.01)
+    return working, borrower, await borrower.take()
+
+
+async def test_a_round_is_taken_once_and_its_tools_answer_until_it_is_over(work, tmp_path):
+    working, borrower, brief = await borrowed(work, tmp_path)
+
+    assert brief.text.startswith("Test it.") and "- look: Look." in brief.text and brief.text.endswith("Go.")
+    with pytest.raises(UsageError, match="No round is waiting"):
+        await borrower.take()
+    assert (await borrower.call("look", {"at": "the page"})).text == "You see the page."
+    assert "The round is over." in (await borrower.call("finish", {})).text
+    assert (await working).ending.reason == "finished"
+    assert (await borrower.call("look", {})).text == "The round is over."
+
+
+async def test_a_round_can_be_handed_back(work, tmp_path):
+    working, borrower, _ = await borrowed(work, tmp_path)
+
+    await borrower.call("round_return", {"reason": "I am stuck."})
+
+    assert (await working).ending.detail == "The agent handed the round back: I am stuck."
+
+
+async def test_a_round_that_no_agent_takes_rests_the_model(work):
+    worked = await work([], backend="connected", silence="0.1s")
+
+    assert (worked.ending.reason, worked.ending.detail) == ("paused", "No agent took the round.")
