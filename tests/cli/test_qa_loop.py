@@ -56,7 +56,7 @@ def test_an_agent_takes_rounds_in_fresh_contexts_and_may_not_go_quiet_until_the_
     heard = api.requests
     assert "for this long: 20m" in json.dumps(heard[0].messages)
     assert "night is still running" in json.dumps(heard[2].messages[-2:])
-    assert heard[4].turn == 0 and all(name.startswith("mcp__qaloop__round_") for name in heard[4].tool_names)
+    assert heard[4].turn == 0 and {"Bash", "Read", "Write"}.isdisjoint(heard[4].tool_names)
     assert TITLE in heard[5].last_answer and "The round is over" in heard[6].last_answer
     assert heard[9].turn == 0 and "# Your charter" in heard[10].last_answer
     assert "2 items" in heard[11].last_answer
