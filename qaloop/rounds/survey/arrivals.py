@@ -22,6 +22,7 @@ class Mapper:
     def __init__(self, map_: Map, night: int, app_url: str) -> None:
         self._map, self._night, self._app_url = map_, night, app_url
         self._features: dict[str, set[str]] = {}
+        self._offered: set[str] = set()
 
     def note(
         self, view: View, route: Flow, has_changed_things: bool, by: Move | None, before: View | None
@@ -35,6 +36,9 @@ class Mapper:
             key = screen.key
             if not by:
                 self._add(screen, view, route, None)
+        if by and before and key != by.screen and key in self._offered:
+            return key  # A way back, such as closing what was opened, uncovers nothing.
+        self._offered.add(key)
         patterns = self._map.moves.places()
         here = Position(view, key, route, has_changed_things, patterns, before, by)
         self._map.moves.offer(offers_at(here, self._app_url), self._night)

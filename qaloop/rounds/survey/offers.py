@@ -12,7 +12,7 @@ from qaloop.screens import places
 from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.filling import choices_in
 from qaloop.screens.forms import Form, forms_of
-from qaloop.screens.spots import FIELDS, TOGGLES
+from qaloop.screens.spots import FIELDS, PRESSED, TOGGLES
 from qaloop.screens.view import View, digest
 from qaloop.screens.words import destroys, leaves
 from qaloop.tracker.moves import Offer
@@ -140,6 +140,8 @@ def _uses(here: Position, control: Control, scope: str, forms: list[Form]) -> It
     is_unsafe = leaves(control.name) or destroys(control.name)
     is_minor = node.role in TOGGLES or node.role == "combobox" or (node.url and node.url[1:2].isalnum())
     rank = _unsafe_rank(control) if is_unsafe else TOGGLE if is_minor else UNCOVERED if scope else CONTROL
+    if "clickable" in node.states and any(each.role in PRESSED for each in node.walk()):
+        rank = max(rank, TOGGLE)  # It probably does what the control inside it does.
     is_repeat = bool(here.by and here.by.control == control.key)
     move = _move(
         here,

@@ -44,7 +44,7 @@
       // The browser presses the form's first submit button, so a stray one is the cause wherever it is used.
       const isStray = first && first !== main;
       const template = isStray ? walk.partOf(first) : `${walk.templateOf(form)} ${nameOf(main)}`;
-      const facts = { main: idOf(main), button: nameOf(main), stray: isStray ? nameOf(first) : "" };
+      const facts = { main: idOf(main), button: nameOf(main), stray: isStray ? nameOf(first) || first.title || "(no name)" : "" };
       return [tried.map((element) => walk.suspectOf({ element, kind: "enter-ignored", template, facts }, new Map()))];
     });
   };
@@ -62,7 +62,11 @@
       event.stopImmediatePropagation();
     };
     listen("submit", hold);
-    listen("invalid", hold);
+    if (field.form && !field.form.noValidate) {
+      const { form } = field; // Its other fields are empty, which must not stop the browser.
+      form.noValidate = true;
+      ending.signal.addEventListener("abort", () => (form.noValidate = false));
+    }
     listen("click", (event) => (event.composedPath().includes(main) ? hold(event) : (own.isStrayPressed = true)));
     return walk.giveFocus(field);
   };

@@ -27,8 +27,8 @@ async def walk(screen: Screen) -> Walk:
     for fields in forms[:MOST_FORMS]:
         if not screen.is_first_time("enter-submits", fields[0].template, *(each.text for each in fields)):
             continue
-        # One field may keep Enter for itself, as a filter or a list of tags does.
-        for field in fields:
+        # One field may keep Enter for itself, as a filter does. A stray button takes it from every field.
+        for field in fields[:1] if fields[0].facts["stray"] else fields:
             if (verdict := await _is_ignored(screen, field)) is None:
                 unsure.add(field.id)
             if not verdict:

@@ -3,6 +3,7 @@
   const { walk, elementOf, closest, parentOf, holds } = __qaloop;
   const { shared, around, plain, widthOf, heightOf, templateOf, suspectOf, alphaOf } = walk;
   const SMALLEST = 2;
+  const SLIVER = 0.2;
   const CARETS =
     "textarea, input:not([type=checkbox], [type=radio], [type=range], [type=file], [type=color], " +
     "[type=button], [type=submit], [type=reset], [type=image])";
@@ -14,7 +15,11 @@
       .map((each) => plain(each.getBoundingClientRect()));
     return isRoomy(boxes[0]) || !boxes.some(isRoomy) ? boxes[0] : around(boxes.filter(isRoomy));
   };
-  const isInWindow = (box) => isRoomy(shared(box, { left: 0, top: 0, right: innerWidth, bottom: innerHeight }));
+  // A drawer that is slid away may leave its last few pixels in the window, under its handle.
+  const isInWindow = (box) => {
+    const inside = shared(box, { left: 0, top: 0, right: innerWidth, bottom: innerHeight });
+    return isRoomy(inside) && widthOf(inside) >= SLIVER * Math.min(widthOf(box), innerWidth);
+  };
 
   // The element that hides `element`, which may be itself; null if it can be seen.
   const hiderOf = (element) => {
