@@ -28,6 +28,7 @@ WORDS = {"round": "qaloop.rounds", "browser": "--remote-debugging-pipe", "app": 
 RUNNING = "SELECT kind FROM rounds WHERE ended IS NULL"
 ENDS_A_ROUND = ("round", "browser", "app", "supervisor")
 SECONDS_AN_EVENT = 8
+LONGEST_WAIT = 1200
 CALM = (1, 2, 3, 5, 8, 21)
 """How many events a night may store after it lost a round, so that the next fault meets another phase."""
 
@@ -66,9 +67,9 @@ class Chaos:
             else:
                 kind = ""
         if until and not faults:
-            wait_for(lambda: until() or self._is_over(), length)
+            wait_for(lambda: until() or self._is_over(), LONGEST_WAIT)
             self.place.shift_clock(deadline - time.time() - self.place.shift - min(60, length / 20))
-        wait_for(self._is_over, length + 120)
+        wait_for(self._is_over, LONGEST_WAIT)
         self.margins.append(self._left(deadline))
         self._check(first)
 
