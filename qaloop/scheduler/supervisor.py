@@ -51,7 +51,8 @@ class Supervisor:
         self._workspace, self._plan, self._tracker, self._night = workspace, plan, tracker, night
         self._signals, self._show = signals, show
         config, nights = workspace.project.config, tracker.nights
-        self._clock = NightClock(not_before=nights.last_seen(night))
+        beat = nights.presence.last_beat()
+        self._clock = NightClock(not_before=max(nights.last_seen(night), beat.reckon() if beat else now()))
         self._ends = last_round_ends(
             night.started, night.deadline, os.getloadavg()[0] / (os.cpu_count() or 1)
         )

@@ -32,7 +32,7 @@ def sole_hold(project: Project) -> Iterator[Tracker]:
     _take(presence, project)
     try:
         lost = presence.last_beat()
-        presence.beat(None)
+        presence.beat(None, lost.reckon() if lost else None)
         end_processes(guard_owner(project), grace=0)
         end_night_processes(project)
         remove_night_folder(project)  # Before the tracker is written: it may be what filled the disk.

@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import psutil
@@ -30,6 +30,10 @@ class Beat(Record):
     @property
     def age(self) -> float:
         return time.monotonic() - self.uptime
+
+    def reckon(self) -> datetime:
+        """The time now, or what it would be had the clock not been put back since."""
+        return max(now(), self.at + timedelta(seconds=self.age))
 
 
 class Presence:

@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import time
 
 from tests.support.nights.place import wait_for
 from tests.support.nights.unruly import AS_ON_MACOS, make_unruly, scattered, start_scattering
@@ -25,17 +26,22 @@ def test_a_killed_supervisor_leaves_nothing_and_does_not_read_as_running(place):
 
 
 def test_the_next_run_resumes_the_night_with_its_deadline_and_clears_what_was_left(place):
+    place.shift_clock(0)
     project = make_unruly(place, AS_ON_MACOS)
     start_scattering(place, project, "run", "1h", "--only", "survey")
     first, orphans, folders = status(place, project), scattered(place), set(place.temp.iterdir())
     place.kill_all(sparing=orphans)
+    place.shift_clock(-3600)
+    time.sleep(2)
 
     resumed = start_scattering(place, project, "run", "5h")
 
     night = status(place, project)
     assert (night["id"], night["deadline"], night["state"]) == (1, first["deadline"], "running")
     assert [each["outcome"] for each in night["rounds"]] == ["cut", None]
-    assert night["seconds"]["interrupted"] > 0
+    assert night["seconds"]["interrupted"] >= 2, (
+        "the time without a supervisor counts, whatever the clock says"
+    )
     assert not set(orphans) & set(scattered(place))
     assert not folders & set(place.temp.iterdir())
     assert "No model is configured" not in resumed.log.read_text(), "--only survey still holds"
