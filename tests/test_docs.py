@@ -33,7 +33,8 @@ def test_the_config_reference_has_every_key_and_no_other(section):
 def test_each_example_is_a_valid_config_and_each_link_leads_somewhere(page):
     text = page.read_text()
     for example in map(tomllib.loads, re.findall(r"```toml\n(.*?)```", text, re.S)):
-        Config.model_validate(example | {"app": {"url": "http://localhost/", **example.get("app", {})}})
+        if "rules" not in example:  # Those are the command policy's.
+            Config.model_validate(example | {"app": {"url": "http://localhost/", **example.get("app", {})}})
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / file if file else page
         assert target.exists()

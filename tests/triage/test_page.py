@@ -79,8 +79,7 @@ async def test_new_tickets_arrive_without_costing_the_user_their_place(tmp_path,
     await opened(page, serve(morning) + "#25", "Fault 25")
     row = page.locator("[aria-current]")
     await row.scroll_into_view_if_needed()
-    await page.keyboard.type("xcHalf a thou")
-    await expect(page.get_by_role("dialog").get_by_role("textbox")).to_have_value("Half a thou")
+    await page.keyboard.type("x")
     before = (await row.bounding_box())["y"]
 
     for number in range(3):
@@ -88,6 +87,10 @@ async def test_new_tickets_arrive_without_costing_the_user_their_place(tmp_path,
     await expect(page.locator("#count")).to_have_text("33 tickets")
     assert (await row.bounding_box())["y"] == pytest.approx(before, abs=1)
     await expect(page.get_by_label("Select #25")).to_be_checked()
+
+    await page.keyboard.type("cHalf a thou")
+    file_ticket(morning.tracker, "Worst", severity="critical", night=morning.night)
+    await expect(page.locator("#night")).to_contain_text("31 filed")
     await keys(page, "ght\n", "#25: Comment added")
     assert morning.tracker.tickets.get(25).comments[0].text == "Half a thought"
 

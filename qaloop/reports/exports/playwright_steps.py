@@ -21,21 +21,22 @@ def js(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
 
 
-def locator(target: Target) -> str:
-    scope = locator(target.within) if target.within else "app"
+def locator(target: Target, root: str = "app") -> str:
+    """What stands inside `and` or `or` begins at `page`: Playwright looks for it in the frame of the rest."""
+    scope, inner = (locator(target.within, each) if target.within else each for each in (root, "page"))
     parts = []
     if target.role:
         named = f", {{ name: {js(target.name)}, exact: true }}" if target.name else ""
-        parts.append(f"{scope}.getByRole({js(target.role)}{named})")
+        parts.append(f"getByRole({js(target.role)}{named})")
     elif target.name:
         ways = ("Label", "AltText", "Title", "Text")
-        first, *others = (f"{scope}.getBy{way}({js(target.name)}, {{ exact: true }})" for way in ways)
-        parts.append(first + "".join(f".or({other})" for other in others))
-    parts += [f"{scope}.getByTestId({js(target.test_id)})"] if target.test_id else []
+        first, *others = (f"getBy{way}({js(target.name)}, {{ exact: true }})" for way in ways)
+        parts.append(first + "".join(f".or({inner}.{other})" for other in others))
+    parts += [f"getByTestId({js(target.test_id)})"] if target.test_id else []
     selectors = {"css": target.css, "xpath": target.xpath}
-    parts += [f"{scope}.locator({js(f'{kind}={text}')})" for kind, text in selectors.items() if text]
-    code = parts[0] if parts else f"{scope}.getByText({js(target.text)})"
-    code += "".join(f".and({part})" for part in parts[1:])
+    parts += [f"locator({js(f'{kind}={text}')})" for kind, text in selectors.items() if text]
+    code = f"{scope}.{parts[0]}" if parts else f"{scope}.getByText({js(target.text)})"
+    code += "".join(f".and({inner}.{part})" for part in parts[1:])
     code += f".filter({{ hasText: {js(target.text)} }})" if parts and target.text else ""
     code += "" if target.role else ".filter({ visible: true })"  # A role leaves out what is hidden anyway.
     return code if target.nth is None else f"{code}.nth({target.nth})"

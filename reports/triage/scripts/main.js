@@ -31,10 +31,12 @@ const KEYS = {
 };
 
 // In order, so that a quick "j a" accepts the ticket that "j" led to.
-let queue = Promise.resolve();
+let [queue, waiting] = [Promise.resolve(), 0];
 function run(command) {
   const complain = (error) => say(error.message, true);
+  waiting += 1;
   queue = queue.then(command).catch(complain).then(() => {
+    if ((waiting -= 1)) return; // Tickets that a held key passes over are not fetched.
     drawActions();
     show(place.current).then(drawActions, complain);
   });

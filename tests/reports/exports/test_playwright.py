@@ -30,7 +30,10 @@ FLOWS = {
         {"expect": "count", "target": {"role": "button"}, "at_least": 1},
         {"expect": "text", "target": {"role": "status"}, "equals": 'Saved "); throw `${1}` for s3cret'},
     ],
-    "A name": [HOME, {"expect": "walker", "walker": "unnamed-control", "target": {"css": "#pin"}}],
+    "A name": [
+        HOME,
+        {"expect": "walker", "walker": "unnamed-control", "target": {"role": "button", "css": "#pin"}},
+    ],
     "An error": [HOME, {"expect": "walker", "walker": "script-error", "fault": "Error: no row #"}],
     "An image": [HOME, {"expect": "walker", "walker": "failed-request", "fault": "GET /logo-#.svg 404"}],
     "A capture": [HOME, {"do": "capture", "name": "a"}, {"expect": "visible", "target": {"name": "Pin"}}],
