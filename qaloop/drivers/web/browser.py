@@ -13,11 +13,17 @@ from qaloop.core.text import one_line
 from qaloop.sandbox.environment import without_keys
 
 SETTING = "QALOOP_BROWSER"
-NAMES_ON_PATH = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+NAMES_ON_PATH = (
+    *("chromium-headless-shell", "chrome-headless-shell"),  # These open a window for a third of the work.
+    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"),
+)
 MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
 QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
 LEAN = ("--disable-smooth-scrolling", "--disable-gpu-rasterization", "--force-color-profile=srgb")
-REMEDY = f"Install Chromium (`apt install chromium` or `playwright install chromium`), or set {SETTING}."
+REMEDY = (
+    "Install Chromium (`apt install chromium-headless-shell` or `playwright install chromium`), "
+    f"or set {SETTING}."
+)
 
 
 def find_browser(playwright: Playwright) -> str:
