@@ -1,6 +1,8 @@
 """Drivers, walkers and back ends register through entry points, the built-in ones too."""
 
-from importlib.metadata import entry_points
+import sys
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
 from typing import Any, Literal
 
 from qaloop.core.errors import UsageError
@@ -9,7 +11,7 @@ Kind = Literal["driver", "walker", "backend"]
 
 
 def plugin_names(kind: Kind) -> list[str]:
-    return sorted(entry_points(group=f"qaloop.{kind}s").names)
+    return sorted(_registered(kind, tuple(sys.path)).names)
 
 
 def require_plugin(kind: Kind, name: str) -> None:
@@ -19,4 +21,10 @@ def require_plugin(kind: Kind, name: str) -> None:
 
 def load_plugin(kind: Kind, name: str) -> Any:
     require_plugin(kind, name)
-    return entry_points(group=f"qaloop.{kind}s")[name].load()
+    return _registered(kind, tuple(sys.path))[name].load()
+
+
+@cache
+def _registered(kind: Kind, _search_path: tuple[str, ...]) -> EntryPoints:
+    """Each search reads a file of every installed package."""
+    return entry_points(group=f"qaloop.{kind}s")
