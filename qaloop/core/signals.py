@@ -15,6 +15,8 @@ SignalKind = Literal[
     "blocked-write",
     "blocked-origin",
     "crash",
+    "app-crash",
+    "app-quit",
     "unsettled",
 ]
 
@@ -25,7 +27,10 @@ class Signal(Record):
     url: str = ""
     status: int | None = None
     resource: str = ""
-    """For a request, what it was for: `document`, `image`, `stylesheet`, `font`, `fetch` and so on."""
+    """For a request, what it was for: `document`, `image`, `stylesheet`, `font`, `fetch` and so on.
+
+    For a crash of the app, the step that it followed.
+    """
     file: Path | None = None
     """Where a download lies, until the driver is next opened."""
 

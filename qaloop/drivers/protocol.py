@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from qaloop.core.conditions import Condition
+from qaloop.core.config import AppConfig
 from qaloop.core.nodes import Element, Node
 from qaloop.core.signals import Signal
 from qaloop.core.steps import Action
 from qaloop.core.targets import Target
+from qaloop.drivers.capabilities import Capability
 
 PATIENCE_SECONDS = 3.0
 """How long a step waits for its target or expectation once the app has settled."""
@@ -21,6 +23,8 @@ class DriverSettings:
     url: str
     origins: tuple[str, ...] = ()
     """Other origins that pages may load. A `*` stands for any part of a host's name."""
+    app: AppConfig | None = None
+    """For the keys that belong to one driver. Its placeholders are not filled."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,11 @@ class Driver(Protocol):
     """Requests that write to these are blocked even while writes are allowed."""
 
     def __init__(self, settings: DriverSettings) -> None: ...
+
+    @property
+    def capabilities(self) -> frozenset[Capability]:
+        """Where they depend on what the app offers, they are known once its first screen is open."""
+        ...
 
     async def open(self, condition: Condition) -> None:
         """Begins afresh: nothing is left of earlier windows, cookies or storage."""

@@ -16,6 +16,7 @@ from qaloop.flows import captures, elements, outside
 from qaloop.flows.host import Host
 from qaloop.flows.verdicts import PASSED, StepEnded, Unmet, Verdict
 from qaloop.flows.walking import walker_fault
+from qaloop.walkers import crash
 
 POLL_SECONDS = 0.05
 UNSETTLED_PATIENCE = 4
@@ -47,16 +48,21 @@ class Runner:
 
     async def run(self, sequence: Sequence[Action | Expectation], pinned: Sequence[Identity] = ()) -> Verdict:
         """Stops at the first step that fails. A dead app or browser is raised, since no step is to blame."""
+        crashed: Signal | None = None
         for number, step in enumerate(sequence, 1):
             began, unmet, earlier = time.monotonic(), None, len(self._signals)
             try:
-                if isinstance(step, Expectation):
+                if crashed and not (isinstance(step, steps.ExpectWalker) and step.walker == crash.NAME):
+                    unmet = _after_a_crash(step, crashed)
+                elif isinstance(step, Expectation):
                     unmet = await self._check(step)
                     if unmet and not isinstance(step, steps.ExpectWalker):
                         self._require_unhindered(unmet)
                 else:
                     earlier = 0
                     await self.perform(step, pinned)
+                    self._take_signals()
+                    crashed = next((each for each in self._signals if each.kind == "app-crash"), None)
                 verdict = Verdict("failed", number, unmet.observed) if unmet else PASSED
             except (ActionError, WriteBlocked) as error:
                 verdict = Verdict("could-not-run", number, str(error))
@@ -142,6 +148,14 @@ class Runner:
     def _path(self, name: str) -> Path:
         places = [folder / name for folder in self._options.folders] or [Path(name)]
         return next((place for place in places if place.exists()), places[0])
+
+
+def _after_a_crash(step: Action | Expectation, crashed: Signal) -> Unmet:
+    """The app that was started in its place says nothing about what the steps before should have done."""
+    observed = f"It crashed. {crashed.text}"
+    if isinstance(step, Expectation) and not isinstance(step, steps.ExpectWalker):
+        return Unmet(observed)
+    raise ActionError(observed)
 
 
 def _unmet(observed: str | None) -> Unmet | None:

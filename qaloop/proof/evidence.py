@@ -10,7 +10,7 @@ from qaloop.core.signals import Signal
 from qaloop.drivers.protocol import Driver
 from qaloop.flows.recording import Recording
 
-CONSOLE = ("script-error", "console-error", "dialog")
+CONSOLE = ("script-error", "console-error", "dialog", "app-crash")
 NETWORK = ("failed-request", "write", "blocked-write", "blocked-origin", "unsettled")
 EXCERPT_LINES = 20
 

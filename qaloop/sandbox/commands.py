@@ -31,6 +31,7 @@ Place = Literal["inside", "online", "outside"]
 Values = Mapping[str, str | Sequence[str]] | None
 """Placeholders beyond the setting's. With None, not even those are filled."""
 NO_MORE: Values = MappingProxyType({})
+NO_VARIABLES: Mapping[str, str] = MappingProxyType({})
 FULL_BELOW_BYTES = 2**20
 """A gate or a test that fails on a disk this full says nothing about the code."""
 
@@ -67,19 +68,27 @@ class Commands:
         place: Place = "inside",
         values: Values = NO_MORE,
         stop: str | None = None,
+        variables: Mapping[str, str] = NO_VARIABLES,
     ) -> Shell:
         """For servers, which last until they are ended."""
         keeper = self.keeper(place)
-        launch = self._launch(name, command, place, values).model_copy(update={"is_lasting": True})
+        launch = self._launch(name, command, place, values, variables).model_copy(update={"is_lasting": True})
         if stop:
             filled = self._filled(stop, values)
             launch = launch.model_copy(update={"stop": filled, "owed": self.setting.layout.owed / name})
             owe_stop(self.setting.layout.kept, self._keepers[place][1], launch)
         return Shell(keeper, launch)
 
-    def shell(self, name: str, command: str, place: Place = "inside", values: Values = NO_MORE) -> Shell:
+    def shell(
+        self,
+        name: str,
+        command: str,
+        place: Place = "inside",
+        values: Values = NO_MORE,
+        variables: Mapping[str, str] = NO_VARIABLES,
+    ) -> Shell:
         keeper = self.keeper(place)
-        return Shell(keeper, self._launch(name, command, place, values))
+        return Shell(keeper, self._launch(name, command, place, values, variables))
 
     async def run(
         self, purpose: str, command: str, limit: timedelta, place: Place = "inside", values: Values = NO_MORE
@@ -136,9 +145,14 @@ class Commands:
     def _filled(self, command: str, values: Values) -> str:
         return command if values is None else fill_command(command, {**self.setting.values, **values})
 
-    def _launch(self, name: str, command: str, place: Place, values: Values) -> Launch:
+    def _launch(
+        self, name: str, command: str, place: Place, values: Values, variables: Mapping[str, str]
+    ) -> Launch:
         environment = (
-            (registry_variables() if place == "online" else {}) | self.setting.variables | self.added
+            (registry_variables() if place == "online" else {})
+            | self.setting.variables
+            | self.added
+            | dict(variables)
         )
         file_name = re.sub(r"\W", "-", name)
         return Launch(

@@ -1,6 +1,8 @@
 """A disposable copy of the app: work tree, HOME, data folder, port, no keys."""
 
+import asyncio
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -19,8 +21,9 @@ from qaloop.sandbox.furnishing import Furnished, check_out, furnish
 from qaloop.sandbox.leftovers import settle
 from qaloop.sandbox.memory import recall, remember
 from qaloop.sandbox.placeholders import fill_command
+from qaloop.sandbox.premises import Resident
 from qaloop.sandbox.processes import end_processes
-from qaloop.sandbox.servers import Servers
+from qaloop.sandbox.servers import POLL_SECONDS, Servers
 from qaloop.sandbox.setting import Setting
 from qaloop.sandbox.shell import Result
 from qaloop.sandbox.stamps import remove
@@ -29,6 +32,8 @@ from qaloop.sandbox.workspace import Workspace
 
 NOT_RUN = 126
 """A shell's exit code for a command that could not be run."""
+DYING_SECONDS = 5
+"""An app loses its window before it has its exit code, by as long as a core dump takes."""
 
 
 class _Prepared(Record):
@@ -62,6 +67,27 @@ class Sandbox:
     @property
     def is_running(self) -> bool:
         return self._servers.app is not None and not self._servers.app.exit_code
+
+    @property
+    def printed(self) -> int:
+        """How many bytes the app has printed since its start."""
+        return self._servers.app.printed if self._servers.app else 0
+
+    def lodge(self, resident: Resident) -> None:
+        """From now on that driver has a part in each start of the app."""
+        self._servers.resident = resident
+
+    async def ending(self, since: int) -> Result | None:
+        """For an app that does not answer: how it ended, if it has, and its output from that byte on."""
+        if not (app := self._servers.app):
+            return None
+        end = time.monotonic() + DYING_SECONDS
+        while app.exit_code is None and time.monotonic() < end:
+            await asyncio.sleep(POLL_SECONDS)
+        # With 0, a launcher may have ended and left the app running.
+        if app.exit_code is None or (app.exit_code == 0 and await self._servers.is_app_answering()):
+            return None
+        return Result(app.exit_code, app.last_output(since))
 
     async def prepare(self, commit: str | None) -> None:
         """Leaves the commit checked out, built and seeded, with the app stopped."""

@@ -20,6 +20,7 @@ from qaloop.sandbox.foreign.foreign_data import ForeignData
 from qaloop.sandbox.keeper.client import hang_up
 from qaloop.sandbox.placeholders import fill
 from qaloop.sandbox.ports import is_listening, is_local, is_taken, port_of
+from qaloop.sandbox.premises import Premises, Resident
 from qaloop.sandbox.shell import Shell
 
 POLL_SECONDS = 0.02
@@ -34,6 +35,8 @@ class Servers:
         self._commands, self._foreign, self._emit = commands, foreign, emit
         self._setting = commands.setting
         self._doors: dict[int, socket.socket] = {}
+        self.resident: Resident | None = None
+        self._premises: Premises | None = None
 
     async def start_services(self) -> None:
         for service in self._setting.app.services:
@@ -42,13 +45,17 @@ class Servers:
     async def start_app(self) -> None:
         url, command = self._setting.url, self._setting.app.start or ""
         port = port_of(url)
-        if port not in self._doors and is_taken(port):
+        if url and port not in self._doors and is_taken(port):
             raise AppError(
                 f"Another program already answers at {url}. Use {{port}} in app.start and app.url."
             )
-        self.app = self._commands.start("start", command)
-        await self._wait(self.app, "The app", command, f"answer at {url}", self.is_app_answering)
-        self._expose(port, urlsplit(url).hostname or "")
+        variables = await self.resident.before_launch(self._open_premises()) if self.resident else {}
+        self.app = self._commands.start("start", command, variables=variables)
+        if url:
+            await self._wait(self.app, "The app", command, f"answer at {url}", self._is_url_open)
+            self._expose(port, urlsplit(url).hostname or "")
+        if self.resident:
+            await self._wait(self.app, "The app", command, "show a window", self.resident.is_app_ready)
         for origin in (fill(origin, self._setting.values) for origin in self._setting.app.origins):
             if is_local(host := urlsplit(origin).hostname or "") and self._commands.keeper().is_open(
                 port_of(origin)
@@ -56,6 +63,11 @@ class Servers:
                 self._expose(port_of(origin), host)
 
     async def is_app_answering(self) -> bool:
+        if self._setting.url and not await self._is_url_open():
+            return False
+        return not self.resident or await self.resident.is_app_ready()
+
+    async def _is_url_open(self) -> bool:
         if self._setting.containment.has_network:
             return await is_listening(self._setting.url)
         return self._commands.keeper().is_open(port_of(self._setting.url))
@@ -78,8 +90,19 @@ class Servers:
 
     def close(self) -> None:
         self.stop()
+        if self._premises:
+            self._premises.clear()
+            self._premises = None
         while self._doors:
             hang_up(self._doors.popitem()[1])
+
+    def _open_premises(self) -> Premises:
+        self._premises = self._premises or Premises(
+            self._commands,
+            expose=lambda port: self._expose(port, "127.0.0.1"),
+            has_ended=lambda: not self.app or self.app.exit_code is not None,
+        )
+        return self._premises
 
     async def _start_service(self, service: Service) -> None:
         self._emit(Progress(doing=f"starting {service.name}"))

@@ -76,9 +76,14 @@ class Shell:
             self._exit_code = int(answer or -signal.SIGKILL)
         return self._exit_code
 
-    def last_output(self) -> str:
+    @property
+    def printed(self) -> int:
+        """In bytes."""
+        return self._log.stat().st_size
+
+    def last_output(self, since: int = 0) -> str:
         with self._log.open("rb") as log:
-            log.seek(max(0, log.seek(0, os.SEEK_END) - TAIL_BYTES))
+            log.seek(max(since, log.seek(0, os.SEEK_END) - TAIL_BYTES))
             return printable(log.read().decode(errors="replace")).strip()
 
     async def finish(self, limit_seconds: float) -> Result:

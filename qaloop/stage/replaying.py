@@ -52,6 +52,9 @@ async def _replay(stage: Stage, named: Named, records: bool, updates: bool) -> R
             verdict = await stage.replay(named.flow, options)
         except CannotRun as error:
             verdict = Verdict("could-not-run", None, str(error))
+    crash = next((each for each in stage.driver.signals if each.kind == "app-crash"), None)
+    if crash and verdict.result == "passed":  # No step came after it, to notice.
+        verdict = Verdict("failed", len(named.flow.steps), f"It crashed. {crash.text}")
     seconds = time.monotonic() - began
     if not recording:
         return Replayed(named.source, named.flow, verdict, seconds)

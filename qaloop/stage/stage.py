@@ -17,9 +17,11 @@ from qaloop.flows.runner import Runner, RunOptions
 from qaloop.flows.verdicts import Verdict
 from qaloop.sandbox.data import Stamp
 from qaloop.sandbox.ports import is_listening
+from qaloop.sandbox.premises import Resident
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.shell import Result
 from qaloop.sandbox.workspace import Workspace
+from qaloop.stage.endings import signal_for
 from qaloop.stage.limits import Limits, allowed_origins
 from qaloop.stage.own_command import run_in_project
 from qaloop.walkers.protocol import Screen
@@ -36,7 +38,7 @@ class Stage:
         self.commit: str | None = None
         self.is_attached = not app.start
         self.home = Goto(url=relative_to(sandbox.url, sandbox.url))
-        settings = DriverSettings(sandbox.url, allowed_origins(sandbox))
+        settings = DriverSettings(sandbox.url, allowed_origins(sandbox), app)
         self.driver: Driver = load_plugin("driver", app.driver)(settings)
         self.limits = Limits(sandbox, self.driver, emit)
         self.started_at = DESKTOP
@@ -45,6 +47,13 @@ class Stage:
         self._is_written = False
         self._stamp: Stamp | None = None
         self._was_reached = False
+        self.is_resident = isinstance(self.driver, Resident) and not self.is_attached
+        self._is_used = False
+        """Whether a resident app was used since its start, the login aside."""
+        self._printed = 0
+        """By the app, before the last action."""
+        if isinstance(self.driver, Resident):
+            sandbox.lodge(self.driver)
 
     @property
     def can_undo(self) -> bool:
@@ -81,6 +90,9 @@ class Stage:
         self._forget_signals()
         if self.is_attached:
             await self.require_alive()
+        elif self.is_resident:
+            self.driver.condition, self._is_used, self._printed = condition, False, 0
+            await self.sandbox.restart()
         elif self._is_written or not self.sandbox.is_running or self.sandbox.data.stamp() != self._stamp:
             await self.sandbox.restart()
         self._is_written = True  # Until the login has gone through.
@@ -89,7 +101,7 @@ class Stage:
             await self._log_in()
         self._forget_signals()
         self._is_written, self._stamp = False, self.sandbox.data.stamp()
-        self.started_at, self._trail = condition, []
+        self.started_at, self._trail, self._is_used = condition, [], False
         if not self._was_reached:
             self._was_reached = True
             self.emit(AppReached(url=self.sandbox.url))
@@ -98,6 +110,9 @@ class Stage:
         self._trail.append(action)
         if isinstance(action, Goto):
             self._forget_signals()  # Walkers blame a page only for what happened since it was opened.
+        if self.is_resident:
+            await self._perform_in_process(action, pinned)
+            return
         if isinstance(action, Relaunch):
             if self.is_attached:
                 raise ActionError("qaloop did not start this app, so it cannot restart it. Set app.start.")
@@ -137,6 +152,41 @@ class Stage:
             await self.sandbox.require_alive()
         elif not await is_listening(self.sandbox.url):
             raise AppError(f"Nothing answers at {self.sandbox.url}. Start the app, or set app.start.")
+
+    async def _perform_in_process(self, action: Action, pinned: Sequence[Identity]) -> None:
+        """An app that ends is started again, as a browser reopens a page that crashed."""
+        if isinstance(action, Relaunch | Reload) or action == self.home:
+            if self._is_used or action != self.home:
+                await self._relaunch()
+            return
+        if self.sandbox.is_running:  # Or it crashed late, and its last words are those of the step before.
+            self._printed = self.sandbox.printed
+        self._is_used = True
+        try:
+            await self.driver.perform(action, pinned)
+            if self.sandbox.is_running:
+                return
+        except AppError:
+            if not await self._revive(str(action)):
+                raise
+        else:
+            await self._revive(str(action))
+
+    async def _revive(self, step: str) -> bool:
+        """False if the app has not ended."""
+        if not (ending := await self.sandbox.ending(self._printed)):
+            return False
+        signal = signal_for(ending, step)
+        await self._relaunch()
+        self.driver.signals.append(signal)
+        return True
+
+    async def _relaunch(self) -> None:
+        earlier = list(self.driver.signals)
+        await self.sandbox.relaunch()
+        await self.driver.open(self.driver.condition)
+        self.driver.signals[:0] = earlier
+        self._is_used, self._printed = False, 0
 
     async def _log_in(self) -> None:
         if not self._login:

@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 from pathlib import PurePosixPath
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -12,6 +12,9 @@ from qaloop.core.record import Record
 
 APP = "app"
 """The app's own name among its services, as in `{port.app}`."""
+
+IN_A_BROWSER = ("web", "page-object")
+"""The drivers that have nothing to open without a url."""
 
 _NAMED_PORT = re.compile(r"(?<!\$)\{port\.([\w.-]*)\}")
 
@@ -59,7 +62,9 @@ class AppConfig(Record):
     seed: str | None = None
     reset: str | None = None
     start: str | None = None
-    url: str
+    url: str = ""
+    """Empty for an app that has a window and no address."""
+    display: Literal["x11", "wayland"] = "x11"
     login: str | None = None
     env: Variables = {}
     env_file: Names = ()
@@ -84,8 +89,26 @@ class AppConfig(Record):
             text for text in (self.setup, self.build, self.seed, self.reset, self.start, *of_services) if text
         ]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _start_alone_is_a_desktop_app(cls, given: Any) -> Any:
+        """Unless it is handed a port: then it is a server whose url was forgotten."""
+        if (
+            isinstance(given, dict)
+            and "url" not in given
+            and "{port}" not in str(given.get("start", "{port}"))
+        ):
+            return {"driver": "desktop"} | given
+        return given
+
     @model_validator(mode="after")
     def _url_can_be_reached(self) -> Self:
+        if not self.url:
+            if self.driver in IN_A_BROWSER:
+                raise ValueError("url is required. Only a desktop app does with start alone")
+            if not self.start:
+                raise ValueError(f"the {self.driver} driver needs start, the command that opens the app")
+            return self
         if not self.url.startswith(("http://", "https://")):
             raise ValueError(f'url must begin with http:// or https://, and is "{self.url}"')
         if "{port" in self.url and not self.start:

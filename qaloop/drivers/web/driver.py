@@ -17,6 +17,7 @@ from qaloop.core.signals import Signal
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line, printable
 from qaloop.core.urls import relative_to
+from qaloop.drivers.capabilities import EVERYTHING
 from qaloop.drivers.menus import follow_menu
 from qaloop.drivers.protocol import DriverSettings, Identity
 from qaloop.drivers.web import acting, identifying, locating, pictures
@@ -43,6 +44,8 @@ SCRIPT_EFFORT = 3
 
 
 class WebDriver:
+    capabilities = EVERYTHING
+
     def __init__(self, settings: DriverSettings) -> None:
         self.condition = DESKTOP
         self.signals: list[Signal] = []

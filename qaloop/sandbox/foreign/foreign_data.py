@@ -33,7 +33,7 @@ class ForeignData:
         """What the gate alone reaches is kept safe too, but says nothing about the app."""
         self.variables: dict[str, str] = {}
         """Those that are pointed at the guard."""
-        self.own_ports = {*setting.ports.values(), port_of(setting.url)}
+        self.own_ports = {*setting.ports.values(), *([port_of(setting.url)] if setting.url else [])}
         self._setting, self._emit = setting, emit
         self._disposable = [fill(name, setting.values) for name in setting.app.disposable]
         self._named: list[Foreign] = []

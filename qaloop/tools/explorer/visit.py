@@ -17,7 +17,7 @@ from qaloop.tools.explorer.limits import require_able
 from qaloop.tools.session import Session
 from qaloop.tracker.tracker import Tracker
 
-WALKERS_ERRORS = ("script-error", "failed-request")
+WALKERS_ERRORS = ("script-error", "failed-request", "app-crash")
 
 
 @dataclass(frozen=True)

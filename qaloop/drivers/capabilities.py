@@ -1,0 +1,37 @@
+"""What a driver can do besides reading a tree, clicking and typing, which every driver can."""
+
+from collections.abc import Collection
+from typing import Literal, get_args
+
+from qaloop.core.errors import ActionError
+
+Capability = Literal[
+    "dom", "bounds", "screenshots", "sizes", "themes", "addresses", "keys", "pointer", "errors", "requests"
+]
+EVERYTHING: frozenset[Capability] = frozenset(get_args(Capability))
+WORDS: dict[Capability, str] = {
+    "dom": "a DOM",
+    "bounds": "the bounds of elements",
+    "screenshots": "screenshots",
+    "sizes": "a window that can be resized",
+    "themes": "a theme that can be switched",
+    "addresses": "addresses",
+    "keys": "key presses",
+    "pointer": "a pointer",
+    "errors": "the app's uncaught errors",
+    "requests": "the app's requests",
+}
+
+
+class Unable(ActionError):
+    """No retry and no other target would help: the driver, or what this app offers it, lacks the means."""
+
+
+def lacking(has: Collection[Capability], needs: Collection[Capability]) -> str:
+    """In words; empty if nothing is."""
+    return " and ".join(words for each, words in WORDS.items() if each in needs and each not in has)
+
+
+def require(has: Collection[Capability], who: object, *needs: Capability) -> None:
+    if words := lacking(has, needs):
+        raise Unable(f"{who}: that needs {words}, which this app's driver does not offer.")

@@ -1,0 +1,1 @@
+"""All that drivers with only a tree have in common. Each adds a `Surface`, its own line to the app."""

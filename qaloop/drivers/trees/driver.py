@@ -1,0 +1,126 @@
+"""The whole driver protocol, over any `Surface`."""
+
+from collections.abc import Sequence
+
+from qaloop.core import steps
+from qaloop.core.conditions import DESKTOP, Condition
+from qaloop.core.errors import ActionError, WriteBlocked
+from qaloop.core.nodes import Element, Node
+from qaloop.core.signals import Signal
+from qaloop.core.targets import Target
+from qaloop.core.text import one_line
+from qaloop.drivers.capabilities import Capability, require
+from qaloop.drivers.menus import follow_menu
+from qaloop.drivers.outlines import outlined
+from qaloop.drivers.protocol import Identity
+from qaloop.drivers.trees.eyes import Eyes
+from qaloop.drivers.trees.finding import find
+from qaloop.drivers.trees.hands import Hands
+from qaloop.drivers.trees.identifying import identify
+from qaloop.drivers.trees.surface import Hindered, Surface
+
+
+class TreeDriver:
+    """A subclass takes `DriverSettings` and makes its surface, which may add to `signals`."""
+
+    def __init__(self, surface: Surface, signals: list[Signal] | None = None) -> None:
+        self.condition = DESKTOP
+        self.signals: list[Signal] = [] if signals is None else signals
+        self.writes_allowed = True
+        self.read_only_origins: set[str] = set()
+        self._surface = surface
+        self._eyes = Eyes(surface)
+
+    @property
+    def capabilities(self) -> frozenset[Capability]:
+        return self._surface.capabilities
+
+    async def open(self, condition: Condition) -> None:
+        self.signals.clear()
+        await self._attach(condition)
+
+    async def close(self) -> None:
+        await self._surface.close()
+
+    async def set_condition(self, condition: Condition) -> None:
+        await self._change(self.condition, condition)
+
+    async def location(self) -> str:
+        return await self._surface.location()
+
+    async def tree(self) -> Node:
+        return (await self._eyes.look()).node()
+
+    async def find(self, target: Target) -> list[Element]:
+        return [entry.element() for entry in find(await self._eyes.look(), target)]
+
+    async def identify(self, handle: str) -> Identity:
+        root = await self._eyes.look()
+        if entry := next((each for each in root.walk() if each.ref == handle and each.parent), None):
+            return identify(root, entry)
+        raise ActionError(
+            f"The element {one_line(handle, 40)} is no longer on the screen. Take a new snapshot."
+        )
+
+    async def perform(self, action: steps.Action, pinned: Sequence[Identity] = ()) -> None:
+        try:
+            match action:
+                case steps.ChangeCondition():
+                    await self.set_condition(action.applied_to(self.condition))
+                case steps.Menu():
+                    await follow_menu(self, action)
+                case steps.Goto() | steps.Reload() | steps.Back() | steps.CloseWindow():
+                    await self._navigate(action)
+                case steps.Gesture():
+                    await self._gesture(action, pinned)
+                case _:
+                    raise ActionError(f"{action}: only a flow can do that.")
+        except Hindered as error:
+            raise ActionError(f"{action}: {error}") from error
+
+    async def screenshot(self, marks: Sequence[Target] = ()) -> bytes:
+        require(self.capabilities, "A screenshot", "screenshots")
+        if marks:
+            await Hands(self._surface, self._eyes).bring_into_view(marks[0])
+        boxes = [match.bounds for target in marks for match in (await self.find(target))[:1]]
+        return outlined(await self._surface.picture(), [box for box in boxes if box])
+
+    async def _attach(self, condition: Condition) -> None:
+        self._eyes.refs.forget()
+        await self._surface.open(condition)
+        await self._change(DESKTOP, condition, is_fresh=True)
+
+    async def _change(self, earlier: Condition, wanted: Condition, is_fresh: bool = False) -> None:
+        """An app that cannot change is taken to be at the default condition, and at no other."""
+        has, surface = self.capabilities, self._surface
+        if (wanted.width, wanted.height) != (earlier.width, earlier.height) or (is_fresh and "sizes" in has):
+            require(has, f"A window of {wanted.width}×{wanted.height}", "sizes")
+            await surface.resize(wanted.width, wanted.height)
+        if wanted.theme != earlier.theme or (is_fresh and "themes" in has):
+            require(has, f"The {wanted.theme} theme", "themes")
+            await surface.set_theme(wanted.theme)
+        self.condition = wanted
+        await self._eyes.settle(awaits_effect=not is_fresh)
+
+    async def _navigate(self, action: steps.Goto | steps.Reload | steps.Back | steps.CloseWindow) -> None:
+        """With no addresses, `/` is the app as it stands, and a reload only attaches again."""
+        if "addresses" in self.capabilities or isinstance(action, steps.CloseWindow):
+            self._eyes.refs.forget()
+            await self._surface.navigate(action)
+            await self._eyes.settle(awaits_effect=False)
+        elif isinstance(action, steps.Reload):
+            await self._attach(self.condition)
+        elif not (isinstance(action, steps.Goto) and action.url == await self.location()):
+            require(self.capabilities, action, "addresses")
+
+    async def _gesture(self, action: steps.Gesture, pinned: Sequence[Identity]) -> None:
+        """Where requests cannot be seen, any use of the app may write, and so needs undoing."""
+        if "requests" not in self.capabilities:
+            if not (self.writes_allowed or isinstance(action, steps.Hover | steps.Scroll)):
+                raise WriteBlocked(
+                    f"{action}: that may change data which qaloop does not own, and this driver cannot tell. "
+                    "Pass --allow-writes if that data is disposable."
+                )
+            self.signals.append(Signal(kind="write", text=""))
+        await Hands(self._surface, self._eyes, pinned).act(action)
+        await self._eyes.settle()

@@ -1,0 +1,39 @@
+"""The app's process does not die while it is used."""
+
+import re
+
+from qaloop.core.signals import Signal
+from qaloop.core.text import one_line
+from qaloop.core.urls import without_ids
+from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
+
+NAME = "crash"
+SAID_OF_ANY_CRASH = re.compile(
+    r"\W*$|(Segmentation fault|Aborted|Illegal instruction|Bus error|Trace/breakpoint trap)\b"
+    r"|note: run with `RUST_BACKTRACE"
+)
+VARYING = re.compile(r"0x[0-9a-f]+|(?<![\w.])/\S*/|'[^']*'|\"[^\"]*\"", re.I)
+"""Addresses, the sandbox's folders, and values such as the one that was typed."""
+TELLING_LINES = 3
+
+
+async def walk(screen: Screen) -> Walk:
+    faults = [_fault(signal) for signal in screen.driver.signals if signal.kind == "app-crash"]
+    return Walk(1, tuple({(fault.kind, fault.template): fault for fault in faults}.values()))
+
+
+def _fault(crash: Signal) -> Fault:
+    """Crashes are told apart by their last words, and silent ones by the step that caused them."""
+    how, *output = crash.text.splitlines()
+    said = [line.strip() for line in output if not SAID_OF_ANY_CRASH.match(line)][-TELLING_LINES:]
+    return Fault(
+        kind=how,
+        template=without_ids(VARYING.sub("", "\n".join(said)) or crash.resource),
+        title=f"The app crashes: {one_line(said[-1] if said else crash.resource or how, 80)}",
+        expected="The app keeps running.",
+        actual=f"{how} Its last output:\n" + "\n".join(output) if output else f"{how} It printed nothing.",
+        severity="critical",
+    )
+
+
+walker = Walker(NAME, walk, varies_with_size=False)

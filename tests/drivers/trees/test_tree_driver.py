@@ -1,0 +1,141 @@
+import asyncio
+
+import pytest
+
+from qaloop.core import steps
+from qaloop.core.conditions import DESKTOP, PHONE
+from qaloop.core.errors import ActionError, WriteBlocked
+from qaloop.core.nodes import Bounds
+from qaloop.core.targets import Target
+from qaloop.drivers.capabilities import Unable
+from qaloop.drivers.trees.driver import TreeDriver
+from qaloop.drivers.trees.surface import Surface
+from qaloop.drivers.trees.widgets import Widget
+from tests.support.driving import button, click, refs
+
+
+class Drawn(Surface):
+    """Shows the widgets that a test gives it, and notes each click."""
+
+    capabilities = frozenset({"bounds"})
+    quiet_seconds = effect_seconds = 0
+
+    def __init__(self, *widgets):
+        self.widgets, self.clicked = widgets, []
+
+    async def open(self, condition): ...
+
+    async def close(self): ...
+
+    async def type(self, held, text): ...
+
+    async def read(self):
+        return Widget("window", "App", bounds=Bounds(0, 0, 400, 300), children=tuple(self.widgets))
+
+    async def click(self, held, how):
+        self.clicked.append((held.widget.name, held.reach))
+
+
+def text(words):
+    return Widget("text", value=words)
+
+
+def row(title, role="listitem"):
+    return Widget(role, children=(text(title), Widget("button", "Delete")))
+
+
+LAYOUTS = {
+    "rows": lambda titles: [row(title) for title in titles],
+    "boxes": lambda titles: [row(title, "generic") for title in titles],
+    "flat": lambda titles: [each for title in titles for each in row(title).children],
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+async def test_a_ref_never_passes_to_the_namesake_that_takes_its_place(layout):
+    driver = TreeDriver(surface := Drawn(*LAYOUTS[layout](["Milk", "Eggs", "Tea"])))
+    milk, eggs, tea = await refs(driver, "button")
+    surface.widgets = LAYOUTS[layout](["Eggs", "Tea", "Rice"])
+    *kept, rice = await refs(driver, "button")
+    assert kept == [eggs, tea] and rice not in (milk, eggs, tea)
+
+
+async def test_a_control_in_a_row_is_identified_by_its_row_and_shares_its_template():
+    driver = TreeDriver(Drawn(row("Milk"), row("Eggs")))
+    milk, eggs = [await driver.identify(ref) for ref in await refs(driver, "button")]
+    assert eggs.target == Target(role="button", name="Delete", within=Target(role="listitem", text="Eggs"))
+    assert milk.template == eggs.template
+
+
+@pytest.mark.parametrize(
+    ("target", "texts"),
+    [
+        (Target(text="EGG"), ["Eggs"]),
+        (Target(role="listitem", text="milk delete"), ["Milk\nDelete"]),
+        (Target(name="Milk"), ["Milk"]),
+        (Target(xpath="//listitem[button[@name='Delete']][2]/text"), ["Eggs"]),
+        (Target(xpath="//*[@disabled]"), ["Save"]),
+        (Target(xpath="//text", within=Target(role="listitem", nth=0)), ["Milk"]),
+        (Target(test_id="save"), ["Save"]),
+        (Target(role="button", name="Unseen"), []),
+    ],
+)
+async def test_targets_mean_on_a_tree_what_they_mean_on_a_page(target, texts):
+    save = Widget("button", "Save", states=("disabled",), test_id="save")
+    driver = TreeDriver(Drawn(row("Milk"), row("Eggs"), save, Widget("button", "Unseen", states=("hidden",))))
+    assert [each.text for each in await driver.find(target)] == texts
+
+
+async def test_a_click_goes_to_a_free_part_and_never_through_a_cover(impatient):
+    save = Widget("button", "Save", bounds=Bounds(0, 0, 100, 20))
+    driver = TreeDriver(surface := Drawn(save, Widget("button", "Help", bounds=Bounds(40, 0, 100, 20))))
+    await click(driver, "Save")
+    for cover in (Widget("menu", "Edit", bounds=save.bounds), Widget("dialog", "Edit", states=("modal",))):
+        surface.widgets = [save, cover]
+        with pytest.raises(ActionError, match=f'covered by {cover.role} "Edit"'):
+            await click(driver, "Save")
+    assert surface.clicked == [("Save", (20, 10))]
+
+
+async def test_an_action_waits_for_an_effect_that_comes_after_its_answer():
+    class Late(Drawn):
+        effect_seconds = 60
+
+        async def click(self, held, how):
+            asyncio.get_running_loop().call_later(0.2, setattr, self, "widgets", [text("Saved")])
+
+    driver = TreeDriver(Late(Widget("button", "Save")))
+    await click(driver, "Save")
+    assert await driver.find(Target(text="Saved"))
+
+
+async def test_the_wheel_brings_a_target_into_its_pane_before_the_click():
+    class Scrolling(Drawn):
+        capabilities = frozenset({"bounds", "pointer"})
+
+        async def scroll(self, at, dx, dy):
+            self.widgets = [pane(900 - dy)]
+
+    def pane(top):
+        last = Widget("button", "Last", bounds=Bounds(0, top, 100, 20))
+        return Widget("list", states=("scrollable",), bounds=Bounds(0, 0, 100, 100), children=(last,))
+
+    await click(TreeDriver(surface := Scrolling(pane(900))), "Last")
+    assert surface.clicked == [("Last", (50, 50))]
+
+
+async def test_where_requests_are_unseen_each_use_counts_as_a_write_and_needs_leave():
+    driver = TreeDriver(surface := Drawn(Widget("button", "Save")))
+    await click(driver, "Save")
+    assert [signal.kind for signal in driver.signals] == ["write"]
+    driver.writes_allowed = False
+    with pytest.raises(WriteBlocked, match="--allow-writes"):
+        await driver.perform(steps.Click(target=button("Save")))
+    assert len(surface.clicked) == 1
+
+
+async def test_a_flow_for_a_phone_cannot_pass_in_a_window_of_another_size():
+    driver = TreeDriver(Drawn())
+    await driver.open(DESKTOP)
+    with pytest.raises(Unable, match="390×844"):
+        await driver.open(PHONE)
