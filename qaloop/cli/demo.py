@@ -24,8 +24,9 @@ def demo(
     /,
     *,
     mended: Annotated[bool, Parameter(help="Use the variant whose bugs are all fixed.")] = False,
+    canvas: Annotated[bool, Parameter(help="Use the version that is drawn on a canvas.")] = False,
 ) -> None:
     folder = folder or Path(mkdtemp(prefix="qaloop-demo-"))
-    make_demo(folder, mended)
+    make_demo(folder, mended, canvas)
     say(f"The demo app is in {folder}; other qaloop commands work there.")
     run_and_show(find_project(folder), Plan(deadline=now() + LENGTH))

@@ -115,6 +115,8 @@ class ScreenWalked(_Event):
     conditions: tuple[Condition, ...]
     examined: dict[str, int]
     """How many elements each walker examined."""
+    not_applicable: dict[str, str] = {}
+    """The walkers that could not look, each with what it needs."""
 
 
 class ExploreBegan(_Event):

@@ -9,12 +9,13 @@ from qaloop.sandbox.git import AS_QALOOP, git
 HERE = Path(__file__).parent
 
 
-def make_demo(folder: Path, mended: bool = False) -> None:
+def make_demo(folder: Path, mended: bool = False, canvas: bool = False) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise UsageError(f"{folder} is not empty. Give the demo a new folder.")
-    shutil.copytree(HERE / "notes", folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    app, mends = ("canvas", "canvas_mends") if canvas else ("notes", "mends")
+    shutil.copytree(HERE / app, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
     git(folder, "init", "--quiet", "--initial-branch=main")
-    for mend in sorted(HERE.glob("mends/*.patch")) if mended else ():
+    for mend in sorted(HERE.glob(f"{mends}/*.patch")) if mended else ():
         git(folder, "apply", str(mend))
     git(folder, "add", "--all")
     git(folder, *AS_QALOOP, "commit", "--quiet", "--message=Add the notes app")

@@ -3,12 +3,23 @@
 from collections.abc import Collection
 from typing import Literal, get_args
 
+from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.errors import ActionError
 
 Capability = Literal[
-    "dom", "bounds", "screenshots", "sizes", "themes", "addresses", "keys", "pointer", "errors", "requests"
+    "dom",
+    "bounds",
+    "screenshots",
+    "sizes",
+    "themes",
+    "addresses",
+    "keys",
+    "pointer",
+    "errors",
+    "requests",
+    "process",
 ]
-EVERYTHING: frozenset[Capability] = frozenset(get_args(Capability))
+OF_A_BROWSER: frozenset[Capability] = frozenset(get_args(Capability)) - {"process"}
 WORDS: dict[Capability, str] = {
     "dom": "a DOM",
     "bounds": "the bounds of elements",
@@ -20,6 +31,7 @@ WORDS: dict[Capability, str] = {
     "pointer": "a pointer",
     "errors": "the app's uncaught errors",
     "requests": "the app's requests",
+    "process": "an app that qaloop started as a process of its own",
 }
 
 
@@ -35,3 +47,8 @@ def lacking(has: Collection[Capability], needs: Collection[Capability]) -> str:
 def require(has: Collection[Capability], who: object, *needs: Capability) -> None:
     if words := lacking(has, needs):
         raise Unable(f"{who}: that needs {words}, which this app's driver does not offer.")
+
+
+def within_means(wanted: Condition, has: Collection[Capability]) -> Condition:
+    size = {} if "sizes" in has else {"width": DESKTOP.width, "height": DESKTOP.height}
+    return wanted.model_copy(update={**size, **({} if "themes" in has else {"theme": DESKTOP.theme})})

@@ -26,6 +26,10 @@ class DriverSettings:
     app: AppConfig | None = None
     """For the keys that belong to one driver. Its placeholders are not filled."""
 
+    @property
+    def display(self) -> str:
+        return self.app.display if self.app else "x11"
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -88,7 +92,10 @@ class Driver(Protocol):
         """
 
     async def screenshot(self, marks: Sequence[Target] = ()) -> bytes:
-        """A PNG of the window. Marked elements are outlined, and the first is scrolled to."""
+        """A PNG of the window. Marked elements are outlined, and the first is scrolled to.
+
+        Without the capability `screenshots`, it shows the tree in writing.
+        """
         ...
 
 

@@ -10,6 +10,7 @@ from qaloop.core import steps
 from qaloop.core.errors import ActionError
 from qaloop.core.nodes import Bounds
 from qaloop.core.targets import Target
+from qaloop.drivers.capabilities import require
 from qaloop.drivers.protocol import Driver
 from qaloop.flows.elements import only
 from qaloop.flows.verdicts import Unmet
@@ -21,6 +22,7 @@ NOISE = 8
 
 
 async def take(driver: Driver, target: Target | None, masks: Sequence[Target]) -> Image.Image:
+    require(driver.capabilities, "A picture to compare", "screenshots")
     if target:
         await driver.perform(steps.Scroll(target=target))
     picture = Image.open(BytesIO(await driver.screenshot())).convert("RGB")

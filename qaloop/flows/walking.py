@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from qaloop.core import steps
 from qaloop.core.errors import ActionError
+from qaloop.drivers.capabilities import Unable
 from qaloop.flows.host import Host
 from qaloop.walkers.registry import walker_named
 from qaloop.walkers.silence import unsilenced
@@ -11,7 +12,9 @@ from qaloop.walkers.silence import unsilenced
 
 async def walker_fault(expectation: steps.ExpectWalker, host: Host) -> str | None:
     driver, walker = host.driver, walker_named(expectation.walker, host.project)
-    url = await driver.location()
+    if lack := walker.lacks(driver):
+        raise Unable(f"The {walker.name} walker is not applicable to this app: it needs {lack}.")
+    walker, url = walker.fitted_to(driver), await driver.location()
     ids = (
         frozenset(match.id for match in await driver.find(expectation.target)) if expectation.target else None
     )

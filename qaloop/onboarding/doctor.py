@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from qaloop.core.config.app import IN_A_BROWSER
 from qaloop.core.errors import QaloopError
 from qaloop.core.events import CommandStarted, Event, Notice
 from qaloop.core.project import Project
@@ -68,9 +69,11 @@ async def examine(project: Project, tell: Callable[[Diagnosis], None]) -> int:
     with open_workspace(project) as workspace:
         trials = Trials(workspace, doctor.hear)
         attempt = doctor.attempt
+        is_native = project.config.app.driver not in IN_A_BROWSER
+        window = "desktop" if is_native else "browser"
         try:
             await attempt("code", trials.code, "Mend the git repository.")
-            await attempt("browser", trials.browser, "Then run `qaloop doctor` again.")
+            await attempt(window, trials.browser, "Then run `qaloop doctor` again.")
             await attempt(
                 "build",
                 trials.build,
@@ -80,8 +83,11 @@ async def examine(project: Project, tell: Callable[[Diagnosis], None]) -> int:
             await attempt(
                 "start",
                 trials.start,
-                "app.start must serve app.url, on {port}, from the folder that it runs in.",
+                "app.start must open the app, and keep running."
+                if is_native
+                else "app.start must serve app.url, on {port}, from the folder that it runs in.",
                 "build",
+                "desktop",
             )
             await attempt("containment", trials.containment, "Set contain = false under [sandbox].", "start")
             await attempt(

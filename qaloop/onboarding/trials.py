@@ -12,6 +12,7 @@ from qaloop.core.prompts import render_prompt
 from qaloop.core.record import Record, now
 from qaloop.core.text import counted, one_line
 from qaloop.core.tools import Answer, Tool
+from qaloop.sandbox.premises import Resident
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.shell import last_words
 from qaloop.sandbox.workspace import Workspace, copy_files, gate_files
@@ -64,7 +65,9 @@ class Trials:
         return f"Commit {source.base_commit[:10]} of {source.base_branch or 'HEAD'} is tested{without}."
 
     async def browser(self) -> str:
-        await self._stage.driver.open(DESKTOP)
+        if isinstance(driver := self._stage.driver, Resident):
+            return driver.check_system()
+        await driver.open(DESKTOP)
         return f"The {self._config.app.driver} driver opened a window."
 
     async def build(self) -> str:
@@ -97,7 +100,8 @@ class Trials:
         services = ", ".join(
             service.name for service in self._config.app.services if not self._stage.is_attached
         )
-        return f"The app answers at {self._sandbox.url}{f', after {services}' if services else ''}."
+        where = f"answers at {self._sandbox.url}" if self._sandbox.url else "shows a window"
+        return f"The app {where}{f', after {services}' if services else ''}."
 
     async def login(self) -> str:
         if not (login := self._config.app.login):

@@ -30,18 +30,20 @@ class Looker:
         self._stage, self._route = stage, route
         self._screen = replace(stage.screen(route), done=done)
         self._examined: dict[str, int] = {}
+        self._not_applicable: dict[str, str] = {}
         self._url: str | None = None
 
     async def glance(self, walkers: Iterable[Walker], only: str | None = None) -> list[Finding]:
         """At the present condition alone. `only` is the id of the one element to examine."""
         screen = replace(self._screen, only=frozenset([only]) if only else None)
+        walkers = self._applicable(walkers)
         return [each for walker in walkers for each in await self._walk(screen, walker, ALL_WIDTHS)]
 
     async def sweep(self, walkers: Sequence[Walker], themes: Sequence[Theme] = THEMES) -> list[Finding]:
         url, driver = await self._location(), self._stage.driver
         swept = await sweep(
             self._screen,
-            walkers,
+            self._applicable(walkers),
             lambda condition: self._stage.emit(Progress(doing=f"walking {url}", condition=condition)),
             themes=tuple(themes),
         )
@@ -64,12 +66,12 @@ class Looker:
         start, first = await read_view(driver), driver.condition
         self._url = start.url
         narrow = first.model_copy(update={"width": PHONE.width, "height": PHONE.height})
-        for walker in walkers:
+        for walker in self._applicable(walkers):
             self._stage.emit(Progress(doing=f"walking {start.url} ({walker.name})", condition=first))
             try:
                 if _has_left(await read_view(driver), start):
                     await self._screen.reset()
-                if not walker.varies_with_size:
+                if not (walker.varies_with_size and "sizes" in driver.capabilities):
                     findings += await self._walk(self._screen, walker, ALL_WIDTHS)
                     continue
                 found = []
@@ -87,7 +89,25 @@ class Looker:
 
     def announce(self) -> None:
         conditions = tuple(dict.fromkeys(self.conditions))
-        self._stage.emit(ScreenWalked(url=self._url or "", conditions=conditions, examined=self._examined))
+        self._stage.emit(
+            ScreenWalked(
+                url=self._url or "",
+                conditions=conditions,
+                examined=self._examined,
+                not_applicable=self._not_applicable,
+            )
+        )
+        if "dom" not in self._stage.driver.capabilities and self._not_applicable:
+            self._stage.emit(Notice(text=_not_applicable(self._not_applicable)))
+
+    def _applicable(self, walkers: Iterable[Walker]) -> list[Walker]:
+        driver, fitted = self._stage.driver, []
+        for walker in walkers:
+            if lack := walker.lacks(driver):
+                self._not_applicable[walker.name] = lack
+            else:
+                fitted.append(walker.fitted_to(driver))
+        return fitted
 
     async def _walk(
         self, screen: Screen, walker: Walker, widths: tuple[tuple[int, int], ...]
@@ -107,6 +127,14 @@ class Looker:
     async def _location(self) -> str:
         self._url = self._url or await self._stage.driver.location()
         return self._url
+
+
+def _not_applicable(lacks: dict[str, str]) -> str:
+    groups = (
+        f"{', '.join(sorted(name for name in lacks if lacks[name] == lack))} (for want of {lack})"
+        for lack in sorted(set(lacks.values()))
+    )
+    return f"Not applicable to this app, and so not checked: {'; '.join(groups)}."
 
 
 def _has_left(view: View, start: View) -> bool:

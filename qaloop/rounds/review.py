@@ -32,7 +32,7 @@ async def hold_review(
     consultant = Consultant(project, hear, project.config.model.budget_usd, transcript)
     with open_workspace(project) as workspace:
         async with open_stage(workspace, emit) as stage:
-            visit = Visit(stage, condition)
+            visit = Visit(stage, condition := await stage.nearest(condition))
             visit.persona = persona
             snapshot, journey = await visit.start_at(None), Journey(visit)
             await journey.picture("Open the app")

@@ -13,9 +13,7 @@ RUN_SECONDS = 30
 class Premises:
     """They last through restarts of the app, until the sandbox stops. The next start brings new ones."""
 
-    def __init__(
-        self, commands: Commands, expose: Callable[[int], None], has_ended: Callable[[], bool]
-    ) -> None:
+    def __init__(self, commands: Commands, expose: Callable[[int], None], output: Callable[[], str]) -> None:
         setting = commands.setting
         self.app, self.variables = setting.app, setting.variables
         self.port = int(setting.values["port"])
@@ -25,8 +23,8 @@ class Premises:
         """Has the same path inside and out. A clean start leaves it alone."""
         self.expose = expose
         """Lets qaloop reach a port that the app opens on 127.0.0.1."""
-        self.has_ended = has_ended
-        """Whether the command in `app.start` has."""
+        self.output = output
+        """The last that the app has printed."""
         self._commands = commands
         self._started: list[Shell] = []
 
@@ -52,6 +50,10 @@ class Resident(Protocol):
     The stage does `relaunch`, `reload` and `goto /` for it, and calls `open` after each start of the app.
     The driver raises `AppError` when the app does not answer; the stage finds out whether it crashed.
     """
+
+    def check_system(self) -> str:
+        """Says that the machine has what the driver needs, or raises with what to install."""
+        ...
 
     async def before_launch(self, premises: Premises) -> Mapping[str, str]:
         """Variables for the app. The driver's `condition` is already the one that it will be opened at."""

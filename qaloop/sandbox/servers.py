@@ -43,7 +43,7 @@ class Servers:
             await self._start_service(service)
 
     async def start_app(self) -> None:
-        url, command = self._setting.url, self._setting.app.start or ""
+        url, command = self._setting.url, self._setting.app.launch
         port = port_of(url)
         if url and port not in self._doors and is_taken(port):
             raise AppError(
@@ -100,7 +100,7 @@ class Servers:
         self._premises = self._premises or Premises(
             self._commands,
             expose=lambda port: self._expose(port, "127.0.0.1"),
-            has_ended=lambda: not self.app or self.app.exit_code is not None,
+            output=lambda: self.app.last_output() if self.app else "",
         )
         return self._premises
 

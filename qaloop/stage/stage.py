@@ -12,6 +12,7 @@ from qaloop.core.flow import Flow
 from qaloop.core.plugins import load_plugin
 from qaloop.core.steps import Action, Expectation, Goto, Relaunch, Reload
 from qaloop.core.urls import relative_to
+from qaloop.drivers.capabilities import within_means
 from qaloop.drivers.protocol import Driver, DriverSettings, Identity
 from qaloop.flows.runner import Runner, RunOptions
 from qaloop.flows.verdicts import Verdict
@@ -37,9 +38,10 @@ class Stage:
         self.emit = emit
         self.commit: str | None = None
         self.is_attached = not app.start
-        self.home = Goto(url=relative_to(sandbox.url, sandbox.url))
         settings = DriverSettings(sandbox.url, allowed_origins(sandbox), app)
         self.driver: Driver = load_plugin("driver", app.driver)(settings)
+        is_native = isinstance(self.driver, Resident)
+        self.home = Goto(url="/" if is_native else relative_to(sandbox.url, sandbox.url))
         self.limits = Limits(sandbox, self.driver, emit)
         self.started_at = DESKTOP
         self._trail: list[Action] = []
@@ -47,7 +49,7 @@ class Stage:
         self._is_written = False
         self._stamp: Stamp | None = None
         self._was_reached = False
-        self.is_resident = isinstance(self.driver, Resident) and not self.is_attached
+        self.is_resident = is_native and not self.is_attached
         self._is_used = False
         """Whether a resident app was used since its start, the login aside."""
         self._printed = 0
@@ -99,16 +101,23 @@ class Stage:
         await self.driver.open(condition)
         with self.limits.logging_in():
             await self._log_in()
-        self._forget_signals()
+        if self._login or not self.is_resident:  # Such an app has shown its first screen already.
+            self._forget_signals()
         self._is_written, self._stamp = False, self.sandbox.data.stamp()
         self.started_at, self._trail, self._is_used = condition, [], False
         if not self._was_reached:
             self._was_reached = True
             self.emit(AppReached(url=self.sandbox.url))
 
+    async def nearest(self, wanted: Condition) -> Condition:
+        """With the default size or theme where the app has no other. Finding that out may take a start."""
+        if not {"sizes", "themes"} <= self.driver.capabilities:
+            await self.clean_start(DESKTOP)
+        return within_means(wanted, self.driver.capabilities)
+
     async def perform(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
         self._trail.append(action)
-        if isinstance(action, Goto):
+        if isinstance(action, Goto) and (self._is_used or not self.is_resident):
             self._forget_signals()  # Walkers blame a page only for what happened since it was opened.
         if self.is_resident:
             await self._perform_in_process(action, pinned)

@@ -36,4 +36,4 @@ def _fault(crash: Signal) -> Fault:
     )
 
 
-walker = Walker(NAME, walk, varies_with_size=False)
+walker = Walker(NAME, walk, varies_with_size=False, needs=("process",))

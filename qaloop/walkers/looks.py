@@ -8,6 +8,7 @@ from typing import NamedTuple
 from qaloop.core.conditions import Condition
 from qaloop.walkers.in_page import PageCheck, run_checks
 from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
+from qaloop.walkers.trees.check import TreeCheck
 
 
 class Bug(NamedTuple):
@@ -59,6 +60,8 @@ class Looks:
         self._on_condition(condition)
         await self.move_to(condition)
         quick = replace(self._screen, names_culprits=False)
+        if any(isinstance(walker.walk, TreeCheck) for walker in walkers):
+            quick = replace(quick, tree=await quick.driver.tree())
         checks = {walker.name: walker.walk for walker in walkers if isinstance(walker.walk, PageCheck)}
         walks = dict(zip(checks, await run_checks(quick, list(checks.values()), is_brief), strict=True))
         for walker in walkers:

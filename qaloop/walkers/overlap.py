@@ -5,6 +5,8 @@ from pathlib import Path
 
 from qaloop.walkers.in_page import PageCheck, Suspect, Wording
 from qaloop.walkers.protocol import Walker
+from qaloop.walkers.trees.check import TreeCheck
+from qaloop.walkers.trees.overlaps import overlapping
 from qaloop.walkers.wording import and_others, sentence, spoken
 
 
@@ -19,4 +21,5 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
     )
 
 
-walker = Walker("overlap", PageCheck(Path(__file__).with_suffix(".js"), _word), varies_with_theme=True)
+_check = PageCheck(Path(__file__).with_suffix(".js"), _word)
+walker = Walker("overlap", _check, varies_with_theme=True, on_tree=TreeCheck(overlapping, _word))

@@ -1,11 +1,14 @@
 """What a walker is handed, and what it answers."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from qaloop.core.config import WalkersConfig
 from qaloop.core.errors import ActionError
 from qaloop.core.findings import Severity
+from qaloop.core.nodes import Node
+from qaloop.drivers.capabilities import Capability, lacking
 from qaloop.drivers.protocol import Driver, Identity
 
 
@@ -41,6 +44,8 @@ class Screen:
     only_fault: str | None = None
     done: set[str] | None = None
     """What walkers have been through on earlier screens of this survey."""
+    tree: Node | None = None
+    """As it was read just now, for walkers that only look."""
 
     def is_first_time(self, *key: str) -> bool:
         """For a dear check of something that many screens share."""
@@ -83,6 +88,13 @@ class Walk:
     """The kinds and templates of faults too slight to notice. They only extend the range of a plain one."""
 
 
+class TreeWalk(Protocol):
+    @property
+    def needs(self) -> tuple[Capability, ...]: ...
+
+    async def __call__(self, screen: Screen) -> Walk: ...
+
+
 @dataclass(frozen=True)
 class Walker:
     name: str
@@ -101,3 +113,16 @@ class Walker:
     """Its flows name no target, since a target that is gone proves nothing."""
     blames_the_unseen: bool = False
     """Its fault is that something unseen can be reached, so hiding the culprit is a true fix."""
+    needs: tuple[Capability, ...] = ("dom",)
+    """With a driver that lacks one of these it is not applicable, which is never a pass."""
+    on_tree: TreeWalk | None = None
+    """Takes the place of `walk` and `needs` where there is no DOM."""
+
+    def fitted_to(self, driver: Driver) -> "Walker":
+        if self.on_tree and "dom" not in driver.capabilities:
+            return replace(self, walk=self.on_tree, needs=self.on_tree.needs)
+        return self
+
+    def lacks(self, driver: Driver) -> str:
+        """What it needs and the driver does not offer, in words; empty if it is applicable."""
+        return lacking(driver.capabilities, self.fitted_to(driver).needs)

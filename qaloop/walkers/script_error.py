@@ -49,4 +49,4 @@ def _fault(error: str) -> Fault:
     )
 
 
-walker = Walker("script-error", walk, varies_with_size=False)
+walker = Walker("script-error", walk, varies_with_size=False, needs=("errors",))

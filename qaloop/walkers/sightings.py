@@ -27,19 +27,19 @@ class Sighting:
     themes: tuple[Theme, ...]
 
 
-def saying_where(sighting: Sighting) -> Sighting:
+def saying_where(sighting: Sighting, is_on_phones: bool = True) -> Sighting:
     phrases = [
         sighting.fault.title,
-        "in short windows" if sighting.conditions[0].height == SHORT else _at(sighting.widths),
+        "in short windows" if sighting.conditions[0].height == SHORT else _at(sighting.widths, is_on_phones),
         "in the dark theme" if sighting.themes == ("dark",) else "",
     ]
     return replace(sighting, fault=replace(sighting.fault, title=" ".join(filter(None, phrases))))
 
 
-def _at(widths: Sequence[Range]) -> str:
+def _at(widths: Sequence[Range], is_on_phones: bool) -> str:
     low, high = widths[0][0], widths[-1][1]
-    if low == NARROWEST:
-        if high < PHONES[1]:
+    if low <= NARROWEST:
+        if high < PHONES[1] and is_on_phones:
             return "on small phones" if high < PHONES[0] else "on phones"
         if len(widths) == 1:
             return "" if high >= 1280 else "in narrow windows"

@@ -42,14 +42,17 @@ async def sweep(
 
     For an app's own theme switch, the caller works the switch and then passes that theme alone.
     """
-    first, sweep_id = screen.driver.condition, uuid4().hex
+    first, sweep_id, has = screen.driver.condition, uuid4().hex, screen.driver.capabilities
+    walkers = [each.fitted_to(screen.driver) for each in walkers if not each.lacks(screen.driver)]
+    if "sizes" not in has:
+        walkers = [replace(each, varies_with_size=False) for each in walkers]
     styling = await styling_of(screen.driver, sweep_id)
     screen = replace(screen, sweep=SweepNotes(sweep_id, styling.breakpoints))
     looks = Looks(screen, on_condition)
     sweeper = _Sweeper(screen, walkers, looks, styling.breakpoints)
     await sweeper.cover(first.theme)
     unseen = None
-    for theme in (theme for theme in themes if theme != first.theme):
+    for theme in (theme for theme in themes if theme != first.theme and "themes" in has):
         await looks.move_to(first.model_copy(update={"theme": theme}))
         if styling.asks_for_theme and (await styling_of(screen.driver, sweep_id)).palette == styling.palette:
             unseen = theme
@@ -58,7 +61,7 @@ async def sweep(
     await looks.move_to(first)
     sightings = worth_telling([sweeper.sighting_of(bug) for bug in sweeper.confirmed])
     swept = {walker.name for walker in walkers if is_swept(walker)}
-    sightings = [saying_where(each) if each.walker in swept else each for each in sightings]
+    sightings = [saying_where(each, "dom" in has) if each.walker in swept else each for each in sightings]
     return Sweep(tuple(sightings), tuple(looks.at), dict(looks.examined), unseen)
 
 
@@ -85,6 +88,8 @@ class _Sweeper:
         self._walkers = {walker.name: walker for walker in walkers}
         self._first = screen.driver.condition
         self._bands: dict[Bug, _Band] = {}
+        is_a_page = "dom" in screen.driver.capabilities
+        self._narrowest = widths.NARROWEST if is_a_page else widths.NARROWEST_WINDOW
 
     async def cover(self, theme: Theme) -> None:
         is_first = theme == self._first.theme
@@ -101,7 +106,7 @@ class _Sweeper:
             if band.is_short:
                 samples = {*standard, PHONE.width} if is_first else standard
             elif is_first:
-                samples = widths.first_widths(self._breakpoints)
+                samples = {*widths.first_widths(self._breakpoints), self._narrowest}
             else:
                 samples = widths.one_width_a_layout(self._breakpoints, standard)
             await self._search(band, samples, swept, follows_sides=is_first and not band.is_short)
@@ -131,8 +136,8 @@ class _Sweeper:
         for width in sorted(looked):
             await self._looks.glance(band.at(width), walkers)
         if any(new_at(width) for width in looked):
-            looked |= {widths.NARROWEST, widths.WIDEST}
-            for width in (widths.WIDEST, widths.NARROWEST):
+            looked |= {self._narrowest, widths.WIDEST}
+            for width in (widths.WIDEST, self._narrowest):
                 await self._looks.glance(band.at(width), walkers)
         for _ in range(MOST_SPLITS):
             plain.update(*map(new_at, looked))
@@ -182,11 +187,13 @@ class _Sweeper:
             ranges = tuple(span for span in traced if any(span[0] <= width <= span[1] for width in plain))
         elif walker.varies_with_size:
             ranges = tuple(sorted({(each.width, each.width) for each in seen}))
+        elif "sizes" not in self._screen.driver.capabilities:
+            ranges = ((best.width, best.width),)
         else:
             ranges = ((widths.NARROWEST, widths.WIDEST),)
         # A flow looks for the first culprit, so it can be replayed only where that one is at fault.
         sizes = {(each.width, each.height) for each in (best, *STANDARD)}
-        sizes |= {(low, band.at(low).height) for low, high in ranges if band and low == widths.NARROWEST}
+        sizes |= {(low, band.at(low).height) for low, high in ranges if band and low == self._narrowest}
         culprit = [each.id for each in fault.culprits[:1]]
         others = [
             condition

@@ -6,6 +6,8 @@ from pathlib import Path
 from qaloop.walkers.axe import AXE
 from qaloop.walkers.in_page import PageCheck, Suspect, Wording
 from qaloop.walkers.protocol import Walker
+from qaloop.walkers.trees.check import TreeCheck
+from qaloop.walkers.trees.names import unnamed
 from qaloop.walkers.wording import and_others, sentence
 
 
@@ -20,4 +22,4 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
 
 
 _check = PageCheck(Path(__file__).with_suffix(".js"), _word, AXE, needs_style=False)
-walker = Walker("unnamed-control", _check, varies_with_theme=True)
+walker = Walker("unnamed-control", _check, varies_with_theme=True, on_tree=TreeCheck(unnamed, _word, ()))

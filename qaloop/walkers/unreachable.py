@@ -5,6 +5,8 @@ from pathlib import Path
 
 from qaloop.walkers.in_page import PageCheck, Suspect, Wording
 from qaloop.walkers.protocol import Walker
+from qaloop.walkers.trees.check import TreeCheck
+from qaloop.walkers.trees.edges import out_of_view
 from qaloop.walkers.wording import and_others, sentence, spoken
 
 
@@ -30,4 +32,5 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
     )
 
 
-walker = Walker("unreachable", PageCheck(Path(__file__).with_suffix(".js"), _word), varies_with_theme=True)
+_check = PageCheck(Path(__file__).with_suffix(".js"), _word)
+walker = Walker("unreachable", _check, varies_with_theme=True, on_tree=TreeCheck(out_of_view, _word))

@@ -6,6 +6,8 @@ from itertools import groupby, pairwise
 from qaloop.core.conditions import Condition
 
 NARROWEST, WIDEST = 320, 1920
+NARROWEST_WINDOW = 300
+"""For an app that is no page, and so is not bounded by the smallest phone."""
 SHORT, TALL = 500, 800
 PHONE = Condition(width=390, height=844)
 GRID = (1280, 390, 768, 1024, 360, 1400, 320, 1920, 430, 520, 600, 680, 880, 1150)
@@ -51,7 +53,7 @@ def ranges_of(is_seen: Mapping[int, bool]) -> tuple[Range, ...]:
 
 def joined(ranges: Collection[Range]) -> tuple[Range, ...]:
     covered = {width for low, high in ranges for width in range(low, high + 1)}
-    return ranges_of({width: width in covered for width in range(NARROWEST, WIDEST + 1)})
+    return ranges_of({width: width in covered for width in range(NARROWEST_WINDOW, WIDEST + 1)})
 
 
 def most_telling(is_seen: Mapping[int, bool], breakpoints: Collection[int]) -> int:
@@ -61,7 +63,7 @@ def most_telling(is_seen: Mapping[int, bool], breakpoints: Collection[int]) -> i
     def depth(width: int) -> int:
         low, high = next((low, high) for low, high in ranges if low <= width <= high)
         # At a breakpoint a fault starts at full strength; elsewhere it grows from nothing.
-        below = WIDEST if low == NARROWEST or low in breakpoints else width - low
+        below = WIDEST if low <= NARROWEST or low in breakpoints else width - low
         above = WIDEST if high == WIDEST or high + 1 in breakpoints else high - width
         return min(below, above)
 

@@ -44,8 +44,13 @@ NO_CRASH = {"expect": "walker", "walker": "crash"}
 
 
 class Counter:
+    capabilities = frozenset({"process"})
+
     def __init__(self, settings):
         self.signals, self.condition = [], DESKTOP
+
+    def check_system(self):
+        return "It needs nothing."
 
     async def before_launch(self, premises):
         self.door, self.owner = str(premises.folder / "door"), premises.owner

@@ -16,6 +16,14 @@ APP = "app"
 IN_A_BROWSER = ("web", "page-object")
 """The drivers that have nothing to open without a url."""
 
+NEEDED_FLAGS = {
+    "cdp": {
+        "--remote-debugging-port|{port}": "--remote-debugging-port={port}",
+        "--user-data-dir": "--user-data-dir={data}/profile",
+    },
+    "mcp": {"--driver|{port}": "--driver {port}"},
+}
+
 _NAMED_PORT = re.compile(r"(?<!\$)\{port\.([\w.-]*)\}")
 
 
@@ -65,6 +73,8 @@ class AppConfig(Record):
     url: str = ""
     """Empty for an app that has a window and no address."""
     display: Literal["x11", "wayland"] = "x11"
+    page_object: str | None = Field(default=None, alias="object")
+    """The name on `window` of a canvas app's object, where the page has more than one."""
     login: str | None = None
     env: Variables = {}
     env_file: Names = ()
@@ -81,6 +91,13 @@ class AppConfig(Record):
     origins: Annotated[tuple[Annotated[str, AfterValidator(_is_an_origin)], ...], OneOrMore] = ()
     build_timeout: Duration = timedelta(minutes=30)
     start_timeout: Duration = timedelta(minutes=1)
+
+    @property
+    def launch(self) -> str:
+        """`start`, with the flags that its driver needs and that it leaves out."""
+        start = self.start or ""
+        flags = NEEDED_FLAGS.get(self.driver, {})
+        return " ".join([start, *(flag for sign, flag in flags.items() if not re.search(sign, start))])
 
     @property
     def commands(self) -> list[str]:

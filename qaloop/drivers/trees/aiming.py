@@ -13,6 +13,8 @@ def shown_part(entry: Entry) -> Bounds | None:
     """What the window, and the panes that scroll, leave of it."""
     box = entry.widget.bounds
     for above in entry.ancestors():
+        if above.role in LAYERS and above.parent:  # What holds a menu does not clip it.
+            break
         if box and above.widget.bounds and (not above.parent or "scrollable" in above.widget.states):
             box = box.shared_with(above.widget.bounds)
     return box

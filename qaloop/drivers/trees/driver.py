@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from qaloop.core import steps
 from qaloop.core.conditions import DESKTOP, Condition
-from qaloop.core.errors import ActionError, WriteBlocked
+from qaloop.core.errors import ActionError
 from qaloop.core.nodes import Element, Node
 from qaloop.core.signals import Signal
 from qaloop.core.targets import Target
@@ -17,7 +17,9 @@ from qaloop.drivers.trees.eyes import Eyes
 from qaloop.drivers.trees.finding import find
 from qaloop.drivers.trees.hands import Hands
 from qaloop.drivers.trees.identifying import identify
+from qaloop.drivers.trees.sketch import sketch
 from qaloop.drivers.trees.surface import Hindered, Surface
+from qaloop.drivers.writes import refuse_if_blocked, refuse_if_it_may_write
 
 
 class TreeDriver:
@@ -79,7 +81,9 @@ class TreeDriver:
             raise ActionError(f"{action}: {error}") from error
 
     async def screenshot(self, marks: Sequence[Target] = ()) -> bytes:
-        require(self.capabilities, "A screenshot", "screenshots")
+        if "screenshots" not in self.capabilities:
+            root = await self._eyes.look()
+            return sketch(root.node(), {each.ref for target in marks for each in find(root, target)[:1]})
         if marks:
             await Hands(self._surface, self._eyes).bring_into_view(marks[0])
         boxes = [match.bounds for target in marks for match in (await self.find(target))[:1]]
@@ -88,7 +92,8 @@ class TreeDriver:
     async def _attach(self, condition: Condition) -> None:
         self._eyes.refs.forget()
         await self._surface.open(condition)
-        await self._change(DESKTOP, condition, is_fresh=True)
+        size = condition if self._surface.opens_at_any_size else DESKTOP
+        await self._change(size.model_copy(update={"theme": DESKTOP.theme}), condition, is_fresh=True)
 
     async def _change(self, earlier: Condition, wanted: Condition, is_fresh: bool = False) -> None:
         """An app that cannot change is taken to be at the default condition, and at no other."""
@@ -100,7 +105,7 @@ class TreeDriver:
             require(has, f"The {wanted.theme} theme", "themes")
             await surface.set_theme(wanted.theme)
         self.condition = wanted
-        await self._eyes.settle(awaits_effect=not is_fresh)
+        await self._eyes.settle(awaits_effect=not is_fresh and wanted != earlier)
 
     async def _navigate(self, action: steps.Goto | steps.Reload | steps.Back | steps.CloseWindow) -> None:
         """With no addresses, `/` is the app as it stands, and a reload only attaches again."""
@@ -115,12 +120,11 @@ class TreeDriver:
 
     async def _gesture(self, action: steps.Gesture, pinned: Sequence[Identity]) -> None:
         """Where requests cannot be seen, any use of the app may write, and so needs undoing."""
+        earlier = len(self.signals)
         if "requests" not in self.capabilities:
-            if not (self.writes_allowed or isinstance(action, steps.Hover | steps.Scroll)):
-                raise WriteBlocked(
-                    f"{action}: that may change data which qaloop does not own, and this driver cannot tell. "
-                    "Pass --allow-writes if that data is disposable."
-                )
+            if not self.writes_allowed:
+                refuse_if_it_may_write(action)
             self.signals.append(Signal(kind="write", text=""))
         await Hands(self._surface, self._eyes, pinned).act(action)
         await self._eyes.settle()
+        refuse_if_blocked(action, self.signals[earlier:])

@@ -36,7 +36,8 @@ def _matches(scope: Entry, target: Target) -> list[Entry]:
             found = _innermost(found)
     if target.name:
         name = _squeezed(target.name)
-        named = [each for each in found if each.name == name]
+        # GTK 4 says a button's name twice if it comes from a label.
+        named = [each for each in found if each.name in (name, f"{name} {name}")]
         if not target.role:
             return _innermost(named or [each for each in found if _squeezed(each.text) == name])
         return named

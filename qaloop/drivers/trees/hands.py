@@ -51,8 +51,8 @@ class Hands:
                 await surface.press(key_named(action.key), action.target and await self._hold(action.target))
             case steps.Drag():
                 require(surface.capabilities, action, "pointer")
-                x, y = (await self._hold(action.to or action.target, uses=False)).point
-                await surface.drag((await self._hold(action.target)).point, (x + action.dx, y + action.dy))
+                to = action.to and await self._hold(action.to, uses=False)
+                await surface.drag_held(await self._hold(action.target), to, action.dx, action.dy)
             case steps.Scroll():
                 await self._scroll(action)
             case steps.Upload():
@@ -126,11 +126,8 @@ class Hands:
             await self._hold(action.target, uses=False)
             return
         require(self.surface.capabilities, action, "pointer")
-        if action.target:
-            point = (await self._hold(action.target, uses=False)).point
-        else:
-            point = _main_pane(await self.eyes.look())
-        await self.surface.scroll(point, action.dx, action.dy)
+        held = action.target and await self._hold(action.target, uses=False)
+        await self.surface.scroll_held(held, _main_pane(await self.eyes.look()), action.dx, action.dy)
 
     async def _hold(self, target: Target, uses: bool = True) -> Held:
         end, tries, has_scrolled = time.monotonic() + protocol.PATIENCE_SECONDS, 0, False
@@ -182,8 +179,7 @@ def _told(entry: Entry) -> str:
     return f'{entry.role} "{words}"' if words else entry.role
 
 
-def _main_pane(root: Entry) -> Point:
+def _main_pane(root: Entry) -> Point | None:
     panes = filter(None, (shown_part(each) for each in root.walk() if "scrollable" in each.widget.states))
-    if not (box := max(panes, key=lambda each: each.width * each.height, default=root.widget.bounds)):
-        raise Hindered("the window has no bounds.")
-    return box.centre
+    box = max(panes, key=lambda each: each.width * each.height, default=root.widget.bounds)
+    return box.centre if box else None

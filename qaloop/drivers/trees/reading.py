@@ -69,7 +69,8 @@ class Entry:
     def node(self) -> Node:
         children = tuple(node for child in self.children for node in child._nodes())
         if not self.parent:
-            return Node("document", self.name, bounds=self.widget.bounds, children=children)
+            window = self.widget
+            return Node("document", self.name, states=window.states, bounds=window.bounds, children=children)
         widget = self.widget
         return Node(self.role, self.name, self.value, self.ref, None, widget.states, widget.bounds, children)
 

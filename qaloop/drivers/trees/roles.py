@@ -3,11 +3,10 @@
 import re
 
 _SYNONYMS = {
-    "text": "label static statictext textrun inlinetextbox",
+    "text": "label static statictext caption textrun inlinetextbox",
     "textbox": "textinput textedit textfield textarea input entry edit multilinetextinput passwordinput "
     "passwordtext emailinput urlinput phonenumberinput dateinput timeinput datetimeinput",
     "searchbox": "searchinput",
-    "spinbutton": "numberinput dragvalue",
     "combobox": "editablecombobox dropdown popupbutton",
     "button": "pushbutton defaultbutton togglebutton imagebutton colorwell disclosuretriangle",
     "radio": "radiobutton",
@@ -20,6 +19,8 @@ _SYNONYMS = {
     "row": "tablerow",
     "cell": "tablecell",
     "progressbar": "progressindicator",
+    "spinbutton": "numberinput dragvalue",
+    "dialog": "window frame",
     "status": "statusbar",
     "separator": "splitter",
     "group": "pane panel",

@@ -37,6 +37,8 @@ class Surface(ABC):
     """
 
     capabilities: frozenset[Capability] = frozenset()
+    opens_at_any_size = False
+    """Even without `sizes`, which is for changing it afterwards."""
     quiet_seconds = 0.1
     """Unless `idle` knows better, the app has settled when its tree has not changed for this long."""
     effect_seconds = 0.4
@@ -85,6 +87,16 @@ class Surface(ABC):
     async def hover(self, held: Held, how: steps.Hover) -> None:
         """With `pointer`."""
         raise NotImplementedError
+
+    async def drag_held(self, held: Held, to: Held | None, dx: int, dy: int) -> None:
+        x, y = (to or held).point
+        await self.drag(held.point, (x + dx, y + dy))
+
+    async def scroll_held(self, held: Held | None, pane: Point | None, dx: int, dy: int) -> None:
+        """Over `held`, or else over the middle of the main pane, if that has bounds."""
+        if not (point := held.point if held else pane):
+            raise Hindered("the window has no bounds.")
+        await self.scroll(point, dx, dy)
 
     async def drag(self, start: Point, end: Point) -> None:
         """With `pointer`."""

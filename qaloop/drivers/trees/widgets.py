@@ -25,7 +25,7 @@ class Widget:
     name: str = ""
     value: str = ""
     states: tuple[str, ...] = ()
-    """Those of `core.nodes.State`, and `clickable`, `scrollable`, `modal` and `hidden`."""
+    """Those of `core.nodes.State`, and `clickable`, `scrollable`, `floating`, `modal` and `hidden`."""
     bounds: Bounds | None = None
     """Relative to the window, in the pixels of a `Condition`."""
     children: tuple["Widget", ...] = ()

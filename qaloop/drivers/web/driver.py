@@ -1,27 +1,27 @@
 """A real Chromium, through Playwright."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from playwright.async_api import Browser, Error, Page, Playwright, async_playwright
+from playwright.async_api import Browser, BrowserContext, Error, Page, Playwright, async_playwright
 
 from qaloop.core import steps
 from qaloop.core.conditions import DESKTOP, Condition
-from qaloop.core.errors import ActionError, BrowserError, WriteBlocked
+from qaloop.core.errors import ActionError, BrowserError
 from qaloop.core.nodes import Element, Node
 from qaloop.core.signals import Signal
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line, printable
 from qaloop.core.urls import relative_to
-from qaloop.drivers.capabilities import EVERYTHING
+from qaloop.drivers.capabilities import OF_A_BROWSER, Capability
 from qaloop.drivers.menus import follow_menu
 from qaloop.drivers.protocol import DriverSettings, Identity
 from qaloop.drivers.web import acting, identifying, locating, pictures
-from qaloop.drivers.web.answering import Answering
+from qaloop.drivers.web.answering import Answering, Result
 from qaloop.drivers.web.browser import launch
 from qaloop.drivers.web.camera import Camera
 from qaloop.drivers.web.frames import in_each_frame
@@ -33,6 +33,7 @@ from qaloop.drivers.web.traffic import Traffic, is_among
 from qaloop.drivers.web.tree import TreeReader
 from qaloop.drivers.web.watching import Watch
 from qaloop.drivers.web.windows import Windows
+from qaloop.drivers.writes import refuse_if_blocked
 
 MAX_SIGNALS = 5000
 """Beyond this, a page that fails in a loop tells only of its writes."""
@@ -44,8 +45,6 @@ SCRIPT_EFFORT = 3
 
 
 class WebDriver:
-    capabilities = EVERYTHING
-
     def __init__(self, settings: DriverSettings) -> None:
         self.condition = DESKTOP
         self.signals: list[Signal] = []
@@ -61,6 +60,10 @@ class WebDriver:
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._opened: Answering | None = None
+
+    @property
+    def capabilities(self) -> frozenset[Capability]:
+        return OF_A_BROWSER
 
     async def open(self, condition: Condition) -> None:
         self._is_opening = True  # What the last page sends as it closes must not reach the restored data.
@@ -168,23 +171,18 @@ class WebDriver:
             self.signals.append(signal)
 
     async def _gesture(self, action: steps.Gesture, pinned: Sequence[Identity]) -> None:
-        live, earlier = self._live, len(self.signals)
+        earlier, hands = len(self.signals), Hands(self._live.windows, pinned)
         self._listener.gesture = action
+        await self._settled(lambda: acting.act(hands, action, self._settings.url, self._traffic.allows))
+        refuse_if_blocked(action, self.signals[earlier:])
+
+    async def _settled(self, work: Callable[[], Awaitable[Result]]) -> Result:
+        live = self._live
         await live.read(live.windows.ready)
         live.settler.begin()
-        await live.once(
-            acting.act(Hands(live.windows, pinned), action, self._settings.url, self._traffic.allows)
-        )
+        result = await live.once(work())
         await live.settle()
-        # A page that writes as it loads can still be looked at, and nobody waits for a beacon.
-        blocked = [
-            s.text for s in self.signals[earlier:] if s.kind == "blocked-write" and s.resource != "ping"
-        ]
-        if blocked and not isinstance(action, steps.Goto | steps.Reload | steps.Back):
-            raise WriteBlocked(
-                f"{action}: {blocked[0]} was blocked, because qaloop does not own this app's data. "
-                "Pass --allow-writes if that data is disposable."
-            )
+        return result
 
     async def _change(self, condition: Condition, hurries: bool) -> None:
         self._live.settler.begin()
@@ -211,6 +209,9 @@ class WebDriver:
             permissions=["clipboard-read", "clipboard-write"],  # Or each Copy button would throw.
             ignore_https_errors=urlsplit(self._settings.url).hostname in THIS_MACHINE,
         )
+        await self._take_over(context, condition)
+
+    async def _take_over(self, context: BrowserContext, condition: Condition) -> None:
         await context.add_init_script(on_every_document())
         if condition.hardship:
             await context.add_init_script(source(f"hardships/{condition.hardship}.js"))
@@ -228,11 +229,15 @@ class WebDriver:
         page.on("websocket", self._traffic.on_socket)
         page.on("filechooser", lambda _: self._listener.on_file_chooser())
 
-    async def _running_browser(self) -> Browser:
+    async def _running_playwright(self) -> Playwright:
         if not self._playwright:
             self._playwright = await async_playwright().start()
             await self._playwright.selectors.register("qaloop", source("by_id.js"))
+        return self._playwright
+
+    async def _running_browser(self) -> Browser:
         if not (self._browser and self._browser.is_connected()):
-            self._browser = await launch(self._playwright, await self._traffic.browser_arguments())
+            arguments = await self._traffic.browser_arguments()
+            self._browser = await launch(await self._running_playwright(), arguments)
             await self._traffic.police(self._browser)
         return self._browser

@@ -58,7 +58,9 @@ class Listener:
         return one_line(text.replace(origin_of(self._app_url), ""), MAX_TEXT)
 
     def _on_error(self, raised: WebError) -> None:
-        error = raised.error
+        self.tell_error(raised.error)
+
+    def tell_error(self, error: Error) -> None:
         self.tell("script-error", f"{error.name}: {error.message}" if error.name else error.message)
 
     def _on_console(self, message: ConsoleMessage) -> None:

@@ -25,6 +25,8 @@ class Windows:
         self._sessions: dict[Page, asyncio.Task[CDPSession]] = {}
         self._origins: set[str] = set()
         context.on("page", self._adopt)
+        for page in context.pages:
+            self._adopt(page)
         context.on("framenavigated", lambda frame: self._origins.add(origin_of(frame.url)))
 
     @property

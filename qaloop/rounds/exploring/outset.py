@@ -1,6 +1,6 @@
 """Sends an explorer on its way: its assignment, its first screen and its prompts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import Field
 
@@ -57,6 +57,7 @@ async def set_out(visit: Visit, workspace: Workspace, persona: str | None, goal:
     personas = [load_persona(persona, given)] if persona else all_personas(given)
     possible = [charters.of_goal(goal)] if goal else _charters(workspace, tracker, requirements)
     assignment = assign(personas, possible, earlier)
+    assignment = replace(assignment, condition=await visit.stage.nearest(assignment.condition))
     who, condition, charter = assignment.persona, assignment.condition, assignment.charter
     exploration = Exploration(
         persona=who.name, condition=condition, subject=charter.subject, charter=charter.title

@@ -7,6 +7,7 @@ from qaloop.rounds.survey.offers import Position, offers_at
 from qaloop.screens.values import AWKWARD_TEXT
 from qaloop.screens.view import View, digest
 from qaloop.screens.words import THEMING
+from qaloop.stage.stage import Stage
 from qaloop.tracker.map import Map
 from qaloop.tracker.moves import Offer
 
@@ -19,8 +20,8 @@ MOST_AT_ONE_PLACE = 3
 
 
 class Mapper:
-    def __init__(self, map_: Map, night: int, app_url: str) -> None:
-        self._map, self._night, self._app_url = map_, night, app_url
+    def __init__(self, map_: Map, night: int, stage: Stage) -> None:
+        self._map, self._night, self._stage = map_, night, stage
         self._features: dict[str, set[str]] = {}
         self._offered: set[str] = set()
 
@@ -41,7 +42,8 @@ class Mapper:
         self._offered.add(key)
         patterns = self._map.moves.places()
         here = Position(view, key, route, has_changed_things, patterns, before, by)
-        self._map.moves.offer(offers_at(here, self._app_url), self._night)
+        can_narrow = "sizes" in self._stage.driver.capabilities
+        self._map.moves.offer(offers_at(here, self._stage.sandbox.url, can_narrow), self._night)
         return key
 
     def _add(self, screen: ScreenIdentity, view: View, route: Flow, before: View | None) -> bool:

@@ -41,7 +41,7 @@ class Position:
     by: Move | None = None
 
 
-def offers_at(here: Position, app_url: str) -> list[Offer]:
+def offers_at(here: Position, app_url: str, can_narrow: bool = True) -> list[Offer]:
     controls = controls_of(here.view)
     offers = list(_links(here, controls, app_url))
     if sum(isinstance(step, Click | Press) for step in here.route.steps) >= DEEPEST:
@@ -55,7 +55,8 @@ def offers_at(here: Position, app_url: str) -> list[Offer]:
         if any(each in fresh for each in (*form.fields, form.button))
         for each in _fillings(here, form)
     ]
-    if all(isinstance(step, Goto) for step in here.route.steps) and here.route.viewport[0] > PHONE.width:
+    is_wide = can_narrow and here.route.viewport[0] > PHONE.width
+    if is_wide and all(isinstance(step, Goto) for step in here.route.steps):
         route = here.route.model_copy(update={"viewport": (PHONE.width, PHONE.height)})
         key, label = f"narrow {here.view.place}", "its layout for phones"
         offers.append(Offer(_move(here, key, "open", label, NARROW, route=route, likeness="narrow")))

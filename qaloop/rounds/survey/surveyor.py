@@ -26,7 +26,7 @@ class Surveyor:
     def __init__(self, stage: Stage, tracker: Tracker, night: int) -> None:
         self._stage, self._driver, self._map = stage, stage.driver, tracker.map
         self._traveller = Traveller(stage)
-        self._mapper = Mapper(tracker.map, night, stage.sandbox.url)
+        self._mapper = Mapper(tracker.map, night, stage)
         self._walking = Walking(stage, self._traveller, tracker.map, night)
         self._filer = Filer(stage, tracker, night)
         self._told: set[tuple[Fingerprint, str]] = set()

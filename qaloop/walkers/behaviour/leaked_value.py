@@ -81,4 +81,4 @@ async def _fault(screen: Screen, spot: Spot, text: str, value: str) -> Fault:
     )
 
 
-walker = Walker("leaked-value", walk, varies_with_size=False, fix_removes_culprit=True)
+walker = Walker("leaked-value", walk, varies_with_size=False, fix_removes_culprit=True, needs=())

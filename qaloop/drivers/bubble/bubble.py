@@ -1,0 +1,99 @@
+"""A session bus, a screen and, where wanted, an accessibility bus, all of the app's own."""
+
+import sys
+
+from qaloop.core.conditions import Condition
+from qaloop.core.errors import AppError
+from qaloop.drivers.bubble.display import Display
+from qaloop.drivers.bubble.packages import missing_packages, require_packages
+from qaloop.drivers.bubble.session import Session
+from qaloop.drivers.bubble.x11 import X11
+from qaloop.drivers.extras import require_extra
+from qaloop.sandbox.premises import Premises
+
+IS_POSSIBLE = sys.platform == "linux"
+ENABLE_ACCESSIBILITY = (
+    *("gdbus", "call", "--session", "--dest", "org.a11y.Bus", "--object-path", "/org/a11y/bus"),
+    *("--method", "org.freedesktop.DBus.Properties.Set", "org.a11y.Status", "IsEnabled", "<true>"),
+)
+"""Without it, AccessKit shows no tree."""
+
+
+class Bubble:
+    """It lasts through restarts of the app. One that is optional does without a screen if it must."""
+
+    def __init__(self, kind: str, is_accessible: bool = False, is_optional: bool = False) -> None:
+        self.kind = kind
+        self._parts = ["bus", kind, *["accessibility"] * is_accessible]
+        self._is_optional = is_optional
+        self._session: Session | None = None
+        self._display: Display | None = None
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return dict(self._session.variables) if self._session else {}
+
+    @property
+    def display(self) -> Display:
+        if not self._display:
+            raise AppError("The app's private desktop is not running.")
+        return self._display
+
+    def check(self) -> str:
+        """Says whether it can be had, or raises."""
+        if not IS_POSSIBLE:
+            return "There is no private desktop on this system: the app opens on yours."
+        if self._is_optional and (missing := missing_packages(self._parts)):
+            return f"The app gets no screen. If it needs one: apt install {' '.join(missing)}"
+        require_packages(self._parts)
+        return f"The programs of a private {self.kind} desktop are installed."
+
+    async def prepare(self, premises: Premises, condition: Condition) -> dict[str, str]:
+        """The variables with which an app opens in it."""
+        if self._session and self._session.premises is premises and self.display.suits(condition):
+            return self.variables
+        self.end()
+        if not IS_POSSIBLE or (self._is_optional and missing_packages(self._parts)):
+            return {}
+        require_packages(self._parts)
+        session = self._session = Session(premises)
+        display = self._display = _display_for(self.kind, session)
+        try:
+            address, config = session.variables["DBUS_SESSION_BUS_ADDRESS"], session.bring("session.conf")
+            await session.start_serving(
+                "bus", "dbus-daemon", "--nofork", f"--config-file={config}", f"--address={address}"
+            )
+            if "accessibility" in self._parts:
+                await _start_accessibility(session)
+            await display.start(condition)
+        except BaseException:
+            self.end()
+            raise
+        return self.variables
+
+    async def set_theme(self, theme: str) -> None:
+        assert self._session
+        scheme = "prefer-dark" if theme == "dark" else "default"
+        await self._session.run("gsettings", "set", "org.gnome.desktop.interface", "color-scheme", scheme)
+
+    def end(self) -> None:
+        if self._display:
+            self._display.end()
+        if self._session:
+            self._session.end()
+        self._session = self._display = None
+
+
+def _display_for(kind: str, session: Session) -> Display:
+    if kind == "x11":
+        return X11(session)
+    require_extra("dbus_fast")
+    from qaloop.drivers.bubble.wayland import Wayland
+
+    return Wayland(session)
+
+
+async def _start_accessibility(session: Session) -> None:
+    launcher = session.start("at-spi-bus-launcher", "--launch-immediately")
+    await session.until(lambda: session.ask(*ENABLE_ACCESSIBILITY), "accessibility bus", launcher)
+    session.variables["QT_LINUX_ACCESSIBILITY_ALWAYS_ON"] = "1"

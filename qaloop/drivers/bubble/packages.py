@@ -1,0 +1,41 @@
+"""The programs that a bubble is made of, and the Debian packages that hold them."""
+
+import os
+import shutil
+from collections.abc import Iterable
+
+from qaloop.core.errors import CannotRun
+
+PACKAGES = {
+    "bus": {"dbus-daemon": "dbus-daemon"},
+    "accessibility": {
+        "at-spi-bus-launcher": "at-spi2-core",
+        "at-spi2-registryd": "at-spi2-core",
+        "gsettings": "libglib2.0-bin",
+        "gdbus": "libglib2.0-bin",
+    },
+    "x11": {"Xvfb": "xvfb", "xdotool": "xdotool", "openbox": "openbox"},
+    "wayland": {
+        "mutter": "mutter libgl1-mesa-dri",
+        "pipewire": "pipewire gstreamer1.0-pipewire",
+        "wireplumber": "wireplumber",
+        "gst-launch-1.0": "gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good",
+    },
+}
+OFF_THE_PATH = ("/usr/libexec", "/usr/lib/at-spi2-core", "/usr/lib", "/usr/libexec/at-spi2")
+
+
+def program(name: str) -> str | None:
+    return shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), *OFF_THE_PATH]))
+
+
+def missing_packages(parts: Iterable[str]) -> list[str]:
+    lacking = (package for part in parts for name, package in PACKAGES[part].items() if not program(name))
+    return list(dict.fromkeys(" ".join(lacking).split()))
+
+
+def require_packages(parts: Iterable[str]) -> None:
+    if missing := missing_packages(parts):
+        raise CannotRun(
+            f"A private desktop needs programs that are missing. On Debian: apt install {' '.join(missing)}"
+        )

@@ -1,0 +1,73 @@
+"""The programs of a bubble, which run in the app's sandbox, and the variables that lead to them."""
+
+import asyncio
+import shutil
+import time
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from qaloop.core.errors import CannotRun
+from qaloop.drivers.bubble.packages import program
+from qaloop.sandbox.premises import Premises
+from qaloop.sandbox.shell import Shell, last_words
+
+START_SECONDS = 30
+POLL_SECONDS = 0.02
+
+
+class Session:
+    def __init__(self, premises: Premises) -> None:
+        self.premises = premises
+        self.folder = premises.folder / "xdg"
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(mode=0o700)
+        self.variables = {
+            "XDG_RUNTIME_DIR": str(self.folder),
+            "DBUS_SESSION_BUS_ADDRESS": f"unix:path={self.folder}/bus",
+            "GSETTINGS_BACKEND": "keyfile",
+            "GSK_RENDERER": "cairo",
+            "GTK_USE_PORTAL": "0",
+            "LANG": premises.variables.get("LANG", "C.UTF-8"),
+        }
+        self._shells: list[Shell] = []
+
+    def bring(self, name: str) -> str:
+        """Copies a file of this package to where the sandbox can read it."""
+        return str(shutil.copy(Path(__file__).with_name(name), self.folder))
+
+    def start(self, name: str, *arguments: str) -> Shell:
+        self._shells.append(self.premises.start(name, [program(name) or name, *arguments], self.variables))
+        return self._shells[-1]
+
+    async def start_serving(self, socket: str, name: str, *arguments: str) -> None:
+        """Returns once that socket is in the runtime folder."""
+
+        async def is_there() -> bool:
+            return (self.folder / socket).exists()
+
+        await self.until(is_there, name, self.start(name, *arguments))
+
+    async def until(self, is_ready: Callable[[], Awaitable[object]], name: str, shell: Shell) -> None:
+        end = time.monotonic() + START_SECONDS
+        while not await is_ready():
+            if shell.exit_code is not None or time.monotonic() > end:
+                raise CannotRun(
+                    f"The private desktop's {name} did not start. {last_words(shell.last_output())}"
+                )
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def ask(self, *words: str) -> str | None:
+        """What that command prints; None if it fails."""
+        result = await self.premises.run(words, self.variables)
+        return result.output if result.exit_code == 0 else None
+
+    async def run(self, *words: str) -> None:
+        result = await self.premises.run(words, self.variables)
+        if result.exit_code != 0:
+            raise CannotRun(
+                f"In the private desktop, {words[0]} {result.ending}. {last_words(result.output)}"
+            )
+
+    def end(self) -> None:
+        while self._shells:
+            self._shells.pop().end()

@@ -1,0 +1,127 @@
+"""A bubble on headless Mutter: input through its remote desktop, pictures through PipeWire."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from dbus_fast import Message, MessageType, Variant
+from dbus_fast.aio import MessageBus
+
+from qaloop.core.conditions import Condition
+from qaloop.core.errors import CannotRun
+from qaloop.drivers.bubble.display import notches
+from qaloop.drivers.bubble.keysyms import keysym
+from qaloop.drivers.bubble.session import START_SECONDS, Session
+from qaloop.drivers.trees.inputs import Button, Input, Key, Move, Text, Wheel, chord
+
+REMOTE, CAST = "org.gnome.Mutter.RemoteDesktop", "org.gnome.Mutter.ScreenCast"
+DBUS = ("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus")
+BUTTONS = {"left": 0x110, "right": 0x111}
+SOCKET = "wayland-0"
+BETWEEN_INPUTS = 0.015
+
+
+class Wayland:
+    """A window cannot be given a size there, so the monitor has it, and the window is maximised."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._bus: MessageBus | None = None
+        self._size = (0, 0)
+        self._remote = self._stream = ""
+        self._node = 0
+
+    async def start(self, condition: Condition) -> None:
+        session, self._size = self._session, (condition.width, condition.height)
+        await session.start_serving("pipewire-0", "pipewire")
+        session.start("wireplumber")  # Without it, a capture hangs.
+        mutter = session.start(
+            "mutter",
+            *("--headless", "--wayland", "--no-x11", "--sm-disable", f"--wayland-display={SOCKET}"),
+            *("--virtual-monitor", "{}x{}".format(*self._size)),
+        )
+        self._bus = await MessageBus(session.variables["DBUS_SESSION_BUS_ADDRESS"]).connect()
+        for name in (REMOTE, CAST):
+            await session.until(
+                lambda name=name: self._call(*DBUS, "NameHasOwner", "s", name), "mutter", mutter
+            )  # type: ignore[misc]
+        await self._begin_casting(self._bus)
+        session.variables |= {"WAYLAND_DISPLAY": SOCKET, "GDK_BACKEND": "wayland"}
+        # Mutter makes its keyboard and pointer at their first use, and an app would miss that one.
+        await self.send([*chord("Shift"), Move(self._size[0] - 1, self._size[1] - 1)])
+
+    def suits(self, condition: Condition) -> bool:
+        return self._size == (condition.width, condition.height)
+
+    async def fit(self, width: int, height: int) -> tuple[int, int]:
+        await self.send(chord("Meta+ArrowUp"))
+        return self._size
+
+    async def send(self, inputs: Sequence[Input]) -> None:
+        for each in inputs:
+            match each:
+                case Move(x, y):
+                    await self._notify("PointerMotionAbsolute", "sdd", self._stream, float(x), float(y))
+                case Button(which, is_down):
+                    await self._notify("PointerButton", "ib", BUTTONS[which], is_down)
+                case Key(name, is_down):
+                    await self._notify("KeyboardKeysym", "ub", keysym(name), is_down)
+                case Text(text):
+                    await self.send([Key(letter, is_down) for letter in text for is_down in (True, False)])
+                case Wheel(dx, dy):
+                    for axis, pixels in enumerate((dy, dx)):
+                        if pixels:
+                            await self._notify("PointerAxisDiscrete", "ui", axis, notches(pixels))
+            await asyncio.sleep(BETWEEN_INPUTS)
+
+    async def picture(self) -> bytes:
+        file = self._session.folder / "screen.png"
+        await self._session.run(
+            *("gst-launch-1.0", "-q", "pipewiresrc", f"path={self._node}", "num-buffers=1", "!"),
+            *("videoconvert", "!", "video/x-raw,format=RGB", "!", "pngenc", "compression-level=3", "!"),
+            *("filesink", f"location={file}"),
+        )
+        return file.read_bytes()
+
+    def end(self) -> None:
+        if self._bus:
+            self._bus.disconnect()
+
+    async def _begin_casting(self, bus: MessageBus) -> None:
+        """The sessions last as long as this connection."""
+        self._remote = await self._call(REMOTE, "/org/gnome/Mutter/RemoteDesktop", REMOTE, "CreateSession")
+        identity = await self._call(
+            *(REMOTE, self._remote, "org.freedesktop.DBus.Properties"),
+            *("Get", "ss", f"{REMOTE}.Session", "SessionId"),
+        )
+        cast = await self._call(
+            *(CAST, "/org/gnome/Mutter/ScreenCast", CAST),
+            *("CreateSession", "a{sv}", {"remote-desktop-session-id": Variant("s", identity.value)}),
+        )
+        self._stream = await self._call(CAST, cast, f"{CAST}.Session", "RecordMonitor", "sa{sv}", "", {})
+        added: asyncio.Queue[int] = asyncio.Queue()
+        bus.add_message_handler(
+            lambda told: added.put_nowait(told.body[0]) if told.member == "PipeWireStreamAdded" else None
+        )
+        await self._call(*DBUS, "AddMatch", "s", "member='PipeWireStreamAdded'")
+        await self._call(REMOTE, self._remote, f"{REMOTE}.Session", "Start")
+        try:
+            self._node = await asyncio.wait_for(added.get(), START_SECONDS)
+        except TimeoutError:
+            raise CannotRun("The private desktop's Mutter gave PipeWire no picture of its screen.") from None
+
+    async def _notify(self, what: str, signature: str, *body: object) -> None:
+        await self._call(REMOTE, self._remote, f"{REMOTE}.Session", f"Notify{what}", signature, *body)
+
+    async def _call(
+        self, name: str, path: str, interface: str, member: str, signature: str = "", *body: object
+    ) -> Any:
+        assert self._bus
+        try:
+            message = Message(name, path, interface, member, signature=signature, body=list(body))
+            reply = await asyncio.wait_for(self._bus.call(message), START_SECONDS)
+        except (OSError, EOFError) as error:
+            raise CannotRun(f"The private desktop's Mutter does not answer {member}.") from error
+        if reply.message_type == MessageType.ERROR:
+            raise CannotRun(f"The private desktop's Mutter refused {member}: {reply.body}")
+        return reply.body[0] if reply.body else None

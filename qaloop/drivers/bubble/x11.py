@@ -1,0 +1,94 @@
+"""A bubble on Xvfb."""
+
+import re
+import struct
+from collections.abc import Sequence
+from io import BytesIO
+
+from PIL import Image
+
+from qaloop.core.conditions import Condition
+from qaloop.core.errors import AppError
+from qaloop.drivers.bubble.display import notches
+from qaloop.drivers.bubble.keysyms import keysym
+from qaloop.drivers.bubble.session import Session
+from qaloop.drivers.trees.inputs import Button, Input, Key, Move, Text, Wheel
+
+SCREEN = (1920, 1200)
+BUTTONS = {"left": "1", "right": "3"}
+BETWEEN_INPUTS = ("sleep", "0.015")
+XWD_COLOUR_BYTES = 12
+
+
+class X11:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._size = SCREEN
+
+    async def start(self, condition: Condition) -> None:
+        session = self._session
+        server = session.start(
+            "Xvfb",
+            *("-displayfd", "1", "-nolisten", "tcp", "-noreset", "-fbdir", str(session.folder)),
+            *("-screen", "0", "{}x{}x24".format(*SCREEN)),
+            *("-extension", "Composite"),  # With it, egui's own screenshots are black.
+        )
+
+        async def has_a_number() -> bool:
+            if number := re.search(r"^\d+$", server.last_output(), re.MULTILINE):
+                session.variables |= {"DISPLAY": f":{number[0]}", "GDK_BACKEND": "x11"}
+            return bool(number)
+
+        await session.until(has_a_number, "Xvfb", server)
+        manager = session.start("openbox", "--sm-disable", "--config-file", session.bring("openbox.xml"))
+        await session.until(lambda: session.ask("xdotool", "get_num_desktops"), "openbox", manager)
+        await self.send([Move(SCREEN[0] - 1, SCREEN[1] - 1)])
+
+    def suits(self, condition: Condition) -> bool:
+        return True
+
+    async def fit(self, width: int, height: int) -> tuple[int, int]:
+        resize = ("windowsize", str(min(width, SCREEN[0])), str(min(height, SCREEN[1])), "sleep", "0.05")
+        told = await self._session.ask("xdotool", "getactivewindow", *resize, "getwindowgeometry")
+        if not (size := re.search(r"Geometry: (\d+)x(\d+)", told or "")):
+            raise AppError("The app has no window to resize.")
+        self._size = (int(size[1]), int(size[2]))
+        return self._size
+
+    async def send(self, inputs: Sequence[Input]) -> None:
+        await self._session.run(
+            "xdotool", *(word for each in inputs for word in (*_command(each), *BETWEEN_INPUTS))
+        )
+
+    async def picture(self) -> bytes:
+        """From the file in which Xvfb keeps its screen, in the format of xwd."""
+        dump = (self._session.folder / "Xvfb_screen0").read_bytes()
+        header = struct.unpack_from(">20I", dump)
+        pixels, bytes_a_line = dump[header[0] + header[19] * XWD_COLOUR_BYTES :], header[12]
+        png = BytesIO()
+        screen = Image.frombytes("RGB", SCREEN, pixels, "raw", "BGRX", bytes_a_line)
+        screen.crop((0, 0, *self._size)).save(png, "PNG", compress_level=3)
+        return png.getvalue()
+
+    def end(self) -> None:
+        pass
+
+
+def _command(given: Input) -> list[str]:
+    match given:
+        case Move(x, y):
+            return ["mousemove", str(max(0, round(x))), str(max(0, round(y)))]
+        case Button(which, is_down):
+            return ["mousedown" if is_down else "mouseup", BUTTONS[which]]
+        case Key(name, is_down):
+            return ["keydown" if is_down else "keyup", hex(keysym(name))]
+        case Text(text):
+            return ["key", *(hex(keysym(letter)) for letter in text)]
+        case Wheel(dx, dy):
+            turns = (("5" if dy > 0 else "4", notches(dy)), ("7" if dx > 0 else "6", notches(dx)))
+            return [
+                word
+                for button, count in turns
+                if count
+                for word in ("click", "--repeat", str(abs(count)), "--delay", "5", button)
+            ]

@@ -1,0 +1,1 @@
+"""An Electron-style app, through its DevTools port."""

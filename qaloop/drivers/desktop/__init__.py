@@ -1,0 +1,1 @@
+"""Any native app, through the system's accessibility tree."""

@@ -1,0 +1,1 @@
+"""An egui app, through egui's own inspection protocol."""

@@ -1,0 +1,1 @@
+"""A native app that serves `ui_*` tools over MCP."""

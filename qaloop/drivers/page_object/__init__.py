@@ -1,0 +1,1 @@
+"""A canvas or WebAssembly app that describes itself through an object on `window`."""

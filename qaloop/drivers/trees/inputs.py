@@ -1,0 +1,93 @@
+"""Gestures as the events of a real pointer and keyboard."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from qaloop.core import steps
+from qaloop.drivers.trees.aiming import Point
+from qaloop.drivers.trees.surface import Held, Surface
+
+DRAG_MOVES = 10
+"""Toolkits wait for a few moves before they believe a drag, and a brush draws between them."""
+
+
+@dataclass(frozen=True)
+class Move:
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class Button:
+    which: Literal["left", "right"]
+    is_down: bool
+
+
+@dataclass(frozen=True)
+class Key:
+    name: str
+    """In its W3C spelling."""
+    is_down: bool
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Wheel:
+    dx: float
+    dy: float
+
+
+Input = Move | Button | Key | Text | Wheel
+
+
+def chord(key: str) -> list[Input]:
+    *held, last = re.split(r"(?<=.)\+(?=.)", key)
+    return _holding(held, [Key(last, True), Key(last, False)])
+
+
+def _holding(keys: Sequence[str], inputs: list[Input]) -> list[Input]:
+    return [*(Key(each, True) for each in keys), *inputs, *(Key(each, False) for each in reversed(keys))]
+
+
+class InputSurface(Surface):
+    """One that has a pointer and a keyboard."""
+
+    @abstractmethod
+    async def send(self, inputs: Sequence[Input]) -> None: ...
+
+    async def focus(self, held: Held) -> None:
+        if "focused" not in held.widget.states:
+            await self.send([Move(*held.point), Button("left", True), Button("left", False)])
+
+    async def click(self, held: Held, how: steps.Pointing) -> None:
+        which: Literal["left", "right"] = "right" if isinstance(how, steps.RightClick) else "left"
+        presses = [Button(which, True), Button(which, False)] * (1 + isinstance(how, steps.DoubleClick))
+        await self.send(_holding(how.modifiers, [Move(*held.point), *presses]))
+
+    async def type(self, held: Held, text: str) -> None:
+        await self.focus(held)
+        await self.send([*chord("Control+a"), *([Text(text)] if text else chord("Backspace"))])
+
+    async def press(self, key: str, held: Held | None) -> None:
+        if held:
+            await self.focus(held)
+        await self.send(chord(key))
+
+    async def hover(self, held: Held, how: steps.Hover) -> None:
+        await self.send(_holding(how.modifiers, [Move(*held.point)]))
+
+    async def drag(self, start: Point, end: Point) -> None:
+        (x, y), (to_x, to_y) = start, end
+        shares = (step / DRAG_MOVES for step in range(1, DRAG_MOVES + 1))
+        way = (Move(x + (to_x - x) * share, y + (to_y - y) * share) for share in shares)
+        await self.send([Move(x, y), Button("left", True), *way, Button("left", False)])
+
+    async def scroll(self, at: Point, dx: float, dy: float) -> None:
+        await self.send([Move(*at), Wheel(dx, dy)])
