@@ -17,6 +17,8 @@ from qaloop.core.errors import ActionError
 from qaloop.core.targets import Target
 from qaloop.drivers.capabilities import Unable
 from qaloop.drivers.protocol import Driver, Scriptable
+from qaloop.flows.images import take
+from tests.support.staging import begin
 
 ABSENT = Target(role="button", name="No such button")
 
@@ -37,6 +39,10 @@ class Subject:
     """Matches more than one visible thing."""
     restart: Callable[[], Awaitable[None]]
     """Makes a clean start, up to the first screen."""
+
+
+async def subject_on(stage, capabilities, *targets):
+    return Subject(await begin(stage), set(capabilities.split()), *targets, restart=lambda: begin(stage))
 
 
 def needing(subject, capability):
@@ -71,7 +77,7 @@ class Conformance:
 
         several = await driver.find(subject.several)
         assert await driver.find(subject.several.model_copy(update={"nth": 1})) == [several[1]]
-        for element in (button, several[1], await only(driver, subject.field)):
+        for element in (button, several[1]):
             identity = await driver.identify(element.id)
             assert (await only(driver, identity.target)).id == identity.id == element.id
         by_ref = await driver.identify(next(node.ref for node in tree.walk() if node.role == "button"))
@@ -94,8 +100,13 @@ class Conformance:
         await driver.perform(steps.Click(target=button.target))
         assert await driver.find(subject.outcome)
 
+    async def show_field(self, subject):
+        """For an app whose first screen has none."""
+
     async def test_typing_replaces_a_value_and_a_step_that_cannot_be_done_says_why(self, subject, impatient):
-        driver, field = subject.driver, subject.field
+        driver = subject.driver
+        await self.show_field(subject)
+        field = (await driver.identify((await only(driver, subject.field)).id)).target
         for text in ("987", "123"):
             await driver.perform(steps.Type(target=field, text=text))
             assert (await only(driver, field)).value == text
@@ -105,11 +116,13 @@ class Conformance:
             assert (await only(driver, field)).value == "12"
         await driver.perform(steps.SetValue(target=field, value=45))
         assert (await only(driver, field)).value == "45"
+        with needing(subject, "keys"):
+            await driver.perform(steps.Press(key="Escape"))
         with needing(subject, "pointer"):
             await driver.perform(steps.Hover(target=subject.button))
             assert await driver.find(subject.outcome) == []
             await driver.perform(steps.Click(target=subject.button, at=(8, 8)))
-            assert (await only(driver, field)).value != "45" or await driver.find(subject.outcome)
+            assert await driver.find(subject.outcome)
 
         with pytest.raises(ActionError, match="There is no button"):
             await driver.perform(steps.Click(target=ABSENT))
@@ -124,9 +137,10 @@ class Conformance:
 
     async def test_screenshots_show_the_mark_the_size_and_the_theme(self, subject):
         driver, has_pictures = subject.driver, "screenshots" in subject.capabilities
+        light = picture(await driver.screenshot())
+        assert len(light.getcolors(1 << 24)) > 2
         with needing(subject, "screenshots"):
-            light = picture(await driver.screenshot())
-            assert len(light.getcolors(1 << 24)) > 2
+            await take(driver, None, ())
         if has_pictures and (box := (await only(driver, subject.button)).bounds):
             marked = picture(await driver.screenshot([subject.button]))
             left, top, right, bottom = ImageChops.difference(light, marked).getbbox()

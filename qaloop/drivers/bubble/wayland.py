@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from dbus_fast import Message, MessageType, Variant
@@ -34,7 +35,9 @@ class Wayland:
     async def start(self, condition: Condition) -> None:
         session, self._size = self._session, (condition.width, condition.height)
         await session.start_serving("pipewire-0", "pipewire")
-        session.start("wireplumber")  # Without it, a capture hangs.
+        # Without WirePlumber a capture hangs, and without this folder in the sandbox's /run it exits.
+        (session.premises.folder / "systemd/users").mkdir(parents=True, exist_ok=True)
+        session.start("wireplumber")
         mutter = session.start(
             "mutter",
             *("--headless", "--wayland", "--no-x11", "--sm-disable", f"--wayland-display={SOCKET}"),
@@ -42,9 +45,7 @@ class Wayland:
         )
         self._bus = await MessageBus(session.variables["DBUS_SESSION_BUS_ADDRESS"]).connect()
         for name in (REMOTE, CAST):
-            await session.until(
-                lambda name=name: self._call(*DBUS, "NameHasOwner", "s", name), "mutter", mutter
-            )  # type: ignore[misc]
+            await session.until(partial(self._call, *DBUS, "NameHasOwner", "s", name), "mutter", mutter)
         await self._begin_casting(self._bus)
         session.variables |= {"WAYLAND_DISPLAY": SOCKET, "GDK_BACKEND": "wayland"}
         # Mutter makes its keyboard and pointer at their first use, and an app would miss that one.

@@ -1,6 +1,7 @@
 """The `desktop` driver: accessibility actions first, and the bubble's pointer and keys for the rest."""
 
 import asyncio
+import re
 from collections.abc import Mapping, Sequence
 
 from qaloop.core import steps
@@ -42,6 +43,7 @@ class _Desktop(NativeSurface, InputSurface):
         if IS_POSSIBLE and self.bubble.kind == "x11":
             self.capabilities |= {"sizes"}
         self._line: Line | None = None
+        self._size: tuple[int, int] | None = None
         self._owner = ""
         self._theme = ""
 
@@ -66,7 +68,7 @@ class _Desktop(NativeSurface, InputSurface):
         trouble = AppError("The app has no window.")
         for _ in range(READINGS):
             try:
-                window = window_of(await self._asked.ask("read", pids), self.bubble.kind == "x11")
+                window = window_of(await self._asked.ask("read", pids), self._size, self.bubble.kind == "x11")
             except AppError as error:
                 trouble = error
             else:
@@ -85,9 +87,7 @@ class _Desktop(NativeSurface, InputSurface):
             await super().type(held, text)
 
     async def set_value(self, held: Held, value: str) -> None:
-        is_number = (
-            held.widget.role in ("slider", "spinbutton") and value.lstrip("-").replace(".", "", 1).isdigit()
-        )
+        is_number = held.widget.role in ("slider", "spinbutton") and re.fullmatch(r"-?\d+(\.\d+)?", value)
         if not (is_number and await self._try(held, "set_numeric_value", float(value))):
             await self.type(held, value)
 
@@ -103,7 +103,7 @@ class _Desktop(NativeSurface, InputSurface):
         await self.bubble.display.send(inputs)
 
     async def resize(self, width: int, height: int) -> None:
-        await self.bubble.display.fit(width, height)
+        self._size = await self.bubble.display.fit(width, height)
 
     async def set_theme(self, theme: str) -> None:
         earlier, self._theme = self._theme or "light", theme

@@ -5,6 +5,7 @@ Each line on standard input is a request in JSON, and gets one line as its answe
 
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import xa11y
@@ -16,12 +17,19 @@ STATES = ("focused", "selected", "expanded", "modal", "editable", "enabled", "vi
 class Reader:
     def __init__(self) -> None:
         self._elements: list[xa11y.Element] = []
+        self._askers = ThreadPoolExecutor(8)  # Each element takes a dozen trips over the bus.
 
     def read(self, pids: list[int] | None) -> list[dict[str, Any]]:
         """The windows of those processes, or of all."""
         self._elements = []
         apps = [app for app in xa11y.App.list() if pids is None or app.pid in pids]
-        return [self._node(window) for app in apps for window in app.children()]
+        level = windows = [self._node(window) for app in apps for window in app.children()]
+        while level and len(self._elements) < MOST_NODES:
+            elements = [self._elements[node["number"]] for node in level]
+            for node, children in zip(level, self._askers.map(xa11y.Element.children, elements), strict=True):
+                node["children"] = [self._node(each) for each in children]
+            level = [child for node in level for child in node["children"]]
+        return windows
 
     def act(self, number: int, action: str, arguments: list[Any]) -> bool:
         """False if that element cannot."""
@@ -45,7 +53,7 @@ class Reader:
             "actions": element.actions,
             "box": box and [box.x, box.y, box.width, box.height],
             **{state: getattr(element, state) for state in STATES},
-            "children": [self._node(each) for each in element.children()] if number < MOST_NODES else [],
+            "children": [],
         }
 
 

@@ -6,58 +6,52 @@ from typing import Any
 
 from qaloop.core.nodes import Bounds
 from qaloop.drivers.trees.roles import role_named
-from qaloop.drivers.trees.widgets import TOGGLES, TYPED, Widget
+from qaloop.drivers.trees.widgets import CONTROLS, TOGGLES, TYPED, Widget, moved
 
 CLASS_NAME = re.compile(r"(Gtk|Adw|Hdy)[A-Z]\w+")
 """GTK 4 gives a widget's class where it has no name."""
+WIDEST_FRAME = 16
 
 
-def window_of(told: list[dict[str, Any]], knows_places: bool) -> Widget:
-    """The first window, with each later one as a dialog in it."""
+def window_of(told: list[dict[str, Any]], size: tuple[int, int] | None, knows_places: bool) -> Widget:
+    """The first window, with each later one as a dialog in it. `size` is the first one's, frame included."""
     if not (windows := [_widget(each) for each in told if each["visible"]]):
         return Widget("window")
-    main, *later = [_from_own_corner(each) for each in windows]
+    own = windows[0].bounds
+    frame = (size[0] - own.width) / 2 if size and own else 0
+    frame *= 0 < frame <= WIDEST_FRAME
+    # Toolkits differ in whether they count from the screen's corner, and from inside a frame that they draw.
+    main, *later = [
+        moved(each, frame - each.bounds.x, frame - each.bounds.y) if each.bounds else each for each in windows
+    ]
     dialogs = [each if knows_places else _without_bounds(each) for each in later]
     return replace(main, role="window", children=(*main.children, *dialogs))
 
 
 def _widget(node: dict[str, Any]) -> Widget:
-    kind = str(node["raw"].get("atspi_role", ""))
-    role = role_named(node["role"])
+    kind, role = node["raw"].get("atspi_role"), role_named(node["role"])
     children = tuple(_widget(each) for each in node["children"])
-    name = "" if CLASS_NAME.fullmatch(node["name"]) else node["name"]
-    if role == "textbox" and kind == "label":
-        role = "text"
-    if role == "group" and not name:
-        role = "generic"
+    name = "" if kind == "widget" or CLASS_NAME.fullmatch(node["name"]) else node["name"]
+    is_a_wrapper = role == "button" and not node["actions"] and any(each.role == role for each in children)
+    if is_a_wrapper or (role == "group" and not name):
+        role, name = "generic", ""
     states = {
         "checked" if role in TOGGLES else "pressed": node["checked"],
         "disabled": not node["enabled"],
-        "hidden": not node["visible"],
+        "hidden": not node["visible"] or (role == "scrollbar" and not node["box"]),
         "readonly": role in TYPED - {"combobox"} and not node["editable"],
-        "scrollable": kind in ("scroll pane", "viewport"),
+        "scrollable": any(each.role == "scrollbar" for each in children),
         **{state: node[state] for state in ("focused", "selected", "expanded", "modal")},
     }
     return Widget(
         role,
-        "" if role == "text" else name or node["description"] * (role == "button"),
+        "" if role == "text" else name or node["description"] * (role in CONTROLS),
         node["value"] or name if role == "text" else node["value"],
         tuple(state for state, holds in states.items() if holds),
         Bounds(*node["box"]) if node["box"] else None,
         children,
         handle=(node["number"], node["actions"]),
     )
-
-
-def _from_own_corner(window: Widget) -> Widget:
-    """Toolkits differ in whether they count from the screen's corner."""
-    x, y = (window.bounds.x, window.bounds.y) if window.bounds else (0, 0)
-
-    def moved(widget: Widget) -> Widget:
-        box = widget.bounds and replace(widget.bounds, x=widget.bounds.x - x, y=widget.bounds.y - y)
-        return replace(widget, bounds=box, children=tuple(map(moved, widget.children)))
-
-    return moved(window)
 
 
 def _without_bounds(widget: Widget) -> Widget:

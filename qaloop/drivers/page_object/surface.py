@@ -18,7 +18,7 @@ from qaloop.drivers.page_object.window import Window
 from qaloop.drivers.trees.editing import erase
 from qaloop.drivers.trees.inputs import Input, InputSurface, Text, chord
 from qaloop.drivers.trees.surface import Held, Hindered
-from qaloop.drivers.trees.widgets import Widget
+from qaloop.drivers.trees.widgets import Widget, moved
 from qaloop.drivers.trees.written import has_bounds, window_of
 
 FLAG = "driver"
@@ -69,7 +69,7 @@ class PageSurface(InputSurface):
         if has_bounds(window):
             self.capabilities |= {"bounds", "pointer"}
         self._takes_refs = told["takesRefs"]
-        self._last = replace(_moved(window, *told["origin"]), bounds=Bounds(0, 0, *told["size"]))
+        self._last = replace(moved(window, *told["origin"]), bounds=Bounds(0, 0, *told["size"]))
         return self._last
 
     async def idle(self) -> bool:
@@ -176,9 +176,3 @@ def _count(widget: Widget, role: str, label: str) -> int:
     """A field wins over the text that labels it."""
     is_one = label == (widget.value if role == "text" == widget.role else widget.name)
     return is_one + sum(_count(each, role, label) for each in widget.children)
-
-
-def _moved(widget: Widget, x: float, y: float) -> Widget:
-    """From the canvas's corner to the window's."""
-    box = widget.bounds and replace(widget.bounds, x=widget.bounds.x + x, y=widget.bounds.y + y)
-    return replace(widget, bounds=box, children=tuple(_moved(each, x, y) for each in widget.children))

@@ -1,6 +1,6 @@
 """A tree as an app tells it, before it has refs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from qaloop.core.nodes import Bounds
@@ -34,3 +34,8 @@ class Widget:
     """The app's own id for it, only if that never passes to another thing."""
     handle: Any = field(default=None, compare=False, repr=False)
     """Whatever the surface needs to act on it."""
+
+
+def moved(widget: Widget, dx: float, dy: float) -> Widget:
+    box = widget.bounds and replace(widget.bounds, x=widget.bounds.x + dx, y=widget.bounds.y + dy)
+    return replace(widget, bounds=box, children=tuple(moved(each, dx, dy) for each in widget.children))

@@ -1,7 +1,7 @@
 import pytest
 
 from qaloop.core.targets import Target
-from qaloop.drivers.capabilities import EVERYTHING
+from qaloop.drivers.capabilities import OF_A_BROWSER
 from tests.drivers.conformance import Conformance, Subject
 from tests.support.driving import button
 
@@ -13,4 +13,4 @@ class TestWeb(Conformance):
     @pytest.fixture
     async def subject(self, show):
         targets = button("Add"), Target(text="Added"), Target(role="textbox"), Target(role="button")
-        return Subject(await show(PAGE), EVERYTHING, *targets, restart=lambda: show(PAGE))
+        return Subject(await show(PAGE), OF_A_BROWSER, *targets, restart=lambda: show(PAGE))

@@ -1,0 +1,61 @@
+from pathlib import Path
+
+import pytest
+
+from qaloop.core import steps
+from qaloop.core.flow import Flow
+from qaloop.core.targets import Target
+from qaloop.drivers.capabilities import Unable
+from tests.drivers.conformance import Conformance, subject_on
+from tests.support.command_line import qaloop
+from tests.support.driving import button
+from tests.support.projects import make_project
+from tests.support.staging import begin, staged
+
+FIELD = Target(role="textbox")
+pytestmark = pytest.mark.xdist_group("mcp")
+
+
+def project(folder, flags=""):
+    app = {"app.py": Path(__file__).with_name("app.py").read_text()}
+    return make_project(folder, app, f'[app]\ndriver = "mcp"\nstart = "python3 -S app.py {flags}"')
+
+
+@pytest.fixture(scope="module")
+async def stage(tmp_path_factory):
+    async with staged(project(tmp_path_factory.mktemp("native"))) as stage:
+        yield stage
+
+
+class TestMcp(Conformance):
+    @pytest.fixture
+    async def subject(self, stage):
+        targets = button("Add note"), Target(text="Added"), FIELD, Target(role="button")
+        return await subject_on(stage, "keys screenshots process", *targets)
+
+
+async def test_with_four_tools_it_does_what_they_allow_and_refuses_the_rest(tmp_path):
+    async with staged(project(tmp_path, "--few")) as stage:
+        driver = await begin(stage)
+        assert driver.capabilities == {"process"}
+        for text in ("Milk", "Milk and eggs"):
+            await driver.perform(steps.Type(target=FIELD, text=text))
+        assert (await driver.find(FIELD))[0].value == "Milk and eggs"
+        with pytest.raises(Unable, match="lists no ui_press"):
+            await driver.perform(steps.Type(target=FIELD, text="Tea"))
+
+
+@pytest.mark.parametrize(("walker", "lack"), [("overlap", "the bounds of elements"), ("contrast", "a DOM")])
+async def test_a_walker_that_needs_more_is_not_applicable_and_never_passes(stage, walker, lack):
+    verdict = await stage.replay(Flow(steps=(steps.ExpectWalker(walker=walker),)))
+    assert verdict.result == "could-not-run"
+    assert verdict.observed == f"The {walker} walker is not applicable to this app: it needs {lack}."
+
+
+def test_a_night_files_the_crash_with_its_output_and_says_what_it_could_not_check(tmp_path):
+    root = project(tmp_path, "--few")
+    night = qaloop(root, "run", "10m", "--only", "survey")
+    tickets = {each["walker"]: each for each in qaloop(root, "tickets", "--json").json}
+    assert sorted(tickets) == ["crash", "unnamed-control"], night.out
+    assert "panicked: index out of bounds" in tickets["crash"]["actual"]
+    assert "cut-off, overlap, unreachable (for want of the bounds of elements)" in night.out

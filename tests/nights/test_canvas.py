@@ -1,0 +1,23 @@
+"""Whole nights on the canvas version of the demo."""
+
+from qaloop.demo.project import make_demo
+from tests.support.command_line import qaloop
+
+
+def tickets_of_a_night(root, mended):
+    make_demo(root, mended, canvas=True)
+    night = qaloop(root, "run", "10m", "--only", "survey")
+    assert "Covered everything within reach" in night.out, night
+    return sorted(qaloop(root, "tickets", "--all", "--json").json, key=lambda each: each["walker"])
+
+
+def test_the_unnamed_field_and_the_panel_that_overlaps_get_a_ticket_each(tmp_path):
+    overlap, unnamed = tickets_of_a_night(tmp_path, mended=False)
+    assert (overlap["walker"], unnamed["walker"]) == ("overlap", "unnamed-control")
+    [[narrowest, widest]] = overlap["widths"]
+    assert narrowest == 300 and widest < 420
+    assert unnamed["targets"] == [{"role": "textbox"}]
+
+
+def test_the_mended_variant_gets_none(tmp_path):
+    assert tickets_of_a_night(tmp_path, mended=True) == []
