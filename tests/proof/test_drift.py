@@ -129,7 +129,8 @@ async def test_a_dead_or_frozen_app_and_a_dead_browser_give_no_verdict(tmp_path,
 
                 async def strike(ended, victims=victims, blow=blow):
                     if ended.number == 1:
-                        os.kill(min(each.pid for each in victims()), blow)
+                        for each in victims():  # A launcher script may stand before the program.
+                            os.kill(each.pid, blow)
 
                 with pytest.raises(Drift):
                     await Replay(stage, [flow], "", on_step=strike).run()

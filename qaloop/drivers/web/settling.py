@@ -112,9 +112,16 @@ class Settler:
         self._owed["download"] += is_attachment and response.request.is_navigation_request()
 
     def _on_download(self, download: Download) -> None:
-        self._downloads.add(asyncio.create_task(self._listener.keep(download)))
+        self._downloads.add(asyncio.create_task(self._keep(download)))
         self._owed["popup"] = 0  # A link that opens in a new window gets none if it leads to a file.
         self._on_arrival("download")
+
+    async def _keep(self, download: Download) -> None:
+        await self._listener.keep(download)
+        page = download.page
+        if page.url in ("", "about:blank") and page in page.context.pages[1:]:
+            with suppress(Error):  # The headless shell leaves the window that was opened only for the file.
+                await page.close()
 
     def _on_arrival(self, kind: Arrival) -> None:
         self._owed[kind] -= 1

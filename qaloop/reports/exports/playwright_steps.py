@@ -82,9 +82,9 @@ def action_code(step: steps.Action, condition: Condition) -> str:
 def expectation_code(step: steps.Expectation) -> str:
     match step:
         case steps.ExpectVisible():
-            return f"await expect({locator(step.target)}.first()).toBeVisible();"
+            return f"{_counting(step.target)}.toBeGreaterThan(0);"
         case steps.ExpectHidden():
-            return f"await expect({locator(step.target)}.filter({{ visible: true }})).toHaveCount(0);"
+            return f"{_counting(step.target)}.toBe(0);"
         case steps.ExpectText():
             return _comparing(f"{locator(step.target)}.innerText().then(spaced)", step)
         case steps.ExpectValue():
@@ -97,11 +97,18 @@ def expectation_code(step: steps.Expectation) -> str:
             return f"await expect({locator(step.target)}){'' if step.equals else '.not'}.{matcher};"
         case steps.ExpectCount():
             bounds = {"": step.equals, "GreaterThanOrEqual": step.at_least, "LessThanOrEqual": step.at_most}
-            count = f"await expect.poll(() => {locator(step.target)}.count())"
+            count = _counting(step.target)
             return "\n".join(
                 f"{count}.toBe{how}({bound});" for how, bound in bounds.items() if bound is not None
             )
     raise OnlyQaloopCan(str(step))
+
+
+def _counting(target: Target) -> str:
+    """Frame by frame: a locator over all frames refuses matches in more than one."""
+    count = f"{locator(target, 'page')}.filter({{ visible: true }}).count()"
+    total = f"Promise.all(page.frames().map((page) => {count})).then((all) => all.reduce((a, b) => a + b))"
+    return f"await expect.poll(() => {total}, {js(str(target))})"
 
 
 def _pointer_options(step: steps.Pointing) -> str:
