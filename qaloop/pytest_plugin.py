@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from unittest import SkipTest
 
 import pytest
 
@@ -56,7 +57,10 @@ class FlowFile(pytest.File):
 
 class FlowItem(pytest.Item):
     def runtest(self) -> None:
-        _app_for(self.path, self.config).replay(self.path)
+        try:
+            _app_for(self.path, self.config).replay(self.path)
+        except SkipTest as why:
+            pytest.skip(str(why))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         from qaloop.core.errors import QaloopError

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 from threading import Thread
 from typing import Any, TypeVar
+from unittest import SkipTest
 
 from pydantic import ValidationError
 
@@ -120,5 +121,7 @@ def _wait(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, Result]) ->
 
 def _raise_unless_passed(verdict: Verdict, message: str) -> None:
     __tracebackhide__ = True
+    if verdict.result == "skipped":
+        raise SkipTest(message)
     if verdict.result != "passed":
         raise (AssertionError if verdict.result == "failed" else ActionError)(message)

@@ -22,6 +22,7 @@ COMMANDS = {
     "ticket": "Show, triage or file tickets.",
     "fix": "Run one fix round now.",
     "review": "Have one persona review how easy the app is to use.",
+    "contracts": "Test a page's WebMCP tools and forms against their schemas.",
     "report": "Write the morning page and print its path.",
     "triage": "Serve the triage page.",
     "export": "Hand tickets to GitHub, Playwright or Markdown.",

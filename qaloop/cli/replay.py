@@ -96,8 +96,11 @@ async def _replay(
             replays.append(each)
             if not is_quiet:
                 say(f"{each.verdict.result}: {one_line(each.flow.name)} ({each.source})")
-            if each.verdict.step and not is_quiet:
+            for card in () if is_quiet else each.cards:
+                say(f"  {card.answer}: {one_line(card.card, 80)}")
+            is_of_the_flow = each.verdict.step or each.verdict.result == "skipped"
+            if is_of_the_flow and not is_quiet:
                 say(f"  {each.explanation}")
-            elif each.explanation and not each.verdict.step:  # Trouble with the app, not with a step.
+            elif each.explanation and not is_of_the_flow:  # Trouble with the app, not with a step.
                 print(f"qaloop: {printable(each.explanation)}", file=sys.stderr)
     return replays

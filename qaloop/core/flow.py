@@ -9,7 +9,16 @@ from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 from qaloop.core.conditions import DESKTOP, Condition, Hardship, Theme
 from qaloop.core.documents import load_document
 from qaloop.core.record import Record
-from qaloop.core.steps import Action, Capture, Expectation, ExpectCaptures, ExpectNever, Type, Viewport
+from qaloop.core.steps import (
+    Action,
+    Capture,
+    Expectation,
+    ExpectCaptures,
+    ExpectEventually,
+    ExpectNever,
+    Type,
+    Viewport,
+)
 
 MAX_STEPS = 1000
 
@@ -35,6 +44,9 @@ class Flow(Record):
     theme: Theme = DESKTOP.theme
     locale: str = DESKTOP.locale
     hardship: Hardship | None = None
+    needs: tuple[str, ...] = Field(
+        (), description="Keys named in app.keys. Without one, the flow is skipped."
+    )
     steps: tuple[Step, ...]
 
     @property
@@ -52,7 +64,9 @@ class Flow(Record):
 
     def to_json(self) -> str:
         """One step a line, so that the file reads and diffs well."""
-        head = self.model_dump(mode="json", exclude={"steps"}, exclude_none=True)
+        head = self.model_dump(
+            mode="json", exclude={"steps", *["needs"] * (not self.needs)}, exclude_none=True
+        )
         lines = [f'  "{key}": {json.dumps(value, ensure_ascii=False)},' for key, value in head.items()]
         steps = ",\n".join(f"    {_step_json(step)}" for step in self.steps)
         return "\n".join(["{", *lines, '  "steps": [', steps, "  ]", "}", ""])
@@ -68,8 +82,10 @@ def _step_fields(step: Action | Expectation) -> dict[str, Any]:
     fields = {kind: getattr(step, kind), **step.model_dump(mode="json", exclude_defaults=True)}
     if isinstance(step, Type) and not step.env:
         fields["text"] = step.text
+    if isinstance(step, ExpectNever | ExpectEventually):
+        fields["that"] = _step_fields(step.that)
     if isinstance(step, ExpectNever):
-        fields |= {"that": _step_fields(step.that), "during": _step_fields(step.during)}
+        fields["during"] = _step_fields(step.during)
     return fields
 
 

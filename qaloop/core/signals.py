@@ -18,6 +18,7 @@ SignalKind = Literal[
     "app-crash",
     "app-quit",
     "unsettled",
+    "tool",
 ]
 
 

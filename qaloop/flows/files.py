@@ -37,6 +37,10 @@ def is_other_data(path: Path) -> bool:
 def load_checked(path: Path, project: Project) -> Flow:
     """Also refuses what would otherwise stop the flow half way, after the app was built."""
     flow = load_flow(path)
+    if unnamed := [
+        key for key in flow.needs if key not in project.config.app.keys and project.config.app.start
+    ]:
+        raise UsageError(f"{path}: needs: the app is not given {unnamed[0]}. Add it to app.keys.")
     for number, step in enumerate(flow.steps, 1):
         try:
             if isinstance(step, ExpectWalker):

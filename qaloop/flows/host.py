@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from qaloop.core.project import Project
-from qaloop.core.steps import Action
+from qaloop.core.steps import Action, CallTool
 from qaloop.drivers.protocol import Driver, Identity
+from qaloop.sandbox.policy.policy import Verdict
 from qaloop.sandbox.shell import Result
+from qaloop.walkers.contracts.outcomes import Outcome
 from qaloop.walkers.protocol import Screen
 
 
@@ -20,3 +22,9 @@ class Host(Protocol):
         """Does `relaunch` itself, and leaves the rest to the driver."""
 
     async def run_command(self, command: str) -> Result: ...
+
+    async def call(self, call: CallTool) -> Outcome: ...
+
+    def verdict_on(self, command: str) -> Verdict:
+        """The command policy's."""
+        ...

@@ -6,7 +6,7 @@ from typing import Any
 from qaloop.core.flow import Flow
 from qaloop.core.text import printable
 from qaloop.flows.recording import Shot
-from qaloop.flows.verdicts import Verdict
+from qaloop.flows.verdicts import Answered, Verdict
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Replayed:
     seconds: float
     shots: tuple[Shot, ...] = ()
     video: bytes | None = None
+    cards: tuple[Answered, ...] = ()
 
     @property
     def explanation(self) -> str:
@@ -32,4 +33,7 @@ class Replayed:
             "step": self.verdict.step,
             "observed": printable(self.verdict.observed),
             "seconds": round(self.seconds, 3),
+            "cards": [
+                {"card": each.card, "answer": each.answer, "reason": each.reason} for each in self.cards
+            ],
         }

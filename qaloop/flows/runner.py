@@ -12,9 +12,9 @@ from qaloop.core.signals import Signal, SignalReader
 from qaloop.core.steps import Action, Expectation
 from qaloop.drivers import protocol
 from qaloop.drivers.protocol import Identity
-from qaloop.flows import captures, elements, outside
+from qaloop.flows import captures, cards, elements, outside
 from qaloop.flows.host import Host
-from qaloop.flows.verdicts import PASSED, StepEnded, Unmet, Verdict
+from qaloop.flows.verdicts import PASSED, Answered, StepEnded, Unmet, Verdict
 from qaloop.flows.walking import walker_fault
 from qaloop.walkers import crash
 
@@ -44,6 +44,7 @@ class Runner:
         """Since the last action."""
         self._captured: dict[str, captures.Captured] = {}
         self._downloads: list[Signal] = []
+        self._cards: list[Answered] = []
         self._were_downloads_checked = False
 
     async def run(self, sequence: Sequence[Action | Expectation], pinned: Sequence[Identity] = ()) -> Verdict:
@@ -51,6 +52,7 @@ class Runner:
         crashed: Signal | None = None
         for number, step in enumerate(sequence, 1):
             began, unmet, earlier = time.monotonic(), None, len(self._signals)
+            self._cards.clear()
             try:
                 if crashed and not (isinstance(step, steps.ExpectWalker) and step.walker == crash.NAME):
                     unmet = _after_a_crash(step, crashed)
@@ -71,7 +73,7 @@ class Runner:
                 signals = tuple(self._signals[0 if isinstance(step, steps.ExpectNever) else earlier :])
                 seconds, pictures = time.monotonic() - began, unmet.pictures if unmet else ()
                 await self._options.on_step(
-                    StepEnded(number, step, verdict, began, seconds, signals, pictures)
+                    StepEnded(number, step, verdict, began, seconds, signals, pictures, tuple(self._cards))
                 )
             if verdict is not PASSED:
                 return verdict
@@ -97,6 +99,13 @@ class Runner:
                 return _unmet(await walker_fault(step, self._host))
             case steps.ExpectNever():
                 return _unmet(await elements.happened(step.that, driver, lambda: self.perform(step.during)))
+            case steps.ExpectTool():
+                outcome = await self._host.call(step.call)
+                if outcome.result == "ignored" and step.expect == "accepted":
+                    raise ActionError(f"There is no telling whether it was accepted: {outcome.detail}.")
+                return None if outcome.meets(step.expect) else Unmet(str(outcome))
+            case steps.ExpectEventually():
+                return _unmet(await cards.eventually(step, self._host, self._cards.append))
             case steps.ExpectCommand():
                 return _unmet(await outside.failed_command(step, self._host))
             case steps.ExpectCaptures():

@@ -7,14 +7,14 @@ from typing import Literal
 from qaloop.core.signals import Signal
 from qaloop.core.steps import Action, Expectation
 
-EXIT_CODES = {"passed": 0, "failed": 1, "could-not-run": 3}
+EXIT_CODES = {"passed": 0, "skipped": 0, "failed": 1, "could-not-run": 3}
 
 
 @dataclass(frozen=True)
 class Verdict:
     """`could-not-run` says nothing about the app: it neither proves nor closes a ticket."""
 
-    result: Literal["passed", "failed", "could-not-run"]
+    result: Literal["passed", "skipped", "failed", "could-not-run"]
     step: int | None = None
     """Counted from 1."""
     observed: str = ""
@@ -45,6 +45,16 @@ class Unmet:
 
 
 @dataclass(frozen=True)
+class Answered:
+    """One of an agent's cards."""
+
+    card: str
+    answer: str
+    reason: str
+    png: bytes
+
+
+@dataclass(frozen=True)
 class StepEnded:
     number: int
     step: Action | Expectation
@@ -54,3 +64,4 @@ class StepEnded:
     seconds: float
     signals: tuple[Signal, ...]
     pictures: tuple[tuple[str, bytes], ...] = ()
+    cards: tuple[Answered, ...] = ()

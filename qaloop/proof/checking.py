@@ -27,7 +27,7 @@ async def check_pages(project: Project, addresses: Sequence[str], emit: Emit) ->
     return findings
 
 
-async def _check(stage: Stage, opening: Goto) -> list[Finding]:
+async def open_page(stage: Stage, opening: Goto) -> None:
     await stage.clean_start(DESKTOP)
     await stage.perform(opening)
     here = await stage.driver.location()
@@ -35,6 +35,10 @@ async def _check(stage: Stage, opening: Goto) -> list[Finding]:
         # An error page says nothing about the page that was meant, and must not count as its pass.
         if signal.resource == "document" and signal.url == here and 400 <= (signal.status or 0) < 500:
             raise AppError(f"{opening.url} cannot be checked: it answered {signal.status}.")
+
+
+async def _check(stage: Stage, opening: Goto) -> list[Finding]:
+    await open_page(stage, opening)
     is_blank = not (await stage.driver.tree()).children
     findings = await look(stage, [opening], acting=True)
     if is_blank and not findings:

@@ -13,7 +13,7 @@ from qaloop.walkers.sweep import Sighting
 def finding_of(sighting: Sighting, walker: Walker, url: str, route: Flow) -> Finding:
     fault, condition = sighting.fault, sighting.conditions[0]
     target = fault.culprits[0].target if fault.culprits and not walker.fix_removes_culprit else None
-    expectation = ExpectWalker(walker=walker.name, target=target, fault=fault.kind)
+    expectation = fault.expectation or ExpectWalker(walker=walker.name, target=target, fault=fault.kind)
     return Finding(
         walker=walker.name,
         title=fault.title,

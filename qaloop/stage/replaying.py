@@ -13,7 +13,7 @@ from qaloop.core.project import Project
 from qaloop.flows.recording import record
 from qaloop.flows.results import Replayed
 from qaloop.flows.runner import RunOptions
-from qaloop.flows.verdicts import Verdict
+from qaloop.flows.verdicts import Answered, StepEnded, Verdict
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.stage.stage import Stage, open_stage
 
@@ -44,10 +44,16 @@ async def replay_all(
 
 
 async def _replay(stage: Stage, named: Named, records: bool, updates: bool) -> Replayed:
-    began = time.monotonic()
+    began, cards = time.monotonic(), list[Answered]()
     async with AsyncExitStack() as stack:
         recording = await stack.enter_async_context(record(stage.driver)) if records else None
-        options = RunOptions((named.folder,), updates, on_step=recording.on_step if recording else None)
+
+        async def on_step(ended: StepEnded) -> None:
+            cards.extend(ended.cards)
+            if recording:
+                await recording.on_step(ended)
+
+        options = RunOptions((named.folder,), updates, on_step=on_step)
         try:
             verdict = await stage.replay(named.flow, options)
         except CannotRun as error:
@@ -56,6 +62,5 @@ async def _replay(stage: Stage, named: Named, records: bool, updates: bool) -> R
     if crash and verdict.result == "passed":  # No step came after it, to notice.
         verdict = Verdict("failed", len(named.flow.steps), f"It crashed. {crash.text}")
     seconds = time.monotonic() - began
-    if not recording:
-        return Replayed(named.source, named.flow, verdict, seconds)
-    return Replayed(named.source, named.flow, verdict, seconds, tuple(recording.shots), recording.video())
+    shots, video = (tuple(recording.shots), recording.video()) if recording else ((), None)
+    return Replayed(named.source, named.flow, verdict, seconds, shots, video, tuple(cards))

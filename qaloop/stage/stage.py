@@ -1,5 +1,6 @@
 """A sandbox's running app with a driver attached."""
 
+import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -10,13 +11,16 @@ from qaloop.core.errors import ActionError, AppError
 from qaloop.core.events import AppReached, Emit, Progress
 from qaloop.core.flow import Flow
 from qaloop.core.plugins import load_plugin
-from qaloop.core.steps import Action, Expectation, Goto, Relaunch, Reload
+from qaloop.core.secrets import read_secret
+from qaloop.core.steps import Action, CallTool, Expectation, Goto, Relaunch, Reload
 from qaloop.core.urls import relative_to
 from qaloop.drivers.capabilities import within_means
 from qaloop.drivers.protocol import Driver, DriverSettings, Identity
 from qaloop.flows.runner import Runner, RunOptions
 from qaloop.flows.verdicts import Verdict
 from qaloop.sandbox.data import Stamp
+from qaloop.sandbox.policy.policy import Policy
+from qaloop.sandbox.policy.policy import Verdict as PolicyVerdict
 from qaloop.sandbox.ports import is_listening
 from qaloop.sandbox.premises import Resident
 from qaloop.sandbox.sandbox import Sandbox
@@ -25,9 +29,12 @@ from qaloop.sandbox.workspace import Workspace
 from qaloop.stage.endings import signal_for
 from qaloop.stage.limits import Limits, allowed_origins
 from qaloop.stage.own_command import run_in_project
+from qaloop.walkers.contracts.calling import call_tool
+from qaloop.walkers.contracts.outcomes import Outcome
 from qaloop.walkers.protocol import Screen
 
 COMMAND_LIMIT = timedelta(minutes=1)
+SHORTEST_KEY = 8
 
 
 class Stage:
@@ -43,6 +50,9 @@ class Stage:
         is_native = isinstance(self.driver, Resident)
         self.home = Goto(url="/" if is_native else relative_to(sandbox.url, sandbox.url))
         self.limits = Limits(sandbox, self.driver, emit)
+        for name in app.keys:  # The app may well print its key, or show it.
+            if len(os.environ.get(name, "")) >= SHORTEST_KEY:
+                read_secret(name)
         self.started_at = DESKTOP
         self._trail: list[Action] = []
         self._login = self.project.login()
@@ -119,6 +129,9 @@ class Stage:
         self._trail.append(action)
         if isinstance(action, Goto) and (self._is_used or not self.is_resident):
             self._forget_signals()  # Walkers blame a page only for what happened since it was opened.
+        if isinstance(action, CallTool):
+            await self.call(action)
+            return
         if self.is_resident:
             await self._perform_in_process(action, pinned)
             return
@@ -131,6 +144,16 @@ class Stage:
             await self.driver.perform(action, pinned)
         self.limits.excuse_server_errors()
 
+    async def call(self, call: CallTool) -> Outcome:
+        self._is_used = True
+        with self.limits.explaining():
+            return await call_tool(self.driver, call)
+
+    def verdict_on(self, command: str) -> PolicyVerdict:
+        return Policy(self.project, self.project.root if self.is_attached else self.sandbox.code).verdict(
+            command
+        )
+
     async def run(self, steps: Sequence[Action | Expectation], options: RunOptions | None = None) -> Verdict:
         """Goes on from where the app stands. Only a living app can be blamed for a step that fails."""
         verdict = await self.runner(options).run(steps)
@@ -141,6 +164,8 @@ class Stage:
         return verdict
 
     async def replay(self, flow: Flow, options: RunOptions | None = None) -> Verdict:
+        if not self.is_attached and (lacking := [key for key in flow.needs if not self._has_key(key)]):
+            return Verdict("skipped", None, f"It needs {lacking[0]}, which is not set.")
         await self.clean_start(flow.condition)
         await self._open_home_for(flow)
         return await self.run(flow.steps, options)
@@ -196,6 +221,9 @@ class Stage:
         await self.driver.open(self.driver.condition)
         self.driver.signals[:0] = earlier
         self._is_used, self._printed = False, 0
+
+    def _has_key(self, name: str) -> bool:
+        return bool(self.sandbox.setting.variables.get(name))
 
     async def _log_in(self) -> None:
         if not self._login:

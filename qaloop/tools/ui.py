@@ -9,6 +9,7 @@ from qaloop.core.tools import Answer, Tool
 from qaloop.tools.batch import BATCH
 from qaloop.tools.looking import LOOKING
 from qaloop.tools.offering import SessionSource, SessionTool, offered
+from qaloop.tools.page_tools import PAGE_TOOLS
 from qaloop.tools.session import Session
 
 CLICKS: dict[str, type[steps.Click | steps.DoubleClick | steps.RightClick]] = {
@@ -128,4 +129,4 @@ ACTING = (
 
 
 def ui_tools(session: SessionSource) -> list[Tool]:
-    return offered([*LOOKING, *ACTING, BATCH], session)
+    return offered([*LOOKING, *ACTING, PAGE_TOOLS, BATCH], session)

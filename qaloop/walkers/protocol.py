@@ -8,6 +8,7 @@ from qaloop.core.config import WalkersConfig
 from qaloop.core.errors import ActionError
 from qaloop.core.findings import Severity
 from qaloop.core.nodes import Node
+from qaloop.core.steps import Expectation
 from qaloop.drivers.capabilities import Capability, lacking
 from qaloop.drivers.protocol import Driver, Identity
 
@@ -70,6 +71,8 @@ class Fault:
     """The worst first. Empty where no element is to blame, as for a script error."""
     others: frozenset[str] = frozenset()
     """Ids of the elements that take part without being culprits, such as the one that lies on top."""
+    expectation: Expectation | None = None
+    """Ends its flow, where that says more than running the walker again would."""
 
 
 @dataclass(frozen=True)

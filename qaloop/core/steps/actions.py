@@ -1,17 +1,27 @@
 """What a flow can do."""
 
+import json
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator, model_validator
+from pydantic import (
+    Field,
+    JsonValue,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from qaloop.core.conditions import Condition, Theme
 from qaloop.core.record import Record
 from qaloop.core.targets import Target
+from qaloop.core.text import one_line
 
 Side = Annotated[int, Field(ge=100, le=8000)]
 Viewport = tuple[Side, Side]
 Pixels = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
 Words = Annotated[str, Field(min_length=1)]
+ToolInput = dict[str, JsonValue]
 
 
 def _or_else(message: str) -> WrapValidator:
@@ -239,6 +249,20 @@ class Menu(Gesture):
         return f"Choose {self.path} from the menu"
 
 
+class CallTool(Record):
+    """Calls a tool that the page declares through WebMCP, or sends a form past the browser's own checks."""
+
+    do: Literal["call"] = "call"
+    tool: Words
+    input: ToolInput = {}
+
+    def __hash__(self) -> int:
+        return hash(self.tool)
+
+    def __str__(self) -> str:
+        return f"Call {self.tool} with {one_line(json.dumps(self.input, ensure_ascii=False), 300)}"
+
+
 class ChangeCondition(Record):
     do: Literal["condition"] = "condition"
     viewport: Viewport | None = None
@@ -294,6 +318,7 @@ Action = (
     | Scroll
     | Upload
     | Menu
+    | CallTool
     | ChangeCondition
     | Relaunch
     | Capture

@@ -8,7 +8,7 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 from qaloop.core.nodes import State
 from qaloop.core.record import Record
 from qaloop.core.secrets import without_secrets
-from qaloop.core.steps.actions import Action, Words
+from qaloop.core.steps.actions import Action, CallTool, ToolInput, Words
 from qaloop.core.targets import Target
 
 Tolerance = Annotated[float, Field(ge=0, le=1, description="The share of pixels that may differ.")]
@@ -198,8 +198,55 @@ class ExpectCommand(Record):
         return f"Expect `{self.run}` to exit with {self.exit_code}{printing}"
 
 
+class ExpectTool(Record):
+    """Calls the tool. `answered` is either of the other two: anything but a crash or a hang."""
+
+    expect: Literal["accepted", "refused", "answered"]
+    tool: Words
+    input: ToolInput = {}
+
+    def __hash__(self) -> int:
+        return hash((self.expect, self.tool))
+
+    @property
+    def call(self) -> CallTool:
+        return CallTool(tool=self.tool, input=self.input)
+
+    def __str__(self) -> str:
+        return f"{self.call}, and expect that to be {self.expect}"
+
+
+class Cards(Record):
+    """How to know an agent's prompts. Every target but `card` is looked for within it."""
+
+    card: Target
+    command: Target = Field(description="The command that a card asks leave to run.")
+    allow: Target
+    always: Target | None = Field(None, description="Always allow.")
+    refuse: Target
+    reason: Target | None = Field(None, description="The field for why it is refused.")
+    option: Target | None = Field(None, description="Each answer to a question.")
+    recommended: Words = Field("recommended", description="Text that marks the recommended answer.")
+    send: Target | None = Field(None, description="Sends an answer or a reason, if the card is still there.")
+
+
+class ExpectEventually(Record):
+    """Answers cards by the command policy as they appear, and fails unless `that` holds in time."""
+
+    expect: Literal["eventually"] = "eventually"
+    that: Annotated[ElementExpectation, Field(discriminator="expect")]
+    seconds: float = Field(300, gt=0, le=8 * 3600)
+    answering: Cards | None = None
+
+    def __str__(self) -> str:
+        cards = f", answering each {self.answering.card}" if self.answering else ""
+        return f"{self.that} within {self.seconds:g} s{cards}"
+
+
 Expectation = (
     ElementExpectation
+    | ExpectTool
+    | ExpectEventually
     | ExpectUrl
     | ExpectDownload
     | ExpectWalker

@@ -2,7 +2,13 @@
 
 from qaloop.core.errors import UsageError
 from qaloop.core.steps.actions import Action, Type, Upload
-from qaloop.core.steps.expectations import Expectation, ExpectCommand, ExpectImage, ExpectNever
+from qaloop.core.steps.expectations import (
+    Expectation,
+    ExpectCommand,
+    ExpectEventually,
+    ExpectImage,
+    ExpectNever,
+)
 
 
 def require_screen_only(step: Action | Expectation) -> None:
@@ -12,5 +18,5 @@ def require_screen_only(step: Action | Expectation) -> None:
             require_screen_only(step.during)
         case Upload(content=None):
             raise UsageError("An upload here cannot read a file. Give its text as content.")
-        case Type(env=str()) | ExpectCommand() | ExpectImage():
+        case Type(env=str()) | ExpectCommand() | ExpectImage() | ExpectEventually():
             raise UsageError(f"{step}: this step reaches outside the app, so only a flow file may hold it.")

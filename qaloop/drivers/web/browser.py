@@ -20,6 +20,7 @@ NAMES_ON_PATH = (
 MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
 QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
 LEAN = ("--disable-smooth-scrolling", "--disable-gpu-rasterization", "--force-color-profile=srgb")
+WEB_MCP = "--enable-blink-features=WebMCP"
 REMEDY = (
     "Install Chromium (`apt install chromium-headless-shell` or `playwright install chromium`), "
     f"or set {SETTING}."
@@ -41,7 +42,7 @@ async def launch(playwright: Playwright, arguments: Sequence[str] = ()) -> Brows
     path = find_browser(playwright)
     try:
         return await playwright.chromium.launch(
-            executable_path=Path(path), args=[*QUIET, *LEAN, *arguments], env={**without_keys()}
+            executable_path=Path(path), args=[*QUIET, *LEAN, WEB_MCP, *arguments], env={**without_keys()}
         )
     except Error as error:
         raise BrowserError(f"The browser {path} did not start: {one_line(error.message)} {REMEDY}") from error

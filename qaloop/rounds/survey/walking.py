@@ -10,10 +10,12 @@ from qaloop.rounds.survey.traveller import Traveller
 from qaloop.stage.stage import Stage
 from qaloop.tracker.map import Map
 from qaloop.tracker.moves import Offer
+from qaloop.walkers.contracts.walker import NAME as CONTRACT
+from qaloop.walkers.contracts.walker import has_contracts
 from qaloop.walkers.registry import acting_walkers, all_walkers
 
 APP_WIDE = "the whole app"
-APP_WIDE_RANK, VARIANT_RANK = 26, 18
+APP_WIDE_RANK, VARIANT_RANK, CONTRACT_RANK = 26, 18, 50
 DEAD = "dead-control"
 
 
@@ -27,7 +29,10 @@ class Walking:
         # The survey clicks every control anyway, and asks about those that seem to do nothing.
         self._dead = [walker for walker in acting if walker.name == DEAD]
         self._app_wide = [walker for walker in acting if walker.is_app_wide]
-        self._acting = [walker for walker in acting if walker not in (*self._dead, *self._app_wide)]
+        # Its cases are many, so it has a move of its own, late in the survey.
+        self._contract = [walker for walker in acting if walker.name == CONTRACT]
+        apart = (*self._dead, *self._app_wide, *self._contract)
+        self._acting = [walker for walker in acting if walker not in apart]
 
     async def glance(self, route: Flow) -> list[Finding]:
         """The checks that are cheap enough to follow every move."""
@@ -43,14 +48,16 @@ class Walking:
             self._offer(screen, route, APP_WIDE, APP_WIDE_RANK)
 
     async def make(self, move: Move) -> list[Finding]:
-        if move.kind == "strain" and move.control != APP_WIDE:
+        if move.kind == "strain" and move.control not in (APP_WIDE, CONTRACT):
             return await self._strain(move)
         await self._traveller.go(move.route)
         looker = Looker(self._stage, move.route, self._done)
         if move.kind == "strain":
             self._traveller.spoil()
-            return await looker.act(self._app_wide)
+            return await looker.act(self._contract if move.control == CONTRACT else self._app_wide)
         findings = await looker.glance(self._quick) + await looker.sweep(self._swept)
+        if self._contract and await has_contracts(self._stage.driver):
+            self._offer(move.screen, move.route, CONTRACT, CONTRACT_RANK)
         self._traveller.lose_track()
         findings += await looker.act(self._acting)
         looker.announce()

@@ -1,4 +1,4 @@
-"""A native app's MCP server as such apps write it: plain JSON-RPC, and no bounds. `--few` lists four tools."""
+"""A native app's own MCP server: plain JSON-RPC, and no bounds. `--few` lists four tools."""
 
 import base64
 import json

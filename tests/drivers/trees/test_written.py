@@ -15,9 +15,11 @@ AS_JSON = {"role": "TextInput", "label": 'Say "hi"', "value": "one\n[two]", "sta
     "snapshot",
     [
         '- textinput "Say \\"hi\\"" value="one\n[two]" [ref=e1, selected, box=1,-2,30.5,4]',
-        'A heading\r\n- textbox "Say \\"hi\\"" value="one\\n[two]" [selected] [checked=false] [box=1,-2,30.5,4]\r\n',
+        'A\r\n- textbox "Say \\"hi\\"" value="one\\n[two]" [selected,checked=false] [box=1,-2,30.5,4]\r\n',
         [AS_JSON | {"bounds": [1, -2, 30.5, 4]}],
-        json.dumps({"role": "window", "children": [AS_JSON | {"rect": dict(x=1, y=-2, w=30.5, h=4)}]}),
+        json.dumps(
+            {"role": "window", "children": [AS_JSON | {"rect": {"x": 1, "y": -2, "w": 30.5, "h": 4}}]}
+        ),
     ],
 )
 def test_each_way_of_writing_a_widget_reads_the_same(snapshot):

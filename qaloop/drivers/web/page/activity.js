@@ -1,6 +1,7 @@
 // Work that the page has begun and not finished: timers, storage transactions, messages that await a reply.
 (q) => {
   const LONGEST_MS = 3000; // Longer timers are never waited for.
+  const LATE_MS = 8000; // A shorter one may yet declare a tool.
   const REPLY_MS = 400; // A socket or a worker owes no reply, so none is awaited for long.
   // Code that keeps starting work, this often and for this long, is a clock or a poll.
   const CLOCK_STARTS = 4;
@@ -14,6 +15,7 @@
   };
   const now = performance.now.bind(performance); // A page may fake its own clock.
   q.now = now;
+  q.lastTimerDue = 0;
 
   const pending = new Map();
   const sites = new Map(); // By the stack that began the work.
@@ -31,6 +33,7 @@
     site.isClock ||= ++site.starts >= CLOCK_STARTS && site.last - site.first > CLOCK_MS;
   };
   const begin = (key, delay) => {
+    if (delay < LATE_MS) q.lastTimerDue = Math.max(q.lastTimerDue, now() + delay);
     if (delay > LONGEST_MS) return;
     const { stack } = new Error();
     let site = sites.get(stack);

@@ -1,0 +1,160 @@
+"""The inputs that a tool is tried with. Each rule-made one differs from the happy path in one place."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+from itertools import islice
+from typing import Any, Literal
+
+from qaloop.walkers.contracts.examples import (
+    DEEPEST,
+    LONGEST,
+    MOST_ITEMS,
+    Examples,
+    Schema,
+    as_number,
+    edge,
+    kind_of,
+    step_of,
+)
+from qaloop.walkers.contracts.validity import Validity, day_of
+
+MOST_CASES = 80
+NOT_AN_OPTION = "not-an-option"
+OF_ANOTHER_TYPE = {"string": 12345, "boolean": "perhaps", "array": "one", "object": "none"}
+AGAINST_PATTERNS = ("?! ?!", "zq", "9", "Zq-9 ?")
+LARGEST_EXACT = 2**53
+"""JavaScript cannot tell a larger whole number from its neighbour."""
+
+Rule = Literal["happy", "number", "length", "missing", "type", "pattern", "enum", "model"]
+Change = tuple[Any, Rule, str]
+"""A value, the rule that made it, and how to say it."""
+
+
+@dataclass(frozen=True)
+class Case:
+    input: dict[str, Any]
+    is_valid: bool
+    rule: Rule
+    words: str
+
+
+def cases_for(validity: Validity, is_of_a_form: bool = False) -> list[Case]:
+    """The happy path first. One whose schema it cannot meet gives no valid case at all."""
+    maker = _Maker(validity, is_of_a_form)
+    happy = maker.examples.of(validity.schema | {"type": "object"})
+    happy = happy if isinstance(happy, dict) else {}
+    if is_of_a_form:  # Forms often need fields that they do not mark as required.
+        texts = {key: each for key, each in validity.schema["properties"].items() if each.get("examples")}
+        happy = {key: maker.examples.of(each, key) for key, each in islice(texts.items(), 3)} | happy
+    cases: dict[str, Case] = {}
+    for given, rule, words in [
+        (happy, "happy", "plausible values"),
+        *maker.within(validity.schema, happy, "", 0),
+    ]:
+        cases.setdefault(
+            json.dumps(given, sort_keys=True), Case(given, not validity.errors(given), rule, words)
+        )
+    return list(cases.values())[:MOST_CASES]
+
+
+def proposed_case(validity: Validity, given: dict[str, Any]) -> Case:
+    errors = validity.errors(given)
+    return Case(given, not errors, "model", errors[0].message[:100] if errors else "realistic values")
+
+
+class _Maker:
+    def __init__(self, validity: Validity, is_of_a_form: bool) -> None:
+        self.examples = Examples(validity)
+        self._validity, self._is_of_a_form = validity, is_of_a_form
+
+    def within(self, written: Any, good: dict[str, Any], path: str, depth: int) -> Iterator[Change]:
+        schema = self.examples.resolved(written)
+        for key, part in schema.get("properties", {}).items():
+            name = f"{path}.{key}" if path else key
+            if key in schema.get("required", ()):
+                yield {other: each for other, each in good.items() if other != key}, "missing", f"no {name}"
+            sound = good[key] if key in good else self.examples.of(part, key, depth + 1)
+            for value, rule, words in islice(self._changes(part, sound, name, depth + 1), MOST_CASES):
+                yield good | {key: value}, rule, words
+
+    def _changes(self, written: Any, good: Any, name: str, depth: int) -> Iterator[Change]:
+        schema = self.examples.resolved(written)
+        kind = kind_of(schema)
+        if depth > DEEPEST or schema.get("x-as-given"):
+            return
+        if choices := schema.get("enum"):
+            numbers = [each for each in choices if type(each) in (int, float)]
+            yield max(numbers) + 1 if numbers else NOT_AN_OPTION, "enum", f"{name} outside its options"
+        elif kind in ("integer", "number"):
+            yield from self._numbers(schema, good, name)
+        elif kind == "string" and isinstance(good, str):
+            yield from self._texts(schema, good, name)
+        elif kind == "array" and isinstance(good, list):
+            yield from self._lists(schema, good, name, depth)
+        elif kind == "object" and isinstance(good, dict):
+            yield from self.within(schema, good, name, depth)
+        # To a form's server every value is a text.
+        if kind in ("integer", "number") or (kind and not self._is_of_a_form):
+            yield OF_ANOTHER_TYPE.get(kind, "plenty"), "type", f"{name} of the wrong type"
+
+    def _numbers(self, schema: Schema, good: Any, name: str) -> Iterator[Change]:
+        for side, beyond in (("minimum", "below"), ("maximum", "above")):
+            for number, how in zip(edge(schema, side), ("at", beyond), strict=False):
+                if abs(number) < LARGEST_EXACT:
+                    yield number, "number", f"{name} {how} its {side}"
+        if type(good) in (int, float) and ("multipleOf" in schema or kind_of(schema) == "integer"):
+            halves = (as_number(Decimal(str(good)) + step_of(schema) / each) for each in (2, -2))
+            if between := next(
+                (each for each in halves if len(self._validity.errors(each, schema)) == 1), None
+            ):
+                yield between, "number", f"{name} between two steps"
+
+    def _texts(self, schema: Schema, good: str, name: str) -> Iterator[Change]:
+        for keyword, outward, words in (("minLength", -1, "short"), ("maxLength", 1, "long")):
+            if 0 < (limit := schema.get(keyword, 0)) < LONGEST:
+                for length, how in ((limit, f"as {words} as allowed"), (limit + outward, f"too {words}")):
+                    # An empty field is a missing one, which no form holds to its length.
+                    if length or not self._is_of_a_form:
+                        texts = self.examples.texts(schema, good, length)
+                        yield from self._breaking(
+                            texts, schema, keyword * (length != limit), "length", f"{name} {how}"
+                        )
+        if "pattern" in schema:
+            texts = (next(self.examples.texts(schema, each)) for each in AGAINST_PATTERNS)
+            yield from self._breaking(texts, schema, "pattern", "pattern", f"{name} against its pattern")
+        if "format" in schema:
+            texts = self.examples.texts(schema, "unfitting")
+            yield from self._breaking(
+                texts, schema, "format", "type", f"{name} that is no {schema['format']}"
+            )
+        for keyword, days, beyond in (
+            ("formatMinimum", -1, "before its first"),
+            ("formatMaximum", 1, "after its last"),
+        ):
+            if (day := day_of(schema.get(keyword))) and 1 < day.year < 9999:
+                yield day.isoformat(), "number", f"{name} on the very limit"
+                yield (day + timedelta(days)).isoformat(), "number", f"{name} {beyond} day"
+
+    def _breaking(
+        self, texts: Iterator[str], schema: Schema, keyword: str, rule: Rule, words: str
+    ) -> Iterator[Change]:
+        """The first of them that breaks this keyword and no other."""
+        for text in texts:
+            if [each.validator for each in self._validity.errors(text, schema)] == [keyword] * bool(keyword):
+                yield text, rule, words
+                return
+
+    def _lists(self, schema: Schema, good: list[Any], name: str, depth: int) -> Iterator[Change]:
+        for keyword, outward, words in (("minItems", -1, "few"), ("maxItems", 1, "many")):
+            if 0 < (limit := schema.get(keyword, 0)) < MOST_ITEMS:
+                for count, how in (
+                    (limit, f"as {words} items as allowed"),
+                    (limit + outward, f"too {words} items"),
+                ):
+                    yield self.examples.items(schema, name, count, depth), "length", f"{name} with {how}"
+        if good:
+            for value, rule, words in self._changes(schema.get("items"), good[0], f"{name}[0]", depth + 1):
+                yield [value, *good[1:]], rule, words
