@@ -49,7 +49,7 @@ class _Answerer:
         self._cards, self._host, self._driver, self._tell = cards, host, host.driver, tell
         self._answered: dict[tuple[str, str], float] = {}
         """When each was, by its element and what it asked."""
-        self._unclear_since: dict[str, float] = {}
+        self._first_seen: dict[str, float] = {}
         self._count = 0
 
     async def answer_next(self) -> bool:
@@ -69,12 +69,9 @@ class _Answerer:
         asked = (card.id, "\n".join(each.text for each in (*command, *options)))
         if not (buttons or options) or time.monotonic() < self._answered.get(asked, 0) + PATIENCE_SECONDS:
             return False
-        if not (command or options):  # Its command may be a moment behind its buttons.
-            if (
-                time.monotonic()
-                < self._unclear_since.setdefault(card.id, time.monotonic()) + PATIENCE_SECONDS
-            ):
-                return False
+        first_seen = self._first_seen.setdefault(card.id, time.monotonic())
+        if not (command or options) and time.monotonic() < first_seen + PATIENCE_SECONDS:
+            return False  # Its command may be a moment behind its buttons.
         png = await self._driver.screenshot([scope])
         if options and not (command and buttons):
             answer, reason = await self._choose(scope, card, options)

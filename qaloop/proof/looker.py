@@ -116,6 +116,8 @@ class Looker:
         condition = screen.driver.condition
         walk = await walker.walk(screen)
         self._examined[walker.name] = max(walk.examined, self._examined.get(walker.name, 0))
+        for text in walk.left_out:
+            self._stage.emit(Notice(text=text))
         sightings = [Sighting(walker.name, fault, (condition,), widths, THEMES) for fault in walk.faults]
         return [each for sighting in sightings for each in await self._findings(sighting, walker)]
 

@@ -1,4 +1,4 @@
-"""`qaloop contracts`: every tool of one page, with a model's cases if there is one, and tickets for what breaks."""
+"""Tests every tool of one page, with a model's cases too if there is one, and files what breaks."""
 
 import json
 import re
@@ -31,7 +31,7 @@ from qaloop.walkers.contracts.cases import Case, cases_for, proposed_case
 from qaloop.walkers.contracts.tools import PageTool, tools_of
 from qaloop.walkers.contracts.trial import Trial, Tried, faults_among
 from qaloop.walkers.contracts.validity import Validity
-from qaloop.walkers.contracts.walker import may_call, walker
+from qaloop.walkers.contracts.walker import may_call, walker, why_left_out
 from qaloop.walkers.sightings import Sighting
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ async def try_contracts(
                     await trial.run(tool, [*cases_for(validity, bool(tool.form)), *proposed])
                 except (ActionError, WriteBlocked) as error:
                     tested.untested.append(tool)
-                    emit(Notice(text=f"Not tested in full: {tool}, because {str(error).rstrip('.')}."))
+                    emit(Notice(text=why_left_out(tool, error)))
             sightings = [
                 Sighting(walker.name, fault, (DESKTOP,), ALL_WIDTHS, THEMES)
                 for fault in faults_among(tested.tried, url)

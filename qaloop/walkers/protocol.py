@@ -89,6 +89,8 @@ class Walk:
     """
     traces: frozenset[tuple[str, str]] = frozenset()
     """The kinds and templates of faults too slight to notice. They only extend the range of a plain one."""
+    left_out: tuple[str, ...] = ()
+    """What it could not examine and why, in sentences for the user."""
 
 
 class TreeWalk(Protocol):

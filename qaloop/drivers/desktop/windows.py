@@ -50,6 +50,10 @@ def _widget(node: dict[str, Any]) -> Widget:
         tuple(state for state, holds in states.items() if holds),
         Bounds(*node["box"]) if node["box"] else None,
         children,
+        # A box stays itself. A row, and what is in it, may be used again for the next item.
+        key=f"{node['raw'].get('bus_name')}{node['raw']['object_path']}"
+        if role == "generic" and kind
+        else "",
         handle=(node["number"], node["actions"]),
     )
 

@@ -25,6 +25,7 @@ def window_of(update: Any, title: str, size: Bounds) -> Widget:
         kind, actions, *_, flags, properties = nodes[number]
         inner = [each for each in properties.get("children", ()) if each in nodes and depth < DEEPEST]
         children = [widget(each, depth + 1) for each in inner if nodes[each][0] != "textRun"]
+        children = _with_scroll_areas(children, size)
         role = role_named(kind)
         name = properties.get("label") or " ".join(map(words_of, properties.get("labelledBy", ())))
         value = properties.get("value") or _number(properties.get("numericValue"))
@@ -52,6 +53,23 @@ def window_of(update: Any, title: str, size: Bounds) -> Widget:
     # Each area that floats over the panels, such as a popup, is one more container at the top level.
     later = [_floating(each) if each.children else each for each in root.children[1:]]
     return Widget("window", root.name or title, bounds=size, children=(*root.children[:1], *later))
+
+
+def _with_scroll_areas(siblings: list[Widget], window: Bounds) -> list[Widget]:
+    """A scroll area has no bounds. It is the container before a scroll bar, and as long as that bar."""
+    for at, bar in enumerate(siblings):
+        before = [
+            place for place, each in enumerate(siblings[:at]) if each.children and each.role == "generic"
+        ]
+        if bar.role == "scrollbar" and (track := bar.bounds) and before:
+            area = siblings[before[-1]]
+            box = area.bounds or window
+            if track.height > track.width:
+                box = replace(box, y=track.y, height=track.height)
+            else:
+                box = replace(box, x=track.x, width=track.width)
+            siblings[before[-1]] = replace(area, bounds=box, states=("scrollable",))
+    return siblings
 
 
 def _floating(area: Widget) -> Widget:

@@ -9,7 +9,7 @@ from math import ceil, floor
 from random import Random
 from typing import Any
 
-from rstr import Rstr
+from rstr.xeger import Xeger
 
 from qaloop.screens.values import Hint, value_for
 from qaloop.walkers.contracts.validity import Validity
@@ -83,7 +83,7 @@ class Examples:
             return (text.replace(" ", "") if size != len(text) else text).ljust(size, text[-1:] or "a")[:size]
 
         yield fitted(start)
-        maker = Rstr(Random(0))
+        maker = Xeger(Random(0))
         for _ in range(TRIES_AT_A_PATTERN if "pattern" in schema else 0):
             with suppress(re.error, LookupError, ValueError):
                 if (text := maker.xeger(schema["pattern"])).isprintable():

@@ -64,7 +64,7 @@ def _schema_of(field: FormField) -> dict[str, Any]:
     if field.type in PICKED:
         return {"type": "string", "minLength": int(field.required), "examples": examples, "x-as-given": True}
     limits = {
-        "minLength": max(_whole(field.minlength) or 0, field.required) or None,
+        "minLength": max(_whole(field.minlength) or 0, int(field.required)) or None,
         "maxLength": _whole(field.maxlength),
         "pattern": field.pattern and f"^(?:{field.pattern})$",
         "format": FORMATS.get(field.type),

@@ -10,15 +10,16 @@ Result = Literal["accepted", "refused", "ignored", "crashed", "hung"]
 """`ignored`: a form was sent, and nothing shows that the app took it."""
 
 REFUSING = re.compile(
-    r"\b(error|invalid|not (a )?valid|is required|are required|must|cannot|can.t|could not|couldn.t|not allowed"
-    r"|too (long|short|large|small|big|low|high|many|few)|at (most|least)|out of (range|stock)|incorrect|wrong"
-    r"|failed|rejected|refused|denied|try again|please (enter|choose|select|provide|fill|correct)|missing)\b",
+    r"\b(error|invalid|not (a )?valid|is required|are required|must|cannot|can.t|could not|couldn.t"
+    r"|not allowed|too (long|short|large|small|big|low|high|many|few)|at (most|least)|out of (range|stock)"
+    r"|incorrect|wrong|failed|rejected|refused|denied|try again"
+    r"|please (enter|choose|select|provide|fill|correct)|missing)\b",
     re.I,
 )
 OF_BUSINESS = re.compile(
-    r"stock|sold out|avail|not found|no such|unknown|exist|already|taken|duplicate|balance|funds|credit|permi"
-    r"|allowed to|authori|(log|sign)(ged|ed)? ?in|closed|full\b|booked|expired|past\b|future|left\b|enough|quota"
-    r"|rate limit|only \d|too (common|similar)|match|before|after",
+    r"stock|sold out|avail|not found|no such|unknown|exist|already|taken|duplicate|balance|funds"
+    r"|credit|permi|allowed to|authori|(log|sign)(ged|ed)? ?in|closed|full\b|booked|expired|past\b|future"
+    r"|left\b|enough|quota|rate limit|only \d|too (common|similar)|match|before|after",
     re.I,
 )
 OF_A_LIMIT = {

@@ -1,7 +1,5 @@
 """A page's tools and forms hold the limits that they state."""
 
-from contextlib import suppress
-
 from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.drivers.protocol import Driver
 from qaloop.screens.places import place_of
@@ -25,18 +23,28 @@ def may_call(driver: Driver, tool: PageTool) -> bool:
     return driver.writes_allowed or not (tool.writes or tool.is_unsafe)
 
 
+def why_left_out(tool: PageTool, error: object) -> str:
+    return f"Not tested in full: {tool}, because {str(error).rstrip('.')}."
+
+
 async def walk(screen: Screen) -> Walk:
-    driver, trial, tried = screen.driver, Trial(screen), list[Tried]()
+    tried: list[Tried] = []
+    left_out: list[str] = []
+    driver, trial = screen.driver, Trial(screen, tried.append)
     url = await driver.location()
     for tool in await tools_of(driver, is_patient=False):
-        # Unasked, nothing is destroyed that a reset would not bring back.
-        is_wanted = may_call(driver, tool) and (screen.can_undo or not tool.is_unsafe)
         place = place_of(url) if tool.form and tool.writes else ""
-        if is_wanted and screen.is_first_time(NAME, tool.name, place, *map(str, _limits_of(tool))):
-            with suppress(ActionError, WriteBlocked):
-                is_form = bool(tool.form)
-                tried += await trial.run(tool, cases_for(Validity(tool.schema, is_form), is_form))
-    return Walk(len(tried), tuple(faults_among(tried, url)))
+        if not screen.is_first_time(NAME, tool.name, place, *map(str, _limits_of(tool))):
+            continue
+        # Unasked, nothing is destroyed that a reset would not bring back.
+        if not (may_call(driver, tool) and (screen.can_undo or not tool.is_unsafe)):
+            left_out.append("Tools and forms that write are not tested, since qaloop does not own the data.")
+            continue
+        try:
+            await trial.run(tool, cases_for(Validity(tool.schema, bool(tool.form)), bool(tool.form)))
+        except (ActionError, WriteBlocked) as error:
+            left_out.append(why_left_out(tool, error))
+    return Walk(len(tried), tuple(faults_among(tried, url)), left_out=tuple(dict.fromkeys(left_out)))
 
 
 def _limits_of(tool: PageTool) -> list[object]:
