@@ -74,41 +74,41 @@ class _Answerer:
             return False  # Its command may be a moment behind its buttons.
         png = await self._driver.screenshot([scope])
         if options and not (command and buttons):
-            answer, reason = await self._choose(scope, card, options)
+            answer, reason = await self._choose(scope, options)
         else:
             answer, reason = await self._decide(
-                scope, card, "\n".join(each.text or each.value or "" for each in command)
+                scope, "\n".join(each.text or each.value or "" for each in command)
             )
         self._answered[asked] = time.monotonic()
         self._tell(Answered(one_line(card.text, 500), answer, reason, png))
         return True
 
-    async def _decide(self, scope: Target, card: Element, command: str) -> tuple[str, str]:
+    async def _decide(self, scope: Target, command: str) -> tuple[str, str]:
         cards, command = self._cards, command.strip().removeprefix("$ ")
         if not command or MASK in command:
-            return await self._refuse(scope, card, "The request shows no command that can be checked.")
+            return await self._refuse(scope, "The request shows no command that can be checked.")
         verdict = self._host.verdict_on(command)
         if verdict.class_ in INSTALLS:
-            return await self._refuse(scope, card, NO_INSTALLS)
+            return await self._refuse(scope, NO_INSTALLS)
         if verdict.class_ not in (*ALWAYS, *ALLOWED_ONCE):
-            return await self._refuse(scope, card, verdict.reason)
+            return await self._refuse(scope, verdict.reason)
         if verdict.class_ in ALWAYS and (always := await self._within(scope, cards.always)):
             await self._click(always[0])
             return "always allowed", verdict.reason
         await self._click(await self._one(scope, cards.allow))
         return "allowed", verdict.reason
 
-    async def _refuse(self, scope: Target, card: Element, reason: str) -> tuple[str, str]:
+    async def _refuse(self, scope: Target, reason: str) -> tuple[str, str]:
         """Some cards show the field for a reason at once, and some only after the refusal."""
-        is_typed = await self._give_reason(scope, reason)
+        subject, is_typed = await self._subject(scope), await self._give_reason(scope, reason)
         await self._click(await self._one(scope, self._cards.refuse))
-        if await self._is_still(scope, card):
+        if await self._subject(scope) == subject:
             is_typed_late = not is_typed and await self._give_reason(scope, reason)
             if not await self._send(scope) and is_typed_late:
                 await self._host.perform(steps.Press(key="Enter"))
         return "refused", reason
 
-    async def _choose(self, scope: Target, card: Element, options: list[Element]) -> tuple[str, str]:
+    async def _choose(self, scope: Target, options: list[Element]) -> tuple[str, str]:
         labels = {each.id: await self._label_of(each) for each in options}
         recommended = [
             each for each in options if self._cards.recommended.casefold() in labels[each.id].casefold()
@@ -117,9 +117,10 @@ class _Answerer:
             (each for each in (*recommended, *options) if not self._installs(labels[each.id])), None
         )
         if not chosen:
-            return await self._refuse(scope, card, NO_INSTALLS)
+            return await self._refuse(scope, NO_INSTALLS)
+        subject = await self._subject(scope)
         await self._click(chosen)
-        if await self._is_still(scope, card):
+        if await self._subject(scope) == subject:
             await self._send(scope)
         reason = "The recommended answer is an install." if recommended else "No answer is recommended."
         return (
@@ -151,10 +152,10 @@ class _Answerer:
             return True
         return False
 
-    async def _is_still(self, scope: Target, card: Element) -> bool:
-        """The next card may have taken its place, even in the same element."""
-        now = await self._driver.find(scope)
-        return any(each.id == card.id and each.text[:40] == card.text[:40] for each in now)
+    async def _subject(self, scope: Target) -> list[str]:
+        """Tells a card from the next, which may take its place even in the same element."""
+        heads = [f"{each.id} {each.text.strip().splitlines()[:1]}" for each in await self._driver.find(scope)]
+        return [*heads, *(each.text for each in await self._within(scope, self._cards.command))]
 
     async def _click(self, element: Element) -> None:
         """That very element, so that an answer never lands on a later card."""

@@ -37,7 +37,7 @@ def test_attached_it_leaves_writing_tools_alone_and_a_model_adds_cases(tmp_path,
     (tmp_path / "qaloop.toml").write_text(f'[app]\nurl = "{site.url}"')
     with MessagesApi([call("give_cases", cases=[{"city": "Zürich"}, {"city": ["Oslo"]}])]) as api:
         use_model(tmp_path, api)
-        ran = qaloop(tmp_path, "contracts", "--json", ANTHROPIC_API_KEY="made-up")
+        ran = qaloop(tmp_path, "contracts", "--json", ANTHROPIC_API_KEY=api.key)
     assert 'Not tested in full: the tool "move", because it may write' in ran.err
     keys = ("tool", "input", "expected", "actual", "passed")
     cases = [tuple(each[key] for key in keys) for each in ran.json]
@@ -51,9 +51,9 @@ def test_a_malformed_reply_leaves_the_rule_made_cases(tmp_path, site):
     (tmp_path / "qaloop.toml").write_text(f'[app]\nurl = "{site.url}"')
     with MessagesApi([call("give_cases", cases="Oslo"), *[say("Here: [{")] * 4]) as api:
         use_model(tmp_path, api)
-        ran = qaloop(tmp_path, "contracts", "--json", ANTHROPIC_API_KEY="made-up")
+        ran = qaloop(tmp_path, "contracts", "--json", ANTHROPIC_API_KEY=api.key)
     assert (ran.exit_code, len(ran.json)) == (0, 3), ran
-    assert "so it gets the rule-made ones" in ran.err
+    assert 'The model gave no usable cases for the tool "weather"' in ran.err
 
 
 def test_django_admin_holds_the_limits_of_its_forms(tmp_path):

@@ -5,8 +5,10 @@ It counts as accepted only on a sign of that: an app may as well drop or correct
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
+
+from jsonschema import ValidationError
 
 from qaloop.core.errors import ActionError
 from qaloop.core.signals import Signal
@@ -56,8 +58,9 @@ async def send_form(driver: Driver, tool: PageTool, call: CallTool) -> Outcome:
         return Outcome("refused", refusal)
     if not any(each.kind == "write" and each.resource != "ping" for each in caused):
         return Outcome("ignored", "nothing was sent that could be stored")
-    if any(_was_corrected(value, new) for value in _wrong_values(tool, call)):
-        return Outcome("ignored", "the app corrected the value")
+    errors = Validity(tool.schema, is_of_a_form=True).errors(call.input)
+    if any(_was_not_kept(each, "\n".join(new)) for each in errors):
+        return Outcome("ignored", "the value itself does not seem to be kept")
     there = await driver.location()
     signs = (
         *(f'it says "{each}"' for each in new if len(each) < LONGEST_MESSAGE and CONFIRMING.search(each)),
@@ -81,20 +84,16 @@ def _refusal(before: Any, after: Any, new: list[str], caused: Sequence[Signal]) 
     return " ".join(dict.fromkeys(said or complaints or dialogs or statuses))
 
 
-def _wrong_values(tool: PageTool, call: CallTool) -> Iterator[tuple[Any, Any]]:
-    """Each with the limit that it breaks."""
-    for error in Validity(tool.schema, is_of_a_form=True).errors(call.input):
-        if error.validator in ("maxLength", "minimum", "maximum"):
-            yield error.instance, error.validator_value
-
-
-def _was_corrected(wrong: tuple[Any, Any], new: list[str]) -> bool:
-    value, limit = wrong
-    page = "\n".join(new)
-    if isinstance(value, str):
+def _was_not_kept(error: ValidationError, page: str) -> bool:
+    """The limit shows in its place. An odd option must show: a list may only steer scripts."""
+    value: Any = error.instance
+    limit: Any = error.validator_value
+    if error.validator == "maxLength":
         return value[:limit] in page and value not in page
-    numbers = set(re.findall(r"-?\d+(?:\.\d+)?", page))
-    return str(limit) in numbers and str(value) not in numbers
+    if error.validator in ("minimum", "maximum"):
+        numbers = set(re.findall(r"-?\d+(?:\.\d+)?", page))
+        return str(limit) in numbers and str(value) not in numbers
+    return error.validator == "enum" and str(value).casefold() not in page.casefold()
 
 
 def _texts(call: CallTool) -> list[str]:
