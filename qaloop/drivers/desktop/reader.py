@@ -23,7 +23,7 @@ class Reader:
         """The windows of those processes, or of all."""
         self._elements = []
         apps = [app for app in xa11y.App.list() if pids is None or app.pid in pids]
-        level = windows = [self._node(window) for app in apps for window in app.children()]
+        level = windows = [self._node(window) for app in apps for window in app.as_element().children()]
         while level and len(self._elements) < MOST_NODES:
             elements = [self._elements[node["number"]] for node in level]
             for node, children in zip(level, self._askers.map(xa11y.Element.children, elements), strict=True):

@@ -48,10 +48,11 @@ class Hands:
                 await self._select(action)
             case steps.Press():
                 require(surface.capabilities, action, "keys")
-                await surface.press(key_named(action.key), action.target and await self._hold(action.target))
+                held = await self._hold(action.target) if action.target else None
+                await surface.press(key_named(action.key), held)
             case steps.Drag():
                 require(surface.capabilities, action, "pointer")
-                to = action.to and await self._hold(action.to, uses=False)
+                to = await self._hold(action.to, uses=False) if action.to else None
                 await surface.drag_held(await self._hold(action.target), to, action.dx, action.dy)
             case steps.Scroll():
                 await self._scroll(action)
@@ -126,7 +127,7 @@ class Hands:
             await self._hold(action.target, uses=False)
             return
         require(self.surface.capabilities, action, "pointer")
-        held = action.target and await self._hold(action.target, uses=False)
+        held = await self._hold(action.target, uses=False) if action.target else None
         await self.surface.scroll_held(held, _main_pane(await self.eyes.look()), action.dx, action.dy)
 
     async def _hold(self, target: Target, uses: bool = True) -> Held:
@@ -140,8 +141,9 @@ class Hands:
                     has_scrolled = True
                     continue
                 if not (problem := _problem(root, entry, reach, uses)):
-                    point = (shown_part(entry) or entry.widget.bounds) if isinstance(reach, Entry) else None
-                    return Held(entry.widget, reach if isinstance(reach, tuple) else point and point.centre)
+                    if isinstance(reach, Entry):  # Covered, which does not matter to this step.
+                        reach = box.centre if (box := shown_part(entry)) else None
+                    return Held(entry.widget, reach)
             if (tries := tries + 1) >= LEAST_TRIES and time.monotonic() > end:
                 raise Hindered(problem) if problem else ActionError(f"There is no {target} on the screen.")
             await asyncio.sleep(POLL_SECONDS)
@@ -171,7 +173,7 @@ def _problem(root: Entry, entry: Entry, reach: Point | Entry | None, uses: bool)
     if any("disabled" in each.widget.states for each in (entry, *entry.ancestors())):
         return "it is disabled."
     cover = modal_over(root, entry) or (reach if isinstance(reach, Entry) else None)
-    return cover and f"it is covered by {_told(cover)}."
+    return f"it is covered by {_told(cover)}." if cover else None
 
 
 def _told(entry: Entry) -> str:

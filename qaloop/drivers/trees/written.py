@@ -56,6 +56,7 @@ def _nested(text: str) -> list[dict[str, Any]]:
     for line in _LINE.finditer(text):
         marks = line["marks"]
         ref, box = re.search(r"\bref=([^\s,\]]+)", marks), _BOX.search(marks)
+        children: list[dict[str, Any]] = []
         node = {
             **dict.fromkeys(re.findall(r"(?<!=)\b[a-z]+\b(?!=false)", marks), True),
             "role": line["role"],
@@ -64,7 +65,7 @@ def _nested(text: str) -> list[dict[str, Any]]:
             "ref": ref and ref[1],
             **dict.fromkeys(BOX_KEYS, box and re.findall(_NUMBER, box[1])),
             "test_id": None,
-            "children": (children := []),
+            "children": children,
         }
         while open_lists[-1][0] >= len(line["indent"]):
             open_lists.pop()
