@@ -8,7 +8,7 @@ from qaloop.core.flow import FlowFile
 def flow_schema() -> str:
     schema = FlowFile.model_json_schema()
     for definition in schema["$defs"].values():
-        fields = definition["properties"]
+        fields = definition.get("properties", {})
         for field in fields.values():
             field.pop("title", None)
         # In Python the class says which kind a step is; in a file only this key does.

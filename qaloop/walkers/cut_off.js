@@ -99,9 +99,14 @@
     return Boolean(shown) && isExposed(pieceOf(shown), scene, cut.edge.reach);
   };
 
+  // One kind of box may clip unrelated things on different pages, so the blame goes to what holds the overflow.
+  const holderOf = (part, { axis, edge }) => {
+    const overflows = ({ box }) => box.left < edge.reach.left - 0.5 || box.right > edge.reach.right + 0.5;
+    return (axis === "x" && lineage(part, edge.part).findLast(overflows)?.parent) || edge.part;
+  };
   // A box around the whole page is no more to blame than the window is.
   const causeOf = ({ part }, cut, scene) =>
-    !cut.edge.part.parent || isPageEdge(cut, scene) ? misfitOf(part, cut.edge.reach) : cut.edge.part;
+    !cut.edge.part.parent || isPageEdge(cut, scene) ? misfitOf(part, cut.edge.reach) : holderOf(part, cut);
   const faultOf = (piece, cut, scene) => {
     const { edge, axis, side, pixels, ink } = cut;
     const cause = causeOf(piece, cut, scene);

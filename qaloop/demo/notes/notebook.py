@@ -48,7 +48,7 @@ def parse_tags(text: str) -> list[str]:
 def parse_title(text: str) -> str:
     if not text:
         raise InvalidNoteError("Give the note a title.")
-    return text.strip()
+    return text.strip()[:120]
 
 
 @dataclass
@@ -111,6 +111,6 @@ class Notebook:
         del self.notes[note.id]
 
     def configure(self, name: str, text_size: str) -> None:
-        self.name = name.strip() or "Notes"
+        self.name = name.strip()[:24] or "Notes"
         if text_size in TEXT_SIZES:
             self.text_size = text_size

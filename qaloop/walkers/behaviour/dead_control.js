@@ -17,13 +17,18 @@
         (!isParent || each.children.length === 1) &&
         (each.matches(CURRENT) || ACTIVE.test(each.getAttribute("class") ?? "")),
     );
+  // A link has the hand unless its author took that away.
+  const looksDisabled = (element) => {
+    const { cursor, opacity } = getComputedStyle(element);
+    return /not-allowed|help/.test(cursor) || (cursor === "default" && element.matches("a[href]")) || opacity <= 0.5;
+  };
 
   walk.excuseOf = (id) => {
     const element = elementOf(id);
     if (!element) return null;
     const anchor = decodeURIComponent(element.hash?.slice(1) ?? "");
     if (!isScripted()) return "unscripted";
-    if (isMarkedActive(element) || /not-allowed|help/.test(getComputedStyle(element).cursor)) return "active";
+    if (isMarkedActive(element) || looksDisabled(element)) return "active";
     if (anchor && (document.getElementById(anchor) || document.getElementsByName(anchor).length)) return "anchor";
     if (element.matches("[aria-describedby], [draggable=true], [aria-roledescription], [type=reset], [type=file]"))
       return "other use";
