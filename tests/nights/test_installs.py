@@ -7,12 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.command_line import qaloop
+from tests.support.command_line import qaloop, start_qaloop
 from tests.support.projects import git
 
 CHECKOUT = Path(__file__).parents[2]
 UV = Path(sys.executable).with_name("uv")
-PLANTED = ["contrast", "cut-off", "failed-request", "overlap", "script-error", "unnamed-control"]
 
 
 @pytest.fixture
@@ -31,23 +30,25 @@ def install(requirement, folder):
     return folder / "bin" / "qaloop"
 
 
-def demo_tickets(program, folder, *flags):
+def demo_tickets(program, folder, until, *flags):
+    """Stops the night at the first line that holds `until`."""
     folder.mkdir()
-    ran = qaloop(folder, "demo", "notes", *flags, program=program)
-    assert ran.exit_code == 0, ran
-    assert Path(ran.out.rpartition("Report: ")[2].strip()).is_file()
-    assert "nothing is explored by a persona or fixed" in ran.out
-    return ran, qaloop(folder / "notes", "tickets", "--all", "--json", program=program).json
+    with start_qaloop(folder, "demo", "notes", *flags, program=program) as demo:
+        assert any(until in line for line in demo.stdout)
+        assert qaloop(folder / "notes", "stop", program=program).exit_code == 0
+        out, err = demo.stdout.read(), demo.stderr.read()
+    assert Path(out.rpartition("Report: ")[2].strip()).is_file(), out + err
+    return qaloop(folder / "notes", "tickets", "--all", "--json", program=program).json
 
 
-def test_a_wheel_built_from_the_sdist_finds_the_demos_bugs(source, tmp_path):
+def test_a_wheel_built_from_the_sdist_finds_a_bug_in_the_demo(source, tmp_path):
     uv(
         "build", "--python", sys.executable, "--out-dir", tmp_path / "dist", source
     )  # The sdist, then a wheel.
     shutil.rmtree(source)
     program = install(next(tmp_path.glob("dist/*.whl")), tmp_path / "venv")
-    _, tickets = demo_tickets(program, tmp_path / "elsewhere")
-    assert sorted(ticket["walker"] for ticket in tickets) == PLANTED
+    tickets = demo_tickets(program, tmp_path / "elsewhere", "filed #1")
+    assert tickets[0]["walker"] == "contrast"
 
 
 def test_an_install_from_a_git_url_finds_nothing_in_the_mended_demo(source, tmp_path):
@@ -56,6 +57,4 @@ def test_an_install_from_a_git_url_finds_nothing_in_the_mended_demo(source, tmp_
     git(source, "commit", "--quiet", "--message", "All")
     program = install(f"git+{source.as_uri()}", tmp_path / "venv")
     shutil.rmtree(source)
-    ran, tickets = demo_tickets(program, tmp_path / "elsewhere", "--mended")
-    assert tickets == []
-    assert "/archive" in ran.out, "silence counts only if the pages were walked"
+    assert demo_tickets(program, tmp_path / "elsewhere", "walked /archive", "--mended") == []

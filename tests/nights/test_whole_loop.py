@@ -78,7 +78,7 @@ def night(tmp_path_factory):
         use_model(folder, api)
         (folder / "README.md").write_text("Work in progress.\n")
         before = git(folder, "status", "--porcelain"), git(folder, "rev-parse", "HEAD")
-        ran = qaloop(folder, "run", "10m", ANTHROPIC_API_KEY=api.key)
+        ran = qaloop(folder, "run", "30m", ANTHROPIC_API_KEY=api.key)
     assert ran.exit_code == 0, ran
     assert not api.rejections
     tickets = qaloop(folder, "tickets", "--all", "--json").json

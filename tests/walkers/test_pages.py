@@ -34,3 +34,13 @@ async def test_a_look_alike_is_examined_and_gives_no_fault(visit, page):
 
     assert [fault.title for fault in found.faults] == []
     assert found.examined > 0
+
+
+async def test_what_one_kind_of_box_clips_on_two_pages_is_two_faults(visit):
+    row = '<div class="row" style="width: 200px; overflow: hidden; white-space: nowrap">{}</div>'
+    fields = '<div class="fields" style="display: flex"><input><input aria-label="Second"></div>'
+    templates = set()
+    for inside in (fields, "A line of text that is a good deal too long for its row"):
+        [fault] = (await walker_named("cut-off").walk(await visit(row.format(inside)))).faults
+        templates.add(fault.template)
+    assert len(templates) == 2

@@ -1,13 +1,15 @@
+import re
 from pathlib import Path
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from qaloop.core import steps
 from qaloop.core.flow import Flow
 from qaloop.core.targets import Target
 from qaloop.drivers.capabilities import Unable
 from tests.drivers.conformance import Conformance, subject_on
-from tests.support.command_line import qaloop
+from tests.support.command_line import PROGRAM, environment, qaloop
 from tests.support.driving import button
 from tests.support.projects import make_project
 from tests.support.staging import begin, staged
@@ -59,3 +61,20 @@ def test_a_night_files_the_crash_with_its_output_and_says_what_it_could_not_chec
     assert sorted(tickets) == ["crash", "unnamed-control"], night.out
     assert "panicked: index out of bounds" in tickets["crash"]["actual"]
     assert "cut-off, overlap, unreachable (for want of the bounds of elements)" in night.out
+
+
+async def test_an_explorer_proves_a_bug_at_the_only_size_that_the_app_has(tmp_path):
+    server = StdioServerParameters(
+        command=str(PROGRAM), args=["mcp"], cwd=project(tmp_path), env=environment()
+    )
+    async with Client(server) as client:
+
+        async def call(tool, **arguments):
+            return (await client.call_tool(tool, arguments)).content[0].text
+
+        brief = await call("explore_begin", persona="phone")
+        assert "1280×800" in brief
+        await call("ui_click", ref=re.search(r'"Add note" \[ref=(\w+)', brief)[1])
+        told = {"title": "An empty note is added", "expected": "", "actual": "", "severity": "minor"}
+        gone = {"expect": "hidden", "target": {"text": "Added"}}
+        assert "Filed" in await call("ticket_file", expectation=gone, same_as="new", **told)

@@ -6,8 +6,12 @@ from urllib.parse import parse_qsl
 
 import pytest
 
+from qaloop.core.conditions import DESKTOP
 from qaloop.core.flow import Flow
 from qaloop.core.steps import CallTool, Goto
+from qaloop.core.targets import Target
+from qaloop.tools.session import Session
+from qaloop.tools.ui import ui_tools
 from qaloop.walkers.contracts import calling, tools
 from qaloop.walkers.contracts.walker import walker
 from tests.support.site import HEAD
@@ -106,3 +110,14 @@ async def test_a_form_is_at_fault_only_where_its_server_does_not_hold_its_limits
 
     site.pages["/"] = page
     assert [each.kind for each in await faults_on(attached_stage)] == kinds
+
+
+async def test_a_model_lists_and_calls_the_pages_tools_and_the_call_is_among_its_steps(attached_stage, site):
+    site.pages["/"] = SHOP
+    await (session := Session(attached_stage, DESKTOP)).start_over()
+    [tool] = [each for each in ui_tools(session) if each.name == "ui_call"]
+    assert 'reserve: reserve {"type": "object"' in (await tool.call({})).text
+    answer = await tool.call({"tool": "order", "input": {"sku": "ABC-12", "lines": []}})
+    assert "tool: order accepted: Ordered" in answer.text and "Ordered ABC-12" in answer.text
+    assert (await attached_stage.replay(session.flow("Order"))).result == "passed"
+    assert await attached_stage.driver.find(Target(text="Ordered ABC-12"))
