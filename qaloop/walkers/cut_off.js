@@ -115,6 +115,7 @@
       ...(piece.generated && { noun: "label", text: piece.generated }),
       kind: axis === "x" ? "cut-at-side" : "cut-at-top-or-bottom",
       template: templateOf(cause.element),
+      others: edge.part.parent && !isPageEdge(cut, scene) ? [edge.part.element] : [],
       misfits: [[piece.part.element, axis === "x" ? pixels / Math.max(widthOf(ink), widthOf(cause.box)) : 0]],
       facts: { side, pixels, isAtWindow: isAtWindow(cut, scene), isControl: Boolean(piece.part.control) },
     };

@@ -94,5 +94,8 @@ def _share_a_cause(first: Sighting, second: Sighting) -> bool:
         ends = zip(chain(*first.widths), chain(*second.widths), strict=True)
         if all(abs(one - other) <= SAME_END for one, other in ends):
             return True
+    is_one_box = bool(first.fault.others & second.fault.others)
+    if first.walker == second.walker == "cut-off" and first.fault.kind == second.fault.kind and is_one_box:
+        return True
     meet = any(a <= d + 1 and c <= b + 1 for a, b in first.widths for c, d in second.widths)
     return meet and bool(_elements(first) & _elements(second))
