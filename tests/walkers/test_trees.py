@@ -35,6 +35,11 @@ CASES = [
     ("overlap", [SAVE, at("menu", "", 50, 10, 80, 90, children=[ACROSS])], None),
     ("overlap", [at("textbox", "Find", 0, 0, 200, 30), at("button", "Clear", 170, 3, 24, 24)], None),
     ("overlap", [at("list", "", 50, 50, 90, 90, children=[ACROSS]), SAVE], None),
+    (
+        "overlap",
+        [at("toolbar", "", 0, 0, 400, 50, children=[SAVE, ACROSS, at("button", "Quit", 100, 10, 80, 30)])],
+        'The button "Help" overlaps',
+    ),
     ("cut-off", [PAST_THE_EDGE], 'The button "Send" is cut off at the right'),
     ("cut-off", [at("list", "", 0, 0, 400, 99, children=[PAST_THE_EDGE], states=("scrollable",))], None),
     ("cut-off", [SAVE, at("button", "Drawer", 400, 10, 80, 30)], None),

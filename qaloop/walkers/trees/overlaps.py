@@ -44,11 +44,15 @@ def _collide(under: Part, below: Bounds, over: Part, above: Bounds, shared: Boun
 
 
 def _meeting_of(under: Part, over: Part) -> str:
-    """Where the two belong to different panels, all that collides between those is one fault."""
+    """Where the two belong to different panels, or to one bar, all that collides there is one fault."""
     ways = [(*each.above, each.node) for each in (under, over)]
     fork = next(at for at, (one, other) in enumerate(zip(*ways, strict=False)) if one is not other)
     panel = next((way[fork] for way in reversed(ways) if len(way) > fork + 1 and way[fork].name), None)
-    return f"{panel.role} {panel.name}" if panel else f"{under.template} under {over.template}"
+    if panel:
+        return f"{panel.role} {panel.name}"
+    if fork > 1:
+        return Part(ways[0][fork - 1], ways[0][: fork - 1]).template
+    return f"{under.template} under {over.template}"
 
 
 def _area(box: Bounds) -> float:
