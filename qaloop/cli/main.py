@@ -2,6 +2,7 @@
 
 import os
 import sys
+from io import TextIOWrapper
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -43,6 +44,8 @@ for place, (name, summary) in enumerate(COMMANDS.items()):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal that lacks a letter still gets the rest.
     try:
         exit_code = app(exit_on_error=False, print_error=False)
         sys.stdout.flush()

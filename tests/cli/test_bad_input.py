@@ -46,3 +46,8 @@ def test_an_app_that_does_not_start_exits_3_with_its_last_output(tmp_path):
     assert ran.exit_code == 3
     assert "exited with 4" in ran.err
     assert "No module named shop" in ran.err
+
+
+def test_a_terminal_without_accents_still_gets_the_answer(tmp_path):
+    ran = qaloop(tmp_path, "policy", "test", "cat café", PYTHONIOENCODING="ascii")
+    assert ran.exit_code == 0 and "Allowed: cat" in ran.out

@@ -96,7 +96,7 @@ class AppConfig(Record):
     def launch(self) -> str:
         """`start`, with the flags that its driver needs and that it leaves out."""
         start = self.start or ""
-        flags = NEEDED_FLAGS.get(self.driver, {})
+        flags = {} if self.url and self.driver == "mcp" else NEEDED_FLAGS.get(self.driver, {})
         return " ".join([start, *(flag for sign, flag in flags.items() if not re.search(sign, start))])
 
     @property

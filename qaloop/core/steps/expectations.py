@@ -1,6 +1,7 @@
 """What a flow can hold an app to."""
 
 from typing import Annotated, Literal, Self
+from unicodedata import normalize
 
 from pydantic import Field, model_validator
 from pydantic_core import SchemaError, SchemaValidator, core_schema
@@ -51,7 +52,8 @@ class Comparison(Record):
     def accepts(self, actual: str) -> bool:
         """Runs of white space count as one space, as they do on screen."""
         seen, wanted = (
-            " ".join(without_secrets(text).split()) for text in (actual, self.equals or self.contains or "")
+            " ".join(normalize("NFC", without_secrets(text)).split())
+            for text in (actual, self.equals or self.contains or "")
         )
         if self.matches is not None:
             # Unlike `re`, this engine takes linear time on any pattern that a model may write.

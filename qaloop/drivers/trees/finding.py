@@ -1,6 +1,7 @@
 """From a target to the entries that it names."""
 
 import re
+from unicodedata import normalize
 
 from lxml import etree
 
@@ -37,7 +38,7 @@ def _matches(scope: Entry, target: Target) -> list[Entry]:
     if target.name:
         name = _squeezed(target.name)
         # GTK 4 says a button's name twice if it comes from a label.
-        named = [each for each in found if each.name in (name, f"{name} {name}")]
+        named = [each for each in found if _squeezed(each.name) in (name, f"{name} {name}")]
         if not target.role:
             return _innermost(named or [each for each in found if _squeezed(each.text) == name])
         return named
@@ -45,7 +46,7 @@ def _matches(scope: Entry, target: Target) -> list[Entry]:
 
 
 def _squeezed(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(normalize("NFC", text).split())
 
 
 def _innermost(entries: list[Entry]) -> list[Entry]:

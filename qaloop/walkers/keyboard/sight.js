@@ -48,10 +48,14 @@
   };
   const labelOf = (element) =>
     [...(element.labels ?? [])].find((label) => label.checkVisibility() && !hiderOf(label));
+  const isCaretSized = (element) => {
+    const { width } = element.getBoundingClientRect();
+    return width < 10 && (width > 0 || element.matches(CARETS));
+  };
   // An empty stop that catches the focus for a script, or the field behind an editor that draws itself.
   const isMachinery = (element) =>
     element.matches("div:empty:not([role], [aria-label]), span:empty:not([role], [aria-label])") ||
-    (element.matches(CARETS) && !element.name && boxOf(element).right - boxOf(element).left < 10);
+    (element.matches(CARETS) && !element.name && [element, parentOf(element)].some(isCaretSized));
   const reveal = (element) => element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
 
   // One that outlives changes elsewhere on the page. It may find the element's copies too.

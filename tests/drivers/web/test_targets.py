@@ -1,7 +1,7 @@
 import pytest
 
 from qaloop.core.errors import ActionError
-from qaloop.core.steps import Click, Type
+from qaloop.core.steps import Click, ExpectText, Type
 from qaloop.core.targets import Target
 from tests.support.driving import button, click, refs, texts
 
@@ -136,3 +136,11 @@ async def test_a_lone_surrogate_reaches_nobody(show):
 async def test_text_is_what_is_drawn_in_the_case_that_a_snapshot_gives(show):
     driver = await show('<p style="text-transform: uppercase">Two <b>notes</b><i hidden>!</i><br>left</p>')
     assert await texts(driver, "p") == ["Two notes\nleft"]
+
+
+@pytest.mark.parametrize(("shown", "written"), [("Cr\u00e9er", "Cre\u0301er"), ("Cre\u0301er", "Cr\u00e9er")])
+async def test_an_accent_matches_however_it_was_saved(show, shown, written):
+    driver = await show(f"<button>{shown}</button>")
+    for target in (button(written), Target(text=written)):
+        [element] = await driver.find(target)
+        assert ExpectText(target=target, equals=written).accepts(element.text)

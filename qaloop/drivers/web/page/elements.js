@@ -98,6 +98,7 @@
   };
   q.squeeze = (text) =>
     text
+      .normalize() // An accent may be part of its letter, or follow it.
       .replace(/[\u200b\u00ad]/g, "")
       .replace(/\s+/g, " ")
       .trim();

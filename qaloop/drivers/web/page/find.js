@@ -106,6 +106,7 @@
       const [spaced, bare] = [fold(text), fold(text).replaceAll(" ", "")];
       found = found.filter((each) =>
         contentOf(each, known)
+          .normalize()
           .replace(/[\s\u200b\u00ad]+/g, "")
           .toLowerCase()
           .includes(bare),
