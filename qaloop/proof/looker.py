@@ -143,7 +143,15 @@ def _has_left(view: View, start: View) -> bool:
     return (view.url, view.features) != (start.url, start.features)
 
 
-def _at_both_sizes(findings: list[Finding]) -> list[Finding]:
+def _at_both_sizes(found: list[Finding]) -> list[Finding]:
+    """One element may be at fault at both, each time through another box."""
+    firsts: dict[object, Finding] = {}
+    findings = []
+    for each in found:
+        first = firsts.setdefault((each.targets[:1], each.fingerprint.observed), each)
+        is_again = each.targets and first.widths != each.widths
+        findings.append(each.model_copy(update={"fingerprint": first.fingerprint}) if is_again else each)
+
     def widths_of(finding: Finding) -> tuple[tuple[int, int], ...]:
         same = (each for each in findings if each.fingerprint == finding.fingerprint)
         return tuple(sorted({width for each in same for width in each.widths}))

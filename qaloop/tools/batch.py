@@ -24,7 +24,8 @@ DESCRIPTION = (
     'Run steps in order, up to the first that fails. A step is like {"do":"type","target":T,"text":"x"} or '
     '{"expect":"text","target":T,"equals":"x"}; T is {"ref"} or of role, name, text, within, nth. '
     "do: goto(url) click hover type set(value) select(option) press(key) drag(to) upload(file,content) "
-    "menu(path) reload back close_window. expect: visible hidden text value url count state(state) download."
+    "menu(path) reload back close_window. expect: visible hidden text value url count state(state) download. "
+    'Dialogs are accepted, unless a step has "dialog":"dismiss".'
 )
 
 
@@ -39,7 +40,9 @@ async def _run(session: Session, given: Batch) -> Answer:
     for number, fields in enumerate(written, 1):
         if problem := await _problem_with(session, fields):
             return Answer(f"Stopped at step {number}. {problem}\n{await session.changes()}", is_error=True)
-    return Answer(f"Did {counted(len(written), 'step')}.\n{await session.changes()}")
+    told = [f"Did {counted(len(written), 'step')}.", await session.changes()]
+    has_pressed = any(step.get("do") == "press" for step in written)
+    return Answer("\n".join([*told, session.focus()] if has_pressed else told))
 
 
 async def _problem_with(session: Session, fields: dict[str, Any]) -> str | None:

@@ -44,6 +44,7 @@ class Choice(Ref):
 
 class Key(Record):
     key: str
+    dialog: Literal["accept", "dismiss"] | None = None
 
 
 class Dragging(Ref):
@@ -87,7 +88,7 @@ async def _select(session: Session, given: Choice) -> Answer:
 
 
 async def _press(session: Session, given: Key) -> Answer:
-    answer = await session.act(steps.Press(key=given.key))
+    answer = await session.act(steps.Press(key=given.key, dialog=given.dialog or "accept"))
     return Answer(f"{answer.text}\n{session.focus()}")
 
 

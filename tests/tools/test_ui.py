@@ -170,3 +170,10 @@ async def test_a_secret_that_is_a_plain_word_breaks_neither_links_nor_expectatio
     await agent.session.act(steps.Type(target=Target(css="input"), env="APP_PASSWORD"))
     assert 'heading "New •••"' in await agent.call("ui_goto", url="/•••/reset")
     assert await agent.session.check(steps.ExpectText(target=Target(css="h1"), equals="New password")) is None
+
+
+async def test_a_key_can_dismiss_a_dialog_and_a_batch_of_keys_tells_the_focus(agent_on):
+    agent = await agent_on("""<button onclick="if (confirm('Sure?')) this.remove()">Delete</button>""")
+    told = await agent.call("ui_batch", steps=[{"do": "press", "key": "Tab"}])
+    assert 'Focus: button "Delete"' in told
+    assert "Sure? (dismissed)" in await agent.call("ui_press", key="Enter", dialog="dismiss")

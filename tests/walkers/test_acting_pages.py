@@ -70,3 +70,16 @@ async def test_a_look_alike_is_examined_and_gives_no_fault(stage, site, page):
 
     assert [fault.title for fault in walk.faults] == []
     assert walk.examined > 0
+
+
+async def test_one_element_that_another_box_hides_on_phones_is_one_finding(shared_stage, site):
+    page = """<style>
+  .results { height: 0; overflow: hidden }
+  @media (max-width: 600px) { .search { opacity: 0 } }
+</style>
+<a href="#top">Top</a>
+<div class="search"><div class="results"><a id="result" href="#one">First result</a></div></div>"""
+    site.pages["/"] = HEAD + page
+    await shared_stage.replay(ROUTE)
+    [finding] = await Looker(shared_stage, ROUTE).act([walker_named("hidden-focus")])
+    assert finding.widths == ((390, 390), (1280, 1280))
