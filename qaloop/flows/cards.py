@@ -80,7 +80,9 @@ class _Answerer:
                 scope, "\n".join(each.text or each.value or "" for each in command)
             )
         self._answered[asked] = time.monotonic()
-        self._tell(Answered(one_line(card.text, 500), answer, reason, png))
+        self._tell(
+            Answered(one_line(asked[1] if command and not options else card.text, 500), answer, reason, png)
+        )
         return True
 
     async def _decide(self, scope: Target, command: str) -> tuple[str, str]:

@@ -148,3 +148,4 @@ async def test_the_walkers_find_nothing_on_the_empty_page(tmp_path, serve):
     async with driver_at(serve(Morning(tmp_path))) as driver:
         assert await driver.find(Target(text="There are no tickets yet"))
         assert await faults_on(driver) == []
+        assert await driver.find(Target(text="Cannot read")) == []

@@ -13,7 +13,7 @@ export async function show(number) {
   wanted = number;
   const html = number ? await ask(`tickets/${number}`) : "";
   if (wanted !== number || html === shown.html) return;
-  if (number === shown.number) update(html);
+  if (number === shown.number && html && shown.html) update(html);
   else {
     $("ticket").innerHTML = html;
     $("reading").scrollTop = 0;
