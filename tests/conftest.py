@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from playwright.async_api import async_playwright, expect
 
@@ -80,3 +82,8 @@ async def page(shared_browser):
     yield page
     await page.context.close()
     assert errors == []
+
+
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a deadline or a process, so one more keeps the cores busy."""
+    return os.cpu_count() + 1
