@@ -40,8 +40,8 @@ async def call_tool(driver: Driver, call: CallTool) -> Outcome:
     outcome = await (send_form(driver, tool, call) if tool.form else _call_declared(driver, call))
     if blocked := [each for each in driver.signals[earlier:] if each.kind == "blocked-write"]:
         raise WriteBlocked(f"{call}: {blocked[0].text} was blocked. {REMEDY}")
-    if outcome.result != "accepted" and is_starved(driver):
-        raise ActionError(f"{call}: it was {outcome.result}, perhaps because a request was blocked.")
+    if not outcome.meets("answered") and is_starved(driver):
+        raise ActionError(f"{call}: it {outcome.result}, perhaps because a request was blocked.")
     driver.signals.append(
         Signal(kind="tool", text=one_line(f"{call.tool} {outcome.result}: {outcome.detail}", 2000))
     )
