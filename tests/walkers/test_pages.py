@@ -44,3 +44,13 @@ async def test_what_one_kind_of_box_clips_on_two_pages_is_two_faults(visit):
         [fault] = (await walker_named("cut-off").walk(await visit(row.format(inside)))).faults
         templates.add(fault.template)
     assert len(templates) == 2
+
+
+async def test_one_part_in_the_forms_of_two_pages_is_one_fault(visit):
+    templates = set()
+    for name in ("user", "group"):
+        row = '<div class="actions" style="width: 250px">' + '<input type="submit" style="width: 100px">' * 3
+        screen = await visit(f'<form id="{name}_form">{row}</div></form>')
+        [fault] = (await walker_named("stray-wrap").walk(screen)).faults
+        templates.add(fault.template)
+    assert len(templates) == 1

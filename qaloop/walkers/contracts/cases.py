@@ -22,6 +22,7 @@ from qaloop.walkers.contracts.examples import (
 from qaloop.walkers.contracts.validity import Validity, day_of
 
 MOST_CASES = 80
+MOST_FILLED = 6
 NOT_AN_OPTION = "not-an-option"
 OF_ANOTHER_TYPE = {"string": 12345, "boolean": "perhaps", "array": "one", "object": "none"}
 AGAINST_PATTERNS = ("?! ?!", "zq", "9", "Zq-9 ?")
@@ -48,7 +49,9 @@ def cases_for(validity: Validity, is_of_a_form: bool = False) -> list[Case]:
     happy = happy if isinstance(happy, dict) else {}
     if is_of_a_form:  # Forms often need fields that they do not mark as required.
         texts = {key: each for key, each in validity.schema["properties"].items() if each.get("examples")}
-        happy = {key: maker.examples.of(each, key) for key, each in islice(texts.items(), 3)} | happy
+        happy = {
+            key: maker.examples.of(each, key) for key, each in islice(texts.items(), MOST_FILLED)
+        } | happy
     cases: dict[str, Case] = {}
     for given, rule, words in [
         (happy, "happy", "plausible values"),
@@ -114,14 +117,12 @@ class _Maker:
 
     def _texts(self, schema: Schema, good: str, name: str) -> Iterator[Change]:
         for keyword, outward, words in (("minLength", -1, "short"), ("maxLength", 1, "long")):
-            if 0 < (limit := schema.get(keyword, 0)) < LONGEST:
+            # A required field states no length, and when it is empty it is missing.
+            least = int(self._is_of_a_form and keyword == "minLength")
+            if least < (limit := schema.get(keyword, 0)) < LONGEST:
                 for length, how in ((limit, f"as {words} as allowed"), (limit + outward, f"too {words}")):
-                    # An empty field is a missing one, which no form holds to its length.
-                    if length or not self._is_of_a_form:
-                        texts = self.examples.texts(schema, good, length)
-                        yield from self._breaking(
-                            texts, schema, keyword * (length != limit), "length", f"{name} {how}"
-                        )
+                    texts, broken = self.examples.texts(schema, good, length), keyword * (length != limit)
+                    yield from self._breaking(texts, schema, broken, "length", f"{name} {how}")
         if "pattern" in schema:
             texts = (next(self.examples.texts(schema, each)) for each in AGAINST_PATTERNS)
             yield from self._breaking(texts, schema, "pattern", "pattern", f"{name} against its pattern")

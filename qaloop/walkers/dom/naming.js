@@ -37,12 +37,13 @@
     const mark = name ? `.${name}` : id && !GENERATED.test(id) && !/\d/.test(id) ? `#${id}` : "";
     return element.localName + mark.replace(/\d+/g, "");
   };
-  // The body's classes name the page, so they are left out.
+  // The body's classes name the page, so they are left out. So is a form's id, around a part with its own name.
   const templateOf = (element, depth = TEMPLATE_DEPTH) => {
     const parts = [];
     for (let node = element; node && parts.length < depth; node = parentOf(node)) {
       if (node === document.body || node === document.documentElement) break;
-      parts.unshift(partOf(node));
+      const namesThePage = /^(form|main|article)$/.test(node.localName) && parts.some((part) => /[.#]/.test(part));
+      parts.unshift(namesThePage ? partOf(node).replace(/#.*/, "") : partOf(node));
     }
     return parts.join(" > ") || "body";
   };
