@@ -99,7 +99,9 @@ class Surveyor:
             return await self._arrive(move, before)
         control, identity = await making.operate(self._traveller, self._driver, move, before)
         after = await self._view()
-        if (after.url, after.content, len(self._driver.signals)) != (before.url, before.content, signals):
+        # A drawer that slides in or out changes nothing in the tree but where its parts lie.
+        looks = [(each.url, each.content, each.features) for each in (before, after)]
+        if looks[0] != looks[1] or len(self._driver.signals) != signals:
             return await self._arrive(move, before, after)
         if move.kind == "operate" and is_meant_to_act(control):
             return await self._walking.ask_if_dead(move.route, identity)
