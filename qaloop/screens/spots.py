@@ -19,6 +19,8 @@ GROUPS = frozenset(
 )
 NAMED_GROUPS = frozenset({"form", "tabpanel", "menu"})
 ITEMS = frozenset({"listitem", "row", "article"})
+UNDER_A_HANDLE = 40
+"""A drawer that has been slid away may leave this many pixels in the window."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def _within(outer: Spot) -> Iterator[Spot]:
         outer = replace(outer, context=context, zone=parent if parent.role in ZONES else outer.zone)
     roles = Counter(child.role for child in parent.children)
     for child in parent.children:
-        if child.bounds and child.bounds.width and child.bounds.x + child.bounds.width <= 0:
+        if (box := child.bounds) and box.width and box.right <= min(UNDER_A_HANDLE, box.width / 5):
             continue
         is_item = child.role in ITEMS and (child.role != "article" or roles["article"] > 1)
         is_row = is_item and not outer.is_in_frame and (len(child.children) > 1 or child.role == "row")

@@ -39,7 +39,7 @@ class Settler:
         self._arrived = asyncio.Event()
         self._downloads: set[asyncio.Task[None]] = set()
         self.requests.listen(windows.context)
-        windows.context.on("page", lambda _: self._on_arrival("popup"))
+        windows.context.on("page", self._on_page)
         windows.context.on("download", self._on_download)
         windows.context.on("response", self._on_response)
         windows.context.on("framedetached", self.requests.drop)
@@ -95,9 +95,9 @@ class Settler:
                     self._arrived.clear()
                     await self._arrived.wait()
         self._owed.clear()
-        if self._downloads:
-            await asyncio.wait(self._downloads, timeout=LIMIT_SECONDS)
-            self._downloads.clear()
+        while self._downloads:
+            waited_for, self._downloads = self._downloads, set()
+            await asyncio.wait(waited_for, timeout=LIMIT_SECONDS)
         return has_waited
 
     async def _on_session(self, page: Page, session: CDPSession) -> None:
@@ -112,17 +112,20 @@ class Settler:
         self._owed["download"] += is_attachment and response.request.is_navigation_request()
 
     def _on_download(self, download: Download) -> None:
-        self._downloads.add(asyncio.create_task(self._keep(download)))
+        self._downloads.add(asyncio.create_task(self._listener.keep(download)))
         self._owed["popup"] = 0  # A link that opens in a new window gets none if it leads to a file.
         self._on_arrival("download")
 
-    async def _keep(self, download: Download) -> None:
-        await self._listener.keep(download)
-        page = download.page
-        if page.url in ("", "about:blank") and page in page.context.pages[1:]:
-            with suppress(Error):  # The headless shell leaves the window that was opened only for the file.
-                await page.close()
+    def _on_page(self, page: Page) -> None:
+        if not page.url:  # The headless shell leaves a window that was opened only for a file.
+            self._downloads.add(asyncio.create_task(_close(page)))
+        self._on_arrival("popup")
 
     def _on_arrival(self, kind: Arrival) -> None:
         self._owed[kind] -= 1
         self._arrived.set()
+
+
+async def _close(page: Page) -> None:
+    with suppress(Error):
+        await page.close()
