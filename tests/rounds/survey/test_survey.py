@@ -119,6 +119,7 @@ async def test_it_follows_a_wizard_at_one_address_and_a_menu_that_only_phones_ha
 
 async def test_a_drawer_that_only_slides_away_makes_a_screen_of_its_own(tmp_path, site):
     site.pages["/"] = f"""{HEAD}<button onclick="drawer.style.left = '-280px'">Fold</button>
-        <nav id="drawer" style="position: fixed; left: 0; top: 50px; width: 300px"><input aria-label="Filter"></nav>"""
+        <nav id="drawer" style="position: fixed; left: 0; top: 50px; width: 300px">
+        <input aria-label="Filter"></nav>"""
     [ticket] = (await attached(tmp_path, site, "hidden-focus")).tickets
     assert ticket.title == 'Tab reaches the field "Filter", which is hidden'
