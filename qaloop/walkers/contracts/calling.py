@@ -62,7 +62,7 @@ async def _call_declared(driver: Driver, call: CallTool) -> Outcome:
             raise
         return Outcome("hung", frozen.text)
     caused = driver.signals[earlier:]
-    if trouble := trouble_among(caused):
+    if trouble := trouble_among(caused, not told):
         return trouble
     if not told:
         return Outcome("accepted", "it left the page")

@@ -92,6 +92,7 @@
       .filter((each) => isVisible(each) && !each.matches("button, a, input[type=submit], input[type=button]"))
       .map((each) => squeeze(each.innerText ?? "") || (each.matches("input, select, textarea") ? `${each.name} is marked` : ""))
       .filter(Boolean),
+    loadedAt: performance.timeOrigin,
     items: [...document.querySelectorAll("li, tr, article")].length,
   });
 })();

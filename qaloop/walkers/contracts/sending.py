@@ -30,9 +30,11 @@ DISTINCT = 5
 """A shorter text may be on the page by chance."""
 
 
-def trouble_among(caused: Sequence[Signal]) -> Outcome | None:
+def trouble_among(caused: Sequence[Signal], has_left: bool) -> Outcome | None:
+    """What goes wrong as the next page loads is that page's own fault, and other walkers tell of it."""
     for each in caused:
-        if each.kind == "script-error" or (each.kind == "failed-request" and (each.status or 0) >= 500):
+        has_failed = each.kind == "failed-request" and (each.status or 0) >= 500
+        if (has_failed or each.kind == "script-error") and (each.resource == "document" or not has_left):
             return Outcome("crashed", each.text)
     return None
 
@@ -49,7 +51,7 @@ async def send_form(driver: Driver, tool: PageTool, call: CallTool) -> Outcome:
         return Outcome("refused", "its button is disabled")
     await driver.perform(Click(target=target) if filled.get("button") else Press(key="Enter", target=target))
     caused, after = driver.signals[earlier:], await PAGE.one(driver, "pageSays")
-    if trouble := trouble_among(caused):
+    if trouble := trouble_among(caused, after["loadedAt"] != before["loadedAt"]):
         return trouble
     if any(each.kind == "unsettled" and not each.text.startswith("GET") for each in caused):
         raise ActionError(f"{call}: the server has not answered yet.")

@@ -1,6 +1,7 @@
 """Exported tests, run by Playwright's own runner: red on the faulty app and green on the mended one."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -65,7 +66,7 @@ def run_playwright(folder, site):
     report = json.loads(subprocess.run(command, cwd=folder, env=env, capture_output=True).stdout)
     assert report["errors"] == []
     results = [suite["specs"][0]["tests"][0]["results"][0] for suite in report["suites"]]
-    return [result.get("error", {}).get("message", "passed") for result in results]
+    return [re.sub(r"\x1b\[\d+m", "", each.get("error", {}).get("message", "passed")) for each in results]
 
 
 async def test_an_exported_test_fails_for_its_bug_and_passes_once_that_is_fixed(tmp_path, site):

@@ -87,6 +87,10 @@ SERVERS = {
     "drops it silently": (lambda *sent: booked(*sent) if is_sound(*sent) else (200, HEAD + FORM), []),
     "corrects it": (clamping, []),
     "is sold out": (lambda *sent: booked(*sent) if is_sound(*sent, 3) else complaint("Only 3 are left"), []),
+    "leads to a page with its own error": (
+        lambda *sent: (200, f"{HEAD}Saved<script>null.x</script>") if is_sound(*sent) else (422, "No"),
+        [],
+    ),
     "takes anything": (booked, ["accepts-invalid"]),
     "is stricter": (
         lambda *sent: booked(*sent) if is_sound(*sent, 3) else complaint("It must be at most 3"),
