@@ -3,6 +3,8 @@
 set -eu
 
 export CI=1  # Or test runners wait for changes.
-npm run --if-present lint
-npm run --if-present typecheck
-grep -q 'no test specified' package.json || npm run --if-present test
+checks=$(node -p 'const scripts = require("./package.json").scripts ?? {};
+    ["lint", "typecheck", "test"].filter(name => scripts[name] && !scripts[name].includes("no test specified")).join(" ")')
+for check in ${checks:-build}; do
+    npm run "$check"
+done

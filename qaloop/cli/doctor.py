@@ -15,12 +15,20 @@ INDENT = " " * 22
 
 def doctor(*, url: Url = None, allow_remote: AllowRemote = False, backend: Backend = None) -> int:
     project = find_project(Path.cwd(), url, allow_remote=allow_remote).with_backend(backend)
-    exit_code = asyncio.run(examine(project, _show))
-    say(
-        "\nMend what failed, then run `qaloop doctor` again."
-        if exit_code
-        else "\nReady: try `qaloop run 10m`."
-    )
+    failed = set()
+
+    def tell(diagnosis: Diagnosis) -> None:
+        _show(diagnosis)
+        if diagnosis.state == "failed":
+            failed.add(diagnosis.part)
+
+    exit_code = asyncio.run(examine(project, tell))
+    if failed == {"gate"}:
+        say("\nReady to find bugs: try `qaloop run 10m`. Only fixes need the gate.")
+    elif failed:
+        say("\nMend what failed, then run `qaloop doctor` again.")
+    else:
+        say("\nReady: try `qaloop run 10m`.")
     return exit_code
 
 

@@ -63,6 +63,8 @@ def draft_for(root: Path) -> Draft:
         draft.copy += (path for path in part.copy if not ask_git(root, "ls-files", "--", path))
         draft.seeds += filter(None, [part.seed])
         draft.notes += part.notes
+    if not draft.parts and (virtualenv := python.virtualenv_in(root)):
+        draft.env |= python.path_with(virtualenv)
     _give_a_database(draft, root, folders, variables)
     if len(draft.parts) > 1:
         _join_api(draft, root, variables)
@@ -84,7 +86,10 @@ def _parts_of(root: Path) -> list[Part]:
     back = back or next(
         (part for part in scripts if not part.is_front_end and not (front and part.folder == ".")), None
     )
-    return [part for part in (front, back) if part] or [part for part in [files.recognise_site(root)] if part]
+    if front or back:
+        return [part for part in (front, back) if part]
+    site = python.recognise_mkdocs(root) or files.recognise_site(root)
+    return [site] if site else []
 
 
 def _give_a_database(draft: Draft, root: Path, folders: list[str], variables: dict[str, str]) -> None:

@@ -33,7 +33,11 @@ def initialise(root: Path, backend: str = "none") -> Initialised:
     if backend != "none":
         require_plugin("backend", backend)
     draft = draft_for(root)
-    requirements = next((each for each in REQUIREMENTS if any((root / each).glob("*.md"))), REQUIREMENTS[0])
+    publishes_docs = any(part.stack == "MkDocs" for part in draft.parts)
+    requirements = next(
+        (each for each in REQUIREMENTS if any((root / each).glob("*.md"))),
+        "requirements" if publishes_docs else "docs/requirements",
+    )
     wanted = {
         CONFIG_NAME: _config(draft, backend, requirements),
         GATE: _gate(draft),
@@ -51,6 +55,10 @@ def initialise(root: Path, backend: str = "none") -> Initialised:
     elif not draft.parts:
         notes.append(
             f"The kind of project was not recognised. Set start and url in {CONFIG_NAME}, and fill in {GATE}."
+        )
+    elif any(part.gate == "unknown" for part in draft.parts):
+        notes.append(
+            f"No tests or other checks were found. Fill in {GATE}: until it passes, nights fix nothing."
         )
     if not ask_git(root, "ls-tree", "HEAD"):
         notes.append("Nothing here is committed to git yet. Until it is, nights find bugs but fix none.")

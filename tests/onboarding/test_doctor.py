@@ -52,6 +52,11 @@ def test_each_failure_has_its_remedy_and_stops_only_what_depends_on_it(tmp_path)
     assert (ran.out.count("Remedy: "), "2 failed" in ran.out) == (3, True)
 
 
+def test_a_red_gate_alone_does_not_keep_a_newcomer_from_a_first_night(tmp_path):
+    ran = qaloop(make_project(tmp_path, {**FILES, "gate.sh": "exit 1"}, FULL), "doctor")
+    assert (ran.exit_code, "Ready to find bugs" in ran.out, "Mend what failed" in ran.out) == (1, True, False)
+
+
 def test_a_failed_build_and_a_missing_browser_are_both_told(tmp_path):
     ran = qaloop(
         make_project(tmp_path, {**FILES, "page": ""}, FULL.replace("cp page", "cp gone")),

@@ -64,6 +64,7 @@ def initialised(root, files):
             "PORT={port} npm run start",
             "--test {tests}",
         ),
+        ({"mkdocs.yml": "site_name: x", "docs/index.html": "x"}, "MkDocs", "-d site", ""),
         ({"public/index.html": SOUND_PAGE}, "a static site", "-d public", ""),
     ],
 )
@@ -107,6 +108,31 @@ def test_an_api_takes_the_port_that_the_front_ends_proxy_has_written_in(tmp_path
     stacks, config = initialised(tmp_path, files)
     assert (stacks, config.app.services[0].start.split()[-2:]) == (["Vite", "FastAPI"], ["--port", "8000"])
     assert "cd web\n" in (gate := (tmp_path / "qa/gate.sh").read_text()) and "cd server\n" in gate
+
+
+@pytest.mark.parametrize(
+    ("scripts", "exit_code"),
+    [
+        ({}, 1),
+        ({"test": 'echo "Error: no test specified" && exit 1'}, 1),
+        ({"build": "true", "test": 'echo "Error: no test specified" && exit 1'}, 0),
+        ({"build": "exit 7"}, 7),
+        ({"lint": "true", "test": "exit 7"}, 7),
+    ],
+)
+def test_a_node_gate_never_passes_without_having_run_something(tmp_path, scripts, exit_code):
+    initialised(tmp_path, {"package.json": package(start="node app", **scripts)})
+    assert subprocess.run(["qa/gate.sh"], cwd=tmp_path, capture_output=True).returncode == exit_code
+
+
+def test_requirements_are_not_put_among_the_pages_of_a_docs_site(tmp_path):
+    _, config = initialised(tmp_path, {"mkdocs.yml": "site_name: x", "docs/index.md": "# x"})
+    assert config.fix.requirements == "requirements"
+
+
+def test_an_unknown_project_gets_its_virtualenv_on_the_path(tmp_path):
+    _, config = initialised(tmp_path, {".venv/pyvenv.cfg": ""})
+    assert config.app.env == {"PATH": "{project}/.venv/bin:$PATH"}
 
 
 def test_an_unknown_project_gets_a_config_to_fill_in_and_a_gate_that_is_red(tmp_path):

@@ -44,7 +44,7 @@ def recognise(root: Path, folder: str) -> Part | None:
         stack="Node",
         folder=folder,
         start="",
-        gate="node",
+        gate="node" if _has_a_check(scripts) else "unknown",
         setup=within(folder, install),
         build=within(folder, f"{manager} run build") if "build" in scripts else None,
         copy=(modules,) if is_installed else (),
@@ -73,6 +73,12 @@ def recognise(root: Path, folder: str) -> Part | None:
         note = f"`{manager} run {script}` is assumed to listen on $PORT."
         return replace(part, start=within(folder, f"PORT={{port}} {manager} run {script}"), notes=(note,))
     return None
+
+
+def _has_a_check(scripts: dict[str, Any]) -> bool:
+    """A gate with nothing to run would pass every fix."""
+    named = (str(scripts.get(name, "")) for name in ("lint", "typecheck", "test", "build"))
+    return any(script and "no test specified" not in script for script in named)
 
 
 def _read(path: Path) -> object:

@@ -1,9 +1,9 @@
-"""Django, Flask and FastAPI."""
+"""Django, Flask, FastAPI and MkDocs."""
 
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,6 +23,28 @@ _APP = re.compile(
 def recognise(root: Path, folder: str) -> Part | None:
     part = _django(root, folder) or _flask_or_fastapi(root, folder)
     return _with_interpreter(root, part) if part else None
+
+
+def recognise_mkdocs(root: Path) -> Part | None:
+    if not any((root / name).is_file() for name in ("mkdocs.yml", "mkdocs.yaml")):
+        return None
+    part = Part(
+        stack="MkDocs",
+        folder=".",
+        build="python -m mkdocs build --quiet --site-dir site",
+        start="python -m http.server {port} --bind 127.0.0.1 -d site",
+        gate="mkdocs",
+    )
+    return _with_interpreter(root, part)
+
+
+def virtualenv_in(root: Path, folders: Iterable[str] = (".",)) -> str | None:
+    found = (under(folder, name) for folder in folders for name in _VIRTUALENVS)
+    return next((each for each in found if (root / each / "pyvenv.cfg").is_file()), None)
+
+
+def path_with(virtualenv: str) -> dict[str, str]:
+    return {"PATH": f"{{project}}/{virtualenv}/bin:$PATH"}
 
 
 def _django(root: Path, folder: str) -> Part | None:
@@ -130,21 +152,13 @@ def _with_interpreter(root: Path, part: Part) -> Part:
     ]
     listed = [path for path in listed if (root / path).is_file()]
     project = next((each for each in folders if "[project]" in text_of(root / each / "pyproject.toml")), None)
-    own = next(
-        (
-            under(each, name)
-            for each in folders
-            for name in _VIRTUALENVS
-            if (root / each / name / "pyvenv.cfg").is_file()
-        ),
-        None,
-    )
+    own = virtualenv_in(root, folders)
     needs = " ".join(text_of(root / path) for path in (*listed, under(project or ".", "pyproject.toml")))
     has_pytest = any((root / own).glob("lib/*/site-packages/pytest")) if own else "pytest" in needs
-    if has_pytest and (part.stack != "Django" or "pytest-django" in needs):
+    if has_pytest and part.tests and (part.stack != "Django" or "pytest-django" in needs):
         part = replace(part, test="python -m pytest {tests}", gate="python")
     if own:
-        return replace(part, env={"PATH": f"{{project}}/{own}/bin:$PATH"})
+        return replace(part, env=path_with(own))
     if project and (root / project / "uv.lock").exists():
         venv, setup = under(project, ".venv"), f"uv sync --frozen --project {shlex.quote(project)}"
     elif listed or project:
@@ -156,8 +170,9 @@ def _with_interpreter(root: Path, part: Part) -> Part:
         note = (
             f"No virtualenv or list of requirements was found, so {part.stack} must be installed for python3."
         )
-        start, seed, test = (
-            re.sub(r"\bpython ", "python3 ", each or "") for each in (part.start, part.seed, part.test)
+        commands = (part.start, part.build, part.seed, part.test)
+        start, build, seed, test = (re.sub(r"\bpython ", "python3 ", each or "") for each in commands)
+        return replace(
+            part, start=start, build=build or None, seed=seed or None, test=test or None, notes=(note,)
         )
-        return replace(part, start=start, seed=seed or None, test=test or None, notes=(note,))
     return replace(part, setup=setup, cache=(venv,), env={"PATH": f"{venv}/bin:$PATH"})
