@@ -1,5 +1,7 @@
 """Reading the files that people write, with errors that name the file and the place."""
 
+import re
+import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,9 +10,13 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from qaloop.core.errors import UsageError
+from qaloop.core.text import one_line
 
 MAX_BYTES = 1_000_000
+MAX_NESTING = 32
 MAX_PROBLEMS_SHOWN = 10
+LONGEST_PROBLEM = 500
+_LONG_TOML_KEY = re.compile(rf"""(?:\.[ \t]*(?:[\w-]++|"[^"\n]*"|'[^'\n]*')[ \t]*){{{MAX_NESTING}}}""")
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -29,8 +35,9 @@ def read_text(path: Path) -> str:
 def load_document(path: Path, parse: Callable[[str], Any], model: type[Model]) -> Model:
     try:
         document = parse(read_text(path))
+        _require_shallow(document)
     except RecursionError as error:
-        raise UsageError(f"{path} is nested too deeply.") from error
+        raise UsageError(f"{path} is nested too deeply. The limit is {MAX_NESTING} levels.") from error
     except ValueError as error:
         raise UsageError(f"{path} is malformed: {error}") from error
     try:
@@ -39,8 +46,26 @@ def load_document(path: Path, parse: Callable[[str], Any], model: type[Model]) -
         raise UsageError(f"{path}: {explain(error, document)}") from error
 
 
+def parse_toml(text: str) -> dict[str, Any]:
+    if _LONG_TOML_KEY.search(text):  # tomllib's time and memory grow with the square of a key's parts.
+        raise RecursionError
+    return tomllib.loads(text)
+
+
 def explain(error: ValidationError, document: Any) -> str:
-    return "; ".join(_explain_one(problem, document) for problem in error.errors()[:MAX_PROBLEMS_SHOWN])
+    problems = error.errors()[:MAX_PROBLEMS_SHOWN]
+    return "; ".join(one_line(_explain_one(problem, document), LONGEST_PROBLEM) for problem in problems)
+
+
+def _require_shallow(document: Any) -> None:
+    """Each part counts once a level, since YAML's aliases can repeat one without end."""
+    level = [document]
+    for _ in range(MAX_NESTING + 1):
+        holders = {id(each): each for each in level if isinstance(each, dict | list)}.values()
+        if not holders:
+            return
+        level = [part for each in holders for part in (each.values() if isinstance(each, dict) else each)]
+    raise RecursionError
 
 
 def _explain_one(problem: ErrorDetails, document: Any) -> str:

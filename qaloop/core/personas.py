@@ -17,6 +17,8 @@ from qaloop.core.text import one_line
 
 LONGEST = 10_000
 """Characters. A persona is sent with every call."""
+LONGEST_SETTINGS = 1_000
+"""Characters. YAML is slow to read."""
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.DOTALL | re.MULTILINE)
 
 
@@ -79,7 +81,11 @@ def _slug(name: str) -> str:
 def _read(file: Path) -> Persona:
     def parse(whole: str) -> dict[str, Any]:
         parts = _FRONT_MATTER.match(whole.lstrip())
+        if not parts and whole.lstrip().startswith("---"):
+            raise ValueError("the settings need a line of --- before them and another after them")
         head, text = parts.groups() if parts else ("", whole)
+        if len(head) > LONGEST_SETTINGS:
+            raise ValueError(f"the lines between --- may have {LONGEST_SETTINGS:,} characters at most")
         try:
             settings = yaml.safe_load(head) or {}
         except yaml.YAMLError as error:

@@ -1,10 +1,9 @@
 """The user's project: its checkout, its config and where qaloop keeps its own files."""
 
-import tomllib
 from pathlib import Path
 
 from qaloop.core.config import AppConfig, Config
-from qaloop.core.documents import load_document
+from qaloop.core.documents import load_document, parse_toml
 from qaloop.core.errors import UsageError
 from qaloop.core.flow import Flow, load_flow
 from qaloop.core.record import Record
@@ -56,7 +55,7 @@ def find_project(
     folder = folder.resolve()
     root = next((each for each in (folder, *folder.parents) if (each / CONFIG_NAME).exists()), None)
     if root:
-        config = load_document(root / CONFIG_NAME, tomllib.loads, Config)
+        config = load_document(root / CONFIG_NAME, parse_toml, Config)
     elif url:
         root, config = folder, Config(app=AppConfig(url=_checked(url)))
     else:

@@ -42,7 +42,12 @@ def test_one_line_of_text_is_a_persona_but_one_word_is_a_typo(tmp_path):
         ("---\n[\n---\nText.", "malformed"),
         ("---\njust words\n---\nText.", "key: value"),
         ("", "text"),
+        ("---\npointer: false\nText.", "another after them"),
+        ("---\n" + "a: [1]\n" * 100_000 + "---\nText.", "1,000 characters at most"),
+        ("---\nviewport: &a [*a, *a]\n---\nText.", "The limit is 32 levels"),
+        ("x" * 10_001, "at most 10000 characters"),
     ],
+    ids=range(9),
 )
 def test_a_mistake_in_a_file_is_named(tmp_path, content, said):
     with pytest.raises(UsageError, match=rf"Novice\.md.*{said}"):

@@ -33,9 +33,12 @@ def test_the_project_is_found_from_a_folder_inside_it(tmp_path):
         ("[app\n", "is malformed.*line 1"),
         (CONFIG.encode("utf-16"), "not UTF-8"),
         ("a = " + "[" * 5000, "nested too deeply"),
+        ("a = " + "[" * 32 + "]" * 32, "The limit is 32 levels"),
+        ("[" + "a." * 400_000 + "a]", "The limit is 32 levels"),
+        (CONFIG + "k" * 900_000 + " = 1", "unknown key night.k{9,500}…$"),
         ("#" * (MAX_BYTES + 1), "larger than the limit"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_a_bad_config_is_refused_with_its_file_and_cause(tmp_path, content, cause):
     with pytest.raises(UsageError, match=f"qaloop.toml.*{cause}"):

@@ -1,7 +1,6 @@
 """The rules: the project's own in `qa/policy.toml`, and then the shipped ones."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from qaloop.core.documents import load_document
+from qaloop.core.documents import load_document, parse_toml
 from qaloop.core.record import Record
 
 CommandClass = Literal[
@@ -64,4 +63,4 @@ class RuleBook(Record):
 
 
 def load_rules(path: Path) -> RuleBook:
-    return load_document(path, tomllib.loads, RuleBook)
+    return load_document(path, parse_toml, RuleBook)
