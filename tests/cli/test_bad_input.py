@@ -17,6 +17,7 @@ from tests.support.projects import SOUND_PAGE, STATIC, make_project
         ("rnu 1m", "rnu"),
         ("ticket 7", "no ticket 7"),
         ("replay lost.json", "lost.json"),
+        ("check --baseline lost.json", "Write it once with --update-baseline"),
         ("demo .", "is not empty"),
     ],
 )
