@@ -18,6 +18,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("qaloop")
     group.addoption("--qaloop-url", help="Attach to an app that already runs here; do not start one.")
     group.addoption("--qaloop-allow-writes", action="store_true", help="Let requests write to that app.")
+    group.addoption("--qaloop-allow-remote", action="store_true", help="Test an app on another machine.")
     group.addoption("--qaloop-update", action="store_true", help="Write reference images that differ.")
 
 
@@ -85,11 +86,12 @@ def _app_for(path: Path, config: pytest.Config) -> "App":
 
     folder, apps = _project_of(path, config) or path.parent, config.stash.setdefault(_APPS, {})
     if folder not in apps:
-        url, writes, update = map(config.getoption, ("qaloop_url", "qaloop_allow_writes", "qaloop_update"))
+        names = ("url", "allow_writes", "allow_remote", "update")
+        options = {name: config.getoption(f"qaloop_{name}") for name in names}
         stack = ExitStack()
         config.add_cleanup(stack.close)
         try:
-            apps[folder] = stack.enter_context(open_app(folder, url=url, allow_writes=writes, update=update))
+            apps[folder] = stack.enter_context(open_app(folder, **options))
         except QaloopError as error:
             apps[folder] = error
     if isinstance(app := apps[folder], Exception):

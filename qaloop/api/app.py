@@ -89,10 +89,15 @@ class App:
 
 @contextmanager
 def open_app(
-    folder: Path | str = ".", *, url: str | None = None, allow_writes: bool = False, update: bool = False
+    folder: Path | str = ".",
+    *,
+    url: str | None = None,
+    allow_writes: bool = False,
+    allow_remote: bool = False,
+    update: bool = False,
 ) -> Iterator[App]:
     """Starts the app of the project in `folder`, or attaches to `url`, as `qaloop replay` does."""
-    project = find_project(Path(folder), url, allow_writes)
+    project = find_project(Path(folder), url, allow_writes, allow_remote)
     # A thread of its own keeps the browser's requests served between calls, and clear of the caller's loop.
     loop, stack = asyncio.new_event_loop(), AsyncExitStack()
     thread = Thread(target=loop.run_forever, daemon=True)

@@ -55,3 +55,11 @@ def test_nothing_is_loaded():
 """
     write_files(tmp_path, {"test_a.py": check, "other.flow.json": "{"})
     assert "1 passed" in (out := run_pytest(tmp_path)) and "error" not in out, out
+
+
+def test_an_app_on_another_machine_needs_the_flag(tmp_path):
+    """There is no such driver, so nothing is ever sent."""
+    config = '[app]\ndriver = "absent"\nurl = "https://shop.invalid/"\n'
+    write_files(tmp_path, {"qaloop.toml": config, "a.flow.json": flow({"do": "reload"})})
+    assert "shop.invalid is not this machine" in run_pytest(tmp_path)
+    assert 'no driver called "absent"' in run_pytest(tmp_path, "--qaloop-allow-remote")
