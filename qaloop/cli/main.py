@@ -7,6 +7,7 @@ from io import TextIOWrapper
 from cyclopts import App, CycloptsError, Parameter
 
 from qaloop.core.errors import QaloopError
+from qaloop.core.garbage import collect_seldom
 from qaloop.core.text import printable
 
 COMMANDS = {
@@ -44,6 +45,7 @@ for place, (name, summary) in enumerate(COMMANDS.items()):
 
 
 def main() -> None:
+    collect_seldom()
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A terminal that lacks a letter still gets the rest.
     try:

@@ -247,7 +247,9 @@ Event = (
 )
 Emit = Callable[[Event], None]
 
-_EVENTS: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+_EVENTS: TypeAdapter[Event] = TypeAdapter(
+    Annotated[Event, Field(discriminator="type")], config={"defer_build": True}
+)
 
 
 def parse_event(line: str | bytes) -> Event:

@@ -6,7 +6,8 @@ from pydantic import BaseModel, ConfigDict
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    # Most processes use few of the records, so each one's validator is built on first use.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 def now() -> datetime:

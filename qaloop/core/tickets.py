@@ -20,6 +20,8 @@ Flag = Literal[
     "branch-only",  # seen on a night's branch, and not yet on the base branch
 ]
 
+REPLAYS = 3
+"""From a clean start, to prove a ticket or to close it."""
 MOST_FAILED_FIXES = 2
 """Rounds, each with several tries. After this many, another would most likely waste the night."""
 

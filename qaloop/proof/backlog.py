@@ -4,8 +4,7 @@ from datetime import datetime
 from math import ceil, log
 
 from qaloop.core.project import Project
-from qaloop.core.tickets import Ticket
-from qaloop.proof.proving import REPLAYS
+from qaloop.core.tickets import REPLAYS, Ticket
 from qaloop.tracker.tracker import Tracker
 
 LUCK = 0.01

@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 from qaloop.core.evidence import Capture
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
-from qaloop.core.tickets import Proof
+from qaloop.core.tickets import REPLAYS, Proof
 from qaloop.flows.verdicts import Verdict
 from qaloop.proof.drift import Drift
 from qaloop.proof.replaying import Replay, Seen, sharing_replays
 from qaloop.stage.stage import Stage
 
-REPLAYS = 3
 FLAKY_REPLAYS = 10
 """Three replays tell that it is flaky, but hardly how flaky."""
 MOST_OBSTACLES = 2

@@ -1,11 +1,12 @@
 """Puts work to the configured back end, and keeps count of what that uses."""
 
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from qaloop.agents.protocol import Brief, Ending, load_backend
+from qaloop.agents.protocol import Brief, Call, Ending, load_backend
 from qaloop.core.events import AllowanceRead, Emit, Event, ModelBriefed, ModelReplied
 from qaloop.core.project import Project
 from qaloop.core.prompts import render_prompt
@@ -13,7 +14,6 @@ from qaloop.core.text import printable
 from qaloop.core.tools import Tool
 from qaloop.rounds.job import Job
 from qaloop.rounds.transcript import Transcript
-from qaloop.tools.mcp_server import served_on_loopback
 from qaloop.tracker.tracker import Tracker
 
 
@@ -60,7 +60,7 @@ class Consultant:
                 prompt=prompt,
                 nudge=render_prompt("nudge", self._project.given),
                 tools=tools,
-                serve=served_on_loopback,
+                serve=_serve,
                 deadline=deadline,
                 budget_usd=self._left_usd - keep_usd,
                 folder=folder or Path(empty),
@@ -87,3 +87,9 @@ async def consult(
     return await Consultant.of(job, emit).consult(
         system=system, prompt=prompt, tools=tools, deadline=job.deadline, folder=folder
     )
+
+
+def _serve(tools: Sequence[Tool], call: Call) -> AbstractAsyncContextManager[str]:
+    from qaloop.tools.mcp_server import served_on_loopback  # Slow to import, and not every back end asks.
+
+    return served_on_loopback(tools, call)

@@ -2,10 +2,6 @@
 
 import os
 
-from qaloop.agents.anthropic_api.budget import Budget
-from qaloop.agents.anthropic_api.client import open_client
-from qaloop.agents.anthropic_api.loop import Loop
-from qaloop.agents.anthropic_api.model import Model
 from qaloop.agents.prices import DEAREST, list_prices
 from qaloop.agents.protocol import Brief, Ending, by_deadline
 from qaloop.core.config import ModelConfig
@@ -30,6 +26,12 @@ class AnthropicBackend:
             raise UsageError("ANTHROPIC_API_KEY holds a character that no key has. Copy the key again.")
 
     async def work(self, brief: Brief, emit: Emit) -> Ending:
+        # The SDK takes seconds to import, and the supervisor only asks whether there is a key.
+        from qaloop.agents.anthropic_api.budget import Budget
+        from qaloop.agents.anthropic_api.client import open_client
+        from qaloop.agents.anthropic_api.loop import Loop
+        from qaloop.agents.anthropic_api.model import Model
+
         prices = self._config.prices or list_prices(self._name)
         if prices is None:
             prices = DEAREST
