@@ -43,7 +43,8 @@ class App:
         _wait(
             self._loop, self._stage.clean_start(Condition(width=viewport[0], height=viewport[1], theme=theme))
         )
-        self._runner = self._stage.runner(RunOptions(updates_references=self._updates_references))
+        options = RunOptions(updates_references=self._updates_references, is_whole=True)
+        self._runner = self._stage.runner(options)
         self.goto(self._stage.home.url)
 
     def get(self, **target: Any) -> Locator:
@@ -71,7 +72,7 @@ class App:
         """Runs a flow's file from a clean start."""
         __tracebackhide__ = True
         flow = load_checked(Path(path), self._stage.project)
-        options = RunOptions((Path(path).parent,), self._updates_references)
+        options = RunOptions((Path(path).parent,), self._updates_references, is_whole=True)
         verdict = _wait(self._loop, self._stage.replay(flow, options))
         _raise_unless_passed(verdict, verdict.explained(flow.steps))
 

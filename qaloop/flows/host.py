@@ -1,12 +1,13 @@
 """What a flow runs on."""
 
 from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
 from qaloop.core.project import Project
 from qaloop.core.steps import Action, CallTool
 from qaloop.drivers.protocol import Driver, Identity
-from qaloop.sandbox.policy.policy import Verdict
+from qaloop.sandbox.policy.policy import Policy
 from qaloop.sandbox.shell import Result
 from qaloop.walkers.contracts.outcomes import Outcome
 from qaloop.walkers.protocol import Screen
@@ -15,6 +16,9 @@ from qaloop.walkers.protocol import Screen
 class Host(Protocol):
     driver: Driver
     project: Project
+
+    @property
+    def policy(self) -> Policy: ...
 
     def screen(self) -> Screen: ...
 
@@ -25,6 +29,6 @@ class Host(Protocol):
 
     async def call(self, call: CallTool) -> Outcome: ...
 
-    def verdict_on(self, command: str) -> Verdict:
-        """The command policy's."""
+    def reviving(self) -> AbstractAsyncContextManager[None]:
+        """A native app that has ended by the end of the block is started again, with a signal of how."""
         ...

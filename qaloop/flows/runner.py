@@ -16,7 +16,7 @@ from qaloop.flows import captures, cards, elements, outside
 from qaloop.flows.host import Host
 from qaloop.flows.verdicts import PASSED, Answered, StepEnded, Unmet, Verdict
 from qaloop.flows.walking import walker_fault
-from qaloop.walkers import crash
+from qaloop.walkers.crash import NAME as CRASH_WALKER
 
 POLL_SECONDS = 0.05
 UNSETTLED_PATIENCE = 4
@@ -31,6 +31,8 @@ class RunOptions:
     patience: float = 1
     """Multiplies how long an expectation waits. With 0 it looks once, unless a request is unanswered."""
     on_step: Callable[[StepEnded], Awaitable[None]] | None = None
+    is_whole: bool = False
+    """No expectation will follow these steps, so a crash in the last one fails it."""
 
 
 class Runner:
@@ -49,22 +51,20 @@ class Runner:
 
     async def run(self, sequence: Sequence[Action | Expectation], pinned: Sequence[Identity] = ()) -> Verdict:
         """Stops at the first step that fails. A dead app or browser is raised, since no step is to blame."""
-        crashed: Signal | None = None
+        crash = _Crash(self._host.driver.signals)
         for number, step in enumerate(sequence, 1):
-            began, unmet, earlier = time.monotonic(), None, len(self._signals)
+            began, unmet = time.monotonic(), None
+            earlier = len(self._signals) if isinstance(step, Expectation) else 0
             self._cards.clear()
             try:
-                if crashed and not (isinstance(step, steps.ExpectWalker) and step.walker == crash.NAME):
-                    unmet = _after_a_crash(step, crashed)
-                elif isinstance(step, Expectation):
-                    unmet = await self._check(step)
-                    if unmet and not isinstance(step, steps.ExpectWalker):
-                        self._require_unhindered(unmet)
+                if isinstance(step, Expectation):
+                    unmet = await self._expect(step, crash)
+                elif crash.told():
+                    raise ActionError(crash.told())
                 else:
-                    earlier = 0
                     await self.perform(step, pinned)
-                    self._take_signals()
-                    crashed = next((each for each in self._signals if each.kind == "app-crash"), None)
+                    if self._options.is_whole and number == len(sequence):
+                        unmet = _unmet(crash.told())
                 verdict = Verdict("failed", number, unmet.observed) if unmet else PASSED
             except (ActionError, WriteBlocked) as error:
                 verdict = Verdict("could-not-run", number, str(error))
@@ -91,6 +91,24 @@ class Runner:
             await self._host.perform(action.model_copy(update={"file": files}), pinned)
         else:
             await self._host.perform(action, pinned)
+
+    async def _expect(self, step: Expectation, crash: "_Crash") -> Unmet | None:
+        """The app that is started after a crash says nothing about what the steps should have done."""
+        is_checked, unmet = False, None
+        if not crash.told():
+            async with self._host.reviving():
+                unmet, is_checked = await self._check(step), True
+        if crashed := crash.told():
+            if not isinstance(step, steps.ExpectWalker):
+                return Unmet(crashed)
+            if step.walker != CRASH_WALKER:
+                raise ActionError(crashed)
+            return await self._check(step)
+        if not is_checked:
+            raise ActionError("The app quit while it was being looked at.")
+        if unmet and not isinstance(step, steps.ExpectWalker):
+            self._require_unhindered(unmet)
+        return unmet
 
     async def _check(self, step: Expectation) -> Unmet | None:
         driver = self._host.driver
@@ -159,12 +177,18 @@ class Runner:
         return next((place for place in places if place.exists()), places[0])
 
 
-def _after_a_crash(step: Action | Expectation, crashed: Signal) -> Unmet:
-    """The app that was started in its place says nothing about what the steps before should have done."""
-    observed = f"It crashed. {crashed.text}"
-    if isinstance(step, Expectation) and not isinstance(step, steps.ExpectWalker):
-        return Unmet(observed)
-    raise ActionError(observed)
+class _Crash:
+    """The first from now on."""
+
+    def __init__(self, signals: list[Signal]) -> None:
+        self._reader = SignalReader(signals)
+        self._reader.fresh()
+        self._told: str | None = None
+
+    def told(self) -> str | None:
+        fresh = (f"It crashed. {each.text}" for each in self._reader.fresh() if each.kind == "app-crash")
+        self._told = self._told or next(fresh, None)
+        return self._told
 
 
 def _unmet(observed: str | None) -> Unmet | None:

@@ -53,14 +53,11 @@ async def _replay(stage: Stage, named: Named, records: bool, updates: bool) -> R
             if recording:
                 await recording.on_step(ended)
 
-        options = RunOptions((named.folder,), updates, on_step=on_step)
+        options = RunOptions((named.folder,), updates, on_step=on_step, is_whole=True)
         try:
             verdict = await stage.replay(named.flow, options)
         except CannotRun as error:
             verdict = Verdict("could-not-run", None, str(error))
-    crash = next((each for each in stage.driver.signals if each.kind == "app-crash"), None)
-    if crash and verdict.result == "passed":  # No step came after it, to notice.
-        verdict = Verdict("failed", len(named.flow.steps), f"It crashed. {crash.text}")
     seconds = time.monotonic() - began
     shots, video = (tuple(recording.shots), recording.video()) if recording else ((), None)
     return Replayed(named.source, named.flow, verdict, seconds, shots, video, tuple(cards))

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import replace
 from datetime import timedelta
+from functools import cached_property
 
 from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.errors import ActionError, AppError
@@ -20,14 +21,13 @@ from qaloop.flows.runner import Runner, RunOptions
 from qaloop.flows.verdicts import Verdict
 from qaloop.sandbox.data import Stamp
 from qaloop.sandbox.policy.policy import Policy
-from qaloop.sandbox.policy.policy import Verdict as PolicyVerdict
 from qaloop.sandbox.ports import is_listening
 from qaloop.sandbox.premises import Resident
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.shell import Result
 from qaloop.sandbox.workspace import Workspace
-from qaloop.stage.endings import signal_for
 from qaloop.stage.limits import Limits, allowed_origins
+from qaloop.stage.native_app import HOME, NativeApp
 from qaloop.stage.own_command import run_in_project
 from qaloop.walkers.contracts.calling import call_tool
 from qaloop.walkers.contracts.outcomes import Outcome
@@ -47,8 +47,12 @@ class Stage:
         self.is_attached = not app.start
         settings = DriverSettings(sandbox.url, allowed_origins(sandbox), app)
         self.driver: Driver = load_plugin("driver", app.driver)(settings)
-        is_native = isinstance(self.driver, Resident)
-        self.home = Goto(url="/" if is_native else relative_to(sandbox.url, sandbox.url))
+        self.home = Goto(url=relative_to(sandbox.url, sandbox.url))
+        self._native: NativeApp | None = None
+        if isinstance(self.driver, Resident):
+            self.home = HOME
+            self._native = None if self.is_attached else NativeApp(sandbox, self.driver)
+            sandbox.lodge(self.driver)
         self.limits = Limits(sandbox, self.driver, emit)
         for name in app.keys:  # The app may well print its key, or show it.
             if len(os.environ.get(name, "")) >= SHORTEST_KEY:
@@ -59,13 +63,10 @@ class Stage:
         self._is_written = False
         self._stamp: Stamp | None = None
         self._was_reached = False
-        self.is_resident = is_native and not self.is_attached
-        self._is_used = False
-        """Whether a resident app was used since its start, the login aside."""
-        self._printed = 0
-        """By the app, before the last action."""
-        if isinstance(self.driver, Resident):
-            sandbox.lodge(self.driver)
+
+    @cached_property
+    def policy(self) -> Policy:
+        return Policy(self.project, self.project.root if self.is_attached else self.sandbox.code)
 
     @property
     def can_undo(self) -> bool:
@@ -102,38 +103,39 @@ class Stage:
         self._forget_signals()
         if self.is_attached:
             await self.require_alive()
-        elif self.is_resident:
-            self.driver.condition, self._is_used, self._printed = condition, False, 0
-            await self.sandbox.restart()
+        elif self._native:
+            await self._native.restart(condition)
         elif self._is_written or not self.sandbox.is_running or self.sandbox.data.stamp() != self._stamp:
             await self.sandbox.restart()
         self._is_written = True  # Until the login has gone through.
         await self.driver.open(condition)
         with self.limits.logging_in():
             await self._log_in()
-        if self._login or not self.is_resident:  # Such an app has shown its first screen already.
+        if self._login or not self._native:  # A native app has shown its first screen already.
             self._forget_signals()
         self._is_written, self._stamp = False, self.sandbox.data.stamp()
-        self.started_at, self._trail, self._is_used = condition, [], False
+        self.started_at, self._trail = condition, []
+        if self._native:
+            self._native.is_used = False
         if not self._was_reached:
             self._was_reached = True
             self.emit(AppReached(url=self.sandbox.url))
 
     async def nearest(self, wanted: Condition) -> Condition:
         """With the default size or theme where the app has no other. Finding that out may take a start."""
-        if not {"sizes", "themes"} <= self.driver.capabilities:
+        if not (self._was_reached or {"sizes", "themes"} <= self.driver.capabilities):
             await self.clean_start(DESKTOP)
         return within_means(wanted, self.driver.capabilities)
 
     async def perform(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
         self._trail.append(action)
-        if isinstance(action, Goto) and (self._is_used or not self.is_resident):
+        if isinstance(action, Goto) and (not self._native or self._native.is_used):
             self._forget_signals()  # Walkers blame a page only for what happened since it was opened.
         if isinstance(action, CallTool):
             await self.call(action)
             return
-        if self.is_resident:
-            await self._perform_in_process(action, pinned)
+        if self._native:
+            await self._native.perform(action, pinned)
             return
         if isinstance(action, Relaunch):
             if self.is_attached:
@@ -145,14 +147,13 @@ class Stage:
         self.limits.excuse_server_errors()
 
     async def call(self, call: CallTool) -> Outcome:
-        self._is_used = True
+        if self._native:
+            self._native.is_used = True
         with self.limits.explaining():
             return await call_tool(self.driver, call)
 
-    def verdict_on(self, command: str) -> PolicyVerdict:
-        return Policy(self.project, self.project.root if self.is_attached else self.sandbox.code).verdict(
-            command
-        )
+    def reviving(self) -> AbstractAsyncContextManager[None]:
+        return self._native.reviving() if self._native else nullcontext()
 
     async def run(self, steps: Sequence[Action | Expectation], options: RunOptions | None = None) -> Verdict:
         """Goes on from where the app stands. Only a living app can be blamed for a step that fails."""
@@ -186,41 +187,6 @@ class Stage:
             await self.sandbox.require_alive()
         elif not await is_listening(self.sandbox.url):
             raise AppError(f"Nothing answers at {self.sandbox.url}. Start the app, or set app.start.")
-
-    async def _perform_in_process(self, action: Action, pinned: Sequence[Identity]) -> None:
-        """An app that ends is started again, as a browser reopens a page that crashed."""
-        if isinstance(action, Relaunch | Reload) or action == self.home:
-            if self._is_used or action != self.home:
-                await self._relaunch()
-            return
-        if self.sandbox.is_running:  # Or it crashed late, and its last words are those of the step before.
-            self._printed = self.sandbox.printed
-        self._is_used = True
-        try:
-            await self.driver.perform(action, pinned)
-            if self.sandbox.is_running:
-                return
-        except AppError:
-            if not await self._revive(str(action)):
-                raise
-        else:
-            await self._revive(str(action))
-
-    async def _revive(self, step: str) -> bool:
-        """False if the app has not ended."""
-        if not (ending := await self.sandbox.ending(self._printed)):
-            return False
-        signal = signal_for(ending, step)
-        await self._relaunch()
-        self.driver.signals.append(signal)
-        return True
-
-    async def _relaunch(self) -> None:
-        earlier = list(self.driver.signals)
-        await self.sandbox.relaunch()
-        await self.driver.open(self.driver.condition)
-        self.driver.signals[:0] = earlier
-        self._is_used, self._printed = False, 0
 
     def _has_key(self, name: str) -> bool:
         return bool(self.sandbox.setting.variables.get(name))

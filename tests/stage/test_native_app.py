@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from qaloop.api import open_app
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.config import AppConfig
 from qaloop.core.errors import AppError
@@ -35,6 +36,11 @@ while True:
         raise ValueError(f"no room for '{os.getpid()}'")
     if key in ("s", "k"):
         os.kill(os.getpid(), signal.SIGSEGV if key == "s" else signal.SIGKILL)
+    if key == "l":  # It answers, and falls when it is next asked anything.
+        caller.send(b"0")
+        caller.close()
+        server.accept()
+        raise ValueError("too late")
     if key == "q":
         sys.exit()
     caller.send(str(presses).encode())
@@ -165,6 +171,23 @@ async def test_one_crash_is_one_fault_however_often_it_happens(stage):
 async def test_the_app_that_is_started_after_a_crash_cannot_make_a_flow_pass(stage):
     assert (await stage.replay(flow("s", count_is("0")))).result == "failed"
     assert (await stage.replay(flow("sa", NO_CRASH))).result == "could-not-run"
+
+
+async def test_a_crash_that_comes_after_its_step_has_ended_fails_the_next_expectation(stage):
+    verdict = await stage.replay(flow("l", count_is("0")))
+    assert verdict.result == "failed" and "ValueError: too late" in verdict.observed
+    assert stage.driver.signals[-1].resource == "Press l"
+
+
+def test_in_python_a_crash_fails_the_step_that_caused_it_though_nothing_follows(tmp_path, monkeypatch):
+    root = make_project(tmp_path, {"app.py": APP}, '[app]\nstart = "python3 -S app.py"')
+    (root / "last.json").write_text(flow("ax").model_dump_json())
+    monkeypatch.setattr(staging, "load_plugin", lambda kind, name: Counter)
+    with open_app(root) as app:
+        with pytest.raises(AssertionError, match=r"(?s)It crashed.*no room"):
+            app.press("x")
+        with pytest.raises(AssertionError, match=r"step 2. Press x: It crashed"):
+            app.replay(root / "last.json")
 
 
 async def test_neither_quitting_nor_being_killed_is_a_crash(stage):
