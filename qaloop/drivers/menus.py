@@ -2,12 +2,14 @@
 
 import asyncio
 import time
+from contextlib import suppress
 
 from qaloop.core import steps
 from qaloop.core.errors import ActionError
 from qaloop.core.nodes import Element
 from qaloop.core.targets import Target
 from qaloop.drivers import protocol
+from qaloop.drivers.capabilities import Unable
 from qaloop.drivers.protocol import Driver
 
 ITEM_ROLES = ("menuitem", "menuitemcheckbox", "menuitemradio")
@@ -21,7 +23,8 @@ async def follow_menu(driver: Driver, menu: steps.Menu) -> None:
         item = await driver.identify((await _await_item(driver, menu, label, shown_before)).id)
         if following:
             shown_before = {each.id for each in await _items(driver, following)}
-            await driver.perform(steps.Hover(target=item.target), [item])
+            with suppress(Unable):  # An app that offers no hovering opens its menus by a click.
+                await driver.perform(steps.Hover(target=item.target), [item])
             is_open = any("expanded" in each.states for each in await driver.find(item.target))
             if is_open or {each.id for each in await _items(driver, following)} - shown_before:
                 continue

@@ -47,12 +47,9 @@ class Stage:
         self.is_attached = not app.start
         settings = DriverSettings(sandbox.url, allowed_origins(sandbox), app)
         self.driver: Driver = load_plugin("driver", app.driver)(settings)
-        self.home = Goto(url=relative_to(sandbox.url, sandbox.url))
-        self._native: NativeApp | None = None
-        if isinstance(self.driver, Resident):
-            self.home = HOME
-            self._native = None if self.is_attached else NativeApp(sandbox, self.driver)
-            sandbox.lodge(self.driver)
+        is_native = isinstance(self.driver, Resident)
+        self.home = HOME if is_native else Goto(url=relative_to(sandbox.url, sandbox.url))
+        self._native = NativeApp(sandbox, self.driver) if is_native and app.start else None
         self.limits = Limits(sandbox, self.driver, emit)
         for name in app.keys:  # The app may well print its key, or show it.
             if len(os.environ.get(name, "")) >= SHORTEST_KEY:
@@ -63,6 +60,8 @@ class Stage:
         self._is_written = False
         self._stamp: Stamp | None = None
         self._was_reached = False
+        if isinstance(self.driver, Resident):
+            sandbox.lodge(self.driver)
 
     @cached_property
     def policy(self) -> Policy:

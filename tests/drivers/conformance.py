@@ -3,6 +3,7 @@
 No test is skipped: what a driver declares must work, and what it does not declare must be refused.
 """
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -25,24 +26,17 @@ ABSENT = Target(role="button", name="No such button")
 
 @dataclass
 class Subject:
-    """An app on its first screen, at the default condition. The tests leave it changed."""
+    """An app on its first screen. A start is dear, so one serves a whole class, in any order of its tests."""
 
     driver: Driver
     capabilities: set[str]
     """What the driver must declare."""
-    button: Target
-    outcome: Target
-    """Is not there until `button` is clicked."""
-    field: Target
-    """A text field that takes digits and Backspace."""
-    several: Target
-    """Matches more than one visible thing."""
-    restart: Callable[[], Awaitable[None]]
+    restart: Callable[[], Awaitable[object]]
     """Makes a clean start, up to the first screen."""
 
 
-async def subject_on(stage, capabilities, *targets):
-    return Subject(await begin(stage), set(capabilities.split()), *targets, restart=lambda: begin(stage))
+async def subject_on(stage, capabilities):
+    return Subject(await begin(stage), set(capabilities.split()), lambda: begin(stage))
 
 
 def needing(subject, capability):
@@ -54,12 +48,40 @@ async def only(driver, target):
     return element
 
 
+async def shows(driver, target):
+    return any(each.visible for each in await driver.find(target))
+
+
 def picture(png):
     return Image.open(BytesIO(png)).convert("RGB")
 
 
 class Conformance:
-    """There are few tests, each of several steps, since a clean start is dear."""
+    """The targets are those of the pad, an app that each driver's tests have in their own toolkit."""
+
+    button = Target(role="button", name="Add")
+    outcome = Target(text="Added")
+    """Is not there until `button` is clicked."""
+    field = Target(role="textbox")
+    """Takes digits and Backspace."""
+    several = Target(role="button")
+    menu, chosen = "File > Export", Target(text="Exported")
+    hovered, tip = Target(text="Help"), Target(text="Tip of the day")
+    knob, mark = Target(text="Knob"), Target(text="Mark")
+    """The first follows a drag sideways."""
+    row, last_row = Target(name="Row 2"), Target(name="Row 4")
+    """In the main pane, which scrolls. The last is out of view."""
+
+    @pytest.fixture(autouse=True)
+    async def tidy(self, subject):
+        yield
+        if "keys" in subject.capabilities:
+            await subject.driver.perform(steps.Press(key="Escape"))
+        if subject.driver.condition != DESKTOP:
+            await subject.driver.set_condition(DESKTOP)
+
+    async def show_more(self, driver):
+        """For an app whose first screen has no field and no pane."""
 
     async def test_it_declares_what_it_can_do_and_reads_the_tree(self, subject):
         driver = subject.driver
@@ -71,12 +93,13 @@ class Conformance:
         assert tree.role == "document" and len(refs) == len(set(refs)) > 2
         assert await driver.find(ABSENT) == []
 
-        button = await only(driver, subject.button)
-        assert button.visible and button.id == (await only(driver, subject.button)).id
+        button = await only(driver, self.button)
+        assert button.visible and button.id == (await only(driver, self.button)).id
         assert bool(button.bounds and button.bounds.width) == ("bounds" in subject.capabilities)
+        assert button.id in [each.id for each in await driver.find(Target(xpath="//button"))]
 
-        several = await driver.find(subject.several)
-        assert await driver.find(subject.several.model_copy(update={"nth": 1})) == [several[1]]
+        several = await driver.find(self.several)
+        assert await driver.find(self.several.model_copy(update={"nth": 1})) == [several[1]]
         for element in (button, several[1]):
             identity = await driver.identify(element.id)
             assert (await only(driver, identity.target)).id == identity.id == element.id
@@ -85,28 +108,28 @@ class Conformance:
 
     async def test_a_click_has_had_its_effect_on_return_and_a_clean_start_undoes_it(self, subject):
         driver = subject.driver
-        assert await driver.find(subject.outcome) == []
-        button = await driver.identify((await only(driver, subject.button)).id)
+        assert await driver.find(self.outcome) == []
+        button = await driver.identify((await only(driver, self.button)).id)
         await driver.perform(steps.Click(target=button.target), [button])
-        assert any(each.visible for each in await driver.find(subject.outcome))
+        assert await shows(driver, self.outcome)
 
         await subject.restart()
-        assert await driver.find(subject.outcome) == []
+        assert await driver.find(self.outcome) == []
         await driver.tree()
         with pytest.raises(ActionError, match="no longer"):
             await driver.identify(button.id)
         with pytest.raises(ActionError, match="no longer"):
             await driver.perform(steps.Click(target=button.target), [button])
-        await driver.perform(steps.Click(target=button.target))
-        assert await driver.find(subject.outcome)
+        with needing(subject, "pointer"):
+            await driver.perform(steps.Hover(target=button.target))
+            assert await driver.find(self.outcome) == []
+            await driver.perform(steps.Click(target=button.target, at=(8, 8)))
+            assert await shows(driver, self.outcome)
 
-    async def show_field(self, subject):
-        """For an app whose first screen has none."""
-
-    async def test_typing_replaces_a_value_and_a_step_that_cannot_be_done_says_why(self, subject, impatient):
+    async def test_typing_replaces_a_value(self, subject):
         driver = subject.driver
-        await self.show_field(subject)
-        field = (await driver.identify((await only(driver, subject.field)).id)).target
+        await self.show_more(driver)
+        field = (await driver.identify((await only(driver, self.field)).id)).target
         for text in ("987", "123"):
             await driver.perform(steps.Type(target=field, text=text))
             assert (await only(driver, field)).value == text
@@ -116,18 +139,50 @@ class Conformance:
             assert (await only(driver, field)).value == "12"
         await driver.perform(steps.SetValue(target=field, value=45))
         assert (await only(driver, field)).value == "45"
-        with needing(subject, "keys"):
-            await driver.perform(steps.Press(key="Escape"))
-        with needing(subject, "pointer"):
-            await driver.perform(steps.Hover(target=subject.button))
-            assert await driver.find(subject.outcome) == []
-            await driver.perform(steps.Click(target=subject.button, at=(8, 8)))
-            assert await driver.find(subject.outcome)
 
+    async def test_a_menu_path_leads_to_its_item(self, subject):
+        assert not await shows(subject.driver, self.chosen)
+        await subject.driver.perform(steps.Menu(path=self.menu))
+        assert await shows(subject.driver, self.chosen)
+
+    async def test_hovering_brings_up_a_tip(self, subject):
+        driver = subject.driver
+        assert not await shows(driver, self.tip)
+        with needing(subject, "pointer"):
+            await driver.perform(steps.Hover(target=self.hovered))
+            async with asyncio.timeout(30):  # Toolkits let the pointer rest first.
+                while not await shows(driver, self.tip):
+                    await asyncio.sleep(0.05)
+
+    async def test_a_drag_goes_a_distance_or_to_another_element(self, subject):
+        driver = subject.driver
+        start = (await only(driver, self.knob)).bounds
+        with needing(subject, "pointer"):
+            await driver.perform(steps.Drag(target=self.knob, dx=60))
+            assert (await only(driver, self.knob)).bounds.x == pytest.approx(start.x + 60, abs=3)
+            end = (await only(driver, self.mark)).bounds.centre[0]
+            await driver.perform(steps.Drag(target=self.knob, to=self.mark, dx=-20))
+            assert (await only(driver, self.knob)).bounds.centre[0] == pytest.approx(end - 20, abs=3)
+
+    async def test_the_wheel_turns_both_ways_and_brings_a_target_into_view(self, subject):
+        driver = subject.driver
+        await self.show_more(driver)
+        start = (await only(driver, self.row)).bounds
+        with needing(subject, "pointer"):
+            await driver.perform(steps.Scroll(target=self.row, dy=100))
+            assert 50 <= start.y - (await only(driver, self.row)).bounds.y <= 200  # Some go by notches.
+            await driver.perform(steps.Scroll(dy=-200))
+            assert (await only(driver, self.row)).bounds.y == pytest.approx(start.y, abs=1)
+            assert (await only(driver, self.last_row)).bounds.y > DESKTOP.height
+            await driver.perform(steps.Scroll(target=self.last_row))
+            assert 0 < (await only(driver, self.last_row)).bounds.centre[1] < DESKTOP.height
+
+    async def test_a_step_that_cannot_be_done_says_why(self, subject, impatient):
+        driver = subject.driver
         with pytest.raises(ActionError, match="There is no button"):
             await driver.perform(steps.Click(target=ABSENT))
         with pytest.raises(ActionError, match=r"matches \d+ elements"):
-            await driver.perform(steps.Click(target=subject.several))
+            await driver.perform(steps.Click(target=self.several))
         with pytest.raises(ActionError, match="only a flow"):
             await driver.perform(steps.Relaunch())
         with pytest.raises(ActionError, match="not a valid target"):
@@ -141,8 +196,8 @@ class Conformance:
         assert len(light.getcolors(1 << 24)) > 2
         with needing(subject, "screenshots"):
             await take(driver, None, ())
-        if has_pictures and (box := (await only(driver, subject.button)).bounds):
-            marked = picture(await driver.screenshot([subject.button]))
+        if has_pictures and (box := (await only(driver, self.button)).bounds):
+            marked = picture(await driver.screenshot([self.button]))
             left, top, right, bottom = ImageChops.difference(light, marked).getbbox()
             assert left <= box.centre[0] <= right and top <= box.centre[1] <= bottom
 

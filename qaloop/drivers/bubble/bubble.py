@@ -1,6 +1,9 @@
 """A session bus, a screen and, where wanted, an accessibility bus, all of the app's own."""
 
+import asyncio
 import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 
 from qaloop.core.conditions import Condition
 from qaloop.core.errors import AppError
@@ -17,6 +20,7 @@ ENABLE_ACCESSIBILITY = (
     *("--method", "org.freedesktop.DBus.Properties.Set", "org.a11y.Status", "IsEnabled", "<true>"),
 )
 """Without it, AccessKit shows no tree."""
+FRAME_SECONDS = 0.15
 
 
 class Bubble:
@@ -57,7 +61,7 @@ class Bubble:
             return {}
         require_packages(self._parts)
         session = self._session = Session(premises)
-        display = self._display = _display_for(self.kind, session)
+        display = _display_for(self.kind, session)
         try:
             address, config = session.variables["DBUS_SESSION_BUS_ADDRESS"], session.bring("session.conf")
             await session.start_serving(
@@ -67,14 +71,34 @@ class Bubble:
                 await _start_accessibility(session)
             await display.start(condition)
         except BaseException:
+            display.end()
             self.end()
             raise
+        self._display = display
         return self.variables
 
     async def set_theme(self, theme: str) -> None:
         assert self._session
         scheme = "prefer-dark" if theme == "dark" else "default"
         await self._session.run("gsettings", "set", "org.gnome.desktop.interface", "color-scheme", scheme)
+
+    @asynccontextmanager
+    async def filming(self, on_frame: Callable[[bytes], None]) -> AsyncIterator[None]:
+        async def film() -> None:
+            while True:
+                with suppress(OSError):  # The sandbox is being stopped.
+                    if self._display and (frame := await self._display.frame()):
+                        on_frame(frame)
+                await asyncio.sleep(FRAME_SECONDS)
+
+        camera = asyncio.create_task(film())
+        try:
+            yield
+        finally:
+            camera.cancel()
+            await asyncio.gather(camera, return_exceptions=True)
+            if self._display:
+                self._display.stop_filming()
 
     def end(self) -> None:
         if self._display:

@@ -14,6 +14,7 @@ from qaloop.drivers.bubble.display import notches
 from qaloop.drivers.bubble.keysyms import keysym
 from qaloop.drivers.bubble.session import START_SECONDS, Session
 from qaloop.drivers.trees.inputs import Button, Input, Key, Move, Text, Wheel, chord
+from qaloop.sandbox.shell import Shell
 
 REMOTE, CAST = "org.gnome.Mutter.RemoteDesktop", "org.gnome.Mutter.ScreenCast"
 DBUS = ("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus")
@@ -30,7 +31,9 @@ class Wayland:
         self._bus: MessageBus | None = None
         self._size = (0, 0)
         self._remote = self._stream = ""
-        self._node = 0
+        self._still_node = self._film_node = 0
+        self._camera: Shell | None = None
+        self._filmed = b""
 
     async def start(self, condition: Condition) -> None:
         session, self._size = self._session, (condition.width, condition.height)
@@ -78,11 +81,28 @@ class Wayland:
     async def picture(self) -> bytes:
         file = self._session.folder / "screen.png"
         await self._session.run(
-            *("gst-launch-1.0", "-q", "pipewiresrc", f"path={self._node}", "num-buffers=1", "!"),
+            *("gst-launch-1.0", "-q", "pipewiresrc", f"path={self._still_node}", "num-buffers=1", "!"),
             *("videoconvert", "!", "video/x-raw,format=RGB", "!", "pngenc", "compression-level=3", "!"),
             *("filesink", f"location={file}"),
         )
         return file.read_bytes()
+
+    async def frame(self) -> bytes | None:
+        file = self._session.folder / "frame.jpg"
+        if not self._camera:
+            file.unlink(missing_ok=True)
+            self._camera = self._session.start(
+                *("gst-launch-1.0", "-q", "pipewiresrc", f"path={self._film_node}", "always-copy=true", "!"),
+                *("videoconvert", "!", "jpegenc", "quality=80", "!"),
+                *("multifilesink", "sync=false", f"location={file}"),  # It replaces the file in one step.
+            )
+        earlier, self._filmed = self._filmed, file.read_bytes() if file.exists() else b""
+        return self._filmed if self._filmed not in (earlier, b"") else None
+
+    def stop_filming(self) -> None:
+        if self._camera:
+            self._camera.end()
+        self._camera, self._filmed = None, b""
 
     def end(self) -> None:
         if self._bus:
@@ -99,7 +119,9 @@ class Wayland:
             *(CAST, "/org/gnome/Mutter/ScreenCast", CAST),
             *("CreateSession", "a{sv}", {"remote-desktop-session-id": Variant("s", identity.value)}),
         )
-        self._stream = await self._call(CAST, cast, f"{CAST}.Session", "RecordMonitor", "sa{sv}", "", {})
+        # Whoever joins a running stream gets nothing until the screen changes, so stills have their own.
+        record = partial(self._call, CAST, cast, f"{CAST}.Session", "RecordMonitor", "sa{sv}", "", {})
+        self._stream, _ = await record(), await record()
         added: asyncio.Queue[int] = asyncio.Queue()
         bus.add_message_handler(
             lambda told: added.put_nowait(told.body[0]) if told.member == "PipeWireStreamAdded" else None
@@ -107,7 +129,8 @@ class Wayland:
         await self._call(*DBUS, "AddMatch", "s", "member='PipeWireStreamAdded'")
         await self._call(REMOTE, self._remote, f"{REMOTE}.Session", "Start")
         try:
-            self._node = await asyncio.wait_for(added.get(), START_SECONDS)
+            async with asyncio.timeout(START_SECONDS):
+                self._still_node, self._film_node = await added.get(), await added.get()
         except TimeoutError:
             raise CannotRun("The private desktop's Mutter gave PipeWire no picture of its screen.") from None
 

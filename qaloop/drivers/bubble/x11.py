@@ -4,6 +4,7 @@ import re
 import struct
 from collections.abc import Sequence
 from io import BytesIO
+from typing import Any
 
 from PIL import Image
 
@@ -24,6 +25,7 @@ class X11:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._size = SCREEN
+        self._filmed: Image.Image | None = None
 
     async def start(self, condition: Condition) -> None:
         session = self._session
@@ -61,17 +63,32 @@ class X11:
         )
 
     async def picture(self) -> bytes:
-        """From the file in which Xvfb keeps its screen, in the format of xwd."""
-        dump = (self._session.folder / "Xvfb_screen0").read_bytes()
-        header = struct.unpack_from(">20I", dump)
-        pixels, bytes_a_line = dump[header[0] + header[19] * XWD_COLOUR_BYTES :], header[12]
-        png = BytesIO()
-        screen = Image.frombytes("RGB", SCREEN, pixels, "raw", "BGRX", bytes_a_line)
-        screen.crop((0, 0, *self._size)).save(png, "PNG", compress_level=3)
-        return png.getvalue()
+        return _encoded(self._screen(), "PNG", compress_level=3)
+
+    async def frame(self) -> bytes | None:
+        earlier, self._filmed = self._filmed, self._screen()
+        return None if self._filmed == earlier else _encoded(self._filmed, "JPEG", quality=80)
+
+    def stop_filming(self) -> None:
+        self._filmed = None
 
     def end(self) -> None:
         pass
+
+    def _screen(self) -> Image.Image:
+        """The window's part, from the file in which Xvfb keeps its screen in the format of xwd."""
+        with (self._session.folder / "Xvfb_screen0").open("rb") as dump:
+            header = struct.unpack(">20I", dump.read(80))
+            dump.seek(header[0] + header[19] * XWD_COLOUR_BYTES)
+            bytes_a_line = header[12]
+            pixels = dump.read(bytes_a_line * self._size[1])
+        return Image.frombytes("RGB", self._size, pixels, "raw", "BGRX", bytes_a_line)
+
+
+def _encoded(screen: Image.Image, kind: str, **options: Any) -> bytes:
+    packed = BytesIO()
+    screen.save(packed, kind, **options)
+    return packed.getvalue()
 
 
 def _command(given: Input) -> list[str]:

@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 
 from qaloop.core import steps
 from qaloop.core.conditions import Condition
@@ -30,6 +31,9 @@ class DesktopDriver(NativeDriver):
         if settings.url:
             raise UsageError("The desktop driver takes no url. It starts the app by app.start.")
         super().__init__(_Desktop(settings))
+
+    def filming(self, on_frame: Callable[[bytes], None]) -> AbstractAsyncContextManager[None]:
+        return self._native.bubble.filming(on_frame)
 
 
 class _Desktop(NativeSurface, InputSurface):

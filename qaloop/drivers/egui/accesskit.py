@@ -1,5 +1,6 @@
 """An AccessKit tree as widgets."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -25,7 +26,7 @@ def window_of(update: Any, title: str, size: Bounds) -> Widget:
         kind, actions, *_, flags, properties = nodes[number]
         inner = [each for each in properties.get("children", ()) if each in nodes and depth < DEEPEST]
         children = [widget(each, depth + 1) for each in inner if nodes[each][0] != "textRun"]
-        children = _with_scroll_areas(children, size)
+        children = _with_scroll_areas(children)
         role = role_named(kind)
         name = properties.get("label") or " ".join(map(words_of, properties.get("labelledBy", ())))
         value = properties.get("value") or _number(properties.get("numericValue"))
@@ -49,27 +50,37 @@ def window_of(update: Any, title: str, size: Bounds) -> Widget:
             properties.get("authorId", ""),
         )
 
-    root = widget(in_order(tree)[0], 0)
+    root = widget(top := in_order(tree)[0], 0)
+    # Bounds and events are in points, which the app's own zoom makes larger or smaller than pixels.
+    zoom = (nodes[top][-1].get("transform") or [1])[0]
+    size = replace(size, width=size.width / zoom, height=size.height / zoom)
     # Each area that floats over the panels, such as a popup, is one more container at the top level.
     later = [_floating(each) if each.children else each for each in root.children[1:]]
     return Widget("window", root.name or title, bounds=size, children=(*root.children[:1], *later))
 
 
-def _with_scroll_areas(siblings: list[Widget], window: Bounds) -> list[Widget]:
-    """A scroll area has no bounds. It is the container before a scroll bar, and as long as that bar."""
+def _with_scroll_areas(siblings: list[Widget]) -> list[Widget]:
+    """A scroll area has no bounds. It is the container before a scroll bar, and lies along that bar."""
     for at, bar in enumerate(siblings):
         before = [
             place for place, each in enumerate(siblings[:at]) if each.children and each.role == "generic"
         ]
         if bar.role == "scrollbar" and (track := bar.bounds) and before:
             area = siblings[before[-1]]
-            box = area.bounds or window
+            content = [area.bounds] if area.bounds else [track, *_outermost_bounds(area)]
             if track.height > track.width:
-                box = replace(box, y=track.y, height=track.height)
+                left = min(each.x for each in content)
+                box = replace(track, x=left, width=track.right - left)
             else:
-                box = replace(box, x=track.x, width=track.width)
+                top = min(each.y for each in content)
+                box = replace(track, y=top, height=track.bottom - top)
             siblings[before[-1]] = replace(area, bounds=box, states=("scrollable",))
     return siblings
+
+
+def _outermost_bounds(widget: Widget) -> Iterator[Bounds]:
+    for child in widget.children:
+        yield from [child.bounds] if child.bounds else _outermost_bounds(child)
 
 
 def _floating(area: Widget) -> Widget:

@@ -18,7 +18,7 @@ def frames_of(inputs: Sequence[Input]) -> Iterator[list[dict[str, Any]]]:
     """The events of each frame. A widget takes a press only if the pointer was over it a frame before."""
     held: set[str] = set()
     point = {"x": 0.0, "y": 0.0}
-    for each in inputs:
+    for before, each, after in zip([None, *inputs], inputs, [*inputs[1:], None], strict=False):
         modifiers = {
             **{"alt": "Alt" in held, "ctrl": "Control" in held, "shift": "Shift" in held},
             **{"mac_cmd": False, "command": bool(held & {"Control", "Meta"})},
@@ -27,12 +27,11 @@ def frames_of(inputs: Sequence[Input]) -> Iterator[list[dict[str, Any]]]:
             case Move(x, y):
                 point = {"x": float(x), "y": float(y)}
                 yield [{"PointerMoved": point}]
-            case Button(which, True):
-                # Press and release share a frame unless it is a drag: a slow frame would make a click a hold.
-                is_drag = any(isinstance(later, Move) for later in inputs[inputs.index(each) :])
-                yield [_button(point, which, down, modifiers) for down in (True, False)[: 2 - is_drag]]
-            case Button(which, False) if isinstance(inputs[inputs.index(each) - 1], Move):
-                yield [_button(point, which, False, modifiers)]
+            case Button(which, False) if isinstance(before, Button) and before.is_down:
+                # They share a frame, since a slow one would make a click a hold.
+                yield [_button(point, which, is_down, modifiers) for is_down in (True, False)]
+            case Button(which, is_down) if not (is_down and isinstance(after, Button)):
+                yield [_button(point, which, is_down, modifiers)]
             case Key(name, is_down) if name in MODIFIERS:
                 held = held | {name} if is_down else held - {name}
             case Key(name, True):

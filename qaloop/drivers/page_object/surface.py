@@ -35,7 +35,9 @@ class PageSurface(InputSurface):
 
     def __init__(self, window: Window, name: str | None) -> None:
         self.capabilities = OF_A_BROWSER - {"dom", "bounds", "pointer"}
-        self._window, self._name = window, name
+        self._window, self._given_name = window, name
+        self._name = name
+        """Once found, since looking through `window` is slow. Another page may have another."""
         self._is_blank = True
         self._takes_refs = False
         self._last = Widget("window")
@@ -54,7 +56,7 @@ class PageSurface(InputSurface):
         if isinstance(action, steps.Goto):
             action = action.model_copy(update={"url": _with_flag(action.url, True)})
         await self._window.perform(action)
-        self._is_blank = False
+        self._is_blank, self._name = False, self._given_name
         end = time.monotonic() + LOAD_SECONDS
         while not (await self.read()).children and time.monotonic() < end:
             await asyncio.sleep(POLL_SECONDS)

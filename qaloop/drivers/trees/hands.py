@@ -2,16 +2,17 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from qaloop.core import steps
 from qaloop.core.errors import ActionError
+from qaloop.core.nodes import Bounds
 from qaloop.core.secrets import read_secret
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line
 from qaloop.drivers import protocol
-from qaloop.drivers.capabilities import require
+from qaloop.drivers.capabilities import Unable, require
 from qaloop.drivers.keys import key_named
 from qaloop.drivers.protocol import Identity
 from qaloop.drivers.trees.aiming import Point, aim, modal_over, shown_part
@@ -19,13 +20,15 @@ from qaloop.drivers.trees.eyes import POLL_SECONDS, Eyes
 from qaloop.drivers.trees.finding import find
 from qaloop.drivers.trees.reading import Entry
 from qaloop.drivers.trees.surface import Held, Hindered, Surface
-from qaloop.drivers.trees.widgets import CONTROLS, FIELDS, TOGGLES, TYPED
+from qaloop.drivers.trees.widgets import CONTROLS, FIELDS, TOGGLES, TYPED, Widget
 
 MAX_MATCHES_LISTED = 5
 LEAST_TRIES = 3
 """On a starved machine, one try may outlast all patience."""
 MOST_TURNS = 8
 """Of the wheel, to bring one thing into view."""
+OPTION_ROLES = ("option", "menuitem", "menuitemradio", "listitem", "button")
+"""Toolkits differ in what they call the items of a list that drops down."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,7 @@ class Hands:
                 held = await self._hold(action.target) if action.target else None
                 await surface.press(key_named(action.key), held)
             case steps.Drag():
-                require(surface.capabilities, action, "pointer")
-                to = await self._hold(action.to, uses=False) if action.to else None
-                await surface.drag_held(await self._hold(action.target), to, action.dx, action.dy)
+                await self._drag(action)
             case steps.Scroll():
                 await self._scroll(action)
             case steps.Upload():
@@ -66,12 +67,16 @@ class Hands:
             entry = next(iter(find(await self.eyes.look(), target)), None)
             if not (entry and (box := entry.widget.bounds)) or shown_part(entry) or box == last:
                 return
-            panes = (shown_part(each) for each in entry.ancestors() if "scrollable" in each.widget.states)
-            if not (pane := next(filter(None, panes), None)):
+            if not (panes := _panes(entry.ancestors())):
                 return
+            widget, pane = panes[0]
             (x, y), (wanted_x, wanted_y), last = pane.centre, box.centre, box
             dx = 0 if pane.holds(wanted_x, y) else wanted_x - x
-            await self.surface.scroll((x, y), dx, 0 if pane.holds(x, wanted_y) else wanted_y - y)
+            dy = 0 if pane.holds(x, wanted_y) else wanted_y - y
+            try:
+                await self.surface.scroll(Held(widget, (x, y)), dx, dy)
+            except Unable:  # An app with no wheel may still take the target by its ref.
+                return
             await self.eyes.settle()
 
     async def _point(self, action: steps.Pointing) -> None:
@@ -112,15 +117,20 @@ class Hands:
             await self.surface.click(held, steps.Click(target=action.target))
             await self.eyes.settle()
         for option in action.options:
-            # Toolkits differ in what they call the items of a list that drops down.
-            root, roles = (
-                await self.eyes.look(),
-                ("option", "menuitem", "menuitemradio", "listitem", "button"),
-            )
-            targets = [*(Target(role=role, name=option) for role in roles), Target(name=option)]
+            root = await self.eyes.look()
+            targets = [*(Target(role=role, name=option) for role in OPTION_ROLES), Target(name=option)]
             item = next((each for each in targets if len(find(root, each)) == 1), targets[0])
             await self._point(steps.Click(target=item))
             await self.eyes.settle()
+
+    async def _drag(self, action: steps.Drag) -> None:
+        require(self.surface.capabilities, action, "pointer")
+        if action.to:
+            await self._hold(action.to, uses=False)
+        held = await self._hold(action.target)
+        # Reaching the target may have scrolled the other end away.
+        to = await self._hold(action.to, uses=False, may_scroll=False) if action.to else None
+        await self.surface.drag(held, to, action.dx, action.dy)
 
     async def _scroll(self, action: steps.Scroll) -> None:
         if action.target and not (action.dx or action.dy):
@@ -128,17 +138,17 @@ class Hands:
             return
         require(self.surface.capabilities, action, "pointer")
         held = await self._hold(action.target, uses=False) if action.target else None
-        await self.surface.scroll_held(held, _main_pane(await self.eyes.look()), action.dx, action.dy)
+        await self.surface.scroll(held or _main_pane(await self.eyes.look()), action.dx, action.dy)
 
-    async def _hold(self, target: Target, uses: bool = True) -> Held:
-        end, tries, has_scrolled = time.monotonic() + protocol.PATIENCE_SECONDS, 0, False
+    async def _hold(self, target: Target, uses: bool = True, may_scroll: bool = True) -> Held:
+        end, tries = time.monotonic() + protocol.PATIENCE_SECONDS, 0
         while True:
             root, problem = await self.eyes.look(), None
             if entry := self._only(root, target):
                 reach = aim(root, entry)
-                if not (reach or has_scrolled) and entry.widget.bounds:
+                if may_scroll and not reach and entry.widget.bounds:
                     await self.bring_into_view(target)
-                    has_scrolled = True
+                    may_scroll = False
                     continue
                 if not (problem := _problem(root, entry, reach, uses)):
                     if isinstance(reach, Entry):  # Covered, which does not matter to this step.
@@ -181,7 +191,13 @@ def _told(entry: Entry) -> str:
     return f'{entry.role} "{words}"' if words else entry.role
 
 
-def _main_pane(root: Entry) -> Point | None:
-    panes = filter(None, (shown_part(each) for each in root.walk() if "scrollable" in each.widget.states))
-    box = max(panes, key=lambda each: each.width * each.height, default=root.widget.bounds)
-    return box.centre if box else None
+def _panes(entries: Iterable[Entry]) -> list[tuple[Widget, Bounds]]:
+    """Those that scroll and are in view, with how much of each is."""
+    scrolling = (each for each in entries if "scrollable" in each.widget.states and each.is_visible)
+    return [(each.widget, box) for each in scrolling if (box := shown_part(each))]
+
+
+def _main_pane(root: Entry) -> Held:
+    window = (root.widget, root.widget.bounds)
+    widget, box = max(_panes(root.walk()), key=lambda each: each[1].width * each[1].height, default=window)
+    return Held(widget, box.centre if box else None)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from qaloop.core import steps
-from qaloop.drivers.trees.aiming import Point
 from qaloop.drivers.trees.surface import Held, Surface
 
 DRAG_MOVES = 10
@@ -83,11 +82,11 @@ class InputSurface(Surface):
     async def hover(self, held: Held, how: steps.Hover) -> None:
         await self.send(_holding(how.modifiers, [Move(*held.point)]))
 
-    async def drag(self, start: Point, end: Point) -> None:
-        (x, y), (to_x, to_y) = start, end
+    async def drag(self, held: Held, to: Held | None, dx: int, dy: int) -> None:
+        (x, y), (to_x, to_y) = held.point, (to or held).point
         shares = (step / DRAG_MOVES for step in range(1, DRAG_MOVES + 1))
-        way = (Move(x + (to_x - x) * share, y + (to_y - y) * share) for share in shares)
+        way = (Move(x + (to_x + dx - x) * share, y + (to_y + dy - y) * share) for share in shares)
         await self.send([Move(x, y), Button("left", True), *way, Button("left", False)])
 
-    async def scroll(self, at: Point, dx: float, dy: float) -> None:
-        await self.send([Move(*at), Wheel(dx, dy)])
+    async def scroll(self, over: Held, dx: float, dy: float) -> None:
+        await self.send([Move(*over.point), Wheel(dx, dy)])

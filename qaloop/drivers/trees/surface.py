@@ -88,22 +88,12 @@ class Surface(ABC):
         """With `pointer`."""
         raise NotImplementedError
 
-    async def drag_held(self, held: Held, to: Held | None, dx: int, dy: int) -> None:
-        x, y = (to or held).point
-        await self.drag(held.point, (x + dx, y + dy))
-
-    async def scroll_held(self, held: Held | None, pane: Point | None, dx: int, dy: int) -> None:
-        """Over `held`, or else over the middle of the main pane, if that has bounds."""
-        if not (point := held.point if held else pane):
-            raise Hindered("the window has no bounds.")
-        await self.scroll(point, dx, dy)
-
-    async def drag(self, start: Point, end: Point) -> None:
-        """With `pointer`."""
+    async def drag(self, held: Held, to: Held | None, dx: int, dy: int) -> None:
+        """With `pointer`. It ends that far from `to`, or else from where it began."""
         raise NotImplementedError
 
-    async def scroll(self, at: Point, dx: float, dy: float) -> None:
-        """With `pointer`. A positive `dy` goes down the content."""
+    async def scroll(self, over: Held, dx: float, dy: float) -> None:
+        """With `pointer`. `over` may be the window. A positive `dy` goes down the content."""
         raise NotImplementedError
 
     async def resize(self, width: int, height: int) -> None:

@@ -1,42 +1,41 @@
+from pathlib import Path
+
 import pytest
 
 from qaloop.core import steps
 from qaloop.core.flow import Flow
-from qaloop.core.targets import Target
 from qaloop.drivers.capabilities import OF_A_BROWSER
 from qaloop.drivers.cdp.addresses import as_told, in_full
 from tests.drivers.conformance import Conformance, subject_on
-from tests.support.driving import button, click
+from tests.support.driving import click
 from tests.support.electron import app_window
 from tests.support.projects import make_project
-from tests.support.staging import begin, staged
+from tests.support.staging import staged
 
-PAGE = """<!doctype html><title>Till</title><meta name="color-scheme" content="light dark">
-<input aria-label="Amount"><button onclick="out.textContent = 'Added'">Add</button><p id="out"></p>
-<button onclick="location = 'other.html'">Other</button><script>missing()</script>"""
+PAD = Path(__file__).parent.with_name("pad.html")
+MORE = """<button onclick="location = 'other.html'">Other</button><script>missing()</script>"""
 pytestmark = pytest.mark.xdist_group("cdp")
 
 
 @pytest.fixture(scope="module")
 async def stage(tmp_path_factory):
-    files = {"index.html": PAGE, "other.html": "<h1>Other</h1>"}
+    files = {"index.html": PAD.read_text() + MORE, "other.html": "<h1>Other</h1>"}
     config = f"[app]\ndriver = 'cdp'\nstart = '{app_window('file://$PWD/index.html')}'"
     async with staged(make_project(tmp_path_factory.mktemp("electron"), files, config)) as stage:
         yield stage
 
 
 class TestCdp(Conformance):
-    @pytest.fixture
+    @pytest.fixture(scope="class")
     async def subject(self, stage):
-        targets = button("Add"), Target(text="Added"), Target(role="textbox"), Target(role="button")
-        return await subject_on(stage, " ".join([*OF_A_BROWSER, "process"]), *targets)
+        return await subject_on(stage, " ".join([*OF_A_BROWSER, "process"]))
 
 
 async def test_an_error_from_before_it_attached_is_seen_and_addresses_name_no_sandbox(stage):
     verdict = await stage.replay(Flow(steps=(stage.home, steps.ExpectWalker(walker="script-error"))))
     assert verdict.result == "failed" and "missing is not defined" in verdict.observed
-    await click(driver := await begin(stage), "Other")
-    assert await driver.location() == "/other.html"
+    await click(stage.driver, "Other")
+    assert await stage.driver.location() == "/other.html"
 
 
 @pytest.mark.parametrize("first", ["file:///tmp/a/dist/index.html", "http://127.0.0.1:5173/app.html"])

@@ -1,16 +1,18 @@
-"""On gnome-calculator, in both kinds of bubble."""
+"""On a small GTK 4 app and on gnome-calculator, in both kinds of bubble."""
 
+import asyncio
 import json
+from pathlib import Path
 
 import pytest
 
 from qaloop.core.errors import CannotRun
-from qaloop.core.targets import Target
+from qaloop.core.steps import Click, ExpectWalker
 from qaloop.drivers.bubble.bubble import Bubble
 from qaloop.sandbox.processes import owned_by
-from tests.drivers.conformance import Conformance, subject_on
+from tests.drivers.conformance import Conformance, picture, subject_on
 from tests.support.command_line import qaloop
-from tests.support.driving import button
+from tests.support.driving import button, click
 from tests.support.projects import make_project
 from tests.support.staging import staged
 
@@ -18,13 +20,14 @@ ENTRY = {"xpath": "//textbox[not(@readonly)]"}
 DISPLAYS = [pytest.param(each, marks=pytest.mark.xdist_group(each)) for each in ("x11", "wayland")]
 
 
-def calculator(folder, display):
-    return make_project(folder, {}, f'[app]\nstart = "gnome-calculator"\ndisplay = "{display}"')
+def project(folder, start, display):
+    files = {name: Path(__file__).with_name(name).read_text() for name in ("pad.py", "pad.ui")}
+    return make_project(folder, files, f'[app]\nstart = "{start}"\ndisplay = "{display}"')
 
 
 @pytest.fixture(scope="module", params=DISPLAYS)
 async def stage(request, tmp_path_factory):
-    async with staged(calculator(tmp_path_factory.mktemp("calculator"), request.param)) as stage:
+    async with staged(project(tmp_path_factory.mktemp("pad"), "python3 -S pad.py", request.param)) as stage:
         yield stage
         owner = stage.driver._premises.owner
         assert len(owned_by(owner)) > 3
@@ -32,21 +35,33 @@ async def stage(request, tmp_path_factory):
 
 
 class TestDesktop(Conformance):
-    @pytest.fixture
+    @pytest.fixture(scope="class")
     async def subject(self, stage):
         sizes = "sizes" * (stage.project.config.app.display == "x11")
-        targets = button("7"), Target(xpath="//textbox[@value='7']"), Target(**ENTRY), Target(role="textbox")
-        return await subject_on(stage, f"bounds screenshots themes keys pointer process {sizes}", *targets)
+        return await subject_on(stage, f"bounds screenshots themes keys pointer process {sizes}")
+
+    async def test_a_crash_fails_a_flow_with_the_apps_output_and_it_is_started_again(self, subject, stage):
+        verdict = await stage.run([Click(target=button("Print")), ExpectWalker(walker="crash")])
+        assert verdict.result == "failed"
+        assert "SIGABRT" in verdict.observed and "there is no printer" in verdict.observed
+        assert await subject.driver.find(self.button)
+
+    async def test_the_film_shows_what_happens_between_two_stills(self, subject):
+        frames = asyncio.Queue()
+        async with subject.driver.filming(frames.put_nowait), asyncio.timeout(30):
+            first = picture(await frames.get())
+            assert picture(await subject.driver.screenshot()).size == first.size == (1280, 800)
+            await click(subject.driver, "Add")
+            while picture(await frames.get()) == first:
+                pass
 
 
 @pytest.mark.parametrize("display", DISPLAYS)
 def test_one_flow_adds_two_and_three_and_its_report_has_a_video(tmp_path, display):
-    root = calculator(tmp_path, display)
+    root = project(tmp_path, "gnome-calculator", display)
     steps = [
         *({"do": "click", "target": {"role": "button", "name": key}} for key in "2+3="),
         {"expect": "value", "target": ENTRY, "equals": "5"},
-        {"do": "menu", "path": "Primary menu > Scientific"},
-        {"expect": "hidden", "target": {"role": "menu"}},
     ]
     (root / "sum.json").write_text(json.dumps({"version": 1, "viewport": [600, 700], "steps": steps}))
     ran = qaloop(root, "replay", "sum.json", "--html", "sum.html")

@@ -1,4 +1,4 @@
-"""A native app's own MCP server: plain JSON-RPC, and no bounds. `--few` lists four tools."""
+"""The pad as a native app's own MCP server, in plain JSON-RPC. Its first argument chooses what it offers."""
 
 import base64
 import json
@@ -6,10 +6,48 @@ import sys
 import zlib
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-state = {"draft": "", "notes": [], "is_focused": False}
-TOOLS = {"ui_snapshot": (), "ui_click": ("ref", "label"), "ui_type": ("text",), "ui_state": ()}
-if "--few" not in sys.argv:
-    TOOLS |= {"ui_press": ("key",), "ui_screenshot": ()}
+FEW = {"ui_snapshot": "", "ui_click": "ref label", "ui_type": "text", "ui_state": ""}
+PLAIN = FEW | {"ui_press": "key", "ui_screenshot": ""}
+POINTING = FEW | {"ui_press": "key", "ui_click": "ref x y"}
+OFFERS = {
+    "few": FEW,
+    "plain": PLAIN,
+    "points": POINTING | {"ui_hover": "x y", "ui_drag": "from_x from_y to_x to_y", "ui_scroll": "x y dx dy"},
+    "refs": POINTING | {"ui_hover": "ref", "ui_drag": "ref dx dy", "ui_scroll": "dy"},
+}
+TOOLS = OFFERS[sys.argv[1]]
+state = {"amount": "", "said": "", "focus": "", "knob": 20, "top": 0}
+
+
+def widgets():
+    """Role, name and box. With few tools it has few widgets too, for a short night."""
+    yield "textinput", "", (0, 0, 100, 30)
+    yield "button", "Add", (110, 0, 60, 30)
+    yield "button", "Print", (400, 0, 60, 30)
+    yield "text", state["said"], (0, 70, 300, 30)
+    if TOOLS is not FEW:
+        yield "button", "File", (180, 0, 60, 30)
+        yield from [("menuitem", "Export", (250, 0, 60, 30))] * (state["focus"] == "File")
+        yield "text", "Help", (320, 0, 60, 30)
+        yield "text", "Mark", (400, 35, 40, 30)
+        yield "text", "Knob", (state["knob"], 35, 40, 30)
+        yield "list", "Rows", (0, 100, 700, 500)
+        for row in range(4):
+            yield "button", f"Row {row + 1}", (0, 100 + 300 * row - state["top"], 700, 300)
+
+
+def snapshot():
+    for role, name, box in widgets():
+        value = f' value="{state["amount"]}"' * (role == "textinput")
+        marks = f"ref={role}:{name.replace(' ', '_')}" + ", scrollable" * (role == "list")
+        place = " [box={},{},{},{}]".format(*box) * ("ui_drag" in TOOLS)
+        yield "  " * name.startswith("Row ") + f'- {role} "{name}"{value} [{marks}]{place}'
+
+
+def name_at(ref=None, x=0, y=0):
+    if ref:
+        return ref.partition(":")[2].replace("_", " ")
+    return next(name for _, name, box in widgets() if 0 <= x - box[0] < box[2] and 0 <= y - box[1] < box[3])
 
 
 def png():
@@ -21,24 +59,27 @@ def png():
     return b"\x89PNG\r\n\x1a\n" + head + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
 
 
-def call(tool, ref=None, text="", key=""):
-    if tool == "ui_screenshot":
-        return {"type": "image", "data": base64.b64encode(png()).decode(), "mimeType": "image/png"}
-    if tool == "ui_click":
-        state["is_focused"] = ref == "e1"
-        state["notes"] += [state["draft"]] * (ref == "e2")
-        if ref == "e3":
+def call(tool, text="", key="", dx=0, dy=0, **place):
+    match tool:
+        case "ui_screenshot":
+            return {"type": "image", "data": base64.b64encode(png()).decode(), "mimeType": "image/png"}
+        case "ui_click" if name_at(**place) == "Print":
             print("thread 'main' panicked: index out of bounds", file=sys.stderr)
             sys.exit(101)
-    if state["is_focused"]:
-        state["draft"] = state["draft"][: -1 if key == "Backspace" else None] + text
-    lines = [
-        f'- textinput value="{state["draft"]}" [ref=e1]',
-        '- button "Add note" [ref=e2]',
-        '- button "Export" [ref=e3]',
-        *(f'- text "Added: {note}" [ref=e{number}]' for number, note in enumerate(state["notes"], 4)),
-    ]
-    return {"type": "text", "text": "\n".join(lines)}
+        case "ui_click":
+            name = state["focus"] = name_at(**place)
+            state["said"] = {"Add": "Added", "Export": "Exported"}.get(name, "")
+        case "ui_press" if key == "Escape":
+            state["said"] = ""
+        case "ui_type" | "ui_press" if not state["focus"]:
+            state["amount"] = state["amount"][: -1 if key == "Backspace" else None] + text
+        case "ui_hover" if name_at(**place) == "Help":
+            state["said"] = "Tip of the day"
+        case "ui_drag" if name_at(place.get("ref"), place.get("from_x"), place.get("from_y")) == "Knob":
+            state["knob"] += dx or place["to_x"] - place["from_x"]
+        case "ui_scroll" if place.get("y", 100) >= 100:
+            state["top"] = min(700, max(0, state["top"] + dy))
+    return {"type": "text", "text": "\n".join(snapshot())}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -49,9 +90,7 @@ class Handler(BaseHTTPRequestHandler):
                 about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "notes", "version": "1"}}
                 result = {"protocolVersion": "2025-03-26", **about}
             case "tools/list":
-                schemas = {
-                    name: {each: {"type": "string"} for each in names} for name, names in TOOLS.items()
-                }
+                schemas = {name: {each: {} for each in names.split()} for name, names in TOOLS.items()}
                 tools = [
                     {"name": n, "inputSchema": {"type": "object", "properties": p}}
                     for n, p in schemas.items()

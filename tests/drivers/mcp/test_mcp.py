@@ -10,7 +10,6 @@ from qaloop.core.targets import Target
 from qaloop.drivers.capabilities import Unable
 from tests.drivers.conformance import Conformance, subject_on
 from tests.support.command_line import PROGRAM, environment, qaloop
-from tests.support.driving import button
 from tests.support.projects import make_project
 from tests.support.staging import begin, staged
 
@@ -18,33 +17,33 @@ FIELD = Target(role="textbox")
 pytestmark = pytest.mark.xdist_group("mcp")
 
 
-def project(folder, flags=""):
+def project(folder, offer):
     app = {"app.py": Path(__file__).with_name("app.py").read_text()}
-    return make_project(folder, app, f'[app]\ndriver = "mcp"\nstart = "python3 -S app.py {flags}"')
+    return make_project(folder, app, f'[app]\ndriver = "mcp"\nstart = "python3 -S app.py {offer}"')
 
 
 @pytest.fixture(scope="module")
 async def stage(tmp_path_factory):
-    async with staged(project(tmp_path_factory.mktemp("native"))) as stage:
+    async with staged(project(tmp_path_factory.mktemp("native"), "few")) as stage:
         yield stage
 
 
 class TestMcp(Conformance):
-    @pytest.fixture
-    async def subject(self, stage):
-        targets = button("Add note"), Target(text="Added"), FIELD, Target(role="button")
-        return await subject_on(stage, "keys screenshots process", *targets)
+    @pytest.fixture(scope="class", params=["plain", "points", "refs"])
+    async def subject(self, request, tmp_path_factory):
+        more = "screenshots" if request.param == "plain" else "bounds pointer"
+        async with staged(project(tmp_path_factory.mktemp("native"), request.param)) as stage:
+            yield await subject_on(stage, f"keys process {more}")
 
 
-async def test_with_four_tools_it_does_what_they_allow_and_refuses_the_rest(tmp_path):
-    async with staged(project(tmp_path, "--few")) as stage:
-        driver = await begin(stage)
-        assert driver.capabilities == {"process"}
-        for text in ("Milk", "Milk and eggs"):
-            await driver.perform(steps.Type(target=FIELD, text=text))
-        assert (await driver.find(FIELD))[0].value == "Milk and eggs"
-        with pytest.raises(Unable, match="lists no ui_press"):
-            await driver.perform(steps.Type(target=FIELD, text="Tea"))
+async def test_with_four_tools_it_does_what_they_allow_and_refuses_the_rest(stage):
+    driver = await begin(stage)
+    assert driver.capabilities == {"process"}
+    for text in ("Milk", "Milk and eggs"):
+        await driver.perform(steps.Type(target=FIELD, text=text))
+    assert (await driver.find(FIELD))[0].value == "Milk and eggs"
+    with pytest.raises(Unable, match="lists no ui_press"):
+        await driver.perform(steps.Type(target=FIELD, text="Tea"))
 
 
 @pytest.mark.parametrize(("walker", "lack"), [("overlap", "the bounds of elements"), ("contrast", "a DOM")])
@@ -55,7 +54,7 @@ async def test_a_walker_that_needs_more_is_not_applicable_and_never_passes(stage
 
 
 def test_a_night_files_the_crash_with_its_output_and_says_what_it_could_not_check(tmp_path):
-    root = project(tmp_path, "--few")
+    root = project(tmp_path, "few")
     night = qaloop(root, "run", "10m", "--only", "survey")
     tickets = {each["walker"]: each for each in qaloop(root, "tickets", "--json").json}
     assert sorted(tickets) == ["crash", "unnamed-control"], night.out
@@ -65,7 +64,7 @@ def test_a_night_files_the_crash_with_its_output_and_says_what_it_could_not_chec
 
 async def test_an_explorer_proves_a_bug_at_the_only_size_that_the_app_has(tmp_path):
     server = StdioServerParameters(
-        command=str(PROGRAM), args=["mcp"], cwd=project(tmp_path), env=environment()
+        command=str(PROGRAM), args=["mcp"], cwd=project(tmp_path, "few"), env=environment()
     )
     async with Client(server) as client:
 
@@ -74,7 +73,7 @@ async def test_an_explorer_proves_a_bug_at_the_only_size_that_the_app_has(tmp_pa
 
         brief = await call("explore_begin", persona="phone")
         assert "1280×800" in brief
-        await call("ui_click", ref=re.search(r'"Add note" \[ref=(\w+)', brief)[1])
+        await call("ui_click", ref=re.search(r'"Add" \[ref=(\w+)', brief)[1])
         told = {"title": "An empty note is added", "expected": "", "actual": "", "severity": "minor"}
         gone = {"expect": "hidden", "target": {"text": "Added"}}
         assert "Filed" in await call("ticket_file", expectation=gone, same_as="new", **told)

@@ -6,34 +6,31 @@ from qaloop.core import steps
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.errors import AppError, WriteBlocked
 from qaloop.core.targets import Target
-from qaloop.demo.project import make_demo
 from qaloop.drivers.page_object import surface
 from qaloop.drivers.page_object.driver import PageObjectDriver
 from qaloop.drivers.protocol import DriverSettings
-from tests.drivers.conformance import Conformance, subject_on
-from tests.support.driving import button, click
-from tests.support.projects import commit
+from tests.drivers.conformance import Conformance, Subject
+from tests.support.driving import click
 from tests.support.site import HEAD
-from tests.support.staging import staged
 
 CAPABILITIES = "bounds screenshots sizes themes addresses keys pointer errors requests"
-TARGETS = button("Settings"), Target(role="checkbox"), Target(role="textbox"), button("Delete")
+PAD = Path(__file__).with_name("pad.html")
 pytestmark = pytest.mark.xdist_group("page-object")
 
 
-@pytest.fixture(scope="module", params=["call", "methods"])
-async def stage(request, tmp_path_factory):
-    make_demo(root := tmp_path_factory.mktemp("canvas"), canvas=True)
-    if request.param == "methods":
-        commit(root, {"driver.js": Path(__file__).with_name("methods.js").read_text()}, "Offer methods")
-    async with staged(root) as stage:
-        yield stage
-
-
 class TestPageObject(Conformance):
-    @pytest.fixture
-    async def subject(self, stage):
-        return await subject_on(stage, CAPABILITIES, *TARGETS)
+    @pytest.fixture(scope="class", params=["/call", "/methods"])
+    async def subject(self, request, shared_site):
+        driver = PageObjectDriver(DriverSettings(shared_site.url))
+
+        async def restart():
+            shared_site.pages[request.param] = PAD
+            await driver.open(DESKTOP)
+            await driver.perform(steps.Goto(url=request.param))
+
+        await restart()
+        yield Subject(driver, set(CAPABILITIES.split()), restart)
+        await driver.close()
 
 
 @pytest.fixture(scope="module")

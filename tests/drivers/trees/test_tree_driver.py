@@ -9,6 +9,7 @@ from qaloop.core.nodes import Bounds
 from qaloop.core.targets import Target
 from qaloop.drivers.capabilities import Unable
 from qaloop.drivers.trees.driver import TreeDriver
+from qaloop.drivers.trees.inputs import InputSurface
 from qaloop.drivers.trees.widgets import Widget
 from tests.drivers.trees.drawn import Drawn
 from tests.support.driving import button, click, refs
@@ -87,19 +88,41 @@ async def test_an_action_waits_for_an_effect_that_comes_after_its_answer():
     assert await driver.find(Target(text="Saved"))
 
 
+class Scrolling(Drawn):
+    """A short list, whose last button is far out of view."""
+
+    capabilities = frozenset({"bounds", "pointer"})
+    top = 0
+
+    async def read(self):
+        places = {"First": -self.top, "Last": 900 - self.top}
+        rows = tuple(Widget("button", name, bounds=Bounds(0, y, 100, 20)) for name, y in places.items())
+        self.widgets = [Widget("list", states=("scrollable",), bounds=Bounds(0, 0, 100, 100), children=rows)]
+        return await super().read()
+
+    async def scroll(self, over, dx, dy):
+        self.top += dy
+
+    drag = InputSurface.drag
+
+
 async def test_the_wheel_brings_a_target_into_its_pane_before_the_click():
-    class Scrolling(Drawn):
-        capabilities = frozenset({"bounds", "pointer"})
-
-        async def scroll(self, at, dx, dy):
-            self.widgets = [pane(900 - dy)]
-
-    def pane(top):
-        last = Widget("button", "Last", bounds=Bounds(0, top, 100, 20))
-        return Widget("list", states=("scrollable",), bounds=Bounds(0, 0, 100, 100), children=(last,))
-
-    await click(TreeDriver(surface := Scrolling(pane(900))), "Last")
+    await click(TreeDriver(surface := Scrolling()), "Last")
     assert surface.clicked == [("Last", (50, 50))]
+
+
+async def test_an_app_that_has_a_pointer_and_no_wheel_is_still_asked_to_click_what_is_out_of_view():
+    class Wheelless(Scrolling):
+        async def scroll(self, over, dx, dy):
+            raise Unable("The app lists no ui_scroll.")
+
+    await click(TreeDriver(surface := Wheelless()), "Last")
+    assert surface.clicked == [("Last", None)]
+
+
+async def test_a_drag_does_not_drop_where_its_goal_was_before_the_pane_scrolled():
+    with pytest.raises(ActionError, match="outside the window"):
+        await TreeDriver(Scrolling()).perform(steps.Drag(target=button("Last"), to=button("First")))
 
 
 async def test_where_requests_are_unseen_each_use_counts_as_a_write_and_needs_leave():
