@@ -7,7 +7,7 @@ from pathlib import Path
 from qaloop.core.errors import UsageError
 from qaloop.core.project import CONFIG_NAME, Project
 from qaloop.core.record import Record
-from qaloop.sandbox.git import ask_git, git
+from qaloop.sandbox.git import GitError, ask_git, checked_git_version, git
 
 
 class Source(Record):
@@ -22,7 +22,9 @@ class Source(Record):
         return ask_git(self.repository, "rev-parse", "--verify", "-q", f"refs/heads/{branch}")
 
     def free_branch(self, day: date) -> str:
-        names = (f"qaloop/{day}" if number == 1 else f"qaloop/{day}-{number}" for number in count(1))
+        # A branch is a file to git, so nothing can be named as if it were inside one.
+        first = f"qaloop-{day}" if self.tip("qaloop") else f"qaloop/{day}"
+        names = (first if number == 1 else f"{first}-{number}" for number in count(1))
         return next(name for name in names if not self.tip(name))
 
     def uncommitted(self) -> list[str]:
@@ -48,11 +50,16 @@ class Source(Record):
 
 def find_source(project: Project) -> Source | None:
     """None where git has no commit of the project."""
-    if not ask_git(project.root, "ls-tree", "HEAD"):
+    checked_git_version()
+    if not _has_commit(project.root):
         return None
-    branch = project.config.app.branch or ask_git(project.root, "symbolic-ref", "--short", "-q", "HEAD")
-    commit = ask_git(
-        project.root, "rev-parse", "--verify", "-q", "--end-of-options", f"{branch or 'HEAD'}^{{commit}}"
+    # Short names will not do: where a tag has a branch's name, git takes the tag.
+    checked_out = (ask_git(project.root, "symbolic-ref", "-q", "HEAD") or "").removeprefix("refs/heads/")
+    branch = project.config.app.branch or checked_out or None
+    names = (f"refs/heads/{branch}", branch) if branch else ("HEAD",)
+    verify = ("rev-parse", "--verify", "-q", "--end-of-options")
+    commit = next(
+        filter(None, (ask_git(project.root, *verify, f"{name}^{{commit}}") for name in names)), None
     )
     if not commit:
         raise UsageError(f'app.branch is "{branch}", but {project.root} has no such branch.')
@@ -62,3 +69,14 @@ def find_source(project: Project) -> Source | None:
         base_branch=branch,
         base_commit=commit,
     )
+
+
+def _has_commit(folder: Path) -> bool:
+    try:
+        return bool(git(folder, "ls-tree", "HEAD"))
+    except GitError as error:
+        if "safe.directory" in str(
+            error
+        ):  # It is another user's, as often in a container. Git names the remedy.
+            raise
+        return False

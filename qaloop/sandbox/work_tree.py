@@ -5,9 +5,12 @@ import os
 import zlib
 from pathlib import Path
 
-from qaloop.sandbox.git import ask_git, git
+from qaloop.core.errors import AppError
+from qaloop.sandbox.git import GitError, ask_git, git
 from qaloop.sandbox.source import Source
 from qaloop.sandbox.stamps import copy_whole, remove
+
+_ALTERNATES = "objects/info/alternates"
 
 
 class WorkTree:
@@ -22,7 +25,16 @@ class WorkTree:
 
     def check_out(self, commit: str) -> None:
         """Leaves exactly that commit's files, and the ignored ones that set-up and builds made."""
-        self.missing_submodules = _check_out(self.top, self._source.repository, commit, self._kept)
+        repository = self._source.repository
+        try:
+            self.missing_submodules = _check_out(self.top, repository, commit, self._kept)
+        except GitError as error:
+            if ask_git(repository, "config", "--get-regexp", r"^remote\..*\.promisor$"):
+                raise AppError(
+                    f"{repository} is a partial clone, and may lack files of commit {commit[:10]}, "
+                    f"which qaloop does not download. {error}"
+                ) from error
+            raise
 
     def tracked(self) -> set[str]:
         """From the top of the repository, with the files of submodules."""
@@ -81,12 +93,19 @@ def _clone(top: Path, origin: Path) -> None:
     remove(top)
     git(top.parent, "clone", "--quiet", "--shared", "--no-checkout", "--origin=origin", str(origin), str(top))
     git(top, "remote", "remove", "origin")  # Nothing in here can push.
+    share_stores(top / ".git", origin)
+
+
+def share_stores(git_folder: Path, origin: Path) -> None:
+    """Lets a new clone use the objects and the LFS files of the repository that it was made from."""
     common = (origin / git(origin, "rev-parse", "--git-common-dir").removesuffix("\n")).resolve()
-    _alternates(top).write_text(
-        f"{common / 'objects'}\n"
-    )  # Git does not share with a shallow clone by itself.
-    if (common / "lfs").is_dir():
-        git(top, "config", "lfs.storage", str(common / "lfs"))
+    # Git does not share with a shallow clone by itself.
+    (git_folder / _ALTERNATES).write_text(f"{common / 'objects'}\n", errors="surrogateescape")
+    if (storage := common / (ask_git(origin, "config", "lfs.storage") or "lfs")).is_dir():
+        # After `git lfs install --local`, only the repository's own config names the filter.
+        filters = ask_git(origin, "config", "--get-regexp", r"^filter\.lfs\.") or ""
+        for setting in (f"lfs.storage {storage}", *filters.splitlines()):
+            git(git_folder, "config", "--file=config", *setting.partition(" ")[::2])
 
 
 def _submodules(top: Path) -> dict[str, str]:
@@ -103,7 +122,7 @@ def _clones(top: Path) -> list[Path]:
 
 
 def _alternates(top: Path) -> Path:
-    return top / ".git" / "objects" / "info" / "alternates"
+    return top / ".git" / _ALTERNATES
 
 
 def _escaped(path: str) -> str:

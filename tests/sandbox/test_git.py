@@ -1,0 +1,147 @@
+"""A fix's whole way through git, whatever the user's settings and kind of repository."""
+
+import os
+import shutil
+from datetime import date
+
+import pytest
+
+from qaloop.core.errors import AppError
+from qaloop.core.project import find_project
+from qaloop.gate.bench import Bench
+from qaloop.gate.ledger import Ledger
+from qaloop.proof.commits import describe
+from qaloop.sandbox.git import GitError, ask_git
+from qaloop.sandbox.source import find_source
+from qaloop.sandbox.work_tree import WorkTree
+from tests.support.projects import STATIC, commit, git, make_project, write_files
+
+LINES = "".join(f"{number}\n" for number in range(20))
+FIXED = LINES.replace("\n3\n", "\n3\nthree\n")
+SUBJECT = "Spell the café's 3"
+FILES = {"web/qaloop.toml": STATIC, "web/a.txt": LINES, "web/dos.txt": "one\r\ntwo\n"}
+
+SETTINGS = {
+    "colour": "color.ui=always color.grep=always color.diff=always",
+    "diff": "diff.noprefix=true diff.context=0 diff.external=false diff.renames=copies core.abbrev=4",
+    "grep": "grep.patternType=fixed grep.column=true grep.fullName=true grep.lineNumber=true",
+    "submodules": "submodule.recurse=true",
+    "encoding": "i18n.commitEncoding=latin1 i18n.logOutputEncoding=latin1 core.quotePath=true",
+    "identity": "commit.gpgSign=true user.useConfigOnly=true author.name=Ann",
+    "index": "core.ignoreStat=true core.splitIndex=true feature.manyFiles=true status.showUntrackedFiles=no",
+    "line ends": "core.autocrlf=true apply.whitespace=error",
+    "hardening": "protocol.file.allow=never safe.bareRepository=explicit transfer.fsckObjects=true",
+    "new clones": "clone.defaultRemoteName=up init.defaultRefFormat=reftable init.defaultObjectFormat=sha256",
+    "variables": "GIT_DIFF_OPTS=-u5 GIT_GLOB_PATHSPECS=1 GIT_NAMESPACE=other GIT_AUTHOR_NAME=Ann",
+}
+
+
+def fix_and_deliver(folder, home):
+    for name in ("ledger", "kept"):
+        (home / name).mkdir()
+    write_files(folder, {"web/draft.txt": "", "web/qa/flow.json": ""})
+    source = find_source(find_project(folder / "web"))
+    assert (source.base_branch, source.uncommitted()) == ("main", ["web/draft.txt"])
+    tree, base = WorkTree(home / "tree", source, home / "kept"), source.base_commit
+    tree.check_out(base)
+    ledger = Ledger(home / "ledger", source)
+    bench = Bench(ledger, tree.top, base)
+    write_files(tree.folder, {"a.txt": FIXED})
+    assert bench.search("THREE", tree.folder) == "a.txt:5:three\n"
+    assert ask_git(tree.top, "grep", "-h", "three") == "three"
+    [change] = bench.changes()
+    assert [each.lines for each in change.insertions()] == [["three"]]
+    assert "--- a/web/a.txt\n+++ b/web/a.txt\n@@ -2,6 +2,7 @@\n" in ledger.diff(base, bench.tree())
+
+    fix = ledger.commit(bench.tree(), base, f"{SUBJECT}\n")
+    moved = ledger.commit(ledger.tree_with_file(base, "web/a.txt", LINES + "more\n"), base)
+    carried = ledger.picked(fix, moved)
+    ledger.lend(carried, tree.top)
+    tree.check_out(carried)
+    ledger.deliver(carried, branch := source.free_branch(date(2026, 12, 1)))
+
+    assert (tree.folder / "a.txt").read_text() == FIXED + "more\n"
+    assert git(folder, "log", "-1", "--format=%an: %s", branch) == f"qaloop: {SUBJECT}"
+    assert SUBJECT in describe(source, carried)
+    assert ledger.git("log", "--format=%s", "--grep=^Spell", carried, "--") == f"{SUBJECT}\n"
+
+
+@pytest.mark.parametrize("settings", SETTINGS.values(), ids=SETTINGS)
+def test_a_users_setting_changes_nothing_of_a_fix(settings, home, monkeypatch):
+    folder = make_project(home / "shop", FILES)
+    for name, _, value in (setting.partition("=") for setting in settings.split()):
+        if name.startswith("GIT_"):
+            monkeypatch.setenv(name, value)
+        else:
+            git(home, "config", "--file", ".gitconfig", name, value)
+
+    fix_and_deliver(folder, home)
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["clone --depth=1 file://{origin} ."],
+        ["clone --filter=blob:none file://{origin} ."],
+        ["clone --sparse file://{origin} .", "sparse-checkout add web"],
+        ["-C {origin} checkout --detach", "-C {origin} worktree add ../shop main"],
+        ["clone {origin} .", "tag main HEAD^"],
+        ["clone {origin} .", "branch qaloop"],
+        ["init --object-format=sha256 --initial-branch=main"],
+    ],
+    ids=" && ".join,
+)
+def test_any_kind_of_checkout_takes_a_fix(commands, home):
+    origin, folder = make_project(home / "origin", {"web/a.txt": "old", "other/b.txt": "b"}), home / "shop"
+    commit(origin, FILES)
+    git(origin, "config", "uploadpack.allowFilter", "true")
+    folder.mkdir()
+    for command in commands:
+        git(folder, *command.format(origin=origin).split())
+    if not (folder / "web").exists():
+        commit(folder, FILES)
+
+    fix_and_deliver(folder, home)
+
+
+def test_an_old_commit_that_a_partial_clone_lacks_is_one_that_cannot_be_built(home):
+    commit(origin := make_project(home / "origin", {"a.txt": "old"}), {"a.txt": "new"})
+    git(origin, "config", "uploadpack.allowFilter", "true")
+    git(home, "clone", "--quiet", "--filter=blob:none", f"file://{origin}", "shop")
+    tree = WorkTree(home / "tree", find_source(find_project(home / "shop")), home)
+
+    with pytest.raises(AppError, match="is a partial clone"):
+        tree.check_out(git(origin, "rev-parse", "HEAD^"))
+
+
+def test_an_lfs_filter_that_only_the_repository_names_fills_the_work_tree(home):
+    folder = make_project(home / "shop", {".gitattributes": "*.svg filter=lfs\n", "logo.svg": "a pointer"})
+    write_files(folder, {".git/large/logo": "<svg/>"})
+    git(folder, "config", "lfs.storage", "large")
+    git(folder, "config", "filter.lfs.smudge", 'cat "$(git config lfs.storage)/logo"')
+    source = find_source(find_project(folder))
+
+    WorkTree(home / "tree", source, home).check_out(source.base_commit)
+
+    assert (home / "tree/logo.svg").read_text() == "<svg/>"
+
+
+@pytest.mark.parametrize(
+    ("first", "said"),
+    [
+        (
+            'case "$*" in *" version") exec echo git version 2.30.2;; esac',
+            r"2\.30\.2, and qaloop needs 2\.32",
+        ),
+        ("export GIT_TEST_ASSUME_DIFFERENT_OWNER=1", r"git config --global --add safe\.directory"),
+    ],
+    ids=["too old", "another user's checkout"],
+)
+def test_a_git_that_cannot_do_the_work_is_not_taken_for_a_project_without_commits(first, said, home):
+    folder = make_project(home / "shop", {})
+    write_files(home, {"bin/git": f'#!/bin/sh\n{first}\nexec {shutil.which("git")} "$@"\n'})
+    (home / "bin/git").chmod(0o755)
+    os.environ["PATH"] = f"{home / 'bin'}:{os.environ['PATH']}"
+
+    with pytest.raises(GitError, match=said):
+        find_source(find_project(folder))
