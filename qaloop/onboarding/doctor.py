@@ -11,7 +11,9 @@ from qaloop.core.errors import QaloopError
 from qaloop.core.events import CommandStarted, Event, Notice
 from qaloop.core.project import Project
 from qaloop.onboarding.trials import Failure, NotTried, Trials
+from qaloop.sandbox.git import checked_git_version
 from qaloop.sandbox.workspace import open_workspace
+from qaloop.tracker.database import checked_sqlite_version
 
 State = Literal["ok", "failed", "skipped", "note", "running"]
 
@@ -59,12 +61,20 @@ class _Doctor:
             self._tell(Diagnosis(part, "ok", observed, seconds=time.monotonic() - began))
 
 
+async def _versions() -> str:
+    git = checked_git_version()
+    return f"{f'git {git}' if git else 'No git'}, SQLite {checked_sqlite_version()}."
+
+
 async def examine(project: Project, tell: Callable[[Diagnosis], None]) -> int:
     """Tells of each part as it is tried, and returns the exit code.
 
     A failure stops only what depends on it.
     """
     doctor = _Doctor(tell)
+    await doctor.attempt("versions", _versions, "Then run `qaloop doctor` again.")
+    if doctor.exit_code:
+        return doctor.exit_code
     picture: Path = project.make_state_folder() / "doctor.png"
     with open_workspace(project) as workspace:
         trials = Trials(workspace, doctor.hear)

@@ -40,7 +40,7 @@ def add_ticket(edit: Edit, finding: Finding, proof: Proof) -> int:
         failed_commit=proof.commit,
         failed_fixes=0,
     )
-    number: int = edit.connection.execute(row.returning(tickets.c.id)).scalar_one()
+    number = edit.connection.execute(row).lastrowid
     add_fingerprint(edit, number, finding.fingerprint)
     _add_occurrence(edit, number, finding)
     proved = f": it failed in {proof.failures} of {proof.replays} replays" if proof.replays else ""

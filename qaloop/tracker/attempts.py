@@ -26,7 +26,7 @@ class Attempts:
         )
         contents = (work.patch.encode(errors="surrogateescape"), work.before, work.after)
         with self._database.writing() as connection:
-            number: int = connection.execute(row.returning(attempts.c.id)).scalar_one()
+            number = connection.execute(row).lastrowid
             # Written before the row is committed, so that no attempt is ever without its files.
             folder = self._folder / str(number)
             folder.mkdir(parents=True, exist_ok=True)

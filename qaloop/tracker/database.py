@@ -1,7 +1,8 @@
 """The SQLite file: transactions, and bringing its schema up to date."""
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, NullPool, create_engine, inspect, text
@@ -10,13 +11,16 @@ from sqlalchemy.exc import DatabaseError
 from qaloop.core.assets import asset_folder
 from qaloop.core.errors import CannotRun
 
+OLDEST = (3, 27)
+"""The first with `VACUUM INTO`, and with FTS5's `remove_diacritics 2`. `RETURNING` would take 3.35."""
+_EXTENSIONS = {"FTS5": "CREATE VIRTUAL TABLE words USING fts5(word)", "JSON": "SELECT * FROM json_each('[]')"}
 BUSY_SECONDS = 30
 _DAMAGED = " Restore it from a backup, or move it away to begin a new one."
 ADVICE = {
-    "SQLITE_CORRUPT": _DAMAGED,
-    "SQLITE_NOTADB": _DAMAGED,
-    "SQLITE_FULL": " Free some space; what was stored before is safe.",
-    "SQLITE_BUSY": " Another program holds it open for writing. Close that, and try again.",
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_FULL: " Free some space; what was stored before is safe.",
+    sqlite3.SQLITE_BUSY: " Another program holds it open for writing. Close that, and try again.",
 }
 
 
@@ -24,6 +28,7 @@ class Database:
     """It keeps SQLite's rollback journal: WAL has a corruption race in the versions that systems ship."""
 
     def __init__(self, path: Path, migrations: Path | None = None) -> None:
+        checked_sqlite_version()
         self.path = path
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
@@ -50,7 +55,8 @@ class Database:
                 connection.exec_driver_sql(begin)
                 yield connection
         except DatabaseError as error:
-            advice = ADVICE.get(getattr(error.orig, "sqlite_errorname", ""), "")
+            # The code's upper bits only narrow it down, as to damage in the index of words.
+            advice = ADVICE.get(getattr(error.orig, "sqlite_errorcode", 0) & 0xFF, "")
             raise CannotRun(f"The tracker {self.path} cannot be used: {error.orig}.{advice}") from error
 
     def _migrate(self, migrations: Path) -> None:
@@ -78,6 +84,23 @@ class Database:
         with self._engine.connect() as connection:
             connection.exec_driver_sql("VACUUM INTO ?", (str(draft),))
         draft.replace(backup)
+
+
+def checked_sqlite_version() -> str:
+    """Raises `CannotRun` where Python's SQLite lacks something that the tracker uses."""
+    lacking = [f"version {OLDEST[0]}.{OLDEST[1]} or newer"] if sqlite3.sqlite_version_info < OLDEST else []
+    with closing(sqlite3.connect(":memory:")) as scratch:
+        for name, use in _EXTENSIONS.items():
+            try:
+                scratch.execute(use)
+            except sqlite3.OperationalError:
+                lacking.append(f"the {name} extension")
+    if lacking:
+        raise CannotRun(
+            f"Python has SQLite {sqlite3.sqlite_version}, and the tracker needs {' and '.join(lacking)}. "
+            "Install qaloop with another Python, as by `uv tool install --managed-python`."
+        )
+    return sqlite3.sqlite_version
 
 
 def _version_of(connection: Connection) -> str | None:

@@ -28,7 +28,7 @@ class Explorations:
     def begin(self, exploration: Exploration) -> int:
         row = insert(explorations).values(assignment=exploration.model_dump_json(exclude={"notes"}), notes="")
         with self._store.database.writing() as connection:
-            return int(connection.execute(row.returning(explorations.c.id)).scalar_one())
+            return connection.execute(row).lastrowid
 
     def leave_notes(self, number: int, notes: str) -> None:
         row = update(explorations).where(explorations.c.id == number).values(notes=printable(notes))

@@ -36,10 +36,7 @@ class Nights:
     def begin(self, deadline: datetime, commit: str | None, branch: str | None, plan: str = "") -> Night:
         row = {"state": "running", "started": now(), "deadline": deadline, "commit": commit, "branch": branch}
         with self._database.writing() as connection:
-            night = connection.execute(
-                insert(nights).values(reason="", plan=plan, **row).returning(nights.c.id)
-            )
-            number = night.scalar_one()
+            number = connection.execute(insert(nights).values(reason="", plan=plan, **row)).lastrowid
             self.presence.beat(number)  # Before anyone can read the row, and take it for interrupted.
         return self.get(number)
 

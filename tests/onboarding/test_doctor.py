@@ -30,7 +30,7 @@ def doctor_with(root, reply):
 def test_each_part_is_proved_by_using_it(tmp_path):
     root = make_project(tmp_path, FILES, FULL)
     ran = doctor_with(root, lambda request: call("answer", word=request.first_prompt))
-    parts = ["code", "browser", "build", "start", "containment", "login", "screenshot", "gate"]
+    parts = ["versions", "code", "browser", "build", "start", "containment", "login", "screenshot", "gate"]
     assert (ran.exit_code, states(ran)) == (0, dict.fromkeys([*parts, "clean start", "back end"], "ok")), (
         ran.out
     )

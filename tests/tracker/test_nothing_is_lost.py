@@ -70,6 +70,21 @@ def test_a_damaged_tracker_is_refused_with_advice_and_left_as_it_is(tracker, tmp
     assert tracker.database.path.read_text() == "Not a database. " * 100
 
 
+def test_damage_to_the_index_of_words_gets_the_same_advice(tracker):
+    file_ticket(tracker)
+    with closing(sqlite3.connect(tracker.database.path)) as database, database:
+        database.execute("UPDATE ticket_words_data SET block = x'ffffffffff' WHERE id = 10")
+    with pytest.raises(CannotRun, match="Restore it from a backup"):
+        tracker.search.numbers(Query(text="broken"))
+
+
+def test_an_sqlite_that_is_too_old_is_named_before_anything_is_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 26, 0))
+    with pytest.raises(CannotRun, match=r"needs version 3\.27 or newer"):
+        tracker_in(tmp_path)
+    assert not list(tmp_path.glob(".qaloop/*.db"))
+
+
 def test_pruning_takes_the_oldest_evidence_first_and_never_that_of_open_tickets(tracker):
     for title in ("open", "fixed", "closed long ago", "dismissed", "closed just now"):
         file_ticket(tracker, title, capture=Capture(video=b"x" * 1000))
