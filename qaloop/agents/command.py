@@ -56,7 +56,7 @@ class CommandBackend:
         relay = {
             "command": sys.executable,
             "args": ["-P", "-m", "qaloop.agents.relay"],
-            "env": {ADDRESS: address, "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"},
+            "env": {ADDRESS: address},
         }
         config = private / "mcp.json"
         config.write_text(json.dumps({"mcpServers": {"qaloop": relay}}))

@@ -2,24 +2,26 @@
 
 import re
 
-from pydantic import BaseModel
+from pydantic import AliasPath, BaseModel, Field
 
 from qaloop.core.config.model import Prices
 
 LIST_PRICES = {
-    "claude-fable-5-2": Prices(input=8, output=40),
-    "claude-fable-5-1": Prices(input=10, output=50),
-    "claude-opus-5-6": Prices(input=4, output=20),
-    "claude-opus-5-5": Prices(input=4, output=20),
+    "claude-fable-5-2": Prices(input=8, output=40, cache_read=0.2),
+    "claude-fable-5-1": Prices(input=10, output=50, cache_read=0.25),
+    "claude-opus-5-6": Prices(input=4, output=20, cache_read=0.2),
+    "claude-opus-5-5": Prices(input=4, output=20, cache_read=0.2),
     "claude-opus-5": Prices(input=5, output=25),
-    "claude-sonnet-5-6": Prices(input=2, output=10),
-    "claude-sonnet-5-5": Prices(input=2, output=10),
+    "claude-opus-4-8": Prices(input=5, output=25),
+    "claude-sonnet-5-6": Prices(input=2, output=10, cache_read=0.1),
+    "claude-sonnet-5-5": Prices(input=2, output=10, cache_read=0.1),
     "claude-sonnet-5": Prices(input=2, output=10),
+    "claude-sonnet-4-6": Prices(input=3, output=15),
     "claude-haiku-5-5": Prices(input=0.5, output=2.5),
     "claude-haiku-4-5": Prices(input=1, output=5),
 }
 
-DEAREST = max(LIST_PRICES.values(), key=lambda prices: prices.output)
+DEAREST = Prices(input=10, output=50)
 """For a model of unknown price: a budget that ends early is better than one that never does."""
 
 
@@ -34,6 +36,10 @@ class Tokens(BaseModel):
     cache_read_input_tokens: int = 0
     cache_creation_input_tokens: int = 0
     output_tokens: int = 0
+    cached_for_an_hour: int = Field(
+        default=0, validation_alias=AliasPath("cache_creation", "ephemeral_1h_input_tokens")
+    )
+    """Those of the cache's new tokens that cost twice the input price. Claude Code asks for them."""
 
     @property
     def read(self) -> int:
@@ -45,6 +51,7 @@ class Tokens(BaseModel):
         return (
             self.input_tokens * prices.input
             + self.cache_read_input_tokens * cache_read
-            + self.cache_creation_input_tokens * cache_write
+            + (self.cache_creation_input_tokens - self.cached_for_an_hour) * cache_write
+            + self.cached_for_an_hour * max(cache_write, prices.input * 2)
             + self.output_tokens * prices.output
         ) / 1_000_000

@@ -20,9 +20,7 @@ from qaloop.tools.session import Session
 from qaloop.tools.snapshot import close_up, from_offset, matching
 
 LARGEST = (1568, 1568)
-"""The Messages API scales a larger picture down, and refuses a much larger one."""
-MAX_PNG_BYTES = 3_500_000
-"""The API takes 5 MB, counted in base64."""
+"""Pixels. A larger picture costs more tokens, and the Messages API refuses a much larger one."""
 WAIT_SECONDS = 10
 POLL_SECONDS = 0.05
 
@@ -61,12 +59,9 @@ async def _snapshot(session: Session, given: Part) -> Answer:
 async def _screenshot(session: Session, given: Marked) -> Answer:
     driver = session.stage.driver
     png = await driver.screenshot([(await driver.identify(given.ref)).target] if given.ref else [])
-    picture: Image.Image = Image.open(BytesIO(png))
+    picture = Image.open(BytesIO(png))
     if max(picture.size) > max(LARGEST):
         picture.thumbnail(LARGEST)
-        png = as_png(picture)
-    while len(png) > MAX_PNG_BYTES:
-        picture = picture.reduce(2)
         png = as_png(picture)
     return Answer(f"The window at {driver.condition}.", png=png)
 

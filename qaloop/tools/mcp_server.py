@@ -7,16 +7,24 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, nullcontext
 from importlib.metadata import version
+from io import BytesIO
+from itertools import count
 from typing import Any
 
 import mcp.types as wire
 import uvicorn
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from PIL import Image
 
 from qaloop.core.errors import QaloopError
 from qaloop.core.text import printable
 from qaloop.core.tools import Answer, Tool
+
+PROGRESS_SECONDS = 10.0
+"""A gate may take an hour, and Claude Code gives up a call that is silent for five minutes."""
+LARGEST_PICTURE = 750_000
+"""Bytes. In base64 it must fit one streamed event, of which the MCP library's client takes 1 MiB."""
 
 Call = Callable[[Tool, dict[str, Any]], Awaitable[Answer]]
 """Runs one call. A back end passes its own to log calls, or to notice the answer that ends a round."""
@@ -39,7 +47,7 @@ def server_for(tools: Sequence[Tool], call: Call = Tool.call, in_turn: bool = Tr
         if request.name not in by_name:
             text = f"There is no tool called {request.name}. Choose from: {', '.join(by_name)}."
             return _result(Answer(text, is_error=True))
-        async with one_at_a_time:
+        async with _progress_told(context), one_at_a_time:
             try:
                 return _result(await call(by_name[request.name], request.arguments or {}))
             except QaloopError as error:
@@ -59,9 +67,7 @@ async def serve_on_stdio(tools: Sequence[Tool], in_turn: bool = True) -> None:
 async def served_on_loopback(tools: Sequence[Tool], call: Call = Tool.call) -> AsyncIterator[str]:
     """Gives a streamable HTTP address. Its path is random, so that only whoever is told it can call."""
     path = f"/{secrets.token_urlsafe(24)}/mcp"
-    app = server_for(tools, call).streamable_http_app(
-        streamable_http_path=path, json_response=True, stateless_http=True
-    )
+    app = server_for(tools, call).streamable_http_app(streamable_http_path=path, stateless_http=True)
     web = _GuestServer(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=1))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         serving = asyncio.create_task(web.serve([listener]))
@@ -70,6 +76,20 @@ async def served_on_loopback(tools: Sequence[Tool], call: Call = Tool.call) -> A
         finally:
             web.should_exit = True
             await serving
+
+
+@asynccontextmanager
+async def _progress_told(context: Any) -> AsyncIterator[None]:
+    async def tell() -> None:
+        for beat in count(1):
+            await asyncio.sleep(PROGRESS_SECONDS)
+            await context.session.report_progress(beat)
+
+    telling = asyncio.create_task(tell())
+    try:
+        yield
+    finally:
+        telling.cancel()
 
 
 class _GuestServer(uvicorn.Server):
@@ -82,5 +102,15 @@ class _GuestServer(uvicorn.Server):
 def _result(answer: Answer) -> wire.CallToolResult:
     content: list[wire.ContentBlock] = [wire.TextContent(text=printable(answer.text))]
     if answer.png:
-        content.append(wire.ImageContent(data=base64.b64encode(answer.png).decode(), mime_type="image/png"))
+        content.append(_image(answer.png))
     return wire.CallToolResult(content=content, is_error=answer.is_error)
+
+
+def _image(data: bytes) -> wire.ImageContent:
+    if len(data) > LARGEST_PICTURE:
+        picture = Image.open(BytesIO(data)).convert("RGB")
+        while len(data) > LARGEST_PICTURE:
+            picture.save(jpeg := BytesIO(), "JPEG")
+            data, picture = jpeg.getvalue(), picture.reduce(2)
+    kind = "jpeg" if data.startswith(b"\xff\xd8") else "png"  # /qa-loop hands on what another server made.
+    return wire.ImageContent(data=base64.b64encode(data).decode(), mime_type=f"image/{kind}")

@@ -68,6 +68,8 @@ class Session:
             self._note(action)  # It was carried out, though its request was not.
             raise
         self._note(action)
+        if isinstance(action, steps.Type):
+            await self._note_cut_text(action)
 
     async def check(self, expectation: Expectation) -> str | None:
         """What was seen instead, or None if it holds."""
@@ -121,6 +123,13 @@ class Session:
     def _note(self, action: Action) -> None:
         self.steps.append(action)
         self._script.append(action)
+
+    async def _note_cut_text(self, typing: steps.Type) -> None:
+        """As by `maxlength`. A model would take the short text for a loss on saving, and file that."""
+        fields, typed = await self.stage.driver.find(typing.target), typing.text.rstrip()
+        kept = fields[0].value if len(fields) == 1 else None
+        if kept and kept != typed and typed.startswith(kept):
+            self._news[f"The field kept only the first {len(kept)} of {len(typing.text)} characters."] += 1
 
     def _take_news(self) -> None:
         self._news.update(

@@ -12,7 +12,7 @@ FINISH = call("finish")
     [
         ("input_tokens", 2),
         ("output_tokens", 10),
-        ("cache_read_input_tokens", 0.2),
+        ("cache_read_input_tokens", 0.1),
         ("cache_creation_input_tokens", 2.5),
     ],
 )

@@ -97,6 +97,12 @@ async def test_an_error_that_no_retry_mends_says_what_to_do(work, status, advice
         await work([LOOK, fail(status, "No.")])
 
 
+@pytest.mark.parametrize("code", ["enforced_spend_limit_reached", "contract_spend_limit_reached"])
+async def test_a_spend_limit_is_not_waited_out_like_other_429s(work, code):
+    with pytest.raises(ModelError, match="Raise the spend limit"):
+        await work(lambda request: fail(429, code=code))
+
+
 async def test_a_rejected_first_request_stops_the_model_but_a_later_one_only_the_round(work):
     with pytest.raises(ModelError, match="balance is too low"):
         await work([fail(400, "Your credit balance is too low")])

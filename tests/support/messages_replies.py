@@ -20,10 +20,12 @@ class Failure:
     status: int
     message: str
     headers: dict = field(default_factory=dict)
+    code: str | None = None
 
     @property
     def body(self):
         error = {"type": ERROR_TYPES.get(self.status, "api_error"), "message": self.message}
+        error |= {"details": {"error_code": self.code}} if self.code else {}
         return {"type": "error", "error": error, "request_id": "req_stand_in"}
 
 
@@ -84,6 +86,6 @@ def think(thought):
     return Reply(({"type": "thinking", "thinking": thought},))
 
 
-def fail(status, message="The script asked for this error.", *, retry_after=None, headers=None):
+def fail(status, message="The script asked for this error.", *, retry_after=None, headers=None, code=None):
     waiting = {} if retry_after is None else {"retry-after": str(retry_after)}
-    return Failure(status, message, waiting | (headers or {}))
+    return Failure(status, message, waiting | (headers or {}), code)

@@ -1,12 +1,17 @@
 import asyncio
 import base64
+import sys
+from io import BytesIO
 
 import pytest
-from mcp import Client
+from mcp import Client, StdioServerParameters
+from PIL import Image
 from pydantic import BaseModel
 
+from qaloop.agents.relay import ADDRESS
 from qaloop.core.errors import AppError
 from qaloop.core.tools import Answer, Tool
+from qaloop.tools import mcp_server
 from qaloop.tools.mcp_server import served_on_loopback, server_for
 
 
@@ -35,6 +40,43 @@ async def test_a_child_process_can_call_live_tools_at_a_loopback_address():
         text, picture = (await client.call_tool("echo", {"text": "hello"})).content
     assert (listed.name, listed.input_schema) == ("echo", ECHO.schema)
     assert (text.text, base64.b64decode(picture.data), called) == ("hello", b"picture", ["echo"])
+
+
+@pytest.mark.parametrize("is_relayed", [False, True])
+async def test_a_long_call_tells_of_progress_so_that_no_client_gives_it_up(is_relayed, monkeypatch):
+    monkeypatch.setattr(mcp_server, "PROGRESS_SECONDS", 0.01)
+    is_heard = asyncio.Event()
+
+    async def hear(progress, total, message):
+        is_heard.set()
+
+    async def slow(words):
+        await asyncio.wait_for(is_heard.wait(), 30)
+        return Answer("At last.")
+
+    async with served_on_loopback([Tool("slow", "", Words, slow)]) as url:
+        relay = StdioServerParameters(
+            command=sys.executable, args=["-m", "qaloop.agents.relay"], env={ADDRESS: url}
+        )
+        async with Client(relay if is_relayed else url) as client:
+            result = await client.call_tool("slow", {"text": ""}, progress_callback=hear)
+    assert result.content[0].text == "At last."
+
+
+async def test_a_photograph_fits_a_streamed_answer_at_its_full_size():
+    Image.effect_noise((1280, 800), 40).convert("RGB").save(png := BytesIO(), "PNG")
+
+    async def photograph(words):
+        return Answer("", png=png.getvalue())
+
+    async with (
+        served_on_loopback([Tool("see", "", Words, photograph)]) as url,
+        Client(url, mode="legacy") as client,
+    ):
+        _, sent = (await client.call_tool("see", {"text": ""})).content
+    picture = Image.open(BytesIO(base64.b64decode(sent.data)))
+    assert len(png.getvalue()) > 2**20
+    assert (picture.size, picture.get_format_mimetype()) == ((1280, 800), sent.mime_type)
 
 
 @pytest.mark.parametrize(

@@ -95,6 +95,13 @@ async def test_a_long_text_is_cut_and_can_be_read_in_full(agent_on):
     assert (await agent.call("ui_snapshot", ref=agent.ref("paragraph"))).endswith("word last")
 
 
+async def test_typing_tells_when_the_field_cut_the_text_short(agent_on):
+    agent = await agent_on('<input aria-label="Code" maxlength="4">')
+    cut = await agent.call("ui_type", ref=agent.ref("textbox"), text="ABCDEFG")
+    assert cut.startswith("The field kept only the first 4 of 7 characters.\n")
+    assert "kept only" not in await agent.call("ui_type", ref=agent.ref("textbox"), text="WXYZ")
+
+
 async def test_a_screenshot_of_a_huge_window_stays_within_the_apis_limits(agent_on):
     agent = await agent_on("<p>Text</p>")
     await agent.call("ui_condition", width=400, height=4000)

@@ -1,7 +1,5 @@
 """What a round has left to spend, and how long a reply that buys."""
 
-from anthropic.types import Usage
-
 from qaloop.agents.prices import Tokens
 from qaloop.core.config.model import Prices
 
@@ -27,7 +25,7 @@ class Budget:
             return None
         return min(LONGEST_REPLY, int(left / each)) if each else LONGEST_REPLY
 
-    def charge(self, usage: Usage) -> float:
-        cost = Tokens.model_validate(usage.to_dict(exclude_none=True)).cost(self._prices)
+    def charge(self, tokens: Tokens) -> float:
+        cost = tokens.cost(self._prices)
         self.left_usd -= cost
         return cost

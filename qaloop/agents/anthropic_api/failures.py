@@ -39,12 +39,13 @@ _TOO_LONG = re.compile(r"prompt is too long|context (window|size|length|limit)",
 
 def sort_failure(error: APIStatusError) -> Exception:
     status = error.status_code
-    detail = error.body.get("error") if isinstance(error.body, dict) else None
-    message = one_line(str(detail.get("message") if isinstance(detail, dict) else error.message), 400)
+    message = one_line(str(error.api_message or error.message), 400)
     # An error within a stream comes under the 200 that opened it.
     if status == 200:
         return Unavailable(f"The reply broke off: {message}")
     said = f"{error.request.url.host} answered {status}: {message.rstrip('.')}."
+    if (error.error_code or "").endswith("spend_limit_reached"):  # A 429 that lasts until the month's end.
+        return ModelError(f"{said} Raise the spend limit of the key's account.")
     if status in (408, 409, 429) or status >= 500:
         return Unavailable(said, _seconds_to_wait(error.response.headers.get("retry-after", "")))
     if status < 400:

@@ -9,6 +9,7 @@ from qaloop.agents.anthropic_api.budget import Budget
 from qaloop.agents.anthropic_api.conversation import Conversation
 from qaloop.agents.anthropic_api.failures import Unavailable, sort_failure
 from qaloop.agents.heartbeat import heartbeat
+from qaloop.agents.prices import Tokens
 from qaloop.core.errors import ModelError
 from qaloop.core.events import Emit, ModelReplied
 from qaloop.core.text import one_line, printable
@@ -66,13 +67,13 @@ class Model:
             # A broken reply is billed too, but its count comes only at the end.
             received = tokens_in([block.to_dict() for block in reply.content])
             usage = usage.model_copy(update={"output_tokens": max(usage.output_tokens, received)})
-        cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+        tokens = Tokens.model_validate(usage.to_dict(exclude_none=True))
         self._emit(
             ModelReplied(
                 text=text_of(reply),
-                input_tokens=usage.input_tokens + cached,
-                output_tokens=usage.output_tokens,
-                cost_usd=self._budget.charge(usage),
+                input_tokens=tokens.read,
+                output_tokens=tokens.output_tokens,
+                cost_usd=self._budget.charge(tokens),
             )
         )
 

@@ -23,6 +23,7 @@ class ClaudeCodeBackend:
     def __init__(self, config: ModelConfig) -> None:
         self._config = config
         self._program = Program(config)
+        self._program.require_recent()
         self._payer = self._program.other_payer()
         if self._payer and not config.allow_api_key:
             raise UsageError(NOT_THE_SUBSCRIPTION.format(payer=self._payer))

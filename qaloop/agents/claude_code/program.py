@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +17,9 @@ from qaloop.core.text import one_line
 
 SERVER = "qa"
 DEFAULT_MODEL = "sonnet"
-LOGIN_CHECK_SECONDS = 60
+OLDEST = (2, 1, 248)
+"""An older one ignores `client_composed`, and sends the model any file that a page's text names."""
+ASKING_SECONDS = 60
 NOT_THE_SUBSCRIPTION = (
     "Claude Code would bill {payer}, not a subscription. Log in with `claude auth login`, "
     "or put allow_api_key = true under [model] in qaloop.toml."
@@ -26,7 +29,7 @@ _NO_SETTINGS = ("--setting-sources", "")  # They may hold a key, and hooks that 
 _OTHER_PAYERS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "CLAUDE_CODE_USE_")
 _OF_AN_OUTER_SESSION = ("CLAUDECODE", "CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SSE_PORT")
 _SETTINGS = {
-    "MCP_TOOL_TIMEOUT": str(24 * 3600 * 1000),  # A gate may take an hour. The default is a minute.
+    "MCP_TOOL_TIMEOUT": str(24 * 3600 * 1000),  # A gate may take an hour.
     "MCP_TIMEOUT": "120000",
     "MAX_MCP_OUTPUT_TOKENS": "100000",
     "ENABLE_TOOL_SEARCH": "false",
@@ -67,24 +70,37 @@ class Program:
             return "ANTHROPIC_AUTH_TOKEN"
         return login.key_source and f"an API key ({login.key_source})"
 
+    def require_recent(self) -> None:
+        said = self._ask("--version").stdout
+        found = re.search(r"(\d+)\.(\d+)\.(\d+)", said)
+        if not found or tuple(map(int, found.groups())) < OLDEST:
+            raise UsageError(
+                f"qaloop needs Claude Code {'.'.join(map(str, OLDEST))} or newer, "
+                f'and {self._start[0]} is "{one_line(said)}". Run `claude update`.'
+            )
+
     def _login(self) -> _Login:
+        asked = self._ask(*_NO_SETTINGS, "auth", "status")
+        try:
+            return _Login.model_validate_json(asked.stdout)
+        except ValidationError as error:
+            said = one_line(asked.stderr or asked.stdout)
+            raise UsageError(f"`{self._start[0]} auth status` failed. {said}") from error
+
+    def _ask(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         with TemporaryDirectory() as empty:
             try:
-                asked = subprocess.run(
-                    [*self._start, *_NO_SETTINGS, "auth", "status"],
+                return subprocess.run(
+                    [*self._start, *arguments],
                     cwd=empty,
                     env=self.environment,
                     stdin=subprocess.DEVNULL,
                     capture_output=True,
                     errors="replace",
-                    timeout=LOGIN_CHECK_SECONDS,
+                    timeout=ASKING_SECONDS,
                 )
-                return _Login.model_validate_json(asked.stdout)
             except (OSError, subprocess.TimeoutExpired) as error:
-                said = str(error)
-            except ValidationError:
-                said = asked.stderr or asked.stdout
-        raise UsageError(f"`{self._start[0]} auth status` failed. Update Claude Code. {one_line(said)}")
+                raise UsageError(f"{self._start[0]} did not answer. {one_line(str(error))}") from error
 
     def command(self, brief: Brief, address: str, folder: Path) -> list[str]:
         """The address and the prompt go in files in `folder`, since any user can read a command line."""

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import mcp.types as wire
-from mcp import Client
 
 from qaloop.agents.interactive.loan import OVER, TAKE, Loan, current_loan
+from qaloop.agents.tools_client import tools_at
 from qaloop.core.errors import UsageError
 from qaloop.core.tools import Answer
 
@@ -43,7 +43,7 @@ class Borrower:
         if not self._held:
             raise UsageError(f"Take a round first, with {TAKE}.")
         try:
-            async with Client(self._held.address) as tools:
+            async with tools_at(self._held.address) as tools:
                 result = await tools.call_tool(tool, arguments)
         except Exception:
             # A round's server goes without a word when its time is up.

@@ -55,7 +55,13 @@ async def test_a_key_that_is_allowed_is_announced_and_held_to_the_budget(claude)
 
 @pytest.mark.parametrize("model", LIST_PRICES)
 def test_a_built_in_price_is_the_one_that_claude_code_counts_with(model, tmp_path):
-    tokens = {"input_tokens": 150_000, "output_tokens": 7_000}
+    tokens = {
+        "input_tokens": 60_000,
+        "output_tokens": 7_000,
+        "cache_read_input_tokens": 50_000,
+        "cache_creation_input_tokens": 40_000,
+        "cache_creation": {"ephemeral_5m_input_tokens": 10_000, "ephemeral_1h_input_tokens": 30_000},
+    }
     with MessagesApi([say("Hello.").using(**tokens)], models=[model]) as api:
         command = [CLI, "-p", "Hello.", "--model", model, "--tools", "", "--output-format", "json"]
         environment = {"HOME": str(tmp_path), **subscription(api)}

@@ -147,6 +147,13 @@ async def test_trouble_in_a_tool_ends_the_round_with_its_own_error(claude):
         await claude([qa("look")], sees=crash)
 
 
+async def test_a_cli_that_would_send_the_files_that_a_page_names_is_refused(claude):
+    older = f'[ "$1" = --version ] && exec echo "2.1.247 (Claude Code)"; exec {CLI} "$@"'
+
+    with pytest.raises(UsageError, match=r"needs Claude Code 2\.1\.248 or newer.*2\.1\.247"):
+        await claude([FINISH], command=["/bin/sh", "-c", older, "claude"])
+
+
 async def test_a_missing_cli_is_named(claude):
     os.environ["PATH"] = os.environ["HOME"]
 

@@ -1,4 +1,6 @@
 import asyncio
+import os
+import socket
 
 import pytest
 
@@ -24,6 +26,16 @@ async def test_a_round_is_taken_once_and_its_tools_answer_until_it_is_over(work,
     assert "The round is over." in (await borrower.call("finish", {})).text
     assert (await working).ending.reason == "finished"
     assert (await borrower.call("look", {})).text == "The round is over."
+
+
+async def test_a_round_is_reached_whatever_proxy_is_set(work, tmp_path):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        os.environ["HTTP_PROXY"] = f"http://127.0.0.1:{unheard.getsockname()[1]}"
+        working, borrower, _ = await borrowed(work, tmp_path)
+        await borrower.call("finish", {})
+
+    assert (await working).ending.reason == "finished"
 
 
 async def test_a_round_can_be_handed_back(work, tmp_path):
