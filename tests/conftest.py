@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from qaloop.core.conditions import DESKTOP
+from qaloop.core.garbage import collect_seldom
 from qaloop.core.project import find_project
 from qaloop.core.steps import Goto
 from qaloop.drivers import protocol
@@ -12,6 +13,7 @@ from qaloop.drivers.web.browser import launch
 from qaloop.drivers.web.driver import WebDriver
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.stage.stage import open_stage
+from tests.support.installs import CHECKOUT, install_by_the_readme
 from tests.support.site import HEAD, Site
 
 
@@ -84,6 +86,23 @@ async def page(shared_browser):
     assert errors == []
 
 
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The program, built from the sdist and installed as the README says."""
+    return install_by_the_readme(tmp_path_factory.mktemp("user"))
+
+
+def pytest_configure():
+    collect_seldom()
+    # Playwright's Node starts in little more than half the time.
+    os.environ["NODE_COMPILE_CACHE"] = str(CHECKOUT / ".node_cache")
+
+
+def pytest_collection_modifyitems(items):
+    """Long tests, then groups, so that the short ones fill the last minutes of every worker."""
+    items.sort(key=lambda item: [not item.get_closest_marker(name) for name in ("long", "xdist_group")])
+
+
 def pytest_xdist_auto_num_workers():
-    """Many tests wait for a deadline or a process, so one more keeps the cores busy."""
-    return os.cpu_count() + 1
+    """Many tests wait for a deadline or a process, so two more keep the cores busy."""
+    return os.cpu_count() + 2

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from qaloop.cli.main import app
 from qaloop.core.config import Config
+from tests.support.installs import examples_in
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -19,9 +21,22 @@ def test_the_command_reference_is_current():
     assert (ROOT / "docs" / "commands.md").read_text() == written
 
 
+def config_table(section):
+    return (ROOT / "docs" / "config.md").read_text().partition(f"## `[{section}]`")[2].partition("\n## ")[0]
+
+
+@pytest.mark.parametrize("section", Config.model_fields)
+def test_the_config_reference_gives_the_true_defaults(section):
+    rows = re.findall(r"^\| `(\w+)` \| `([^`]*)` \|", config_table(section), re.M)
+    stated = tomllib.loads("\n".join(f"{key} = {default}" for key, default in rows))
+    needed = {"url": "http://localhost/"} if section == "app" else {}
+    model = Config.model_fields[section].annotation
+    assert stated and dict(model(**needed, **stated)) == dict(model(**needed))
+
+
 @pytest.mark.parametrize("section", Config.model_fields)
 def test_the_config_reference_has_every_key_and_no_other(section):
-    table = (ROOT / "docs" / "config.md").read_text().partition(f"## `[{section}]`")[2].partition("\n## ")[0]
+    table = config_table(section)
     listed = {
         key for cell in re.findall(r"^\| (`.*?) \|", table, re.M) for key in re.findall(r"`(\w+)`", cell)
     }
@@ -42,3 +57,15 @@ def test_each_example_is_a_valid_config_and_each_link_leads_somewhere(page):
         assert not anchor or anchor in [
             re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
         ]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_program_accepts_each_example_of_a_command(page):
+    for program, *arguments in examples_in(page):
+        if program == "qaloop":
+            app.parse_args(arguments, exit_on_error=False)
+
+
+def test_ci_runs_each_example_of_the_readme_that_the_first_night_does_not():
+    programs = {words[0] for words in examples_in(ROOT / "README.md")} - {"uv", "cd", "qaloop"}
+    assert programs <= {line.partition(" ")[0] for line in (ROOT / ".ci" / "run").read_text().splitlines()}

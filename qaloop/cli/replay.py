@@ -19,9 +19,9 @@ from qaloop.core.text import one_line, printable
 from qaloop.flows.files import is_other_data, json_files_in, load_checked
 from qaloop.flows.results import Replayed
 from qaloop.flows.schema import flow_schema
-from qaloop.reports.junit import junit_xml
 from qaloop.reports.pages import write_whole
-from qaloop.reports.replays import replay_page
+from qaloop.reports.replays.junit import junit_xml
+from qaloop.reports.replays.page import replay_page
 from qaloop.stage.replaying import Named, replay_all
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from qaloop.cli.night_view import night_view
-from qaloop.cli.options import AllowRemote, AllowWrites, Backend, Url
+from qaloop.cli.options import AllowRemote, AllowWrites, Backend, Jobs, Only, Personas, Url
 from qaloop.cli.output import say, tell_notices
 from qaloop.core.durations import next_time, parse_clock, parse_duration
 from qaloop.core.errors import CannotRun, QaloopError, UsageError
@@ -21,10 +21,6 @@ from qaloop.reports.summary import summarise
 from qaloop.scheduler.night import run_night
 from qaloop.scheduler.plan import Plan, parse_choices
 from qaloop.tracker.tracker import Tracker
-
-Only = Annotated[str, Parameter(help="The kinds of round to run, like survey,fix.")]
-Personas = Annotated[tuple[str, ...], Parameter(help="Explore as this persona; may be repeated.")]
-Jobs = Annotated[int, Parameter(help="How many rounds may run side by side. Fixes go one at a time.")]
 
 
 def run(

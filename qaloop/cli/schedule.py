@@ -10,9 +10,8 @@ from typing import Annotated
 from cyclopts import App, Parameter
 from tzlocal import get_localzone
 
-from qaloop.cli.options import AllowRemote, Backend
+from qaloop.cli.options import AllowRemote, Backend, Jobs, Only, Personas
 from qaloop.cli.output import say
-from qaloop.cli.run import Jobs, Only, Personas
 from qaloop.core.errors import UsageError
 from qaloop.core.project import find_project
 from qaloop.core.record import now

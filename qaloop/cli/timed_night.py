@@ -6,6 +6,7 @@ from pathlib import Path
 from qaloop.cli.night_view import night_view
 from qaloop.cli.run import conclude
 from qaloop.core.errors import QaloopError
+from qaloop.core.garbage import collect_seldom
 from qaloop.core.project import stored_project
 from qaloop.core.text import printable
 from qaloop.scheduler.plan import Plan
@@ -28,4 +29,5 @@ def timed_night(root: Path, plan: Plan | None) -> int:
 
 
 if __name__ == "__main__":
+    collect_seldom()
     sys.exit(timed_night(Path(sys.argv[1]), Plan.model_validate_json(sys.argv[2]) if sys.argv[2:] else None))

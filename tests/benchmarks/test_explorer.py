@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.support.command_line import PROGRAM, environment
@@ -16,8 +17,11 @@ def benchmark(*arguments):
     return subprocess.check_output([sys.executable, BENCHMARK, *arguments], env=environment(), text=True)
 
 
+@pytest.mark.long
 async def test_a_ticket_is_true_only_if_a_mend_makes_its_flow_pass(tmp_path):
     benchmark("make", demo := tmp_path / "demo")
+    with (demo / "qaloop.toml").open("a") as config:
+        config.write('\n[tickets]\nshrink = "1s"\n')  # The score asks for neither fewer steps nor widths.
     server = StdioServerParameters(command=str(PROGRAM), args=["mcp"], cwd=demo, env=environment())
     async with Client(server) as client:
 

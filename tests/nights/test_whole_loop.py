@@ -85,6 +85,7 @@ def night(tmp_path_factory):
     return SimpleNamespace(folder=folder, ran=ran, before=before, tickets=tickets)
 
 
+@pytest.mark.long
 def test_a_night_goes_through_survey_explore_ticket_fix_and_commit(night):
     folder = night.folder
     rounds = {(each["kind"], each["outcome"]) for each in qaloop(folder, "status", "--json").json["rounds"]}

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shutil
+import signal
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -11,9 +12,11 @@ from pathlib import Path
 import pytest
 
 from tests.support import postgres
-from tests.support.command_line import qaloop
+from tests.support.command_line import PROGRAM, qaloop, start_qaloop
 from tests.support.fixing import FEW_WALKERS
+from tests.support.installs import readme_examples
 from tests.support.projects import commit, git, write_files
+from tests.support.sandboxes import get
 from tests.support.virtualenvs import make_virtualenv
 
 HERE = Path(__file__).parent
@@ -29,16 +32,16 @@ def project(name, folder):
     return root
 
 
-def succeeds(root, *arguments):
-    ran = qaloop(root, *arguments)
+def succeeds(root, *arguments, program=PROGRAM):
+    ran = qaloop(root, *arguments, program=program)
     assert ran.exit_code == 0, ran.out + ran.err
     return ran
 
 
-def night_and_its_ticket(root):
+def night_and_its_ticket(root, arguments=("run", "15m", "--only", "survey"), program=PROGRAM):
     with (root / "qaloop.toml").open("a") as config:
         config.write(f"\n{FEW_WALKERS}")
-    night = succeeds(root, "run", "15m", "--only", "survey")
+    night = succeeds(root, *arguments, program=program)
     tickets = succeeds(root, "tickets", "--json").json
     assert [(each["walker"], each["confidence"]) for each in tickets] == [("unnamed-control", "proved")], (
         night.out
@@ -55,6 +58,22 @@ def write_flow(root, button, *expectation):
 def results(root, *flows):
     ran = qaloop(root, "replay", "--json", *flows)
     return [each["result"] for each in ran.json], ran.out
+
+
+def page_opened_by(root, arguments, program):
+    """The user's browser is a program that notes the address."""
+    browser, opened = root.parent / "browser", root.parent / "opened"
+    browser.write_text(f'#!/bin/sh\necho "$1" > {opened}\n')
+    browser.chmod(0o755)
+    with start_qaloop(root, *arguments, program=program, BROWSER=str(browser)) as server:
+        try:
+            address = server.stdout.readline()
+            assert address, server.stderr.read()
+            page = get(address.strip())
+        finally:
+            server.send_signal(signal.SIGINT)
+    assert (server.returncode, opened.read_text()) == (0, address)
+    return page
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +126,10 @@ def test_the_same_app_pointed_at_the_users_own_postgres_leaves_every_row(shop, u
     assert users_database.dump() == rows
 
 
-def test_django_with_a_virtualenv_and_a_database_in_its_checkout(tmp_path):
+@pytest.mark.long
+@pytest.mark.xdist_group("installed")
+def test_the_readmes_commands_on_django_with_a_virtualenv_and_a_database_in_its_checkout(installed, tmp_path):
+    init, doctor, run, triage = readme_examples("qaloop")
     root = project("polls", tmp_path)
     make_virtualenv(root / ".venv", "django")
     with closing(sqlite3.connect(root / "db.sqlite3")) as connection:
@@ -118,9 +140,10 @@ def test_django_with_a_virtualenv_and_a_database_in_its_checkout(tmp_path):
         return {path: path.is_file() and hashlib.sha256(path.read_bytes()).digest() for path in paths}
 
     before = contents()
-    assert "Found Django" in succeeds(root, "init").out
-    assert "`qa/gate.sh` exited with 0" in succeeds(root, "doctor").out
-    _, ticket = night_and_its_ticket(root)
+    assert "Found Django" in succeeds(root, *init, program=installed).out
+    assert "`qa/gate.sh` exited with 0" in succeeds(root, *doctor, program=installed).out
+    _, ticket = night_and_its_ticket(root, run, installed)
+    assert "has no name" in page_opened_by(root, triage, installed)
     flow = write_flow(root, "Vote", {"expect": "text", "target": {"role": "status"}, "equals": "3 votes"})
     outcomes, said = results(root, *[flow, ticket] * 3)
     assert outcomes == ["passed", "failed"] * 3, said

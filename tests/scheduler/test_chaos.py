@@ -1,9 +1,12 @@
 """A short run of `benchmarks/chaos.py`."""
 
+import pytest
+
 from tests.support.nights.chaos import Chaos
 from tests.support.nights.shop import ShopModel
 
 
+@pytest.mark.long
 def test_a_night_keeps_its_promises_under_faults(place):
     faults = ["kill browser", "kill supervisor", "kill app", "429", "kill round", "clock jump", "529"]
     with ShopModel() as model:

@@ -12,6 +12,8 @@ from tests.support.nights.place import wait_for
 from tests.support.nights.unruly import AS_ON_MACOS, NAMES, make_unruly, scattered, start_scattering
 from tests.support.projects import SOUND_PAGE, STATIC, make_project
 
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("waiting")]
+
 
 def report_of(project):
     return project / ".qaloop/reports/night-1.html"

@@ -4,8 +4,12 @@ import shutil
 import signal
 import time
 
+import pytest
+
 from tests.support.nights.place import wait_for
 from tests.support.nights.unruly import AS_ON_MACOS, make_unruly, scattered, start_scattering
+
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("waiting")]
 
 
 def status(place, project):

@@ -5,14 +5,16 @@ import pty
 import resource
 import signal
 import subprocess
-from contextlib import suppress
 
 import psutil
+import pytest
 
 from tests.support.command_line import PROGRAM, environment
-from tests.support.nights.place import heed_hangups, wait_for
+from tests.support.nights.place import command_of, heed_hangups, wait_for
 from tests.support.nights.unruly import make_unruly, scattered, start_scattering
 from tests.support.projects import SOUND_PAGE, STATIC, make_project
+
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("waiting")]
 
 HANGING_BROWSER = "#!/bin/sh\ntrap '' TERM\nsleep 3000\n"
 
@@ -51,12 +53,6 @@ def test_a_round_that_freezes_during_its_build_is_a_stall(place):
 
     wait_for(lambda: "stalled" in supervisor.log.read_text())
     assert not set(ours) & set(scattered(place))
-
-
-def command_of(process):
-    with suppress(psutil.Error):
-        return process.cmdline()
-    return []
 
 
 def test_a_killed_round_takes_its_processes_with_it_and_a_full_disk_only_pauses_the_night(place):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PROGRAM = Path(sys.executable).with_name("qaloop")
-KEPT = ("PATH", "QALOOP_BROWSER", "PLAYWRIGHT_BROWSERS_PATH")
+KEPT = ("PATH", "QALOOP_BROWSER", "PLAYWRIGHT_BROWSERS_PATH", "NODE_COMPILE_CACHE")
 HOME = tempfile.TemporaryDirectory(prefix="home-")
 
 

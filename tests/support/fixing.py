@@ -7,7 +7,6 @@ from pathlib import Path
 
 from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.flow import Flow
-from qaloop.core.plugins import plugin_names
 from qaloop.core.project import find_project
 from qaloop.core.steps import ExpectText, Goto
 from qaloop.core.targets import Target
@@ -25,18 +24,14 @@ from qaloop.sandbox.source import find_source
 from qaloop.sandbox.work_tree import WorkTree
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.tracker.tracker import Tracker
-from tests.support.projects import STATIC, make_project, write_files
+from tests.support.projects import STATIC, make_project, only_walkers, write_files
 from tests.support.site import HEAD
 from tests.support.tickets import file_ticket, finding
 
 PHONE = Condition(width=390, height=844)
 REQUIREMENTS = "# Shop\n\nPrices are in whole euros.\n\nThe cart's total counts **every**\nitem in it.\n"
 
-FEW_WALKERS = "".join(
-    f'[[walkers.silence]]\nwalker = "{name}"\n'
-    for name in plugin_names("walker")
-    if name not in ("contrast", "unnamed-control", "script-error")
-)
+FEW_WALKERS = only_walkers("contrast", "unnamed-control", "script-error")
 PYTHON_CONFIG = f"""{FEW_WALKERS}
 [app]
 build = "python3 build.py"

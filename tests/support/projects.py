@@ -2,6 +2,7 @@
 
 import subprocess
 
+from qaloop.core.plugins import plugin_names
 from tests.support.command_line import environment
 from tests.support.site import HEAD
 
@@ -43,3 +44,9 @@ def make_project(folder, files, config=STATIC):
 def use_model(folder, api):
     with (folder / "qaloop.toml").open("a") as config:
         config.write(f'\n[model]\nbackend = "anthropic"\nbase_url = "{api.url}"\n')
+
+
+def only_walkers(*names):
+    """Config that silences the rest, which then cost a test no time."""
+    silenced = (name for name in plugin_names("walker") if name not in names)
+    return "".join(f'[[walkers.silence]]\nwalker = "{name}"\n' for name in silenced)

@@ -5,6 +5,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import psutil
+import pytest
 
 from qaloop.core.project import find_project
 from qaloop.scheduler.plan import Choices
@@ -14,6 +15,8 @@ from qaloop.scheduler.timers.window import parse_window
 from qaloop.tracker.tracker import Tracker
 from tests.support.nights.place import wait_for
 from tests.support.nights.unruly import make_unruly, scattered, start_scattering
+
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("waiting")]
 
 EVENING = datetime(2030, 3, 30, 22, tzinfo=UTC)
 """23:00 in Berlin, on the night in which summer time begins."""

@@ -1,7 +1,6 @@
 """A folder for nights to run in, with its own temporary folder and clock. What they leave behind is found
 without qaloop's own marks."""
 
-import os
 import signal
 import subprocess
 import time
@@ -16,11 +15,12 @@ PATIENCE_SECONDS = 240
 
 
 def wait_for(condition, seconds=PATIENCE_SECONDS):
-    """Returns what the condition gave."""
-    end = time.monotonic() + seconds
+    """Returns what the condition gave. One that is costly is asked less often, to leave the night its CPU."""
+    end, spent = time.monotonic() + seconds, time.thread_time()
     while not (found := condition()):
         assert time.monotonic() < end, f"Waited {seconds} s in vain."
-        time.sleep(0.1)
+        time.sleep(min(max(0.1, 20 * (time.thread_time() - spent)), 1))
+        spent = time.thread_time()
     return found
 
 
@@ -38,6 +38,7 @@ class Place:
         self.shift = 0.0
         self._logs = logs or self.folder
         self._started = []
+        self._older = set(psutil.process_iter())
 
     def shift_clock(self, seconds):
         """For the programs started after the first call."""
@@ -63,16 +64,18 @@ class Place:
     def run(self, project, *arguments):
         return qaloop(project, *arguments, **self.env)
 
+    def newer_processes(self):
+        """Whoever started them."""
+        return [process for process in psutil.process_iter() if process not in self._older]
+
     def processes(self):
         """Those that name this folder, work in it or have a file open there."""
         found = []
-        for process in psutil.process_iter():
+        for process in self.newer_processes():
             with suppress(psutil.Error, OSError):
-                if process.pid != os.getpid() and process.status() != psutil.STATUS_ZOMBIE:
-                    files = (file.path for file in process.open_files())
-                    traces = (*process.cmdline(), process.cwd(), *process.environ().values(), *files)
-                    if any(f"{self.folder}/" in trace for trace in traces):
-                        found.append(process)
+                is_ours = any(f"{self.folder}/" in trace for trace in _traces(process))
+                if is_ours and process.status() != psutil.STATUS_ZOMBIE:
+                    found.append(process)
         return found
 
     def left_behind(self):
@@ -94,3 +97,17 @@ class Place:
         for process in self._started:
             process.kill()
             process.wait()
+
+
+def command_of(process):
+    with suppress(psutil.Error):
+        return process.cmdline()
+    return []
+
+
+def _traces(process):
+    """The cheapest to read come first."""
+    yield from process.cmdline()
+    yield process.cwd()
+    yield from process.environ().values()
+    yield from (file.path for file in process.open_files())

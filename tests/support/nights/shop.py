@@ -6,9 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from qaloop.core.plugins import plugin_names
 from tests.support.messages_api import MessagesApi, call
-from tests.support.projects import STATIC, make_project
+from tests.support.projects import STATIC, make_project, only_walkers
 from tests.support.site import HEAD
 
 FAULTS = {
@@ -43,11 +42,6 @@ min_severity = "minor"
 [night]
 stall = "{stall}"
 """
-ONE_WALKER = "".join(
-    f'[[walkers.silence]]\nwalker = "{name}"\n'
-    for name in plugin_names("walker")
-    if name != "unnamed-control"
-)
 
 
 def make_shop(folder, model, stall="5m", silence="3m"):
@@ -58,7 +52,7 @@ def make_shop(folder, model, stall="5m", silence="3m"):
         "tests/test_heading.py": TEST.format(text="<h1>"),
     }
     config = CONFIG.format(url=model.url, stall=stall, silence=silence)
-    return make_project(folder, files, STATIC + config + ONE_WALKER)
+    return make_project(folder, files, STATIC + config + only_walkers("unnamed-control"))
 
 
 class ShopModel:

@@ -1,10 +1,6 @@
 """A project whose build never ends, and scatters processes that are hard to find. It needs no browser."""
 
-from contextlib import suppress
-
-import psutil
-
-from tests.support.nights.place import wait_for
+from tests.support.nights.place import command_of, wait_for
 from tests.support.projects import STATIC, make_project
 
 SCATTER = """
@@ -37,12 +33,8 @@ def make_unruly(place, config="", name="app"):
 
 
 def scattered(place):
-    found = []
-    for process in place.processes():
-        with suppress(psutil.Error, IndexError):
-            if process.cmdline()[0].partition(":")[0] in NAMES:
-                found.append(process)
-    return found
+    titles = [[f"{name}:{place.folder}/"] for name in NAMES]
+    return [process for process in place.newer_processes() if command_of(process)[:1] in titles]
 
 
 def start_scattering(place, project, *arguments):

@@ -1,0 +1,1 @@
+"""What `qaloop replay` writes about its flows."""
