@@ -81,7 +81,7 @@ class Filer:
         ]
 
     def _without_replay(self, finding: Finding) -> Filing | None:
-        ticket = self._tickets.with_fingerprint(finding.fingerprint)
+        ticket = self._ticket_of(finding)
         if ticket and not self._needs_new_proof(ticket):
             if ticket.duplicate_of and self._tickets.get(ticket.duplicate_of).state == "closed":
                 doubt = (
@@ -93,6 +93,10 @@ class Filer:
             return Filing("dropped", detail="It was replayed and dropped before.")
         return None
 
+    def _ticket_of(self, finding: Finding) -> Ticket | None:
+        marks = filter(None, (finding.fingerprint, fingerprints.of_culprit(finding)))
+        return next(filter(None, map(self._tickets.with_fingerprint, marks)), None)
+
     def _store(self, as_seen: Finding, trial: Trial, same_as: int | None) -> Filing:
         finding = trial.finding
         if trial.failure and finding.flow != as_seen.flow:  # Fewer steps may end on another page.
@@ -102,10 +106,11 @@ class Filer:
                 finding.flow, trial.failure.url, trial.failure.verdict.observed
             )
             finding = _known_by(finding, fingerprint)
-        ticket = self._tickets.with_fingerprint(as_seen.fingerprint)
+        ticket = self._ticket_of(as_seen)
         ticket = ticket or self._tickets.with_fingerprint(finding.fingerprint)
         if not ticket:
-            filing = self._add(finding, self._proof(trial), same_as, as_seen.fingerprint)
+            alias = fingerprints.of_culprit(as_seen) or as_seen.fingerprint
+            filing = self._add(finding, self._proof(trial), same_as, alias)
             return replace(filing, detail=_detail(trial))
         is_renewed = self._needs_new_proof(ticket)
         is_reopened = is_renewed and self._regress(ticket, finding, trial)

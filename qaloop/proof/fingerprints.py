@@ -11,13 +11,15 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from qaloop.core.findings import Fingerprint
+from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
-from qaloop.core.steps import Type
+from qaloop.core.steps import ExpectWalker, Type
 from qaloop.core.targets import Target
 from qaloop.core.urls import without_ids
+from qaloop.walkers.widths import NARROWEST, WIDEST
 
 LONG_TEXT = 50
+PHONES_END = 600
 _GENERATED = re.compile(
     r"(?<=[.#])(?:css|sc|jsx|svelte|emotion|astro)-[\w-]+"  # CSS in JavaScript
     r"|(?<=_)(?=[A-Za-z-]*\d)[A-Za-z\d-]{5,8}\b"  # CSS modules
@@ -54,6 +56,21 @@ def of_flow(flow: Flow, url: str, observed: str) -> Fingerprint:
         template="\n".join((_screen(url, typed), *lines)),
         observed=_plain(observed, typed),
     )
+
+
+def of_culprit(finding: Finding) -> Fingerprint | None:
+    """A second mark for a walker's fault of some widths: the boxes around one element vary with its state."""
+    last = finding.flow.steps[-1]
+    if not (finding.walker and finding.widths and isinstance(last, ExpectWalker)):
+        return None
+    if not (last.target and (last.target.name or last.target.text)):
+        return None
+    narrowest, widest = finding.widths[0][0], finding.widths[-1][1]
+    if (narrowest, widest) == (NARROWEST, WIDEST):
+        return None
+    size = "phones" if narrowest < PHONES_END else "wider"
+    template = "\n".join((finding.url, last.target.model_dump_json(exclude_none=True), size, *finding.themes))
+    return Fingerprint(kind=last.walker, template=template, observed=finding.fingerprint.observed)
 
 
 def of_opinion(url: str, title: str, targets: Sequence[Target] = ()) -> Fingerprint:

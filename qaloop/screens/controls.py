@@ -40,6 +40,10 @@ class Control:
 
 def controls_of(view: View) -> list[Control]:
     """Those that can be used now. Links to elsewhere are all listed, since addresses tell them apart."""
+    return [control for control in all_controls_of(view) if not control.spot.is_veiled]
+
+
+def all_controls_of(view: View) -> list[Control]:
     controls: dict[str, Control] = {}
     counts: Counter[str] = Counter()
     for spot in view.spots:

@@ -1,7 +1,8 @@
 """Each node of a tree, with what surrounds it."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 
 from qaloop.core.nodes import Node
@@ -21,6 +22,8 @@ NAMED_GROUPS = frozenset({"form", "tabpanel", "menu"})
 ITEMS = frozenset({"listitem", "row", "article"})
 UNDER_A_HANDLE = 40
 """A drawer that has been slid away may leave this many pixels in the window."""
+_ICONS = re.compile("[\ue000-\uf8ff]")
+"""The letters of icon fonts, which say nothing."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Spot:
     """The nearest dialog, form or landmark."""
     is_in_row: bool = False
     """Whether it is part of a record: an item of a list or table that holds more than one thing."""
+    is_veiled: bool = False
+    """Whether it lies behind a layer over the whole window, and so cannot be used."""
 
     @property
     def is_in_frame(self) -> bool:
@@ -49,15 +54,16 @@ class Spot:
     @property
     def name(self) -> str:
         node = self.node
-        return node.name or ("" if node.role in FIELDS else node.value or _first_words(node))
+        name = node.name or ("" if node.role in FIELDS else node.value or _first_words(node))
+        return _ICONS.sub("", name).strip()
 
 
-def spots_of(tree: Node) -> list[Spot]:
+def spots_of(tree: Node, veiled: Set[str] = frozenset()) -> list[Spot]:
     """In reading order. What has been slid out of the window, and a closed list's options, are left out."""
-    return list(_within(Spot(tree)))
+    return list(_within(Spot(tree), veiled))
 
 
-def _within(outer: Spot) -> Iterator[Spot]:
+def _within(outer: Spot, veiled: Set[str]) -> Iterator[Spot]:
     parent = outer.node
     if parent.role == "combobox" or (parent.role == "listbox" and not _has_area(parent.children[:1])):
         return
@@ -71,10 +77,11 @@ def _within(outer: Spot) -> Iterator[Spot]:
             continue
         is_item = child.role in ITEMS and (child.role != "article" or roles["article"] > 1)
         is_row = is_item and not outer.is_in_frame and (len(child.children) > 1 or child.role == "row")
-        spot = replace(outer, node=child, is_in_row=outer.is_in_row or is_row)
+        is_veiled = child.ref in veiled or (outer.is_veiled and not child.ref)
+        spot = replace(outer, node=child, is_in_row=outer.is_in_row or is_row, is_veiled=is_veiled)
         if child.children or _has_area((child,)):
             yield spot
-        yield from _within(spot)
+        yield from _within(spot, veiled)
 
 
 def _has_area(nodes: tuple[Node, ...]) -> bool:

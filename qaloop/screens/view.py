@@ -4,15 +4,17 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from qaloop.core.map import ScreenIdentity
 from qaloop.core.nodes import Node
 from qaloop.core.text import one_line
-from qaloop.drivers.protocol import Driver
+from qaloop.drivers.protocol import Driver, Scriptable
 from qaloop.screens.places import holds_a_record, place_of
 from qaloop.screens.spots import DIALOGS, TOGGLES, Spot, spots_of
 from qaloop.screens.words import masked
 
+VEILED = Path(__file__).with_name("veiled.js")
 PARTS = frozenset(
     {*DIALOGS, "alert", "table", "grid", "menu", "tabpanel", "iframe", "progressbar", "tooltip"}
 )
@@ -26,16 +28,19 @@ class View:
     url: str
     place: str
     tree: Node
+    veiled: frozenset[str] = frozenset()
+    """The refs of what lies behind a layer over the whole window."""
 
     @cached_property
     def spots(self) -> list[Spot]:
-        return spots_of(self.tree)
+        return spots_of(self.tree, self.veiled)
 
     @cached_property
     def features(self) -> frozenset[str]:
         """A set, so that it does not matter how often a row is repeated."""
         is_record = holds_a_record(self.place)
-        return frozenset(filter(None, (_feature(spot, is_record) for spot in self.spots)))
+        features = [_feature(spot, is_record) for spot in self.spots]
+        return frozenset(filter(None, [*features, "veil" if self.veiled else None]))
 
     @cached_property
     def headings(self) -> frozenset[str]:
@@ -64,8 +69,10 @@ class View:
 
 
 async def read_view(driver: Driver, patterns: Iterable[str] = ()) -> View:
-    url = await driver.location()
-    return View(url, place_of(url, patterns), await driver.tree())
+    url, tree = await driver.location(), await driver.tree()
+    refs = [node.ref for node in tree.walk() if node.ref]
+    veiled = await driver.evaluate(VEILED, refs) if isinstance(driver, Scriptable) else []
+    return View(url, place_of(url, patterns), tree, frozenset(ref for frame in veiled for ref in frame))
 
 
 def digest(parts: Iterable[str]) -> str:

@@ -39,6 +39,7 @@ def _is_the_apps_fault(error: str, blocked: Sequence[Signal]) -> bool:
 
 
 def _fault(error: str) -> Fault:
+    error = "A promise is rejected with no reason" if error.strip() in ("", "undefined", "null") else error
     return Fault(
         kind=one_line(without_ids(error), 120),
         template="script",

@@ -1,6 +1,6 @@
 // Every control has a name that a screen reader can say.
 (() => {
-  const { checks, askAxe, everyElement, templateOf } = __qaloop.walk;
+  const { checks, askAxe, everyElement, parentOf, templateOf } = __qaloop.walk;
   const RULES = [
     "aria-command-name", "aria-input-field-name", "aria-toggle-field-name", "button-name", "input-button-name",
     "input-image-alt", "label", "link-name", "select-name", "summary-name",
@@ -24,7 +24,12 @@
         (element.childElementCount && element.matches("a, button") ? element.innerText : "");
 
   // One component lacks its name wherever it is used, so two levels are enough once either has a class or id.
-  const componentOf = (element) => (/[.#]/.test(templateOf(element, 2)) ? templateOf(element, 2) : templateOf(element));
+  // The buttons of one bar lack theirs together, whatever class each has.
+  const componentOf = (element) => {
+    const bar = templateOf(parentOf(element), 1);
+    if (element.matches("a, button") && /[.#]/.test(bar)) return `${bar} > ${element.localName}`;
+    return /[.#]/.test(templateOf(element, 2)) ? templateOf(element, 2) : templateOf(element);
+  };
 
   checks.unnamed_control = async (scene) => {
     const shown = everyElement(CONTROLS, scene.memory).filter((each) =>

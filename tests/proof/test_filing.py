@@ -187,3 +187,12 @@ async def test_a_proved_ticket_that_passes_and_then_fails_is_flaky_and_stays_ope
     ticket = bench.tracker.tickets.get(ticket.id)
     assert (ticket.state, ticket.confidence, ticket.passes) == ("open", "flaky", 0)
     assert (ticket.failures, ticket.replays) == (4, 6)
+
+
+async def test_one_element_cut_off_on_one_page_is_one_ticket_whatever_box_is_around_it(bench):
+    findings = []
+    for box in ("bar", "folded-bar"):
+        bench.serve(home=CUT_ON_PHONES.replace("<div", f'<div class="{box}"'))
+        findings += await bench.look()
+    assert len({finding.fingerprint for finding in findings}) == 2
+    assert [filing.result for filing in await bench.filer.file(findings)] == ["filed", "known"]

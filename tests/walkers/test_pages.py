@@ -54,3 +54,34 @@ async def test_one_part_in_the_forms_of_two_pages_is_one_fault(visit):
         [fault] = (await walker_named("stray-wrap").walk(screen)).faults
         templates.add(fault.template)
     assert len(templates) == 1
+
+
+async def test_a_part_with_an_id_is_one_fault_whatever_a_page_wraps_it_in(visit):
+    row = '<form id="query" style="width: 250px">' + '<input type="submit" style="width: 100px">' * 3
+    templates = set()
+    for wrapper in ("plain", "tabbed"):
+        screen = await visit(f'<div class="{wrapper}">{row}</form></div>')
+        [fault] = (await walker_named("stray-wrap").walk(screen)).faults
+        templates.add(fault.template)
+    assert len(templates) == 1
+
+
+ICON = '<button class="{0}" style="width: 30px; height: 30px"><i class="fa fa-fw fa-{0}"></i></button>'
+
+
+@pytest.mark.parametrize(
+    ("html", "subject"),
+    [
+        (
+            f'<div class="tools">{ICON.format("lock")}{ICON.format("eye")}</div>',
+            'A button with the "lock" icon in the top left',
+        ),
+        (
+            '<div style="display: flex"><p style="width: 300px">Tables</p><p><input> Query</p></div>',
+            'A field next to "Query"',
+        ),
+    ],
+)
+async def test_what_has_no_name_is_told_by_its_icon_its_corner_or_the_words_nearest(visit, html, subject):
+    [fault] = (await walker_named("unnamed-control").walk(await visit(html))).faults
+    assert fault.title == f"{subject} has no name for screen readers"

@@ -4,6 +4,7 @@ from qaloop.core.flow import Flow
 from qaloop.core.map import Move, ScreenIdentity
 from qaloop.core.steps import Click
 from qaloop.rounds.survey.offers import Position, offers_at
+from qaloop.screens.controls import controls_of
 from qaloop.screens.values import AWKWARD_TEXT
 from qaloop.screens.view import View, digest
 from qaloop.screens.words import THEMING
@@ -24,6 +25,7 @@ class Mapper:
         self._map, self._night, self._stage = map_, night, stage
         self._features: dict[str, set[str]] = {}
         self._offered: set[str] = set()
+        self._met: dict[str, set[str]] = {}
 
     def note(
         self, view: View, route: Flow, has_changed_things: bool, by: Move | None, before: View | None
@@ -41,9 +43,11 @@ class Mapper:
             return key  # A way back, such as closing what was opened, uncovers nothing.
         self._offered.add(key)
         patterns = self._map.moves.places()
-        here = Position(view, key, route, has_changed_things, patterns, before, by)
+        met = self._met.setdefault(view.place, set())
+        here = Position(view, key, route, has_changed_things, patterns, before, by, met)
         can_narrow = "sizes" in self._stage.driver.capabilities
         self._map.moves.offer(offers_at(here, self._stage.sandbox.url, can_narrow), self._night)
+        met.update(control.key for control in controls_of(view))
         return key
 
     def _add(self, screen: ScreenIdentity, view: View, route: Flow, before: View | None) -> bool:

@@ -1,6 +1,6 @@
 """The moves that a screen offers, and how soon each is worth making."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ from qaloop.core.flow import Flow
 from qaloop.core.map import Move
 from qaloop.core.steps import Click, Goto, Press
 from qaloop.screens import places
-from qaloop.screens.controls import Control, controls_of
+from qaloop.screens.controls import Control, all_controls_of, controls_of
 from qaloop.screens.filling import choices_in
 from qaloop.screens.forms import Form, forms_of
 from qaloop.screens.spots import FIELDS, PRESSED, TOGGLES
@@ -39,11 +39,13 @@ class Position:
     before: View | None = None
     """What the last gesture was made on."""
     by: Move | None = None
+    met: Set[str] = frozenset()
+    """The keys of the controls that could be used on earlier screens at this place."""
 
 
 def offers_at(here: Position, app_url: str, can_narrow: bool = True) -> list[Offer]:
     controls = controls_of(here.view)
-    offers = list(_links(here, controls, app_url))
+    offers = list(_links(here, all_controls_of(here.view), app_url))
     if sum(isinstance(step, Click | Press) for step in here.route.steps) >= DEEPEST:
         return offers
     fresh, scope = _fresh(here, controls)
@@ -68,7 +70,7 @@ def _fresh(here: Position, controls: list[Control]) -> tuple[list[Control], str]
     before, view = here.before, here.view
     if not (before and here.by and before.place == view.place):
         return controls, ""
-    old = {control.key for control in controls_of(before)}
+    old = {each.key for each in all_controls_of(before) if not each.spot.is_veiled or each.key in here.met}
     if before.headings - view.headings:  # One view has taken the place of another, at the same address.
         return [each for each in controls if not (each.spot.is_in_frame and each.key in old)], here.screen
     if before.features - view.features and view.features - before.features:

@@ -94,6 +94,7 @@ class Surveyor:
             return await self._open(move)
         await self._traveller.go(move.route)
         before, signals = await self._view(), len(self._driver.signals)
+        await self._traveller.remember(before)
         if move.kind == "fill":
             await making.fill(self._traveller, self._driver, move, before, self._stage.can_undo)
             return await self._arrive(move, before)
@@ -131,6 +132,7 @@ class Surveyor:
         assert route is not None
         is_sound = self._error_status(view.url) in (None, *FORM_REFUSED)
         if is_sound and "://" not in view.url and (_is_a_page(view) or not by):
+            await self._traveller.remember(view)
             has_changed_things = await self._traveller.has_changed_things()
             self._screen = self._mapper.note(view, route, has_changed_things, by, before)
         return await self._walking.glance(route)

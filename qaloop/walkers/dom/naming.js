@@ -2,6 +2,9 @@
 (() => {
   const { shared, widthOf, heightOf } = __qaloop.walk;
   const NEAR = 100; // Pixels along a line; a quarter of that between lines.
+  const MOST_TEXTS = 400;
+  const ICON = /^(?:fa|bi|mdi|lucide|glyphicon|octicon|icon|ti|ri|pi)-([a-z]{2,}(?:-[a-z]+)*)$/;
+  const ICON_STYLE = /^(solid|regular|light|brands|fw|xs|sm|md|lg|small|large|spin|stack|only|button|btn|link)$/;
   const TEMPLATE_DEPTH = 3; // Tells a header's link from a footer's, yet not one page from the next.
   const GENERATED = /\d{2}|^(css|sc|jsx|svelte|ng)-|[:_]r\w*[:_]|(?=.*\d)[_-][a-z\d]{5,}$/i;
   const STATE = /^(is-|has-)|(^|[-_])(active|current|selected|open|odd|even|first|last|hover|focus)$/;
@@ -44,6 +47,7 @@
       if (node === document.body || node === document.documentElement) break;
       const namesThePage = /^(form|main|article)$/.test(node.localName) && parts.some((part) => /[.#]/.test(part));
       parts.unshift(namesThePage ? partOf(node).replace(/#.*/, "") : partOf(node));
+      if (parts[0].includes("#")) break; // An id says which part it is, wherever a page puts it.
     }
     return parts.join(" > ") || "body";
   };
@@ -87,21 +91,52 @@
   };
   // The nearest words, by which to point at something that has none.
   const neighbourOf = (element) => {
-    const isBeside = (other) => {
-      const gap = shared(element.getBoundingClientRect(), other.getBoundingClientRect());
-      return other.checkVisibility() && widthOf(gap) > -NEAR && heightOf(gap) > -NEAR / 4;
-    };
-    for (let node = element, steps = 0; node && steps < 4; node = parentOf(node), steps++) {
-      for (const sibling of [node.previousElementSibling, node.nextElementSibling]) {
-        const text = sibling && isBeside(sibling) && sibling.innerText?.trim().split("\n")[0];
-        if (text && text.length <= 40 && /\p{L}{2}/u.test(text)) return text.toWellFormed();
-      }
+    let around = element;
+    for (let steps = 0; steps < 4 && around.parentElement; steps++) around = around.parentElement;
+    const [own, range] = [element.getBoundingClientRect(), document.createRange()];
+    const texts = document.createTreeWalker(around, NodeFilter.SHOW_TEXT);
+    let nearest = { text: "", distance: NEAR };
+    for (let seen = 0; seen < MOST_TEXTS && texts.nextNode(); seen++) {
+      const node = texts.currentNode;
+      const text = node.data.trim().replace(/\s+/g, " ");
+      if (text.length > 40 || !/\p{L}{2}/u.test(text) || element.contains(node)) continue;
+      range.selectNode(node);
+      const box = range.getBoundingClientRect();
+      const gap = shared(own, box);
+      const distance = Math.max(0, -widthOf(gap)) + 4 * Math.max(0, -heightOf(gap));
+      const isShown = box.width > 1 && node.parentElement?.checkVisibility({ visibilityProperty: true });
+      if (isShown && distance < nearest.distance) nearest = { text: text.toWellFormed(), distance };
     }
-    return "";
+    return nearest.text;
+  };
+  // What the app's own code calls the picture on a control that has no words.
+  const iconOf = (element) => {
+    const names = [element, ...element.querySelectorAll("i, span, svg, use, img")].slice(0, 6).flatMap((each) => [
+      ...each.classList,
+      `icon-${each.getAttribute("data-icon")?.split(":").pop() ?? ""}`,
+      each.getAttribute("href")?.match(/#(.+)/)?.[1] ?? "",
+    ]);
+    const icons = names.map((name) => name.match(ICON)?.[1]).filter((name) => name && !ICON_STYLE.test(name));
+    return icons[0]?.replace(/-(o|fill|outline)$/, "").replaceAll("-", " ") ?? "";
+  };
+  const cornerOf = (element) => {
+    const { left, top, width, height } = element.getBoundingClientRect();
+    const third = (middle, whole, words) => words[Math.floor((3 * middle) / whole)];
+    const row = third(top + height / 2, innerHeight, ["top", "", "bottom"]);
+    const column = third(left + width / 2, innerWidth, ["left", "", "right"]);
+    return row === undefined || column === undefined ? "" : `${row} ${column}`.trim();
   };
   const describe = (element) => {
-    const text = textOf(element);
-    return { noun: nounOf(element), text, place: placeOf(element), neighbour: text ? "" : neighbourOf(element) };
+    const [text, place] = [textOf(element), placeOf(element)];
+    if (text) return { noun: nounOf(element), text, place, neighbour: "" };
+    const [noun, neighbour] = [nounOf(element), neighbourOf(element)];
+    const icon = /button|link/.test(noun) && iconOf(element);
+    return {
+      noun: icon ? `${noun.replace("icon ", "")} with the "${icon}" icon` : noun,
+      text,
+      place: place || (neighbour ? "" : cornerOf(element)),
+      neighbour,
+    };
   };
   // For a whole region, such as a bar, rather than for one thing in it.
   const describeRegion = (element, otherwise) => ({ noun: regionOf(element) ?? otherwise, text: "" });

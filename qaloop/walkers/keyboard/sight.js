@@ -1,9 +1,11 @@
 // Whether a person can see the element that has the focus, and that it has it.
 (() => {
-  const { walk, elementOf, closest, parentOf, holds } = __qaloop;
+  const { walk, elementOf, parentOf, holds } = __qaloop;
   const { shared, around, plain, widthOf, heightOf, templateOf, suspectOf, alphaOf } = walk;
   const SMALLEST = 2;
   const SLIVER = 0.2;
+  // These take the focus so that keys work inside them. They are no controls.
+  const PANES = "[role=tabpanel], dialog, [role=dialog], [role=alertdialog], [role=menu], main, canvas";
   const CARETS =
     "textarea, input:not([type=checkbox], [type=radio], [type=range], [type=file], [type=color], " +
     "[type=button], [type=submit], [type=reset], [type=image])";
@@ -118,10 +120,7 @@
       const showsCaret = element.matches(CARETS) || element.isContentEditable;
       const isBehindLabel = element.labels?.length && (reveal(element), hiderOf(element));
       if (showsCaret || isMachinery(element) || (hasRing(element) && !isBehindLabel)) return null;
-      if (
-        closest(element, (each) => each.matches("[role=tabpanel], dialog, [role=dialog], main, canvas")) === element
-      )
-        return null;
+      if (element.matches(PANES) || element.querySelector(":scope > [role=menu]")) return null;
       const rule = !isBehindLabel && rules.findLast(({ selectorText }) => element.matches(selectorText));
       const template = rule ? rule.selectorText.slice(0, 200) : templateOf(element);
       return suspectOf({ element, kind: "no-ring", template, facts: { copy: templateOf(element) } }, places);

@@ -123,3 +123,46 @@ async def test_a_drawer_that_only_slides_away_makes_a_screen_of_its_own(tmp_path
         <input aria-label="Filter"></nav>"""
     [ticket] = (await attached(tmp_path, site, "hidden-focus")).tickets
     assert ticket.title == 'Tab reaches the field "Filter", which is hidden'
+
+
+async def test_it_answers_a_welcome_and_then_uses_what_lay_behind_it(tmp_path, site):
+    site.pages[
+        "/"
+    ] = f"""{HEAD}<button onclick="document.title = 'Tools'; tools.hidden = false">Tools</button>
+        <button id="tools" hidden>Hammer</button>
+        <div id="shade" style="position: fixed; inset: 0; background: #0008"></div>
+        <div style="position: fixed; inset: 40%; background: white">Want news?
+        <button onclick="shade.remove(); this.parentNode.remove()">Not for me</button></div>"""
+
+    night = await attached(tmp_path, site)
+
+    assert ("Tools" in night.titles, night.map.unreached()) == (True, [])
+
+
+MENUS = """<script>addEventListener("keydown", event => event.key === "Escape" && fold())
+    const fold = () => document.querySelectorAll("[role=menu]").forEach(menu => menu.hidden = true)</script>"""
+MENUS += "".join(
+    f"""<button onclick="this.nextElementSibling.hidden = false; {{0}}">{name}</button>
+    <div role="menu" aria-label="{name}" hidden><p>{name} is empty</p></div>"""
+    for name in ("File", "Edit", "View", "Help")
+)
+
+
+@pytest.mark.parametrize(
+    ("effect", "is_loaded_again"),
+    [
+        ("", False),
+        ("localStorage.last = this.innerText", True),
+        ("fetch('/', {method: 'POST'})", True),
+        ("document.body.style.color = 'red'", True),
+    ],
+)
+async def test_it_closes_a_menu_instead_of_loading_the_app_again_unless_something_was_kept(
+    tmp_path, site, effect, is_loaded_again
+):
+    site.pages["/"] = HEAD + MENUS.replace("{0}", effect)
+
+    night = await attached(tmp_path, site, allow_writes=True)
+
+    assert len(night.titles) >= 5
+    assert (site.requests.count(("GET", "/")) >= 4) == is_loaded_again
