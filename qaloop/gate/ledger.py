@@ -7,6 +7,7 @@ from pathlib import Path
 
 from qaloop.sandbox.git import AS_QALOOP, GitError, git
 from qaloop.sandbox.source import Source
+from qaloop.sandbox.work_tree import share_stores
 
 ABSENT = "000000"
 """The mode of a file that is not there."""
@@ -27,9 +28,7 @@ class Ledger:
         self._folder = folder
         self._git_folder = folder / "git"
         git(folder, "clone", "--quiet", "--bare", "--shared", "--template=", str(source.repository), "git")
-        objects = git(source.repository, "rev-parse", "--path-format=absolute", "--git-path", "objects")
-        # Git does not share with a shallow clone by itself.
-        (self._git_folder / "objects" / "info" / "alternates").write_text(objects, errors="surrogateescape")
+        share_stores(self._git_folder, source.repository)
 
     def git(self, *arguments: str, stdin: str = "", work_tree: Path | None = None) -> str:
         """A work tree has an index of its own, so that making commits does not disturb watching it."""

@@ -75,8 +75,7 @@ def _has_commit(folder: Path) -> bool:
     try:
         return bool(git(folder, "ls-tree", "HEAD"))
     except GitError as error:
-        if "safe.directory" in str(
-            error
-        ):  # It is another user's, as often in a container. Git names the remedy.
+        # It is another user's, as often in a container. Git names the remedy.
+        if "safe.directory" in str(error):
             raise
         return False

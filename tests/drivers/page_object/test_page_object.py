@@ -56,7 +56,18 @@ async def test_the_flag_is_added_to_the_address_and_left_out_of_the_location(scr
     driver = await scripted(script, "/?file=a")
     assert await driver.find(Target(text="?file=a&driver"))
     assert await driver.location() == "/?file=a"
-    assert "bounds" not in driver.capabilities
+
+
+async def test_an_app_that_gives_no_bounds_has_no_pointer(site):
+    site.pages["/"] = f"{HEAD}<script>window.app = {{ call: () => '- text \"Hi\" [ref=e1]' }}</script>"
+    driver = PageObjectDriver(DriverSettings(site.url))
+    try:
+        await driver.open(DESKTOP)
+        await driver.perform(steps.Goto(url="/"))
+        assert await driver.find(Target(text="Hi"))
+        assert not {"bounds", "pointer"} & driver.capabilities
+    finally:
+        await driver.close()
 
 
 async def test_the_pages_errors_and_writes_are_seen_as_on_the_web(scripted):

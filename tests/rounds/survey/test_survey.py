@@ -140,7 +140,8 @@ async def test_it_answers_a_welcome_and_then_uses_what_lay_behind_it(tmp_path, s
 
 
 MENUS = """<script>addEventListener("keydown", event => event.key === "Escape" && fold())
-    const fold = () => document.querySelectorAll("[role=menu]").forEach(menu => menu.hidden = true)</script>"""
+    const fold = () => document.querySelectorAll("[role=menu]").forEach(menu => menu.hidden = true)
+    </script>"""
 MENUS += "".join(
     f"""<button onclick="this.nextElementSibling.hidden = false; {{0}}">{name}</button>
     <div role="menu" aria-label="{name}" hidden><p>{name} is empty</p></div>"""
