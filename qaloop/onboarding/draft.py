@@ -6,7 +6,7 @@ from pathlib import Path
 
 from qaloop.core.config.app import Service
 from qaloop.core.config.fix import USUAL_TESTS
-from qaloop.onboarding.stacks import files, node, postgres, python
+from qaloop.onboarding.stacks import files, interpreter, node, postgres, python
 from qaloop.onboarding.stacks.part import Part, text_of, under
 from qaloop.sandbox.env_files import read_env_file
 from qaloop.sandbox.git import ask_git
@@ -63,8 +63,8 @@ def draft_for(root: Path) -> Draft:
         draft.copy += (path for path in part.copy if not ask_git(root, "ls-files", "--", path))
         draft.seeds += filter(None, [part.seed])
         draft.notes += part.notes
-    if not draft.parts and (virtualenv := python.virtualenv_in(root)):
-        draft.env |= python.path_with(virtualenv)
+    if not draft.parts and (virtualenv := interpreter.virtualenv_in(root)):
+        draft.env |= interpreter.path_with(virtualenv)
     _give_a_database(draft, root, folders, variables)
     if len(draft.parts) > 1:
         _join_api(draft, root, variables)
@@ -88,7 +88,7 @@ def _parts_of(root: Path) -> list[Part]:
     )
     if front or back:
         return [part for part in (front, back) if part]
-    site = python.recognise_mkdocs(root) or files.recognise_site(root)
+    site = python.recognise_mkdocs(root) or files.recognise_site(root) or python.recognise_other(root)
     return [site] if site else []
 
 

@@ -56,6 +56,8 @@ def initialise(root: Path, backend: str = "none") -> Initialised:
         notes.append(
             f"The kind of project was not recognised. Set start and url in {CONFIG_NAME}, and fill in {GATE}."
         )
+    elif not draft.joined("start"):
+        notes.append(f"How the app starts could not be told. Set start and url in {CONFIG_NAME}.")
     elif any(part.gate == "unknown" for part in draft.parts):
         notes.append(
             f"No tests or other checks were found. Fill in {GATE}: until it passes, nights fix nothing."

@@ -130,6 +130,22 @@ def test_requirements_are_not_put_among_the_pages_of_a_docs_site(tmp_path):
     assert config.fix.requirements == "requirements"
 
 
+@pytest.mark.parametrize(
+    "package",
+    [
+        {"setup.py": 'setup(extras_require={"docs": ["sphinx"], "test": ["pytest"]})'},
+        {"pyproject.toml": '[project]\n[project.optional-dependencies]\ntest = ["pytest"]\n[x]\ntests = []'},
+    ],
+)
+def test_a_python_project_with_a_server_of_its_own_is_still_installed_and_tested(tmp_path, package):
+    write_files(tmp_path, package | {"tests/test_shop.py": ""})
+    assert "Set start and url" in initialise(tmp_path).notes[0]
+    config = find_project(tmp_path).config
+    assert config.app.setup.endswith("-e '.[test]'") and config.app.start is None
+    assert config.fix.test == "python -m pytest {tests}"
+    assert "pytest" in (tmp_path / "qa/gate.sh").read_text()
+
+
 def test_an_unknown_project_gets_its_virtualenv_on_the_path(tmp_path):
     _, config = initialised(tmp_path, {".venv/pyvenv.cfg": ""})
     assert config.app.env == {"PATH": "{project}/.venv/bin:$PATH"}

@@ -16,6 +16,7 @@ class Part:
     folder: str
     """Relative to the project; `.` at its top. Commands and paths here are relative to the project too."""
     start: str
+    """Empty where that cannot be told."""
     gate: str
     """The name of its script among the shipped gates."""
     is_front_end: bool = False

@@ -1,15 +1,14 @@
-"""Django, Flask, FastAPI and MkDocs."""
+"""Django, Flask, FastAPI, MkDocs, and any other Python project with tests."""
 
 import os
 import re
 import shlex
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
 
+from qaloop.onboarding.stacks.interpreter import with_interpreter
 from qaloop.onboarding.stacks.part import Part, text_of, under
 
-_VIRTUALENVS = (".venv", "venv", "env", ".env")
 _NOT_THE_APP = re.compile(
     r"^\.|^(tests?|docs?|examples?|node_modules|migrations|build|dist)$|^test_|^conftest"
 )
@@ -22,7 +21,7 @@ _APP = re.compile(
 
 def recognise(root: Path, folder: str) -> Part | None:
     part = _django(root, folder) or _flask_or_fastapi(root, folder)
-    return _with_interpreter(root, part) if part else None
+    return with_interpreter(root, part) if part else None
 
 
 def recognise_mkdocs(root: Path) -> Part | None:
@@ -35,16 +34,15 @@ def recognise_mkdocs(root: Path) -> Part | None:
         start="python -m http.server {port} --bind 127.0.0.1 -d site",
         gate="mkdocs",
     )
-    return _with_interpreter(root, part)
+    return with_interpreter(root, part)
 
 
-def virtualenv_in(root: Path, folders: Iterable[str] = (".",)) -> str | None:
-    found = (under(folder, name) for folder in folders for name in _VIRTUALENVS)
-    return next((each for each in found if (root / each / "pyvenv.cfg").is_file()), None)
-
-
-def path_with(virtualenv: str) -> dict[str, str]:
-    return {"PATH": f"{{project}}/{virtualenv}/bin:$PATH"}
+def recognise_other(root: Path) -> Part | None:
+    """How its server starts is for the user to say. How it is installed and tested can still be told."""
+    if not any(root.glob("test*/**/test_*.py")):
+        return None
+    test = "python -m unittest {test_names}"
+    return with_interpreter(root, Part("Python", ".", start="", gate="python", test=test, tests=_TESTS))
 
 
 def _django(root: Path, folder: str) -> Part | None:
@@ -139,40 +137,3 @@ def _databases(root: Path, folder: str) -> tuple[str, ...]:
     return tuple(
         str(path.relative_to(root)) for pattern in patterns for path in sorted((root / folder).glob(pattern))
     )
-
-
-def _with_interpreter(root: Path, part: Part) -> Part:
-    """The project's own virtualenv if it has one, which is only read.
-
-    Otherwise one is made in the work tree.
-    """
-    folders = list(dict.fromkeys((part.folder, ".")))
-    listed = [
-        under(folder, name) for folder in folders for name in ("requirements.txt", "requirements-dev.txt")
-    ]
-    listed = [path for path in listed if (root / path).is_file()]
-    project = next((each for each in folders if "[project]" in text_of(root / each / "pyproject.toml")), None)
-    own = virtualenv_in(root, folders)
-    needs = " ".join(text_of(root / path) for path in (*listed, under(project or ".", "pyproject.toml")))
-    has_pytest = any((root / own).glob("lib/*/site-packages/pytest")) if own else "pytest" in needs
-    if has_pytest and part.tests and (part.stack != "Django" or "pytest-django" in needs):
-        part = replace(part, test="python -m pytest {tests}", gate="python")
-    if own:
-        return replace(part, env=path_with(own))
-    if project and (root / project / "uv.lock").exists():
-        venv, setup = under(project, ".venv"), f"uv sync --frozen --project {shlex.quote(project)}"
-    elif listed or project:
-        wanted = [f"-r {shlex.quote(path)}" for path in listed] or [
-            f"-e {shlex.quote(f'./{project}'.removesuffix('/.'))}"
-        ]
-        venv, setup = ".venv", f"python3 -m venv .venv && .venv/bin/pip install --quiet {' '.join(wanted)}"
-    else:
-        note = (
-            f"No virtualenv or list of requirements was found, so {part.stack} must be installed for python3."
-        )
-        commands = (part.start, part.build, part.seed, part.test)
-        start, build, seed, test = (re.sub(r"\bpython ", "python3 ", each or "") for each in commands)
-        return replace(
-            part, start=start, build=build or None, seed=seed or None, test=test or None, notes=(note,)
-        )
-    return replace(part, setup=setup, cache=(venv,), env={"PATH": f"{venv}/bin:$PATH"})
