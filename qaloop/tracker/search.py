@@ -16,9 +16,6 @@ from qaloop.tracker.loading import LARGEST_ID, load_tickets
 from qaloop.tracker.schema import history, ticket_words, tickets
 
 LONGEST_QUERY = 1000
-FEWEST_SHARED = 2
-"""Words of a finding. In an app for notes, nearly every ticket says "note"."""
-MOST_COMPARED = 50
 Order = Literal["severity", "newest", "oldest", "relevance"]
 
 _INDEX: ColumnElement[Any] = literal_column("ticket_words")
@@ -70,15 +67,11 @@ class Search:
             return _numbers(connection, query)
 
     def similar(self, to: Finding | str, limit: int = 5) -> list[Ticket]:
-        """The likeliest first, dismissed ones too. Words only suggest a duplicate; they never make one.
-
-        A text names a topic, for which one shared word is enough.
-        """
-        if isinstance(to, str):
-            stems, least = _stems(to), 1
-        else:
-            names = (target.name or target.text or "" for target in to.targets)
-            stems, least = _stems(" ".join((to.title, to.actual, *names))), FEWEST_SHARED
+        """The likeliest first, dismissed ones too. Words only suggest a duplicate; they never make one."""
+        text = to if isinstance(to, str) else " ".join(map(str, (to.title, to.actual, *to.targets)))
+        words = (word for word in _WORD.findall(text[:LONGEST_QUERY].casefold()) if len(word) > 2)
+        # Five letters are a rough stem in most languages: "deleted" meets "deleting".
+        stems = dict.fromkeys(word[:5] for word in words if not _FILLER.fullmatch(word))
         if not stems:
             return []
         ranked = _matching(" OR ".join(f'"{stem}"*' for stem in stems))
@@ -86,11 +79,7 @@ class Search:
             tickets.c.state.in_(("open", "fixed", "dismissed"))
         )
         with self._store.database.reading() as connection:
-            best = list(connection.scalars(current.order_by(_RANK).limit(MOST_COMPARED)))
-            rows = connection.execute(select(ticket_words).where(ticket_words.c.rowid.in_(best)))
-            shared = {number: _count_held(stems, " ".join(texts)) for number, *texts in rows}
-            alike = [number for number in best if shared[number] >= min(least, len(stems))]
-            return self._load(connection, alike[:limit])
+            return self._load(connection, list(connection.scalars(current.order_by(_RANK).limit(limit))))
 
     def counts(self) -> dict[State, int]:
         """A state without tickets is left out."""
@@ -113,18 +102,6 @@ class Search:
         found = load_tickets(connection, self._store.folder, tickets.c.id.in_(select(listed.c.value)))
         by_number = {ticket.id: ticket for ticket in found}
         return [by_number[number] for number in numbers]
-
-
-def _stems(text: str) -> list[str]:
-    """Five letters are a rough stem in most languages: "deleted" meets "deleting"."""
-    words = (word for word in _WORD.findall(text[:LONGEST_QUERY].casefold()) if len(word) > 2)
-    return list(dict.fromkeys(word[:5] for word in words if not _FILLER.fullmatch(word)))
-
-
-def _count_held(stems: list[str], text: str) -> int:
-    """By the text's words, so that "notes" does not count for both "note" and "notes"."""
-    words = _WORD.findall(text.casefold())
-    return len({min(held) for word in words if (held := [each for each in stems if word.startswith(each)])})
 
 
 def _numbers(connection: Connection, query: Query) -> list[int]:

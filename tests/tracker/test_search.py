@@ -71,15 +71,6 @@ def test_similar_tickets_include_dismissed_ones_and_other_forms_of_a_word(stocke
     assert stocked.search.similar("the and a") == []
 
 
-def test_one_shared_word_makes_no_ticket_similar_to_a_finding_but_fits_a_topic(stocked):
-    def similar(title):
-        return [each.id for each in stocked.search.similar(finding(title, actual="", targets=()))]
-
-    assert similar("The footer has last year's date") == similar("A note among the notes is blank") == []
-    assert similar("The footer hides a link") == [2]
-    assert [each.id for each in stocked.search.similar("The footer of each page")] == [2, 3]
-
-
 def test_what_was_found_and_closed_is_counted_by_night(tracker):
     first = tracker.nights.begin(now() + timedelta(hours=1), None, None).id
     for title in "abc":
