@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement, select
 
-from qaloop.core.findings import SEVERITIES, Finding, Fingerprint
+from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.receipt import Receipt
 from qaloop.core.text import printable
 from qaloop.core.tickets import MOST_FAILED_FIXES, Proof, State, Ticket
@@ -24,11 +24,6 @@ class Tickets:
     def in_states(self, *states: State) -> list[Ticket]:
         """Oldest first; all of them unless states are given."""
         return self._where(tickets.c.state.in_(states)) if states else self._where()
-
-    def fixable(self) -> list[Ticket]:
-        """Those that a night may fix unasked: the most severe first, then the oldest."""
-        found = (ticket for ticket in self.in_states("open") if ticket.may_be_fixed_unasked)
-        return sorted(found, key=lambda ticket: SEVERITIES.index(ticket.severity))
 
     def with_fingerprint(self, fingerprint: Fingerprint) -> Ticket | None:
         number = select(fingerprints.c.ticket).where(fingerprints.c.digest == fingerprint.digest)

@@ -60,7 +60,7 @@ def results(root, *flows):
     return [each["result"] for each in ran.json], ran.out
 
 
-def page_opened_by(root, arguments, program):
+def ticket_served_by(root, arguments, program, ticket):
     """The user's browser is a program that notes the address."""
     browser, opened = root.parent / "browser", root.parent / "opened"
     browser.write_text(f'#!/bin/sh\necho "$1" > {opened}\n')
@@ -69,7 +69,7 @@ def page_opened_by(root, arguments, program):
         try:
             address = server.stdout.readline()
             assert address, server.stderr.read()
-            page = get(address.strip())
+            page = get(f"{address.strip()}tickets/{ticket}")
         finally:
             server.send_signal(signal.SIGINT)
     assert (server.returncode, opened.read_text()) == (0, address)
@@ -143,7 +143,7 @@ def test_the_readmes_commands_on_django_with_a_virtualenv_and_a_database_in_its_
     assert "Found Django" in succeeds(root, *init, program=installed).out
     assert "`qa/gate.sh` exited with 0" in succeeds(root, *doctor, program=installed).out
     _, ticket = night_and_its_ticket(root, run, installed)
-    assert "has no name" in page_opened_by(root, triage, installed)
+    assert "has no name" in ticket_served_by(root, triage, installed, ticket)
     flow = write_flow(root, "Vote", {"expect": "text", "target": {"role": "status"}, "equals": "3 votes"})
     outcomes, said = results(root, *[flow, ticket] * 3)
     assert outcomes == ["passed", "failed"] * 3, said

@@ -107,9 +107,9 @@ def test_only_what_is_proved_and_backed_or_else_accepted_may_be_fixed_unasked(tr
     file_ticket(tracker, "Its fixes keep failing", severity="critical")
     for _ in range(2):
         tracker.tickets.record_failed_fix(6, "The gate was red.", None)
-    assert [ticket.id for ticket in tracker.tickets.fixable()] == [1, 2]
+    assert [each.id for each in tracker.tickets.in_states() if each.may_be_fixed_unasked] == [1, 2]
     tracker.triage.accept([3, 4, 5, 6])
-    assert [ticket.id for ticket in tracker.tickets.fixable()] == [6, 1, 2, 3, 4]
+    assert [each.id for each in tracker.tickets.in_states() if each.may_be_fixed_unasked] == [1, 2, 3, 4, 6]
 
 
 def test_a_fix_does_not_overrule_a_person_who_dismissed_the_ticket_meanwhile(tracker, triage):
