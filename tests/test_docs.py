@@ -31,7 +31,7 @@ def test_the_config_reference_gives_the_true_defaults(section):
     stated = tomllib.loads("\n".join(f"{key} = {default}" for key, default in rows))
     needed = {"url": "http://localhost/"} if section == "app" else {}
     model = Config.model_fields[section].annotation
-    assert stated and dict(model(**needed, **stated)) == dict(model(**needed))
+    assert stated and model(**needed, **stated).model_dump() == model(**needed).model_dump()
 
 
 @pytest.mark.parametrize("section", Config.model_fields)

@@ -18,6 +18,9 @@
   let call = null;
 
   walk.declaredTools = async () => {
+    const mayAddMore = __qaloop.now() < __qaloop.lastTimerDue;
+    // On a busy page a timer may be due and not yet have run. A new one runs after it.
+    if (__qaloop.lastTimerDue) await new Promise((resolve) => __qaloop.native.setTimeout(resolve));
     const ofForms = new Set([...document.querySelectorAll("form[toolname]")].map((form) => form.getAttribute("toolname")));
     const tools = (await listed().catch(() => []))
       .filter((tool) => tool?.name && !ofForms.has(tool.name))
@@ -27,7 +30,7 @@
         schema: inputSchema ?? {},
         writes: String(annotations?.readOnlyHint) !== "true",
       }));
-    return { tools, mayAddMore: __qaloop.now() < __qaloop.lastTimerDue };
+    return { tools, mayAddMore };
   };
 
   // Scripts that never name modelContext declare nothing, however long one waits.

@@ -27,7 +27,8 @@ async def stage(tmp_path_factory):
 
 class TestCdp(Conformance):
     @pytest.fixture(scope="class")
-    async def subject(self, stage):
+    @classmethod
+    async def subject(cls, stage):
         return await subject_on(stage, " ".join([*OF_A_BROWSER, "process"]))
 
 

@@ -36,7 +36,8 @@ async def stage(request, tmp_path_factory):
 
 class TestDesktop(Conformance):
     @pytest.fixture(scope="class")
-    async def subject(self, stage):
+    @classmethod
+    async def subject(cls, stage):
         sizes = "sizes" * (stage.project.config.app.display == "x11")
         return await subject_on(stage, f"bounds screenshots themes keys pointer process {sizes}")
 

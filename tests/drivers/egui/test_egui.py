@@ -31,7 +31,8 @@ class TestEgui(Conformance):
     row, last_row = Target(name="Copy direct link"), Target(name="Connect to Rerun DB…")
 
     @pytest.fixture(scope="class")
-    async def subject(self, stage):
+    @classmethod
+    async def subject(cls, stage):
         return await subject_on(stage, "bounds screenshots sizes keys pointer process")
 
     async def show_more(self, driver):

@@ -30,7 +30,8 @@ async def stage(tmp_path_factory):
 
 class TestMcp(Conformance):
     @pytest.fixture(scope="class", params=["plain", "points", "refs"])
-    async def subject(self, request, tmp_path_factory):
+    @classmethod
+    async def subject(cls, request, tmp_path_factory):
         more = "screenshots" if request.param == "plain" else "bounds pointer"
         async with staged(project(tmp_path_factory.mktemp("native"), request.param)) as stage:
             yield await subject_on(stage, f"keys process {more}")

@@ -20,7 +20,8 @@ pytestmark = pytest.mark.xdist_group("page-object")
 
 class TestPageObject(Conformance):
     @pytest.fixture(scope="class", params=["/call", "/methods"])
-    async def subject(self, request, shared_site):
+    @classmethod
+    async def subject(cls, request, shared_site):
         driver = PageObjectDriver(DriverSettings(shared_site.url))
 
         async def restart():

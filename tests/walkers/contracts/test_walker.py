@@ -55,6 +55,17 @@ async def test_a_late_tool_is_waited_for_and_a_page_with_none_is_not(attached_st
     assert await tools.tools_of(driver, is_patient=False) == []
 
 
+async def test_a_late_tool_is_not_missed_where_its_timer_falls_due_while_the_page_is_busy(
+    attached_stage, site
+):
+    site.pages["/"] = f"""{HEAD}<script>const declared = [{{ name: "early" }}], busyUntil = Date.now() + 3600
+        setTimeout(() => declared.push({{ name: "late" }}), 3500)
+        const getTools = () => {{ while (Date.now() < busyUntil); return declared }}
+        Object.defineProperty(document, "modelContext", {{ value: {{ getTools }} }})</script>"""
+    found = await tools.tools_of(await begin(attached_stage), is_patient=False)
+    assert [each.name for each in found] == ["early", "late"]
+
+
 async def test_a_polyfill_may_keep_schemas_and_inputs_as_json_text(attached_stage, site):
     site.pages["/"] = f"""{HEAD}<script>Object.defineProperty(document, "modelContext", {{ value: {{
         getTools: () => [{{ name: "echo", inputSchema: '{{"properties": {{"n": {{"type": "integer"}}}}}}' }}],
