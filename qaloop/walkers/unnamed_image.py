@@ -13,7 +13,7 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
     return Wording(
         title=sentence(f"{suspects[0]} has no description for screen readers"),
         expected="The image has a text alternative, or an empty one if it is decoration.",
-        actual="It has neither, so a screen reader says its file name or nothing." + and_others(suspects),
+        actual="With no alternative, a screen reader says its file name or nothing." + and_others(suspects),
         severity="minor",
     )
 

@@ -145,7 +145,11 @@ def _uses(here: Position, control: Control, scope: str, forms: list[Form]) -> It
     rank = _unsafe_rank(control) if is_unsafe else TOGGLE if is_minor else UNCOVERED if scope else CONTROL
     if "clickable" in node.states and any(each.role in PRESSED for each in node.walk()):
         rank = max(rank, TOGGLE)  # It probably does what the control inside it does.
-    is_repeat = bool(here.by and here.by.control == control.key)
+    likeness = f"{place} {control.key}" if scope else control.key
+    most = MOST_OF_THE_FRAME if spot.is_in_frame or is_minor else MOST_UNCOVERED if scope else None
+    if here.by and here.by.control == control.key:
+        # A wizard's Next may go on for long, and so may "New tab". Each turn waits longer than the last.
+        likeness, most = f"again {likeness}", None
     move = _move(
         here,
         f"operate {place} {scope} {control.key}",
@@ -153,12 +157,10 @@ def _uses(here: Position, control: Control, scope: str, forms: list[Form]) -> It
         str(control),
         rank + min(control.turn, LATEST_TURN),
         control=control.key,
-        likeness="" if is_repeat else f"{place} {control.key}" if scope else control.key,
+        likeness=likeness,
         is_unsafe=is_unsafe,
     )
-    yield Offer(
-        move, MOST_OF_THE_FRAME if spot.is_in_frame or is_minor else MOST_UNCOVERED if scope else None
-    )
+    yield Offer(move, most)
 
 
 def _fillings(here: Position, form: Form) -> Iterator[Offer]:

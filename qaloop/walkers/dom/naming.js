@@ -124,7 +124,8 @@
     const third = (middle, whole, words) => words[Math.floor((3 * middle) / whole)];
     const row = third(top + height / 2, innerHeight, ["top", "", "bottom"]);
     const column = third(left + width / 2, innerWidth, ["left", "", "right"]);
-    return row === undefined || column === undefined ? "" : `${row} ${column}`.trim();
+    if (row === undefined || column === undefined || !(row || column)) return "";
+    return row && column ? `${row} ${column}` : `${row || column} third`;
   };
   const describe = (element) => {
     const [text, place] = [textOf(element), placeOf(element)];
