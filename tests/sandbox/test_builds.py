@@ -101,6 +101,14 @@ async def test_cache_folders_survive_between_work_trees_and_nights_and_look_olde
     ]
 
 
+async def test_a_cached_virtualenv_on_the_path_can_be_set_up_again_on_a_later_night(usual):
+    setup = "python3 -m venv --without-pip .venv && echo set-up >> .venv/log"
+    root = usual.project(setup=setup, cache=[".venv"], env={"PATH": ".venv/bin:$PATH"})
+    with Bench(usual.folder, usual.level) as night:
+        await night.prepared(root)
+    assert (await output_of(await usual.prepared(root), "cat .venv/log")).split() == ["set-up"] * 2
+
+
 async def test_a_build_that_leaves_its_cache_untouched_is_still_kept_whole(usual):
     build = "mkdir -p target; cmp -s page target/page || cp page target/page"
     root = usual.project({"page": "one"}, build=build, cache=["target"])

@@ -98,6 +98,8 @@ def bubblewrap_command(
     ]
     resolver = Path("/etc/resolv.conf").resolve()
     readable = [*view.readable, *([resolver] if has_network and not view.shows(resolver) else [])]
+    # PATH may name a folder of the sandbox's own, such as a virtualenv, which must stay writable.
+    readable = [path for path in readable if not path.is_relative_to(layout.folder)]
     mounts += [(path, ("--tmpfs",)) for path in masked]
     mounts += [(path, ("--ro-bind-try", str(path))) for path in (*readable, *fixed)]
     mounts += [(path, ("--bind", str(path))) for path in (*view.writable, layout.folder)]
