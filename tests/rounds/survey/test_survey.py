@@ -6,14 +6,13 @@ import pytest
 
 from qaloop.core.events import ignore
 from qaloop.core.map import REASONS
-from qaloop.core.plugins import plugin_names
 from qaloop.core.project import find_project
 from qaloop.core.record import now
 from qaloop.rounds import survey
 from qaloop.rounds.job import Job
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.tracker.tracker import Tracker
-from tests.support.projects import make_project
+from tests.support.projects import make_project, only_walkers
 from tests.support.site import HEAD
 
 pytestmark = pytest.mark.xdist_group("survey")
@@ -24,13 +23,6 @@ start = "python3 shop.py {data} {port}"
 url = "http://127.0.0.1:{port}/"
 login = "qa/login.json"
 """
-
-
-def only(*walkers):
-    """The sweep has tests of its own, and would take most of the time."""
-    return "".join(
-        f'[[walkers.silence]]\nwalker = "{w}"\n' for w in plugin_names("walker") if w not in walkers
-    )
 
 
 async def surveyed(project):
@@ -45,7 +37,7 @@ async def surveyed(project):
 
 
 async def attached(folder, site, *walkers, allow_writes=False):
-    (folder / "qaloop.toml").write_text(f'[app]\nurl = "{site.url}"\n' + only(*walkers))
+    (folder / "qaloop.toml").write_text(f'[app]\nurl = "{site.url}"\n' + only_walkers(*walkers))
     return await surveyed(find_project(folder, allow_writes=allow_writes))
 
 
@@ -56,7 +48,9 @@ async def shop(tmp_path_factory):
         "qa/login.json": '{"steps": [{"do": "goto", "url": "/login"}]}',
     }
     return await surveyed(
-        find_project(make_project(tmp_path_factory.mktemp("shop"), files, SHOP + only("leaked-value")))
+        find_project(
+            make_project(tmp_path_factory.mktemp("shop"), files, SHOP + only_walkers("leaked-value"))
+        )
     )
 
 
@@ -137,6 +131,18 @@ async def test_it_answers_a_welcome_and_then_uses_what_lay_behind_it(tmp_path, s
     night = await attached(tmp_path, site)
 
     assert ("Tools" in night.titles, night.map.unreached()) == (True, [])
+
+
+async def test_a_button_that_keeps_making_screens_does_not_keep_the_others_waiting(tmp_path, site):
+    site.pages["/"] = f"""{HEAD}<script>let turn = 0
+        const next = () => {{ sheet.innerText = "Sheet " + "abcdefghijkl"[turn++]; fetch("/?new=" + turn) }}
+        </script><button onclick="next()">New</button> <button onclick="fetch('/?help')">Help</button>
+        <div role="tablist"><button role="tab" id="sheet" disabled>Sheet</button></div>"""
+
+    await attached(tmp_path, site)
+
+    asked = [path for _, path in site.requests]
+    assert asked.index("/?help") < asked.index("/?new=5")
 
 
 MENUS = """<script>addEventListener("keydown", event => event.key === "Escape" && fold())
