@@ -20,6 +20,7 @@ SUBMITTING = re.compile(
     re.I,
 )
 DISMISSING = re.compile(r"^\W*(accept|agree|i agree|allow|got it|ok|close|dismiss|skip|no thanks)\b", re.I)
+SKIPPING = re.compile(r"^\W*(skip|jump) (to|navigation)\b", re.I)
 THEMING = re.compile(r"\b(dark|night|theme)\b", re.I)
 _PLACE_OF_RECORD = re.compile(r"^\W*(archive|trash)\W*$", re.I)
 

@@ -64,6 +64,11 @@
     }
   }
 
+  // An app locks the page's scrolling for as long as such a layer is open.
+  const isUnderALayer = (scene) => {
+    const layer = scene.parts.get(document.elementFromPoint(innerWidth / 2, innerHeight / 2))?.anchor;
+    return Boolean(layer) && shareOf(scene.window, layer.box) > 0.8;
+  };
   // The box whose top or bottom ends all scrolling for a piece: a fixed panel, the app's frame, or the window.
   const confineOf = (piece, scene) => {
     const { part } = piece;
@@ -79,7 +84,7 @@
       return isOpen ? { cause: part.anchor, view: scene.window } : null;
     }
     if (window !== top || windowScrolls(scene, "y") || hasOpenPopup(scene) || scrollY > 0) return null;
-    return { cause: scene.parts.get(document.body), view: scene.window };
+    return isUnderALayer(scene) ? null : { cause: scene.parts.get(document.body), view: scene.window };
   };
   function* outOfView(pieces, scene, confirm) {
     for (const piece of pieces) {

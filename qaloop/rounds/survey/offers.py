@@ -14,7 +14,7 @@ from qaloop.screens.filling import choices_in
 from qaloop.screens.forms import Form, forms_of
 from qaloop.screens.spots import FIELDS, PRESSED, TOGGLES
 from qaloop.screens.view import View, digest
-from qaloop.screens.words import destroys, leaves
+from qaloop.screens.words import SKIPPING, destroys, leaves
 from qaloop.tracker.moves import Offer
 
 # Ranks. New places come first, then what a click has just uncovered, then the rest from cheap to dear.
@@ -125,6 +125,8 @@ def _most_telling_first(links: dict[str, Control]) -> list[tuple[str, Control]]:
 def _uses(here: Position, control: Control, scope: str, forms: list[Form]) -> Iterator[Offer]:
     node, spot, place = control.node, control.spot, here.view.place
     if node.bounds and node.bounds.x >= here.route.viewport[0]:
+        return
+    if node.role == "link" and SKIPPING.match(control.name):  # Only the keyboard reaches it.
         return
     if "navigation" in spot.context and node.role in ("link", "generic") and not scope:
         move = _move(

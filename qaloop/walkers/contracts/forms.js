@@ -14,12 +14,14 @@
     const buttons = elementsOf(form).filter((each) => /^(submit|image)$/.test(each.type) && isVisible(each));
     return buttons.find((each) => new RegExp(submitting, "i").test(nameOf(each))) ?? buttons[0];
   };
+  const takesEnter = (form) =>
+    elementsOf(form).find((each) => isField(each) && each.matches("input:not([type=radio], [type=checkbox])"));
   const slug = (words) => words.toLowerCase().replace(/[^\p{L}]+/gu, "_").replace(/^_|_$/g, "").slice(0, 40);
   const formsByName = (submitting) => {
     const forms = new Map();
     for (const form of document.forms) {
-      if (!fieldsOf(form).size) continue;
       const button = buttonOf(form, submitting);
+      if (!fieldsOf(form).size || !(button || takesEnter(form) || attribute(form, "toolname"))) continue;
       const names = [attribute(form, "aria-label"), attribute(form, "name"), attribute(form, "id"), button && nameOf(button)];
       const name = attribute(form, "toolname") || slug(names.find((each) => each && slug(each)) ?? "form");
       const copies = [...forms.keys()].filter((each) => each.replace(/_\d+$/, "") === name).length;
@@ -83,7 +85,7 @@
     for (const [key, group] of fields) if (key in input || group.some((each) => each.required)) give(group, input[key]);
     Element.prototype.setAttribute.call(form, "novalidate", "");
     const button = buttonOf(form, submitting);
-    return { button: button && idOf(button), field: idOf([...fields.values()][0][0]) };
+    return { button: button && idOf(button), field: idOf(takesEnter(form) ?? [...fields.values()][0][0]) };
   };
 
   walk.pageSays = () => ({

@@ -145,6 +145,12 @@ async def test_a_button_that_keeps_making_screens_does_not_keep_the_others_waiti
     assert asked.index("/?help") < asked.index("/?new=5")
 
 
+async def test_a_skip_link_that_only_the_keyboard_reaches_is_no_failed_move(tmp_path, site):
+    site.pages["/"] = f"""{HEAD}<a href="#main" style="position: fixed; top: -50px">Skip to content</a>
+        <main id="main"><h1>Shop</h1></main>"""
+    assert (await attached(tmp_path, site)).map.unreached() == []
+
+
 MENUS = """<script>addEventListener("keydown", event => event.key === "Escape" && fold())
     const fold = () => document.querySelectorAll("[role=menu]").forEach(menu => menu.hidden = true)
     </script>"""

@@ -66,6 +66,13 @@ async def test_a_late_tool_is_not_missed_where_its_timer_falls_due_while_the_pag
     assert [each.name for each in found] == ["early", "late"]
 
 
+async def test_a_form_that_nothing_can_send_is_no_tool(attached_stage, site):
+    site.pages["/"] = f"""{HEAD}<form><label><input type=radio name=theme value=dark> Dark</label></form>
+        <form id=find><input type=checkbox name=all aria-label=All><input name=q aria-label=Words></form>"""
+    [tool] = await tools.form_tools(await begin(attached_stage))
+    assert tool.name == "find"
+
+
 async def test_a_polyfill_may_keep_schemas_and_inputs_as_json_text(attached_stage, site):
     site.pages["/"] = f"""{HEAD}<script>Object.defineProperty(document, "modelContext", {{ value: {{
         getTools: () => [{{ name: "echo", inputSchema: '{{"properties": {{"n": {{"type": "integer"}}}}}}' }}],
