@@ -9,7 +9,7 @@ from qaloop.core.events import FindingDropped, Notice, TicketFiled
 from qaloop.core.evidence import Capture
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
-from qaloop.core.text import counted
+from qaloop.core.text import counted, one_line
 from qaloop.core.tickets import Proof, Ticket
 from qaloop.proof import fingerprints
 from qaloop.proof.examining import examine
@@ -110,7 +110,7 @@ class Filer:
         ticket = ticket or self._tickets.with_fingerprint(finding.fingerprint)
         if not ticket:
             alias = fingerprints.of_culprit(as_seen) or as_seen.fingerprint
-            filing = self._add(finding, self._proof(trial), same_as, alias)
+            filing = self._add(self._told_apart(finding), self._proof(trial), same_as, alias)
             return replace(filing, detail=_detail(trial))
         is_renewed = self._needs_new_proof(ticket)
         is_reopened = is_renewed and self._regress(ticket, finding, trial)
@@ -118,6 +118,14 @@ class Filer:
             self._tracker.lifecycle.prove(ticket.id, finding, self._proof(trial), self._night)
         ticket = self._tickets.seen_again(ticket.id, _known_by(finding, as_seen.fingerprint))
         return Filing("filed" if is_reopened else "known", ticket, _detail(trial))
+
+    def _told_apart(self, finding: Finding) -> Finding:
+        """Two controls with no words of their own may be described alike, and would look filed twice."""
+        element = one_line(finding.fingerprint.template.rpartition(" > ")[2], 40)
+        titles = (ticket.title for ticket in self._tickets.in_states("open", "fixed"))
+        if finding.walker and element and finding.title in titles:
+            return finding.model_copy(update={"title": f"{finding.title} ({element})"})
+        return finding
 
     def _add(
         self, finding: Finding, proof: Proof, same_as: int | None, alias: Fingerprint | None = None

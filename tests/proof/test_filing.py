@@ -196,3 +196,10 @@ async def test_one_element_cut_off_on_one_page_is_one_ticket_whatever_box_is_aro
         findings += await bench.look()
     assert len({finding.fingerprint for finding in findings}) == 2
     assert [filing.result for filing in await bench.filer.file(findings)] == ["filed", "known"]
+
+
+async def test_two_controls_that_are_described_alike_get_titles_that_differ(bench):
+    bench.serve(home='<p><input type="checkbox" id="all"> <input type="checkbox" id="one"> Milk</p>')
+    titles = [filing.ticket.title for filing in await bench.filer.file(await bench.look())]
+    alike = 'A checkbox next to "Milk" has no name for screen readers'
+    assert titles == [alike, f"{alike} (input#one)"]
