@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
-from qaloop.core.steps import ExpectWalker, Type
+from qaloop.core.steps import ExpectWalker, Goto, Type
 from qaloop.core.targets import Target
 from qaloop.core.urls import without_ids
 from qaloop.walkers.widths import NARROWEST, WIDEST
@@ -69,7 +69,9 @@ def of_culprit(finding: Finding) -> Fingerprint | None:
     if (narrowest, widest) == (NARROWEST, WIDEST):
         return None
     size = "phones" if narrowest < PHONES_END else "wider"
-    template = "\n".join((finding.url, last.target.model_dump_json(exclude_none=True), size, *finding.themes))
+    # A single-page app changes its address and keeps its frame.
+    opened = [finding.url, *(step.url for step in finding.flow.steps if isinstance(step, Goto))][-1]
+    template = "\n".join((opened, last.target.model_dump_json(exclude_none=True), size, *finding.themes))
     return Fingerprint(kind=last.walker, template=template, observed=finding.fingerprint.observed)
 
 

@@ -198,6 +198,17 @@ async def test_one_element_cut_off_on_one_page_is_one_ticket_whatever_box_is_aro
     assert [filing.result for filing in await bench.filer.file(findings)] == ["filed", "known"]
 
 
+async def test_it_is_one_ticket_too_where_a_click_changes_the_address_and_the_box(bench):
+    script = "bar.className = 'folded'; history.pushState(0, '', '/doc')"
+    bench.serve(
+        home=CUT_ON_PHONES.replace("<div", '<div id=bar class="bar"')
+        + f'<button onclick="{script}">New</button>'
+    )
+    findings = [*await bench.look(), *await bench.look(goto("/"), click("New"))]
+    assert [finding.url for finding in findings] == ["/", "/doc"]
+    assert [filing.result for filing in await bench.filer.file(findings)] == ["filed", "known"]
+
+
 async def test_two_controls_that_are_described_alike_get_titles_that_differ(bench):
     bench.serve(home='<p><input type="checkbox" id="all"> <input type="checkbox" id="one"> Milk</p>')
     titles = [filing.ticket.title for filing in await bench.filer.file(await bench.look())]

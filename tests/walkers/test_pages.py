@@ -85,3 +85,10 @@ ICON = '<button class="{0}" style="width: 30px; height: 30px"><i class="fa fa-fw
 async def test_what_has_no_name_is_told_by_its_icon_its_corner_or_the_words_nearest(visit, html, subject):
     [fault] = (await walker_named("unnamed-control").walk(await visit(html))).faults
     assert fault.title == f"{subject} has no name for screen readers"
+
+
+async def test_a_class_that_a_framework_gives_every_box_does_not_make_two_faults_one(visit):
+    boxes = "".join(f'<div class="widget {each}"><input></div>' for each in ("search", "editor"))
+    screen = await visit(f'<div class="widget"><div class="widget">{boxes}</div></div>')
+    faults = (await walker_named("unnamed-control").walk(screen)).faults
+    assert [fault.template for fault in faults] == ["div.search > input", "div.editor > input"]

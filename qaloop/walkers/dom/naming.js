@@ -35,7 +35,10 @@
 
   const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.getRootNode().host ?? null;
   const partOf = (element) => {
-    const name = [...element.classList].find((each) => !GENERATED.test(each) && !STATE.test(each));
+    const names = [...element.classList].filter((each) => !GENERATED.test(each) && !STATE.test(each));
+    // A framework's base class is on the boxes around it too, and says nothing of this one.
+    const above = [element.parentElement, element.parentElement?.parentElement];
+    const name = names.find((each) => !above.every((box) => box?.classList.contains(each))) ?? names[0];
     const id = element.getAttribute("id");
     const mark = name ? `.${name}` : id && !GENERATED.test(id) && !/\d/.test(id) ? `#${id}` : "";
     return element.localName + mark.replace(/\d+/g, "");
