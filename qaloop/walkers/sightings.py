@@ -8,6 +8,7 @@ from qaloop.core.conditions import Condition, Theme
 from qaloop.walkers.protocol import Fault
 from qaloop.walkers.widths import NARROWEST, SHORT, WIDEST, Range, joined
 
+NAMES = ("unnamed-control", "unnamed-image")
 LAYOUT = ("unreachable", "overlap", "cut-off", "sideways-scroll", "spill", "stray-wrap", "sliver")
 """The walkers that may see one cause in different ways; the one that says most about the harm first."""
 SAME_END = 10
@@ -28,9 +29,14 @@ class Sighting:
 
 
 def saying_where(sighting: Sighting, is_on_phones: bool = True) -> Sighting:
+    where = (
+        "in short windows" if sighting.conditions[0].height == SHORT else _at(sighting.widths, is_on_phones)
+    )
+    # A name is missing at any width. Such a range only says where the pointer happened to uncover it.
+    is_chance = sighting.walker in NAMES and where.startswith("at ")
     phrases = [
         sighting.fault.title,
-        "in short windows" if sighting.conditions[0].height == SHORT else _at(sighting.widths, is_on_phones),
+        "" if is_chance else where,
         "in the dark theme" if sighting.themes == ("dark",) else "",
     ]
     return replace(sighting, fault=replace(sighting.fault, title=" ".join(filter(None, phrases))))

@@ -175,3 +175,10 @@ async def test_a_pixel_too_many_is_no_fault_unless_it_grows(visit):
     screen = await visit('<body style="margin: 0"><main><p style="width: 322px; text-align: right">Total</p>')
 
     assert (await swept(screen, "sideways-scroll")).sightings == ()
+
+
+async def test_a_missing_name_is_not_said_to_depend_on_the_exact_width(visit):
+    screen = await visit("""<style>@media not (700px < width < 900px) { button { display: none } }</style>
+        <p>Milk <button style="width: 30px; height: 30px"></button></p>""")
+    [sighting] = (await sweep(screen, [walker_named("unnamed-control")])).sightings
+    assert sighting.fault.title.endswith("has no name for screen readers")
