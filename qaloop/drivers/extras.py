@@ -7,4 +7,4 @@ from qaloop.core.errors import CannotRun
 
 def require_extra(module: str) -> None:
     if not find_spec(module):
-        raise CannotRun(f'This driver needs {module}. Install qaloop with its extra: "qaloop[desktop]".')
+        raise CannotRun(f'This driver needs {module}. Install the extra: `uv tool install ".[desktop]"`.')

@@ -1,5 +1,6 @@
 """The package as users get it, away from this checkout."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -27,6 +28,14 @@ def demo_tickets(program, folder, until, *flags):
 def test_a_wheel_built_from_the_sdist_finds_a_bug_in_the_demo(installed, tmp_path):
     tickets = demo_tickets(installed, tmp_path / "elsewhere", "filed #1")
     assert tickets[0]["walker"] == "contrast"
+
+
+@pytest.mark.xdist_group("installed")
+def test_doctor_names_the_extra_that_a_desktop_app_needs(installed, tmp_path):
+    (tmp_path / "qaloop.toml").write_text('[app]\nstart = "gnome-calculator"\n')
+    ran = qaloop(tmp_path, "doctor", program=installed)
+    assert ran.exit_code == 3 and re.search(r"FAILED +desktop .*\[desktop\]", ran.out)
+    assert "app.start must" not in ran.out
 
 
 def test_an_install_from_a_git_url_finds_nothing_in_the_mended_demo(tmp_path):

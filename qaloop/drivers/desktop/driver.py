@@ -12,6 +12,7 @@ from qaloop.drivers.bubble.bubble import IS_POSSIBLE, Bubble
 from qaloop.drivers.capabilities import Unable
 from qaloop.drivers.desktop.line import Line
 from qaloop.drivers.desktop.windows import window_of
+from qaloop.drivers.extras import require_extra
 from qaloop.drivers.protocol import DriverSettings
 from qaloop.drivers.trees.inputs import Input, InputSurface
 from qaloop.drivers.trees.native import NativeDriver, NativeSurface
@@ -31,6 +32,10 @@ class DesktopDriver(NativeDriver):
         if settings.url:
             raise UsageError("The desktop driver takes no url. It starts the app by app.start.")
         super().__init__(_Desktop(settings))
+
+    def check_system(self) -> str:
+        require_extra("xa11y")
+        return super().check_system()
 
     def filming(self, on_frame: Callable[[bytes], None]) -> AbstractAsyncContextManager[None]:
         return self._native.bubble.filming(on_frame)

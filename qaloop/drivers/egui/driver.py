@@ -9,6 +9,7 @@ from qaloop.drivers.bubble.bubble import Bubble
 from qaloop.drivers.egui.accesskit import window_of
 from qaloop.drivers.egui.events import frames_of
 from qaloop.drivers.egui.line import Line
+from qaloop.drivers.extras import require_extra
 from qaloop.drivers.protocol import DriverSettings
 from qaloop.drivers.trees.inputs import Input, InputSurface
 from qaloop.drivers.trees.native import NativeDriver, NativeSurface
@@ -24,6 +25,10 @@ class EguiDriver(NativeDriver):
         if settings.url:
             raise UsageError("The egui driver takes no url. It starts the app by app.start.")
         super().__init__(_Inspector(settings))
+
+    def check_system(self) -> str:
+        require_extra("msgpack")
+        return super().check_system()
 
 
 class _Inspector(NativeSurface, InputSurface):
