@@ -33,4 +33,9 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
 
 
 _check = PageCheck(Path(__file__).with_suffix(".js"), _word)
-walker = Walker("unreachable", _check, varies_with_theme=True, on_tree=TreeCheck(out_of_view, _word))
+walker = Walker(
+    "unreachable",
+    _check,
+    varies_with_theme=True,
+    on_tree=TreeCheck(out_of_view, _word, measures_the_window=True),
+)

@@ -33,6 +33,7 @@ CASES = [
     ),
     ("overlap", [SAVE, at("button", "Help", 88, 10, 80, 30)], None),
     ("overlap", [SAVE, at("menu", "", 50, 10, 80, 90, children=[ACROSS])], None),
+    ("overlap", [SAVE, at("button", "New", 50, 10, 80, 30, states=("floating",))], None),
     ("overlap", [at("textbox", "Find", 0, 0, 200, 30), at("button", "Clear", 170, 3, 24, 24)], None),
     ("overlap", [at("list", "", 50, 50, 90, 90, children=[ACROSS]), SAVE], None),
     (
@@ -55,3 +56,13 @@ async def test_a_tree_walker_tells_faults_from_look_alikes(name, widgets, title)
     walk = await walker_named(name).fitted_to(driver).walk(Screen(driver))
     assert walk.examined
     assert [fault.title[: len(title or "")] for fault in walk.faults] == ([title] if title else [])
+
+
+@pytest.mark.parametrize("name", ["cut-off", "unreachable"])
+async def test_a_window_of_unknown_size_is_no_pass_for_its_edges(name):
+    class Sizeless(Drawn):
+        async def read(self):
+            return Widget("window", children=self.widgets)
+
+    driver = TreeDriver(Sizeless(PAST_THE_EDGE, BELOW))
+    assert not (await walker_named(name).fitted_to(driver).walk(Screen(driver))).examined

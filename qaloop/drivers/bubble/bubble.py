@@ -55,6 +55,7 @@ class Bubble:
     async def prepare(self, premises: Premises, condition: Condition) -> dict[str, str]:
         """The variables with which an app opens in it."""
         if self._session and self._session.premises is premises and self.display.suits(condition):
+            self.display.forget_app()
             return self.variables
         self.end()
         if not IS_POSSIBLE or (self._is_optional and missing_packages(self._parts)):

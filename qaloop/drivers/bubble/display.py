@@ -17,8 +17,12 @@ class Display(Protocol):
         """Whether an app can be opened on it at that size."""
         ...
 
+    def forget_app(self) -> None:
+        """It is about to start again."""
+        ...
+
     async def fit(self, width: int, height: int) -> tuple[int, int]:
-        """Gives the app's window that size, or the nearest that the app allows, and says which."""
+        """Gives the app's main window that size, or the nearest that the app allows, and says which."""
         ...
 
     async def send(self, inputs: Sequence[Input]) -> None: ...

@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+import subprocess
+from collections.abc import Collection
 
 from qaloop.core.errors import CannotRun
 
@@ -22,6 +23,11 @@ PACKAGES = {
         "gst-launch-1.0": "gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good",
     },
 }
+GSTREAMER_PLUGINS = {
+    "pipewiresrc": "gstreamer1.0-pipewire",
+    "videoconvert": "gstreamer1.0-plugins-base",
+    "pngenc": "gstreamer1.0-plugins-good",
+}
 OFF_THE_PATH = ("/usr/libexec", "/usr/lib/at-spi2-core", "/usr/lib", "/usr/libexec/at-spi2")
 
 
@@ -29,12 +35,16 @@ def program(name: str) -> str | None:
     return shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), *OFF_THE_PATH]))
 
 
-def missing_packages(parts: Iterable[str]) -> list[str]:
-    lacking = (package for part in parts for name, package in PACKAGES[part].items() if not program(name))
+def missing_packages(parts: Collection[str]) -> list[str]:
+    lacking = [package for part in parts for name, package in PACKAGES[part].items() if not program(name)]
+    if "wayland" in parts and (inspector := program("gst-inspect-1.0")):
+        for plugin, package in GSTREAMER_PLUGINS.items():
+            if subprocess.run([inspector, plugin], capture_output=True).returncode:
+                lacking.append(package)
     return list(dict.fromkeys(" ".join(lacking).split()))
 
 
-def require_packages(parts: Iterable[str]) -> None:
+def require_packages(parts: Collection[str]) -> None:
     if missing := missing_packages(parts):
         raise CannotRun(
             f"A private desktop needs programs that are missing. On Debian: apt install {' '.join(missing)}"

@@ -57,6 +57,9 @@ class Wayland:
     def suits(self, condition: Condition) -> bool:
         return self._size == (condition.width, condition.height)
 
+    def forget_app(self) -> None:
+        pass
+
     async def fit(self, width: int, height: int) -> tuple[int, int]:
         await self.send(chord("Meta+ArrowUp"))
         return self._size

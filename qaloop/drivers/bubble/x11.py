@@ -19,12 +19,16 @@ SCREEN = (1920, 1200)
 BUTTONS = {"left": "1", "right": "3"}
 BETWEEN_INPUTS = ("sleep", "0.015")
 XWD_COLOUR_BYTES = 12
+ACTIVE_WINDOW = "%1"
+"""To xdotool, what its last command found."""
 
 
 class X11:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._size = SCREEN
+        self._main_window: str | None = None
+        """The one that was active at the app's start. Later, that may be a dialog."""
         self._filmed: Image.Image | None = None
 
     async def start(self, condition: Condition) -> None:
@@ -49,13 +53,20 @@ class X11:
     def suits(self, condition: Condition) -> bool:
         return True
 
+    def forget_app(self) -> None:
+        self._main_window = None
+
     async def fit(self, width: int, height: int) -> tuple[int, int]:
-        resize = ("windowsize", str(min(width, SCREEN[0])), str(min(height, SCREEN[1])), "sleep", "0.05")
-        told = await self._session.ask("xdotool", "getactivewindow", *resize, "getwindowgeometry")
-        if not (size := re.search(r"Geometry: (\d+)x(\d+)", told or "")):
-            raise AppError("The app has no window to resize.")
-        self._size = (int(size[1]), int(size[2]))
-        return self._size
+        size = (str(min(width, SCREEN[0])), str(min(height, SCREEN[1])))
+        for window in filter(None, (self._main_window, ACTIVE_WINDOW)):  # A splash screen goes away.
+            told = await self._session.ask(
+                *("xdotool", *["getactivewindow"] * (window == ACTIVE_WINDOW)),
+                *("windowsize", window, *size, "sleep", "0.05", "getwindowgeometry", window),
+            )
+            if found := re.search(r"Window (\d+).*Geometry: (\d+)x(\d+)", told or "", re.DOTALL):
+                self._main_window, self._size = found[1], (int(found[2]), int(found[3]))
+                return self._size
+        raise AppError("The app has no window to resize.")
 
     async def send(self, inputs: Sequence[Input]) -> None:
         await self._session.run(

@@ -98,7 +98,7 @@ class _Desktop(NativeSurface, InputSurface):
     async def set_value(self, held: Held, value: str) -> None:
         is_number = held.widget.role in ("slider", "spinbutton") and re.fullmatch(r"-?\d+(\.\d+)?", value)
         if not (is_number and await self._try(held, "set_numeric_value", float(value))):
-            await self.type(held, value)
+            await super().set_value(held, value)
 
     async def focus(self, held: Held) -> None:
         if held.reach and IS_POSSIBLE:  # GTK 4 has no action for it.

@@ -1,11 +1,12 @@
 """The `egui` driver."""
 
 from collections.abc import Mapping, Sequence
+from ctypes.util import find_library
 
 from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.errors import AppError, UsageError
 from qaloop.core.nodes import Bounds
-from qaloop.drivers.bubble.bubble import Bubble
+from qaloop.drivers.bubble.bubble import IS_POSSIBLE, Bubble
 from qaloop.drivers.egui.accesskit import window_of
 from qaloop.drivers.egui.events import frames_of
 from qaloop.drivers.egui.line import Line
@@ -16,6 +17,12 @@ from qaloop.drivers.trees.native import NativeDriver, NativeSurface
 from qaloop.drivers.trees.widgets import Widget
 from qaloop.sandbox.premises import Premises
 
+LIBRARIES = {
+    "vulkan": "libvulkan1",
+    "vulkan_lvp": "mesa-vulkan-drivers",
+    "xkbcommon-x11": "libxkbcommon-x11-0",
+}
+"""What eframe loads as it runs, with their Debian packages. Which it needs depends on how it was built."""
 MOST_FRAMES = 20
 """That an app is given to come to rest."""
 
@@ -28,7 +35,10 @@ class EguiDriver(NativeDriver):
 
     def check_system(self) -> str:
         require_extra("msgpack")
-        return super().check_system()
+        told = super().check_system()
+        if IS_POSSIBLE and (lacking := [each for name, each in LIBRARIES.items() if not find_library(name)]):
+            return f"{told} If the app cannot draw: apt install {' '.join(lacking)}"
+        return told
 
 
 class _Inspector(NativeSurface, InputSurface):

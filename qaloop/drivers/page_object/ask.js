@@ -31,6 +31,11 @@ async ([name, verb, given]) => {
   const takesRefs = !(app.snapshot instanceof Function);
   const { x, y } = canvas?.getBoundingClientRect() ?? { x: 0, y: 0 };
   const told = { names, takesRefs, origin: [x, y], title: document.title, size: [innerWidth, innerHeight] };
+  const page = document.scrollingElement;
+  const clips = (each) => each && /hidden|clip/.test(getComputedStyle(each).overflowY);
+  told.scrolls =
+    (page?.scrollHeight > innerHeight || page?.scrollWidth > innerWidth) &&
+    ![document.documentElement, document.body].some(clips);
   if (verb === "focus") {
     if (document.activeElement === document.body) canvas?.focus({ preventScroll: true });
   } else if (verb === "wait") {

@@ -71,7 +71,10 @@ class PageSurface(InputSurface):
         if has_bounds(window):
             self.capabilities |= {"bounds", "pointer"}
         self._takes_refs = told["takesRefs"]
-        self._last = replace(moved(window, *told["origin"]), bounds=Bounds(0, 0, *told["size"]))
+        states = (*window.states, *["scrollable"] * told["scrolls"])
+        self._last = replace(
+            moved(window, *told["origin"]), bounds=Bounds(0, 0, *told["size"]), states=states
+        )
         return self._last
 
     async def idle(self) -> bool:

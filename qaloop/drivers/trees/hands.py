@@ -27,6 +27,9 @@ LEAST_TRIES = 3
 """On a starved machine, one try may outlast all patience."""
 MOST_TURNS = 8
 """Of the wheel, to bring one thing into view."""
+MOST_TABS = 100
+MOST_RETURNS = 3
+"""Of Tab to one stop. Stops that the tree does not show all look alike."""
 OPTION_ROLES = ("option", "menuitem", "menuitemradio", "listitem", "button")
 """Toolkits differ in what they call the items of a list that drops down."""
 
@@ -50,9 +53,7 @@ class Hands:
             case steps.Select():
                 await self._select(action)
             case steps.Press():
-                require(surface.capabilities, action, "keys")
-                held = await self._hold(action.target) if action.target else None
-                await surface.press(key_named(action.key), held)
+                await self._press(action)
             case steps.Drag():
                 await self._drag(action)
             case steps.Scroll():
@@ -91,6 +92,28 @@ class Hands:
             await self.surface.hover(held, action)
         else:
             await self.surface.click(held, action)
+
+    async def _press(self, action: steps.Press) -> None:
+        require(self.surface.capabilities, action, "keys")
+        key = key_named(action.key)
+        held = await self._hold(action.target) if action.target else None
+        if action.target and held and _acts_on_a_click(held.widget):
+            await self._tab_to(action.target)
+            held = None
+        await self.surface.press(key, held)
+
+    async def _tab_to(self, target: Target) -> None:
+        stops: list[object] = []
+        while True:
+            root = await self.eyes.look()
+            entry = self._only(root, target)
+            if entry and any("focused" in each.widget.states for each in entry.walk()):
+                return
+            stops.append([each.ref for each in root.walk() if "focused" in each.widget.states])
+            if stops.count(stops[-1]) > MOST_RETURNS or len(stops) > MOST_TABS:
+                raise Hindered("Tab does not bring the focus to it, as far as the app's tree tells.")
+            await self.surface.press("Tab", None)
+            await self.eyes.settle()
 
     async def _field(self, target: Target, roles: frozenset[str]) -> Held:
         held = await self._hold(target)
@@ -173,6 +196,10 @@ class Hands:
         # The words on a button stand for the button.
         owners = (each for each in found[0].ancestors() if found[0].role == "text" and each.role in CONTROLS)
         return next((each for each in owners if each.role not in FIELDS), found[0])
+
+
+def _acts_on_a_click(widget: Widget) -> bool:
+    return widget.role not in TYPED and (widget.role in CONTROLS or "clickable" in widget.states)
 
 
 def _problem(root: Entry, entry: Entry, reach: Point | Entry | None, uses: bool) -> str | None:

@@ -8,7 +8,7 @@ from qaloop.core.conditions import Condition
 from qaloop.core.errors import ActionError
 from qaloop.drivers.capabilities import Capability, Unable
 from qaloop.drivers.trees.aiming import Point
-from qaloop.drivers.trees.widgets import Widget
+from qaloop.drivers.trees.widgets import TYPED, Widget
 
 
 class Hindered(ActionError):
@@ -64,6 +64,8 @@ class Surface(ABC):
         """Replaces what the field holds."""
 
     async def set_value(self, held: Held, value: str) -> None:
+        if held.widget.role not in TYPED:
+            raise Unable(f"This app's driver cannot set a {held.widget.role}. Use keys, a click or a drag.")
         await self.type(held, value)
 
     async def idle(self) -> bool:
@@ -81,7 +83,7 @@ class Surface(ABC):
         raise Unable(f"{action}: this app's driver cannot do that.")
 
     async def press(self, key: str, held: Held | None) -> None:
-        """With `keys`. The key is in its W3C spelling, such as `Control+s`. `held` gets the focus first."""
+        """With `keys`. The key is in its W3C spelling, such as `Control+s`. A click on `held` focuses it."""
         raise NotImplementedError
 
     async def hover(self, held: Held, how: steps.Hover) -> None:

@@ -25,6 +25,8 @@ _LINE = re.compile(
     r"(?P<marks>(?: \[[^\]\n]*\])*)(?::[ \t]*(?P<text>[^\n]*))?[ \t\r]*$",
     re.MULTILINE,
 )
+_BEGINS_A_WIDGET = re.compile(r"^[ \t]*(- [A-Za-z_-]+ .*)", re.MULTILINE)
+_MARK = re.compile(r'([^\s,\[\]=]+)(?:=("[^"]*"|[^\s,\]]*))?')
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _BOX = re.compile(rf"\b(?:{'|'.join(BOX_KEYS)})=\(?({_NUMBER}(?:[ ,x]+{_NUMBER}){{3}})")
 _ESCAPES = {'"': '"', "n": "\n", "t": "\t", "\\": "\\"}
@@ -51,20 +53,20 @@ def has_bounds(window: Widget) -> bool:
 
 
 def _nested(text: str) -> list[dict[str, Any]]:
+    if unread := _BEGINS_A_WIDGET.search(_LINE.sub("", text)):
+        raise ValueError(f'a line is not in the form - role "name" value="…" [marks]: {unread[1][:200]}')
     top: list[dict[str, Any]] = []
     open_lists = [(-1, top)]
     for line in _LINE.finditer(text):
-        marks = line["marks"]
-        ref, box = re.search(r"\bref=([^\s,\]]+)", marks), _BOX.search(marks)
+        marks, box = dict(_MARK.findall(line["marks"])), _BOX.search(line["marks"])
         children: list[dict[str, Any]] = []
         node = {
-            **dict.fromkeys(re.findall(r"(?<!=)\b[a-z]+\b(?!=false)", marks), True),
+            "states": [state for state in STATES if marks.get(state, "false") != "false"],
             "role": line["role"],
             "name": _unescaped(line["name"]),
             "value": _unescaped(line["value"]) or line["text"],
-            "ref": ref and ref[1],
-            **dict.fromkeys(BOX_KEYS, box and re.findall(_NUMBER, box[1])),
-            "test_id": None,
+            "ref": marks.get("ref"),
+            "box": box and re.findall(_NUMBER, box[1]),
             "children": children,
         }
         while open_lists[-1][0] >= len(line["indent"]):

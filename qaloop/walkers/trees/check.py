@@ -21,10 +21,11 @@ class TreeCheck:
     find: Callable[[list[Part]], Iterable[Suspect]]
     word: Word
     needs: tuple[Capability, ...] = ("bounds",)
+    measures_the_window: bool = False
 
     async def __call__(self, screen: Screen) -> Walk:
         parts = parts_of(screen.tree or await screen.driver.tree())
-        examined = [each for each in parts if each.node.bounds or "bounds" not in self.needs]
+        examined = list(filter(self._can_judge, parts))
         by_ref = {each.node.ref: each for each in parts}
         faults = []
         for fault in await faults_of(
@@ -35,6 +36,10 @@ class TreeCheck:
                 faults.append(await named(screen.driver, fault) if screen.names_culprits else fault)
         unsure = frozenset(each.node.ref or "" for each in parts if each not in examined)
         return Walk(len(examined), tuple(faults), unsure)
+
+    def _can_judge(self, part: Part) -> bool:
+        measured = [part.node] * ("bounds" in self.needs) + [part.above[0]] * self.measures_the_window
+        return all(each.bounds for each in measured)
 
 
 def suspect(

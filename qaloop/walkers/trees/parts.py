@@ -35,13 +35,13 @@ class Part:
 
     @property
     def layer(self) -> Node:
-        """The dialog, menu or popup that holds it, or else the window."""
-        return next((each for each in reversed(self.above) if _floats(each)), self.above[0])
+        """The dialog, menu or popup that holds it, itself if it floats, or else the window."""
+        return next((each for each in (self.node, *reversed(self.above)) if _floats(each)), self.above[0])
 
     @property
     def frames(self) -> tuple[Node, ...]:
         """What holds it within its layer, the outermost first."""
-        start = next(at for at, each in enumerate(self.above) if each is self.layer)
+        start = next(at for at, each in enumerate((*self.above, self.node)) if each is self.layer)
         return self.above[start:]
 
     @property

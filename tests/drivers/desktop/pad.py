@@ -41,9 +41,15 @@ def crash():
     call("abort")
 
 
+def open_a_dialog():
+    dialog = call("gtk_window_new")
+    call("gtk_window_set_transient_for", dialog, part("window"))
+    call("gtk_window_present", dialog)
+
+
 call("adw_init")
 builder = call("gtk_builder_new_from_file", "pad.ui")
-on(part("add"), "clicked", saying("Added"))
+on(part("add"), "clicked", open_a_dialog if "dialog" in sys.argv else saying("Added"))
 on(part("print"), "clicked", crash)
 on(part("hover"), "enter", saying("Tip of the day"), 2)
 on(part("escape"), "key-released", saying(""))

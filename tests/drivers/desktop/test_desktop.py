@@ -6,15 +6,16 @@ from pathlib import Path
 
 import pytest
 
+from qaloop.core.conditions import DESKTOP
 from qaloop.core.errors import CannotRun
-from qaloop.core.steps import Click, ExpectWalker
+from qaloop.core.steps import Click, ExpectWalker, Press
 from qaloop.drivers.bubble.bubble import Bubble
 from qaloop.sandbox.processes import owned_by
 from tests.drivers.conformance import Conformance, picture, subject_on
 from tests.support.command_line import qaloop
 from tests.support.driving import button, click
 from tests.support.projects import make_project
-from tests.support.staging import staged
+from tests.support.staging import begin, staged
 
 ENTRY = {"xpath": "//textbox[not(@readonly)]"}
 DISPLAYS = [pytest.param(each, marks=pytest.mark.xdist_group(each)) for each in ("x11", "wayland")]
@@ -47,6 +48,13 @@ class TestDesktop(Conformance):
         assert "SIGABRT" in verdict.observed and "there is no printer" in verdict.observed
         assert await subject.driver.find(self.button)
 
+    async def test_a_key_on_a_button_does_not_click_it(self, subject):
+        await subject.restart()
+        await subject.driver.perform(Press(key="End", target=button("Print")))  # A click on it is a crash.
+        await subject.driver.perform(Press(key="Space", target=self.button))
+        assert await subject.driver.find(self.outcome)
+        await subject.restart()
+
     async def test_the_film_shows_what_happens_between_two_stills(self, subject):
         frames = asyncio.Queue()
         async with subject.driver.filming(frames.put_nowait), asyncio.timeout(30):
@@ -68,6 +76,23 @@ def test_one_flow_adds_two_and_three_and_its_report_has_a_video(tmp_path, displa
     ran = qaloop(root, "replay", "sum.json", "--html", "sum.html")
     assert ran.exit_code == 0, ran
     assert "<video" in (page := (root / "sum.html").read_text()) and "data:video/webm;base64,GkXf" in page
+
+
+async def test_a_change_of_size_goes_to_the_main_window_while_a_dialog_is_open(tmp_path):
+    async with staged(project(tmp_path, "python3 -S pad.py dialog", "x11")) as stage:
+        driver = await begin(stage)
+        await click(driver, "Add")
+        await driver.set_condition(DESKTOP.model_copy(update={"width": 700, "height": 600}))
+        (row,) = await driver.find(Conformance.row)
+        assert 600 < row.bounds.width <= 700
+        assert picture(await driver.screenshot()).size == (700, 600)
+
+
+def test_doctor_names_a_missing_plugin_of_gstreamer(tmp_path, monkeypatch):
+    monkeypatch.setenv("GST_PLUGIN_SYSTEM_PATH_1_0", str(tmp_path))
+    monkeypatch.setenv("GST_REGISTRY_1_0", str(tmp_path / "registry"))
+    with pytest.raises(CannotRun, match=r"apt install gstreamer1.0-pipewire .*plugins-good"):
+        Bubble("wayland").check()
 
 
 def test_doctor_names_the_packages_that_are_missing(tmp_path, monkeypatch):

@@ -9,6 +9,8 @@ from qaloop.core.targets import Target
 from qaloop.drivers.page_object import surface
 from qaloop.drivers.page_object.driver import PageObjectDriver
 from qaloop.drivers.protocol import DriverSettings
+from qaloop.walkers.protocol import Screen
+from qaloop.walkers.registry import walker_named
 from tests.drivers.conformance import Conformance, Subject
 from tests.support.driving import click
 from tests.support.site import HEAD
@@ -83,6 +85,15 @@ async def test_the_pages_errors_and_writes_are_seen_as_on_the_web(scripted):
     finally:
         driver.writes_allowed = True
     assert "Error: No disk" in [each.text for each in driver.signals]
+
+
+@pytest.mark.parametrize(("overflow", "faults"), [("visible", 0), ("hidden", 1)])
+async def test_what_the_page_scrolls_to_is_not_out_of_reach(scripted, overflow, faults):
+    driver = await scripted(f"""
+        document.write('<body style="overflow: {overflow}"><canvas width="900" height="1000"></canvas>');
+        window.app = {{ snapshot: () => '- button "Send" [box=10,900,80,30]' }}""")
+    walk = await walker_named("unreachable").fitted_to(driver).walk(Screen(driver))
+    assert (walk.examined, len(walk.faults)) == (1, faults)
 
 
 async def test_a_page_without_the_object_says_what_is_missing(scripted, monkeypatch):

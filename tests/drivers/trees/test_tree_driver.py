@@ -140,3 +140,41 @@ async def test_a_flow_for_a_phone_cannot_pass_in_a_window_of_another_size():
     await driver.open(DESKTOP)
     with pytest.raises(Unable, match="390×844"):
         await driver.open(PHONE)
+
+
+class Tabbing(Drawn):
+    """Tab goes round the first `stops` of its three buttons."""
+
+    capabilities = frozenset({"bounds", "keys"})
+    focus, press = InputSurface.focus, InputSurface.press
+
+    def __init__(self, stops):
+        super().__init__()
+        self.stops, self.at, self.sent = stops, -1, []
+
+    async def read(self):
+        self.widgets = [
+            Widget("button", name, states=("focused",) * (at == self.at), bounds=Bounds(50 * at, 0, 40, 20))
+            for at, name in enumerate(("Save", "Print", "Delete"))
+        ]
+        return await super().read()
+
+    async def send(self, inputs):
+        self.sent.append(getattr(inputs[0], "name", "a click"))
+        self.at = (self.at + 1) % self.stops if self.sent[-1] == "Tab" else self.at
+
+
+async def test_a_key_on_a_button_reaches_it_by_tab_and_never_by_a_click():
+    await TreeDriver(surface := Tabbing(3)).perform(steps.Press(key="Escape", target=button("Delete")))
+    assert surface.sent == ["Tab", "Tab", "Tab", "Escape"]
+
+    with pytest.raises(ActionError, match="Tab does not bring the focus to it"):
+        await TreeDriver(surface := Tabbing(2)).perform(steps.Press(key="Enter", target=button("Delete")))
+    assert set(surface.sent) == {"Tab"}
+
+
+async def test_a_slider_is_not_set_by_typing_into_it():
+    with pytest.raises(Unable, match="cannot set a slider"):
+        await TreeDriver(Drawn(Widget("slider", "Volume"))).perform(
+            steps.SetValue(target=Target(role="slider"), value=90)
+        )

@@ -43,3 +43,15 @@ def test_indentation_nests_and_a_text_stands_in_its_value():
 def test_a_snapshot_that_cannot_be_read_is_the_apps_error(snapshot):
     with pytest.raises(AppError, match="The app's snapshot"):
         window_of(snapshot)
+
+
+@pytest.mark.parametrize(
+    "marks", ["ref=show-hidden", "ref=all.disabled", "ref=email-label", 'hint="is hidden now"', "name, label"]
+)
+def test_words_among_the_marks_that_are_no_state_change_nothing(marks):
+    assert window_of(f"- textbox [{marks}]").children == (Widget("textbox"),)
+
+
+def test_a_line_that_cannot_be_read_is_named_and_not_left_out():
+    with pytest.raises(AppError, match=r'- button \[ref=e2\] "Ok"'):
+        window_of('- text "Buy:\n- milk" [ref=e1]\n- button [ref=e2] "Ok"\n- text "End"')
