@@ -25,6 +25,8 @@ _GENERATED = re.compile(
     r"|(?<=_)(?=[A-Za-z-]*\d)[A-Za-z\d-]{5,8}\b"  # CSS modules
     r"|\\?:r\w+\\?:"  # React's own ids
 )
+_ALIKE = {("unreachable", "under-an-unseen-layer"): ("overlap", "overlap")}
+"""A neighbour that slides over a control covers it now with its clear box, now with its face."""
 _PLURAL = re.compile(r"(#\s+\w+?)s\b")
 _INPUT_KINDS = {
     "blank": r"^\s*$",
@@ -63,7 +65,7 @@ def of_culprit(finding: Finding) -> Fingerprint | None:
     last = finding.flow.steps[-1]
     if not (finding.walker and finding.widths and isinstance(last, ExpectWalker)):
         return None
-    if not (last.target and (last.target.name or last.target.text)):
+    if not (last.target and _is_no_mere_position(last.target)):
         return None
     narrowest, widest = finding.widths[0][0], finding.widths[-1][1]
     if (narrowest, widest) == (NARROWEST, WIDEST):
@@ -72,7 +74,13 @@ def of_culprit(finding: Finding) -> Fingerprint | None:
     # A single-page app changes its address and keeps its frame.
     opened = [finding.url, *(step.url for step in finding.flow.steps if isinstance(step, Goto))][-1]
     template = "\n".join((opened, last.target.model_dump_json(exclude_none=True), size, *finding.themes))
-    return Fingerprint(kind=last.walker, template=template, observed=finding.fingerprint.observed)
+    failure = (last.walker, finding.fingerprint.observed)
+    kind, observed = _ALIKE.get(failure, failure)
+    return Fingerprint(kind=kind, template=template, observed=observed)
+
+
+def _is_no_mere_position(target: Target) -> bool:
+    return bool(target.name or target.text or target.test_id or re.fullmatch(r"#[\w-]+", target.css or ""))
 
 
 def of_opinion(url: str, title: str, targets: Sequence[Target] = ()) -> Fingerprint:

@@ -61,4 +61,7 @@ async def _date(job: Job, emit: Emit, tracker: Tracker, left: timedelta) -> list
         # A sandbox of its own, so that old commits leave nothing in the one that later rounds use.
         async with open_stage(job.workspace, emit, name="dating") as stage:
             await dating.run(stage, Budget(left))
-    return [f"Found the first bad commit for {dating.dated} of {counted(len(tickets), 'ticket')}."]
+    searched = counted(len(tickets), "ticket")
+    if not dating.dated:
+        return [f"Searched the history for {searched}, and found no commit to blame."]
+    return [f"Found the first bad commit for {dating.dated} of {searched}."]

@@ -209,6 +209,21 @@ async def test_it_is_one_ticket_too_where_a_click_changes_the_address_and_the_bo
     assert [filing.result for filing in await bench.filer.file(findings)] == ["filed", "known"]
 
 
+async def test_an_icon_that_a_neighbour_covers_and_then_its_clear_box_is_one_ticket(bench):
+    bench.serve(
+        home="""<style>button { width: 40px; height: 40px; background: #ccc } div { display: none }
+        #find, div { position: absolute; top: 20px; left: 20px } div { width: 200px; height: 40px }
+        @media (max-width: 500px) { div { display: block } }
+        #map { margin-left: 20px } .far #map { margin-left: 90px }
+        </style><button id="find"></button><div><button id="map">M</button></div>
+        <button style="margin-top: 90px" onclick="document.body.className = 'far'">Go</button>"""
+    )
+    findings = [*await bench.look(), *await bench.look(goto("/"), click("Go"))]
+    covered = [finding for finding in findings if finding.walker in ("overlap", "unreachable")]
+    assert [finding.walker for finding in covered] == ["overlap", "unreachable"]
+    assert [filing.result for filing in await bench.filer.file(covered)] == ["filed", "known"]
+
+
 async def test_two_controls_that_are_described_alike_get_titles_that_differ(bench):
     bench.serve(home='<p><input type="checkbox" id="all"> <input type="checkbox" id="one"> Milk</p>')
     titles = [filing.ticket.title for filing in await bench.filer.file(await bench.look())]
