@@ -65,9 +65,9 @@
   }
 
   // An app locks the page's scrolling for as long as such a layer is open.
-  const isUnderALayer = (scene) => {
+  const isUnderALayer = (part, scene) => {
     const layer = scene.parts.get(document.elementFromPoint(innerWidth / 2, innerHeight / 2))?.anchor;
-    return Boolean(layer) && shareOf(scene.window, layer.box) > 0.8;
+    return Boolean(layer) && shareOf(scene.window, layer.box) > 0.8 && !holds(layer.element, part.element);
   };
   // The box whose top or bottom ends all scrolling for a piece: a fixed panel, the app's frame, or the window.
   const confineOf = (piece, scene) => {
@@ -84,7 +84,7 @@
       return isOpen ? { cause: part.anchor, view: scene.window } : null;
     }
     if (window !== top || windowScrolls(scene, "y") || hasOpenPopup(scene) || scrollY > 0) return null;
-    return isUnderALayer(scene) ? null : { cause: scene.parts.get(document.body), view: scene.window };
+    return { cause: scene.parts.get(document.body), view: scene.window };
   };
   function* outOfView(pieces, scene, confirm) {
     for (const piece of pieces) {
@@ -96,7 +96,7 @@
       const isParked = (part) => isOutOfFlow(part) && shareOf(part.box, view) < 0.3;
       const isAScreenful = ({ box }) => Math.abs(heightOf(box) - heightOf(view)) < 2 && shareOf(box, view) < 0.1;
       if (!inner.length || inner.some(isParked) || inner.some(isAScreenful)) continue;
-      if (slidesWithin(piece.part, cause, "y")) continue;
+      if (slidesWithin(piece.part, cause, "y") || isUnderALayer(piece.part, scene)) continue;
       if (!confirm(templateOf(cause.element), () => isExposed(pieceOf(cause), scene, scene.window))) continue;
       yield faultOf(piece, "out-of-view", cause, { side: point.y < view.top ? "top" : "bottom" });
     }
