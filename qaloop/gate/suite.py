@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import PurePosixPath
 
 from qaloop.core.findings import Finding
@@ -40,16 +39,20 @@ class Suite:
             each.local for each in code if is_named_as_test(each.local) or declares_tests(each.new)
         ]
         self._grown = [path for path in self.new_tests if path in rig.grounds.files]
+        self._old_tests: list[str] = []
         self._grown_before = self._all_before = Tally(exit_code=0)
 
     async def learn_how_it_was(self) -> None:
-        note = self._rig.notes / f"suite-{self._grounds.base}.json"
-        if self._old_tests and not note.exists():
-            draft = note.with_suffix(".new")
-            draft.write_text((await self._run(self._grounds.base, self._old_tests)).tally.model_dump_json())
-            draft.replace(note)
-        if self._old_tests:
+        for number, tests in enumerate(_whole_then_by_language(self._test_files())):
+            note = self._rig.notes / f"suite-{self._grounds.base}-{number}.json"
+            if not note.exists():
+                run = await self._run(self._grounds.base, tests)
+                (draft := note.with_suffix(".new")).write_text(run.tally.model_dump_json())
+                draft.replace(note)
+            self._old_tests = tests
             self._all_before = self._grown_before = Tally.model_validate_json(note.read_bytes())
+            if _has_run(self._all_before):
+                break
         if not self._grown:
             self._grown_before = Tally(exit_code=0)
         elif self._grown != self._old_tests:
@@ -101,7 +104,7 @@ class Suite:
         rule, before = "tests-still-pass", self._all_before
         if not self._old_tests:
             return passed(rule, "The project had no test files.")
-        if before.exit_code != 0 and not before.passed:
+        if not _has_run(before):
             return passed(rule, "Not compared: with all test files, fix.test fails on the old code too.")
         as_they_were = {each.local: None if each.is_new else each.old for each in self._changes}
         run = await self._run(commit, self._old_tests, as_they_were)
@@ -114,8 +117,7 @@ class Suite:
         files = counted(len(self._old_tests), "file")
         return passed(rule, f"{tally.passed} in {files}." if tally.is_counted else f"All in {files}.")
 
-    @cached_property
-    def _old_tests(self) -> list[str]:
+    def _test_files(self) -> list[str]:
         grounds = self._grounds
         code = sorted(path for path in grounds.files if grounds.layout.may_hold_tests(path))
         return [
@@ -149,6 +151,19 @@ class Suite:
         result = await sandbox.run("test", command, config.gate_timeout, tests=files, test_names=names)
         output = _whole_output(result)
         return Run(result, output, tally_of(result.exit_code, output))
+
+
+def _whole_then_by_language(files: list[str]) -> list[list[str]]:
+    """One shell script among its files makes pytest run nothing."""
+    languages: dict[str, list[str]] = {}
+    for path in files:
+        languages.setdefault(re.sub(r"[cm]?[jt]sx?", "js", path.rpartition(".")[2]), []).append(path)
+    apart = sorted(languages.values(), key=len, reverse=True)
+    return [files, *apart] if len(apart) > 1 else apart
+
+
+def _has_run(tally: Tally) -> bool:
+    return tally.exit_code == 0 or bool(tally.passed)
 
 
 def _name_of(path: str) -> str:

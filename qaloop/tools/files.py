@@ -1,6 +1,7 @@
 """The fixer's file tools. They stay inside the work tree, whatever a symlink says."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ from qaloop.sandbox.git import GitError
 
 MAX_ANSWER = 20_000
 MAX_FILE_BYTES = 5_000_000
+LONGEST_MATCH = 300
 
 
 class Folder(Record):
@@ -65,9 +67,10 @@ class FileTools:
 
     async def _search(self, given: Search) -> Answer:
         try:
-            return _limited(self._bench.search(given.text, self._inside(given.path)))
+            found = self._bench.search(given.text, self._inside(given.path))
         except GitError:
             return Answer("No matches.")
+        return _limited("\n".join(_around(given.text, line) for line in found.split("\n")))
 
     async def _read(self, given: Reading) -> Answer:
         lines = self._text(given.path).removeprefix("\ufeff").split("\n")[given.from_line - 1 :]
@@ -124,6 +127,16 @@ def _telling(path: str) -> Iterator[None]:
         yield
     except (OSError, ValueError, RuntimeError, GitError) as error:  # A loop of links is a RuntimeError.
         raise ActionError(f"Cannot use {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _around(text: str, match: str) -> str:
+    """One line of a minified file would fill the answer."""
+    parts = re.match(r"(.*?:\d+:)(.*)", match)
+    if not parts or len(line := parts[2]) <= LONGEST_MATCH:
+        return match
+    start = max(0, line.lower().find(text.lower()) - LONGEST_MATCH // 3)
+    end = start + LONGEST_MATCH
+    return parts[1] + "…" * bool(start) + line[start:end] + "…" * (end < len(line))
 
 
 def _limited(text: str, first_line: int = 1) -> Answer:

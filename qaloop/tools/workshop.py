@@ -15,6 +15,7 @@ from qaloop.gate.grounds import Grounds
 from qaloop.gate.rules.requirements import Quote, find_quote, requirements
 from qaloop.sandbox.policy.policy import Policy
 from qaloop.sandbox.sandbox import Sandbox
+from qaloop.sandbox.shell import TAIL_BYTES
 from qaloop.tools.files import FileTools
 
 LONGEST_COMMAND_SECONDS = 1800
@@ -79,7 +80,9 @@ class Workshop:
         before = None if self._may_edit_source() else self._bench.snapshot()
         limit = timedelta(seconds=given.seconds)
         result = await self._sandbox.run("command", given.command, limit, verbatim=True)
-        told = f"It {result.ending}.\n{result.output}".strip()
+        printed = result.log.stat().st_size if result.log else 0
+        cut = f" Only the last {TAIL_BYTES:,} of its {printed:,} bytes follow." * (printed > TAIL_BYTES)
+        told = f"It {result.ending}.{cut}\n{result.output}".strip()
         if before and not self._may_edit_source() and (early := self._source_changed(before)):
             self._bench.restore([self._bench.top / path for path in early], before)
             raise ActionError(f"{told}\nIts changes to {listed(early)} are undone. {self._requirement_first}")

@@ -27,6 +27,7 @@ FILES = {
         '@pytest.mark.parametrize("size", shop.SIZES)\ndef test_size(size):\n    assert size\n'
     ),
     "tests/test_known_to_fail.py": "def test_later():\n    assert False\n",
+    "tests/test_server.sh": "exit 0\n",  # Given this too, pytest runs nothing.
 }
 MENDED = Swap("pirces", "prices")
 NEW_TEST = "\n\ndef test_total():\n    assert shop.total([1]) == 1\n"

@@ -94,3 +94,17 @@ async def test_a_command_runs_as_written_only_if_the_policy_allows_it_and_each_v
     assert use.changed == []
     verdicts = [(each.is_allowed, each.rule) for each in use.events if isinstance(each, CommandJudged)]
     assert verdicts == [(True, "read"), (False, "discard-work")]
+
+
+async def test_one_minified_line_does_not_crowd_out_the_other_matches(use):
+    (use.bench.folder / "bundle.min.js").write_text("x;" * 20_000 + "a = 1" + ";y" * 20_000)
+    bundle, shop = (await use("file_search", text="A = 1")).text.splitlines()
+    assert bundle.startswith("bundle.min.js:1:…") and "x;a = 1;y" in bundle and len(bundle) < 400
+    assert shop == "shop.py:1:a = 1"
+
+
+async def test_output_that_has_lost_its_beginning_says_so(use):
+    (use.bench.folder / "long.txt").write_text("word\n" * 5000)
+    assert (
+        "Only the last 6,000 of its 25,000 bytes" in (await use("command_run", command="cat long.txt")).text
+    )
