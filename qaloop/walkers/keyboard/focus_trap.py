@@ -19,15 +19,19 @@ async def walk(screen: Screen) -> Walk:
     examined, suspects = await screen_stops(screen, "meddlingStops")
     trapped: list[Suspect] = []
     passed: set[str] = set()
+    unsure: set[str] = set()
     for suspect in suspects[:MOST_TRIED]:
         if suspect.id in passed or not screen.is_first_time("focus-trap", suspect.template):
             continue
         # Another trap may hold the focus already.
         if await PAGE.one(screen.driver, "enterTrap", suspect.id) and (loop := await _trap(screen.driver)):
             passed |= loop
-            trapped += [suspect] if suspect.id in loop else []
+            if await PAGE.one(screen.driver, "advisesADoublePress"):  # Two steps may be too slow for that.
+                unsure |= loop
+            elif suspect.id in loop:
+                trapped.append(suspect)
         await PAGE.each_frame(screen.driver, "leaveTrap")
-    return Walk(examined, await faults_of(screen, trapped, _word))
+    return Walk(examined, await faults_of(screen, trapped, _word), frozenset(unsure))
 
 
 async def _trap(driver: Driver) -> set[str]:

@@ -70,6 +70,7 @@
   };
   walk.placeInTrap = () =>
     ends.length ? { at: hasLeft ? null : walk.focusedId(), isLink: focused()?.matches("a[href^='#']") } : null;
+  walk.advisesADoublePress = () => /\besc(ape)?( key)? twice|double[- ]esc/i.test(document.body.innerText);
   walk.advisedKeys = () =>
     [...document.body.innerText.matchAll(KEYS)].map(([, held, key]) => {
       const modifier = { c: "Control", a: "Alt", s: "Shift" }[held[0].toLowerCase()];
