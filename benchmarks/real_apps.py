@@ -19,7 +19,16 @@ from qaloop.tracker.tracker import Tracker
 
 HERE = Path(__file__).parent
 QALOOP = Path(sys.executable).with_name("qaloop")
-CURRENT = ("django-5.2.20", "datasette-0.65.7", "mkdocs-material-9.8.3", "swagger-ui-5.36.0", "todomvc-0.1.1")
+CURRENT = (
+    "django-5.2.20",
+    "datasette-0.65.7",
+    "mkdocs-material-9.8.3",
+    "swagger-ui-5.36.0",
+    "todomvc-0.1.1",
+    "sqlite-web-0.8.2",
+    "node-red-4.1.18",
+    "jupyterlab-4.7.0",
+)
 POLL_SECONDS = 2
 
 
