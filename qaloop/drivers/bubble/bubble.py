@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 from qaloop.core.conditions import Condition
-from qaloop.core.errors import AppError
+from qaloop.core.errors import AppError, CannotRun
 from qaloop.drivers.bubble.display import Display
-from qaloop.drivers.bubble.packages import missing_packages, require_packages
+from qaloop.drivers.bubble.packages import missing_packages
 from qaloop.drivers.bubble.session import Session
 from qaloop.drivers.bubble.x11 import X11
 from qaloop.drivers.extras import require_extra
@@ -47,9 +47,8 @@ class Bubble:
         """Says whether it can be had, or raises."""
         if not IS_POSSIBLE:
             return "There is no private desktop on this system: the app opens on yours."
-        if self._is_optional and (missing := missing_packages(self._parts)):
+        if missing := self._does_without():
             return f"The app gets no screen. If it needs one: apt install {' '.join(missing)}"
-        require_packages(self._parts)
         return f"The programs of a private {self.kind} desktop are installed."
 
     async def prepare(self, premises: Premises, condition: Condition) -> dict[str, str]:
@@ -58,9 +57,8 @@ class Bubble:
             self.display.forget_app()
             return self.variables
         self.end()
-        if not IS_POSSIBLE or (self._is_optional and missing_packages(self._parts)):
+        if not IS_POSSIBLE or self._does_without():
             return {}
-        require_packages(self._parts)
         session = self._session = Session(premises)
         display = _display_for(self.kind, session)
         try:
@@ -107,6 +105,16 @@ class Bubble:
         if self._session:
             self._session.end()
         self._session = self._display = None
+
+    def _does_without(self) -> list[str]:
+        """The missing packages. Only an optional bubble may have any."""
+        missing = missing_packages(self._parts)
+        if missing and not self._is_optional:
+            raise CannotRun(
+                "A private desktop needs programs that are missing. "
+                f"On Debian: apt install {' '.join(missing)}"
+            )
+        return missing
 
 
 def _display_for(kind: str, session: Session) -> Display:

@@ -5,8 +5,6 @@ import shutil
 import subprocess
 from collections.abc import Collection
 
-from qaloop.core.errors import CannotRun
-
 PACKAGES = {
     "bus": {"dbus-daemon": "dbus-daemon"},
     "accessibility": {
@@ -42,10 +40,3 @@ def missing_packages(parts: Collection[str]) -> list[str]:
             if subprocess.run([inspector, plugin], capture_output=True).returncode:
                 lacking.append(package)
     return list(dict.fromkeys(" ".join(lacking).split()))
-
-
-def require_packages(parts: Collection[str]) -> None:
-    if missing := missing_packages(parts):
-        raise CannotRun(
-            f"A private desktop needs programs that are missing. On Debian: apt install {' '.join(missing)}"
-        )

@@ -20,7 +20,7 @@ from qaloop.drivers.trees.eyes import POLL_SECONDS, Eyes
 from qaloop.drivers.trees.finding import find
 from qaloop.drivers.trees.reading import Entry
 from qaloop.drivers.trees.surface import Held, Hindered, Surface
-from qaloop.drivers.trees.widgets import CONTROLS, FIELDS, TOGGLES, TYPED, Widget
+from qaloop.drivers.trees.widgets import CONTROLS, FIELDS, TOGGLES, TYPED, Widget, is_control
 
 MAX_MATCHES_LISTED = 5
 LEAST_TRIES = 3
@@ -199,7 +199,7 @@ class Hands:
 
 
 def _acts_on_a_click(widget: Widget) -> bool:
-    return widget.role not in TYPED and (widget.role in CONTROLS or "clickable" in widget.states)
+    return widget.role not in TYPED and is_control(widget)
 
 
 def _problem(root: Entry, entry: Entry, reach: Point | Entry | None, uses: bool) -> str | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from qaloop.core.nodes import Bounds
+from qaloop.core.nodes import Bounds, Node
 
 TYPED = frozenset({"textbox", "searchbox", "spinbutton", "combobox"})
 FIELDS = TYPED | {"slider", "listbox", "progressbar", "meter"}
@@ -34,6 +34,10 @@ class Widget:
     """The app's own id for it, only if that never passes to another thing."""
     handle: Any = field(default=None, compare=False, repr=False)
     """Whatever the surface needs to act on it."""
+
+
+def is_control(node: Widget | Node) -> bool:
+    return node.role in CONTROLS or "clickable" in node.states
 
 
 def moved(widget: Widget, dx: float, dy: float) -> Widget:

@@ -38,8 +38,9 @@ class TreeCheck:
         return Walk(len(examined), tuple(faults), unsure)
 
     def _can_judge(self, part: Part) -> bool:
-        measured = [part.node] * ("bounds" in self.needs) + [part.above[0]] * self.measures_the_window
-        return all(each.bounds for each in measured)
+        if self.measures_the_window and not part.above[0].bounds:
+            return False
+        return bool(part.node.bounds) or "bounds" not in self.needs
 
 
 def suspect(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from qaloop.core.nodes import Bounds, Node
-from qaloop.drivers.trees.widgets import CONTROLS, FIELDS, LAYERS, ROWS
+from qaloop.drivers.trees.widgets import FIELDS, LAYERS, ROWS, is_control
 
 NOUNS = {
     **dict.fromkeys(("textbox", "spinbutton"), "field"),
@@ -21,7 +21,7 @@ class Part:
 
     @property
     def is_control(self) -> bool:
-        return _is_control(self.node)
+        return is_control(self.node)
 
     @property
     def noun(self) -> str:
@@ -71,15 +71,11 @@ def parts_of(tree: Node) -> list[Part]:
     def within(above: tuple[Node, ...]) -> Iterator[Part]:
         for node in above[-1].children:
             has_area = not node.bounds or (node.bounds.width > 0 and node.bounds.height > 0)
-            if has_area and (_is_control(node) or (node.role == "text" and node.value.strip())):
+            if has_area and (is_control(node) or (node.role == "text" and node.value.strip())):
                 yield Part(node, above)
             yield from within((*above, node))
 
     return list(within((tree,)))
-
-
-def _is_control(node: Node) -> bool:
-    return node.role in CONTROLS or "clickable" in node.states
 
 
 def _floats(node: Node) -> bool:
