@@ -28,7 +28,9 @@ class Calls:
     def __init__(self, emit: Emit) -> None:
         self._emit = emit
         self.begun = 0
-        self.is_running = False
+        self.idle = asyncio.Event()
+        """Set while no tool runs."""
+        self.idle.set()
         self.ending: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
         """Set by the answer that ends the round. What a tool raises comes out here, in the round's task."""
 
@@ -36,7 +38,7 @@ class Calls:
         if self.ending.done():
             return _OVER
         self.begun += 1
-        self.is_running = True
+        self.idle.clear()
         try:
             answer = await tool.call(arguments)
         except Exception as error:
@@ -44,7 +46,7 @@ class Calls:
                 self.ending.set_exception(error)
             return _OVER
         finally:
-            self.is_running = False
+            self.idle.set()
         self._emit(tool_called(tool.name, arguments, answer))
         if answer.ends_round:
             self.end(Ending("finished", answer.text))

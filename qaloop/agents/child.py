@@ -7,11 +7,8 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from qaloop.core.errors import ModelError, UsageError
-from qaloop.sandbox.environment import OWNER
-from qaloop.sandbox.processes import end_processes, new_owner
-
-LONGEST_LINE = 2**26
-"""Bytes. Claude Code prints a screenshot twice in one line."""
+from qaloop.process.owners import OWNER, end_processes, new_owner
+from qaloop.process.programs import PipedProcess, start_piped
 
 
 def find_program(name: str, advice: str) -> str:
@@ -24,25 +21,18 @@ def find_program(name: str, advice: str) -> str:
 @asynccontextmanager
 async def child(
     command: Sequence[str], folder: Path, environment: Mapping[str, str]
-) -> AsyncIterator[asyncio.subprocess.Process]:
+) -> AsyncIterator[PipedProcess]:
     """Its standard error comes with its standard output."""
     owner = new_owner()
     # The tools are on loopback, which a proxy cannot reach.
     direct = ",".join(filter(None, [environment.get("no_proxy") or environment.get("NO_PROXY"), "127.0.0.1"]))
+    added = {OWNER: owner, "NO_PROXY": direct, "no_proxy": direct, "PWD": str(folder)}
     try:
-        process = await asyncio.create_subprocess_exec(
-            *command,
-            cwd=folder,
-            env={**environment, OWNER: owner, "NO_PROXY": direct, "no_proxy": direct, "PWD": str(folder)},
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.STDOUT,
-            limit=LONGEST_LINE,
-        )
+        process = await start_piped(command, folder=folder, environment={**environment, **added})
     except OSError as error:
         raise ModelError(f"{command[0]} could not be started: {error.strerror}.") from error
     try:
         yield process
     finally:
         await asyncio.to_thread(end_processes, owner, grace=0.5)
-        await process.communicate()
+        await process.close()

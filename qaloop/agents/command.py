@@ -4,9 +4,9 @@ import asyncio
 import codecs
 import json
 import os
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from qaloop.agents.calls import Calls
 from qaloop.agents.child import child, find_program
@@ -16,12 +16,13 @@ from qaloop.core.config import ModelConfig
 from qaloop.core.errors import UsageError
 from qaloop.core.events import Emit, ModelReplied, Notice, Progress
 from qaloop.core.text import one_line, printable
+from qaloop.process.programs import PipedProcess, python_module
 
 KEPT_OUTPUT = 20_000
 """Characters, from the end."""
 PARTING_SECONDS = 5.0
 """How long an agent may take to leave by itself once its round is over."""
-LOOK_SECONDS = 0.1
+PROGRESS_SECONDS = 0.1
 
 
 class CommandBackend:
@@ -41,7 +42,6 @@ class CommandBackend:
             async with brief.serve(brief.tools, calls.run) as address:
                 command = self._command(address, Path(private))
                 async with child(command, brief.folder, os.environ) as process:
-                    assert process.stdin and process.stdout
                     process.stdin.write(printable(f"{brief.system}\n\n{brief.prompt}\n").encode())
                     process.stdin.close()
                     reading = asyncio.create_task(output.read(process.stdout))
@@ -53,11 +53,8 @@ class CommandBackend:
                         emit(ModelReplied(text=output.text, input_tokens=0, output_tokens=0, cost_usd=0))
 
     def _command(self, address: str, private: Path) -> list[str]:
-        relay = {
-            "command": sys.executable,
-            "args": ["-P", "-m", "qaloop.agents.relay"],
-            "env": {ADDRESS: address},
-        }
+        python, *arguments = python_module("qaloop.agents.relay")
+        relay = {"command": python, "args": arguments, "env": {ADDRESS: address}}
         config = private / "mcp.json"
         config.write_text(json.dumps({"mcpServers": {"qaloop": relay}}))
         filled = (
@@ -81,18 +78,20 @@ class _Output:
         while chunk := await stream.read(2**20):
             self.text = (self.text + printable(decoder.decode(chunk)))[-KEPT_OUTPUT:]
             self._emit(Progress(doing=self.last_line))
-            await asyncio.sleep(LOOK_SECONDS)  # A chatty agent must not flood the night with events.
+            await asyncio.sleep(PROGRESS_SECONDS)  # A chatty agent must not flood the night with events.
 
 
 async def _ending(
-    process: asyncio.subprocess.Process, calls: Calls, reading: asyncio.Task[None], output: _Output
+    process: PipedProcess, calls: Calls, reading: asyncio.Task[None], output: _Output
 ) -> Ending:
-    # `process.wait` would also wait for any child that still holds the agent's output.
-    while process.returncode is None and not calls.ending.done():
-        await asyncio.sleep(LOOK_SECONDS)
+    exiting: asyncio.Future[Any] = asyncio.create_task(process.wait())
+    try:
+        await asyncio.wait([exiting, calls.ending], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        exiting.cancel()
     await asyncio.wait([reading], timeout=PARTING_SECONDS)
     if calls.ending.done():
         return calls.ending.result()
-    if process.returncode:
-        return Ending("gave-up", f"The agent exited with {process.returncode}. {output.last_line}".strip())
+    if process.exit_code:
+        return Ending("gave-up", f"The agent exited with {process.exit_code}. {output.last_line}".strip())
     return Ending("finished", output.last_line or "The agent exited.", is_unprompted=True)

@@ -7,8 +7,8 @@ from typing import Protocol
 from qaloop.core.project import Project
 from qaloop.core.steps import Action, CallTool
 from qaloop.drivers.protocol import Driver, Identity
+from qaloop.process.programs import CommandResult
 from qaloop.sandbox.policy.policy import Policy
-from qaloop.sandbox.shell import Result
 from qaloop.walkers.contracts.outcomes import Outcome
 from qaloop.walkers.protocol import Screen
 
@@ -25,7 +25,7 @@ class Host(Protocol):
     async def perform(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
         """Does `relaunch` itself, and leaves the rest to the driver."""
 
-    async def run_command(self, command: str) -> Result: ...
+    async def run_command(self, command: str) -> CommandResult: ...
 
     async def call(self, call: CallTool) -> Outcome: ...
 

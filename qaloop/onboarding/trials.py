@@ -12,9 +12,9 @@ from qaloop.core.prompts import render_prompt
 from qaloop.core.record import Record, now
 from qaloop.core.text import counted, one_line
 from qaloop.core.tools import Answer, Tool
+from qaloop.process.programs import last_words
 from qaloop.sandbox.premises import Resident
 from qaloop.sandbox.sandbox import Sandbox
-from qaloop.sandbox.shell import last_words
 from qaloop.sandbox.workspace import Workspace, copy_files, gate_files
 from qaloop.stage.stage import Stage
 

@@ -3,7 +3,7 @@
 import sys
 
 from qaloop.core.garbage import collect_seldom
-from qaloop.rounds.reaper import fork_under_reaper
+from qaloop.process.reaper import fork_under_reaper
 
 if __name__ == "__main__":
     fork_under_reaper(adopts="--no-subreaper" not in sys.argv)

@@ -12,17 +12,16 @@ from typing import Literal
 
 from qaloop.core.errors import AppError, CannotRun
 from qaloop.core.events import CommandEnded, CommandStarted, Emit, Notice
+from qaloop.process.command_runner import PROGRAM, PYTHON, CommandRunner, CommandSpec, RunningCommand
+from qaloop.process.owners import OWNER, new_owner
+from qaloop.process.programs import CommandResult, last_words
 from qaloop.sandbox.containment.hints import containment_hint
 from qaloop.sandbox.containment.tripwire import Tripwire, tripped_notice
 from qaloop.sandbox.containment.view import View, bubblewrap_command, make_view
-from qaloop.sandbox.environment import OWNER
 from qaloop.sandbox.foreign.foreign_data import ForeignData
-from qaloop.sandbox.keeper.client import PROGRAM, PYTHON, Keeper
 from qaloop.sandbox.leftovers import owe_stop, owner_of
 from qaloop.sandbox.placeholders import fill_command
-from qaloop.sandbox.processes import new_owner
 from qaloop.sandbox.setting import Setting
-from qaloop.sandbox.shell import Launch, Result, Shell, last_words
 from qaloop.sandbox.toolchains import registry_variables
 
 Place = Literal["inside", "online", "outside"]
@@ -43,23 +42,23 @@ class Commands:
         self.added: dict[str, str] = {}
         """Variables on top of the setting's."""
         self._foreign, self._emit = foreign, emit
-        self._keepers: dict[Place, tuple[Keeper, list[str]]] = {}
+        self._runners: dict[Place, tuple[CommandRunner, list[str]]] = {}
 
-    def keeper(self, place: Place = "inside") -> Keeper:
-        if not self._keepers and place != "inside":
-            self.keeper()  # Its guard is every command's.
-        if place not in self._keepers:
+    def runner(self, place: Place = "inside") -> CommandRunner:
+        if not self._runners and place != "inside":
+            self.runner()  # Its guard is every command's.
+        if place not in self._runners:
             wrapper = self._wrapper(place)
             adopts = self.setting.project.config.sandbox.subreaper
-            self._keepers[place] = Keeper(wrapper, self.setting.layout.kept, adopts), wrapper
+            self._runners[place] = CommandRunner(wrapper, self.setting.layout.kept, adopts), wrapper
             if place == "inside":
-                self._foreign.guard(self._keepers[place][0])
-        return self._keepers[place][0]
+                self._foreign.guard(self._runners[place][0])
+        return self._runners[place][0]
 
     def close(self) -> None:
         self._foreign.end_guard()
-        while self._keepers:
-            self._keepers.popitem()[1][0].close()
+        while self._runners:
+            self._runners.popitem()[1][0].close()
 
     def start(
         self,
@@ -69,15 +68,15 @@ class Commands:
         values: Values = NO_MORE,
         stop: str | None = None,
         variables: Mapping[str, str] = NO_VARIABLES,
-    ) -> Shell:
+    ) -> RunningCommand:
         """For servers, which last until they are ended."""
-        keeper = self.keeper(place)
-        launch = self._launch(name, command, place, values, variables).model_copy(update={"is_lasting": True})
+        runner = self.runner(place)
+        spec = self._spec(name, command, place, values, variables).model_copy(update={"is_lasting": True})
         if stop:
             filled = self._filled(stop, values)
-            launch = launch.model_copy(update={"stop": filled, "owed": self.setting.layout.owed / name})
-            owe_stop(self.setting.layout.kept, self._keepers[place][1], launch)
-        return Shell(keeper, launch)
+            spec = spec.model_copy(update={"stop": filled, "owed": self.setting.layout.owed / name})
+            owe_stop(self.setting.layout.kept, self._runners[place][1], spec)
+        return RunningCommand(runner, spec)
 
     def shell(
         self,
@@ -86,13 +85,13 @@ class Commands:
         place: Place = "inside",
         values: Values = NO_MORE,
         variables: Mapping[str, str] = NO_VARIABLES,
-    ) -> Shell:
-        keeper = self.keeper(place)
-        return Shell(keeper, self._launch(name, command, place, values, variables))
+    ) -> RunningCommand:
+        runner = self.runner(place)
+        return RunningCommand(runner, self._spec(name, command, place, values, variables))
 
     async def run(
         self, purpose: str, command: str, limit: timedelta, place: Place = "inside", values: Values = NO_MORE
-    ) -> Result:
+    ) -> CommandResult:
         self._emit(CommandStarted(purpose=purpose, command=command, limit_seconds=limit.total_seconds()))
         began = time.monotonic()
         tripped = self.set_tripwire(purpose, [self._filled(command, values)])
@@ -145,9 +144,9 @@ class Commands:
     def _filled(self, command: str, values: Values) -> str:
         return command if values is None else fill_command(command, {**self.setting.values, **values})
 
-    def _launch(
+    def _spec(
         self, name: str, command: str, place: Place, values: Values, variables: Mapping[str, str]
-    ) -> Launch:
+    ) -> CommandSpec:
         environment = (
             (registry_variables() if place == "online" else {})
             | self.setting.variables
@@ -155,7 +154,7 @@ class Commands:
             | dict(variables)
         )
         file_name = re.sub(r"\W", "-", name)
-        return Launch(
+        return CommandSpec(
             command=self._filled(command, values),
             folder=self.setting.code,
             environment=environment | self._foreign.variables | {OWNER: new_owner(f"{self.owner}/{name}")},

@@ -5,12 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from qaloop.core.config import AppConfig
+from qaloop.process.owners import OWNER
 from qaloop.sandbox.layout import Layout
 from qaloop.sandbox.placeholders import fill
 from qaloop.sandbox.toolchains import toolchain_variables
-
-OWNER = "QALOOP_OWNER"
-"""Marks each process that qaloop starts, so that it is found even after it leaves its parent."""
 
 CERTIFICATES = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),

@@ -1,4 +1,4 @@
-"""Clearing up after a round, a keeper or a whole night that died."""
+"""Clearing up after a round, a runner or a whole night that died."""
 
 import fcntl
 import hashlib
@@ -11,16 +11,21 @@ from pathlib import Path
 
 from qaloop.core.errors import CannotRun
 from qaloop.core.record import Record
-from qaloop.sandbox.keeper.client import Keeper, await_keepers
+from qaloop.process.command_runner import (
+    LOCK_FILE,
+    CommandRunner,
+    CommandSpec,
+    RunningCommand,
+    wait_for_runners,
+)
+from qaloop.process.owners import end_processes
 from qaloop.sandbox.memory import recall, remember
-from qaloop.sandbox.processes import end_processes
-from qaloop.sandbox.shell import Launch, Shell
 from qaloop.sandbox.stamps import remove
 
 
 class _OwedStop(Record):
     wrapper: list[str]
-    launch: Launch
+    launch: CommandSpec
 
 
 def owner_of(kept: Path) -> str:
@@ -28,22 +33,22 @@ def owner_of(kept: Path) -> str:
     return f"/sandbox-{hashlib.sha256(os.fsencode(kept)).hexdigest()[:12]}"
 
 
-def owe_stop(kept: Path, wrapper: list[str], launch: Launch) -> None:
-    """In case the keeper is killed too."""
+def owe_stop(kept: Path, wrapper: list[str], launch: CommandSpec) -> None:
+    """In case the runner is killed too."""
     remember(kept / f"{launch.log.stem}.stop", _OwedStop(wrapper=wrapper, launch=launch))
 
 
 def settle(kept: Path) -> None:
     """Returns once nothing of that sandbox runs, and each `stop` command that was owed has run."""
-    if not (kept / "keeper.lock").exists():
+    if not (kept / LOCK_FILE).exists():
         return
-    await_keepers(kept)
+    wait_for_runners(kept)
     for file in sorted(kept.glob("*.stop"), key=lambda file: file.stat().st_mtime_ns, reverse=True):
         if (owed := recall(file, _OwedStop)) and owed.launch.owed and owed.launch.owed.exists():
             with suppress(CannotRun):
-                keeper = Keeper(owed.wrapper, kept)
-                Shell(keeper, owed.launch.model_copy(update={"command": ":"})).end()
-                keeper.close()
+                runner = CommandRunner(owed.wrapper, kept)
+                RunningCommand(runner, owed.launch.model_copy(update={"command": ":"})).end()
+                runner.close()
         file.unlink()
     end_processes(owner_of(kept))
 
@@ -77,7 +82,7 @@ def has_siblings(folder: Path) -> bool:
 def sandboxes_in(folder: Path) -> list[Path]:
     """The `kept` folder of each sandbox that has run a command in a workspace, or in one of its lanes."""
     return [
-        lock.parent for lock in (*folder.glob("kept/*/keeper.lock"), *folder.glob("*/kept/*/keeper.lock"))
+        lock.parent for lock in (*folder.glob(f"kept/*/{LOCK_FILE}"), *folder.glob(f"*/kept/*/{LOCK_FILE}"))
     ]
 
 

@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol, runtime_checkable
 
+from qaloop.process.command_runner import RunningCommand
+from qaloop.process.programs import CommandResult
 from qaloop.sandbox.commands import Commands
-from qaloop.sandbox.shell import Result, Shell
 
 RUN_SECONDS = 30
 
@@ -26,15 +27,15 @@ class Premises:
         self.output = output
         """The last that the app has printed."""
         self._commands = commands
-        self._started: list[Shell] = []
+        self._started: list[RunningCommand] = []
 
-    def start(self, name: str, words: Sequence[str], variables: Mapping[str, str]) -> Shell:
+    def start(self, name: str, words: Sequence[str], variables: Mapping[str, str]) -> RunningCommand:
         """A program that the app needs around it, contained like the app."""
         shell = self._commands.start(name, f"exec {shlex.join(words)}", values=None, variables=variables)
         self._started.append(shell)
         return shell
 
-    async def run(self, words: Sequence[str], variables: Mapping[str, str]) -> Result:
+    async def run(self, words: Sequence[str], variables: Mapping[str, str]) -> CommandResult:
         shell = self._commands.shell("driver", shlex.join(words), values=None, variables=variables)
         return await shell.finish(RUN_SECONDS)
 

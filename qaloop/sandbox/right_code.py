@@ -9,9 +9,9 @@ import psutil
 
 from qaloop.core.config import Config
 from qaloop.core.errors import AppError, UsageError
+from qaloop.process.owners import owned_by
 from qaloop.sandbox.containment.named_paths import paths_in, words_of
 from qaloop.sandbox.placeholders import fill_command
-from qaloop.sandbox.processes import owned_by
 
 _WRONG_BUILD = "so every proof would be about your checkout and not the commit under test"
 _PACKAGES = tuple(

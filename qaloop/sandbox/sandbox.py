@@ -1,8 +1,6 @@
 """A disposable copy of the app: work tree, HOME, data folder, port, no keys."""
 
-import asyncio
 import os
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -11,6 +9,8 @@ from pathlib import Path
 from qaloop.core.errors import AppError, CannotRun
 from qaloop.core.events import Emit
 from qaloop.core.record import Record
+from qaloop.process.owners import end_processes
+from qaloop.process.programs import CommandResult
 from qaloop.sandbox.builds.builder import Builder
 from qaloop.sandbox.commands import Commands
 from qaloop.sandbox.data import Data
@@ -22,10 +22,8 @@ from qaloop.sandbox.leftovers import settle
 from qaloop.sandbox.memory import recall, remember
 from qaloop.sandbox.placeholders import fill_command
 from qaloop.sandbox.premises import Resident
-from qaloop.sandbox.processes import end_processes
-from qaloop.sandbox.servers import POLL_SECONDS, Servers
+from qaloop.sandbox.servers import Servers
 from qaloop.sandbox.setting import Setting
-from qaloop.sandbox.shell import Result
 from qaloop.sandbox.stamps import remove
 from qaloop.sandbox.work_tree import WorkTree
 from qaloop.sandbox.workspace import Workspace
@@ -77,17 +75,15 @@ class Sandbox:
         """From now on that driver has a part in each start of the app."""
         self._servers.resident = resident
 
-    async def ending(self, since: int) -> Result | None:
+    async def ending(self, since: int) -> CommandResult | None:
         """For an app that does not answer: how it ended, if it has, and its output from that byte on."""
         if not (app := self._servers.app):
             return None
-        end = time.monotonic() + DYING_SECONDS
-        while app.exit_code is None and time.monotonic() < end:
-            await asyncio.sleep(POLL_SECONDS)
+        await app.wait(DYING_SECONDS)
         # With 0, a launcher may have ended and left the app running.
         if app.exit_code is None or (app.exit_code == 0 and await self._servers.is_app_answering()):
             return None
-        return Result(app.exit_code, app.last_output(since))
+        return CommandResult(app.exit_code, app.last_output(since))
 
     async def prepare(self, commit: str | None) -> None:
         """Leaves the commit checked out, built and seeded, with the app stopped."""
@@ -158,7 +154,7 @@ class Sandbox:
 
     async def run(
         self, purpose: str, command: str, limit: timedelta, *, verbatim: bool = False, **values: Sequence[str]
-    ) -> Result:
+    ) -> CommandResult:
         """Runs the gate, tests or a fixer's command, contained like the app and with its services.
 
         `values` are more placeholders. In a `verbatim` command none is filled.
@@ -174,7 +170,7 @@ class Sandbox:
                 await self._start_services()
             return await self._commands.run(purpose, command, limit, values=None if verbatim else values)
         except AppError as error:
-            return Result(NOT_RUN, str(error))
+            return CommandResult(NOT_RUN, str(error))
         finally:
             if not was_running:
                 self.stop()
@@ -234,7 +230,7 @@ class Sandbox:
         filled = [fill_command(command, self.setting.values) for command in starts]
         self._watches.append(self._commands.set_tripwire("start", filled))
         if self.setting.containment.has_network:
-            self._commands.keeper()
+            self._commands.runner()
             self._watches.append(
                 Watch(self._commands.owner, self.foreign.own_ports, self._on_connection).close
             )

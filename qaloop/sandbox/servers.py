@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-import time
 import urllib.error
 import urllib.request
 from collections.abc import Awaitable, Callable
@@ -14,24 +13,24 @@ from qaloop.core.config.app import Service
 from qaloop.core.durations import format_duration
 from qaloop.core.errors import AppError
 from qaloop.core.events import Emit, Progress
+from qaloop.core.polling import Poll
+from qaloop.process.command_runner import RunningCommand, hang_up
 from qaloop.sandbox.commands import Commands, Place
 from qaloop.sandbox.containment.level import runs_containers
 from qaloop.sandbox.foreign.foreign_data import ForeignData
-from qaloop.sandbox.keeper.client import hang_up
 from qaloop.sandbox.placeholders import fill
 from qaloop.sandbox.ports import is_listening, is_local, is_taken, port_of
 from qaloop.sandbox.premises import Premises, Resident
-from qaloop.sandbox.shell import Shell
 
 POLL_SECONDS = 0.02
-ASK_SECONDS = 0.2
-"""Between runs of a `ready` command."""
+READY_COMMAND_SECONDS = 0.2
+"""Between runs of a `ready` command, which costs more than a look at a port."""
 
 
 class Servers:
     def __init__(self, commands: Commands, foreign: ForeignData, emit: Emit) -> None:
-        self.app: Shell | None = None
-        self.services: dict[str, Shell] = {}
+        self.app: RunningCommand | None = None
+        self.services: dict[str, RunningCommand] = {}
         self._commands, self._foreign, self._emit = commands, foreign, emit
         self._setting = commands.setting
         self._doors: dict[int, socket.socket] = {}
@@ -57,7 +56,7 @@ class Servers:
         if self.resident:
             await self._wait(self.app, "The app", command, "show a window", self.resident.is_app_ready)
         for origin in (fill(origin, self._setting.values) for origin in self._setting.app.origins):
-            if is_local(host := urlsplit(origin).hostname or "") and self._commands.keeper().is_open(
+            if is_local(host := urlsplit(origin).hostname or "") and self._commands.runner().is_open(
                 port_of(origin)
             ):
                 self._expose(port_of(origin), host)
@@ -70,7 +69,7 @@ class Servers:
     async def _is_url_open(self) -> bool:
         if self._setting.containment.has_network:
             return await is_listening(self._setting.url)
-        return self._commands.keeper().is_open(port_of(self._setting.url))
+        return self._commands.runner().is_open(port_of(self._setting.url))
 
     def require_services_alive(self) -> None:
         for name, shell in self.services.items():
@@ -125,9 +124,11 @@ class Servers:
             [service.start, *self._setting.app.env.values()]
         )
 
+        is_address = ready.startswith(("http://", "https://", "tcp://"))
+
         async def is_ready() -> bool:
-            if ready.startswith(("http://", "https://", "tcp://")):
-                if not self._commands.keeper(place).is_open(port_of(ready)):
+            if is_address:
+                if not self._commands.runner(place).is_open(port_of(ready)):
                     return False
                 is_reachable = port_of(ready) == port or self._setting.containment.has_network
                 return (
@@ -135,31 +136,32 @@ class Servers:
                 )
             if service.ready:
                 asked = self._commands.shell(f"{name}-ready", service.ready, place, values)
-                if not (
-                    is_up := (await asked.finish(self._setting.app.start_timeout.total_seconds())).exit_code
-                    == 0
-                ):
-                    await asyncio.sleep(ASK_SECONDS)
-                return is_up
-            return not has_port or self._commands.keeper(place).is_open(port)
+                return (await asked.finish(self._setting.app.start_timeout.total_seconds())).exit_code == 0
+            return not has_port or self._commands.runner(place).is_open(port)
 
         awaited = f"pass `{service.ready}`" if service.ready else f"open port {port}"
-        await self._wait(shell, f"The service {service.name}", service.start, awaited, is_ready)
+        every = READY_COMMAND_SECONDS if service.ready and not is_address else POLL_SECONDS
+        await self._wait(shell, f"The service {service.name}", service.start, awaited, is_ready, every)
         if place == "outside":
-            self._foreign.let_in(port, self._commands.keeper())
+            self._foreign.let_in(port, self._commands.runner())
 
     async def _wait(
-        self, shell: Shell, who: str, command: str, awaited: str, is_ready: Callable[[], Awaitable[bool]]
+        self,
+        shell: RunningCommand,
+        who: str,
+        command: str,
+        awaited: str,
+        is_ready: Callable[[], Awaitable[bool]],
+        every: float = POLL_SECONDS,
     ) -> None:
         limit = self._setting.app.start_timeout
-        end = time.monotonic() + limit.total_seconds()
+        poll = Poll(limit.total_seconds(), every=every)
         while not await is_ready():
             # Exit code 0 may be a launcher that left the server running behind it.
-            if shell.exit_code or time.monotonic() > end:
+            if shell.exit_code or not await poll.again():
                 how = f"did not {awaited} within {format_duration(limit)} (app.start_timeout)"
                 how = f"exited with {shell.exit_code}" if shell.exit_code else how
                 raise self._commands.failure(f"{who} did not start: `{command}` {how}.", shell.last_output())
-            await asyncio.sleep(POLL_SECONDS)
 
     def _expose(self, port: int, host: str) -> None:
         """Without the network, a server's port is its sandbox's own until it is joined to the machine's."""
@@ -168,7 +170,7 @@ class Servers:
         family, address = (socket.AF_INET6, "::1") if host == "::1" else (socket.AF_INET, "127.0.0.1")
         try:
             with socket.create_server((address, port), family=family, backlog=512) as listener:
-                self._doors[port] = self._commands.keeper().expose(listener)
+                self._doors[port] = self._commands.runner().expose(listener)
         except OSError as error:
             raise AppError(f"Cannot open port {port}: {error.strerror}. Use {{port}} instead.") from error
 

@@ -2,12 +2,13 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from qaloop.core.errors import CannotRun
+from qaloop.core.text import printable
+from qaloop.process.programs import run_program
 
 Stamp = tuple[int, int, int]
 """Size, and the times of the last write and the last change of any kind."""
@@ -41,9 +42,9 @@ def copy_whole(origin: Path, destination: Path) -> None:
     """With owners and modes, which a database server checks and shutil drops."""
     remove(destination)
     destination.parent.mkdir(parents=True, exist_ok=True)
-    done = subprocess.run(["cp", "-pRH", str(origin), str(destination)], capture_output=True)
-    if done.returncode:
-        raise CannotRun(f"Cannot copy {origin}: {done.stderr.decode(errors='replace').strip()[-300:]}")
+    done = run_program(["cp", "-pRH", str(origin), str(destination)])
+    if done.exit_code:
+        raise CannotRun(f"Cannot copy {origin}: {printable(done.stderr).strip()[-300:]}")
 
 
 def remove(path: Path) -> None:
@@ -52,5 +53,5 @@ def remove(path: Path) -> None:
         return
     shutil.rmtree(path, ignore_errors=True)
     if path.exists():  # Go and Nix make their folders read-only.
-        subprocess.run(["chmod", "-R", "u+rwX", str(path)], capture_output=True)
+        run_program(["chmod", "-R", "u+rwX", str(path)])
         shutil.rmtree(path, ignore_errors=True)

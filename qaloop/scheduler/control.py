@@ -2,16 +2,14 @@
 
 import os
 import signal
-import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-import psutil
-
 from qaloop.core.nights import Night
 from qaloop.core.project import Project
+from qaloop.process.owners import send_signals, wait_for_exit
+from qaloop.process.programs import BackgroundProcess, python_module
 from qaloop.reports.morning import write_report
 from qaloop.scheduler.stopping import STOPPED
 from qaloop.scheduler.takeover import POLL_SECONDS, AlreadyRunning, close_if_overdue, close_night, sole_hold
@@ -22,16 +20,11 @@ ANSWER_SECONDS = 5.0
 LAST_SECONDS = 60.0
 
 
-def start_night(project: Project, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
+def start_night(project: Project, arguments: Sequence[str]) -> BackgroundProcess:
     """`qaloop run` with these arguments, outliving the caller. Its output goes to `.qaloop/night.log`."""
     with (project.make_state_folder() / "night.log").open("wb") as log:
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", "qaloop", "run", *arguments],
-            cwd=project.root,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
+        return BackgroundProcess(
+            python_module("qaloop", "run", *arguments), folder=project.root, log=log, is_detached=True
         )
 
 
@@ -66,14 +59,13 @@ def _end_supervisor(project: Project, is_asked: bool) -> bool:
     presence = Presence(project.state_folder)
     if not (holder := presence.holder()) or holder.pid == os.getpid():
         return False
-    with suppress(psutil.Error):
-        if is_asked:
-            holder.send_signal(signal.SIGINT)
-        began = time.monotonic()
-        while presence.holder() == holder:
-            waited, beat = time.monotonic() - began, presence.last_beat()
-            is_silent = beat and beat.night and beat.age > ANSWER_SECONDS
-            if is_silent or presence.is_hung() or waited > LAST_SECONDS:
-                holder.kill()
-            time.sleep(POLL_SECONDS)
+    if is_asked:
+        send_signals([holder], signal.SIGINT)
+    began = time.monotonic()
+    while presence.holder() == holder:
+        waited, beat = time.monotonic() - began, presence.last_beat()
+        is_silent = beat and beat.night and beat.age > ANSWER_SECONDS
+        if is_silent or presence.is_hung() or waited > LAST_SECONDS:
+            send_signals([holder], signal.SIGKILL)
+        wait_for_exit([holder], POLL_SECONDS)
     return True

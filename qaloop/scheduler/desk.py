@@ -1,8 +1,7 @@
 """`qaloop mcp --rounds`: where the agent of `/qa-loop` starts a night, and takes its rounds."""
 
 import asyncio
-import subprocess
-import time
+import signal
 from typing import Any
 
 from pydantic import Field
@@ -12,10 +11,12 @@ from qaloop.agents.interactive.borrowing import Borrower
 from qaloop.agents.interactive.loan import RETURN, TAKE
 from qaloop.core.durations import parse_duration
 from qaloop.core.errors import UsageError
+from qaloop.core.polling import Poll
 from qaloop.core.project import Project, find_project
 from qaloop.core.record import Record
 from qaloop.core.text import counted, one_line
 from qaloop.core.tools import Answer, Tool
+from qaloop.process.programs import BackgroundProcess
 from qaloop.reports.morning import report_path
 from qaloop.scheduler.control import start_night, stop_night
 from qaloop.tools.looking import Nothing
@@ -40,7 +41,7 @@ class Desk:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._borrower = Borrower(project.state_folder)
-        self._supervisor: subprocess.Popen[bytes] | None = None
+        self._supervisor: BackgroundProcess | None = None
         self._night = 0
 
     def tools(self) -> list[Tool]:
@@ -55,12 +56,12 @@ class Desk:
 
     def close(self) -> None:
         """A night does not outlive the agent that started it."""
-        if self._supervisor and self._supervisor.poll() is None:
-            self._supervisor.terminate()
+        if self._supervisor:
+            self._supervisor.send(signal.SIGTERM)
 
     @property
     def _is_running(self) -> bool:
-        return bool(self._supervisor and self._supervisor.poll() is None)
+        return bool(self._supervisor and self._supervisor.exit_code is None)
 
     async def _start(self, given: Length) -> Answer:
         try:
@@ -72,11 +73,12 @@ class Desk:
         if self._is_running or presence.supervised():
             raise UsageError("A night is already running here. See `qaloop status`.")
         self._supervisor = start_night(project, [f"{length.total_seconds():.0f}s", "--backend", "connected"])
+        poll = Poll(every=LOOK_SECONDS)
         while not (night := presence.supervised()):
             if not self._is_running:
                 said = (project.state_folder / "night.log").read_text(errors="replace")[-1_000:]
                 raise UsageError(f"The night ended at once: {one_line(said, 1_000)}")
-            await asyncio.sleep(LOOK_SECONDS)
+            await poll.again()
         self._night = night
         return Answer(f"Night {night} has begun. Call round_wait.")
 
@@ -85,13 +87,12 @@ class Desk:
             raise UsageError(
                 "No night was started here. Call night_start, or night_stop to end an earlier one."
             )
-        end = time.monotonic() + LONGEST_WAIT_SECONDS
+        poll = Poll(LONGEST_WAIT_SECONDS, every=LOOK_SECONDS)
         while self._is_running:
             if self._borrower.has_news():
                 return Answer("A round is ready.")
-            if time.monotonic() > end:
+            if not await poll.again():
                 return Answer("No round is ready yet. Call round_wait again.")
-            await asyncio.sleep(LOOK_SECONDS)
         return Answer(self._outcome())
 
     async def _take(self, _: Nothing) -> Answer:

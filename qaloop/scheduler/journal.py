@@ -2,7 +2,6 @@
 tracker locked, never holds up the watchdog."""
 
 import threading
-import time
 
 from qaloop.core.errors import CannotRun
 from qaloop.core.events import Event
@@ -51,7 +50,8 @@ class Journal:
                 self._nights.record_all(self._night, batch)
             except CannotRun as error:
                 self.trouble = str(error)
-                time.sleep(RETRY_SECONDS)
+                with self._changed:
+                    self._changed.wait_for(lambda: self._is_closed, RETRY_SECONDS)
                 continue
             with self._changed:
                 self.trouble = ""

@@ -2,18 +2,19 @@
 
 import asyncio
 import os
-import subprocess
-import sys
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from qaloop.core import events
 from qaloop.core.events import Event
 from qaloop.core.nights import Night
 from qaloop.core.project import Project
 from qaloop.core.record import now
+from qaloop.process.owners import OWNER
+from qaloop.process.programs import BackgroundProcess, python_module
 from qaloop.reports.morning import write_report
-from qaloop.sandbox.environment import OWNER
 from qaloop.sandbox.workspace import Workspace, open_workspace
 from qaloop.scheduler.awake import kept_awake
 from qaloop.scheduler.plan import Plan
@@ -89,21 +90,21 @@ def _begin(workspace: Workspace, tracker: Tracker, plan: Plan) -> Night:
 def _guarded(project: Project, plan: Plan) -> Iterator[Workspace]:
     """However this process ends, the night's processes and work trees go."""
     arguments = (str(project.root), str(plan.deadline.timestamp()))
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", "qaloop.scheduler.guard", *arguments],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {OWNER: mark(guard_owner(project))},
-        start_new_session=True,
-    ) as guard:
-        try:
-            with open_workspace(project) as workspace:
-                try:
-                    note_night_folder(project, workspace.folder)
-                    yield workspace
-                finally:
-                    end_night_processes(project)
-            remove_night_folder(project)
-        finally:
-            guard.kill()
+    with Path(os.devnull).open("wb") as nowhere:
+        guard = BackgroundProcess(
+            python_module("qaloop.scheduler.guard", *arguments),
+            environment=os.environ | {OWNER: mark(guard_owner(project))},
+            log=nowhere,
+            is_detached=True,
+            has_lifeline=True,
+        )
+    try:
+        with open_workspace(project) as workspace:
+            try:
+                note_night_folder(project, workspace.folder)
+                yield workspace
+            finally:
+                end_night_processes(project)
+        remove_night_folder(project)
+    finally:
+        guard.stop(signal.SIGKILL)

@@ -3,6 +3,7 @@ so that it can be done after any crash, and so that a copy of the project finds 
 
 import os
 import re
+import signal
 import time
 from contextlib import suppress
 from hashlib import sha256
@@ -13,11 +14,10 @@ import psutil
 from qaloop.core.project import Project
 from qaloop.core.record import Record
 from qaloop.core.text import one_line
-from qaloop.sandbox.environment import OWNER
-from qaloop.sandbox.keeper.client import await_keepers
+from qaloop.process.command_runner import wait_for_runners
+from qaloop.process.owners import OWNER, end_processes, mark_of, owned_by, send_signals
 from qaloop.sandbox.layout import Layout
 from qaloop.sandbox.leftovers import owner_of, run_stop_commands, sandboxes_in
-from qaloop.sandbox.processes import end_processes, mark_of, owned_by
 from qaloop.sandbox.stamps import remove
 
 GRACE_SECONDS = 1.0
@@ -105,16 +105,14 @@ def remove_night_folder(project: Project) -> None:
 
 
 def _end_in_order(owner: str, folder: Path | None) -> None:
-    """The round goes first. Its sandboxes' keepers then run the services' `stop` commands, while the services
+    """The round goes first. Its sandboxes' runners then run the services' `stop` commands, while the services
     are still there to be stopped. Whatever is left after that is ended."""
-    for worker in filter(_is_worker, owned_by(owner)):
-        with suppress(psutil.Error):
-            worker.kill()
+    send_signals(filter(_is_worker, owned_by(owner)), signal.SIGKILL)
     sandboxes, began = sandboxes_in(folder) if folder else [], time.monotonic()
     for kept in sandboxes:
         patience = STOPPING_SECONDS if any(kept.glob("*.stop")) else GRACE_SECONDS
         with suppress(OSError):
-            await_keepers(kept, began + patience - time.monotonic())
+            wait_for_runners(kept, began + patience - time.monotonic())
     end_processes([owner, *map(owner_of, sandboxes)], GRACE_SECONDS, _places(folder))
 
 

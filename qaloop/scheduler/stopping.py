@@ -1,7 +1,7 @@
 """The signals that stop a night, and the reasons that it gives for ending."""
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -18,12 +18,13 @@ class StopSignals:
 
 
 @contextmanager
-def stop_signals() -> Iterator[StopSignals]:
-    """A signal only asks, so that a second Ctrl-C cannot break off the clearing away."""
+def stop_signals(wake: Callable[[], None] = lambda: None) -> Iterator[StopSignals]:
+    """Notes a stop signal and calls `wake`. It raises nothing, so a second Ctrl-C cannot cut clean-up."""
     signals = StopSignals()
 
     def note(number: int, frame: object) -> None:
         signals.reason = signals.reason or REASONS[signal.Signals(number)]
+        wake()
 
     is_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
     heeded = [number for number in REASONS if not (number == signal.SIGHUP and is_nohup)]

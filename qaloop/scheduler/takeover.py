@@ -1,18 +1,18 @@
 """Becoming the one process that has a project, and tidying up after a supervisor that could not."""
 
+import signal
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-
-import psutil
+from contextlib import contextmanager
 
 from qaloop.core.errors import CannotRun
 from qaloop.core.events import NightEnded, NightResumed, RoundEnded
 from qaloop.core.nights import Night, NightState
+from qaloop.core.polling import Poll
 from qaloop.core.project import Project
 from qaloop.core.record import now
+from qaloop.process.owners import end_processes, send_signals, wait_for_exit
 from qaloop.reports.morning import write_report
-from qaloop.sandbox.processes import end_processes
 from qaloop.scheduler.remains import end_night_processes, guard_owner, remove_night_folder
 from qaloop.tracker.presence import HUNG_SECONDS, Presence
 from qaloop.tracker.tracker import Tracker
@@ -74,17 +74,14 @@ def close_if_overdue(project: Project, tracker: Tracker) -> Night | None:
 
 def _take(presence: Presence, project: Project) -> None:
     """Only a new beat proves a running night: the holder may be dying, starting up or clearing away."""
-    began = time.monotonic()
+    began, poll = time.monotonic(), Poll(2 * HUNG_SECONDS, every=POLL_SECONDS)
     while not presence.try_to_hold():
         holder, beat = presence.holder(), presence.last_beat()
         if holder and presence.is_hung():
-            with suppress(psutil.Error):
-                holder.kill()
-        elif (
-            holder and beat and beat.night and beat.uptime > began
-        ) or time.monotonic() > began + 2 * HUNG_SECONDS:
+            send_signals([holder], signal.SIGKILL)
+            wait_for_exit([holder], POLL_SECONDS)
+        elif (holder and beat and beat.night and beat.uptime > began) or not poll.again_blocking():
             raise AlreadyRunning(
                 f"A night is already running in {project.root}. "
                 "See `qaloop status`, or end it with `qaloop stop`."
             )
-        time.sleep(POLL_SECONDS)

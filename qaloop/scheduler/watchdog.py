@@ -3,15 +3,16 @@
 import asyncio
 import os
 import shutil
-import sys
+import signal
 from collections.abc import Callable
 from contextlib import suppress
 
 from qaloop.core.durations import format_duration
 from qaloop.core.events import CommandEnded, CommandStarted, Emit, Event, RoundEnded, parse_event
 from qaloop.core.text import one_line
+from qaloop.process.owners import OWNER
+from qaloop.process.programs import PipedProcess, python_module, start_piped
 from qaloop.rounds.job import BEAT, Job
-from qaloop.sandbox.environment import OWNER
 from qaloop.scheduler.clock import NightClock
 from qaloop.scheduler.remains import clear_round, mark, round_owner, run_owed_stops
 
@@ -20,7 +21,6 @@ PARTING_SECONDS = 2.0
 """How long a round that is told to stop has to do so by itself."""
 STARTING_SECONDS = 30.0
 """Python's own start is not held against a round, however short `night.stall` is."""
-LONGEST_EVENT = 2**26
 
 
 class Watchdog:
@@ -48,15 +48,16 @@ class Watchdog:
             while not listening.done() and not (verdict := self._reason_to_end(why_cut())):
                 await asyncio.wait([listening], timeout=LOOK_SECONDS)
             if verdict:
-                with suppress(ProcessLookupError):
-                    process.terminate()
+                process.send(signal.SIGTERM)
                 await asyncio.wait([listening], timeout=PARTING_SECONDS)
         finally:
             await asyncio.to_thread(clear_round, self._owner, self._job.workspace.folder)
             if not why_cut():  # Or else they wait until the report is written.
                 await asyncio.to_thread(run_owed_stops, self._job.workspace.folder)
             with suppress(TimeoutError):  # What it said last, such as a model's cost, still counts.
-                await asyncio.wait_for(asyncio.gather(listening, process.wait()), 1)
+                await asyncio.wait_for(listening, 1)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.close(), 1)
         # One that fails as it is being ended fails because of that.
         if self._ended and not (verdict and self._ended.outcome in ("cut", "failed")):
             return self._ended
@@ -66,24 +67,20 @@ class Watchdog:
             )
         return verdict or self._crash()
 
-    async def _start(self) -> asyncio.subprocess.Process:
+    async def _start(self) -> PipedProcess:
         temp = self._job.workspace.folder / "tmp"
         temp.mkdir(parents=True, exist_ok=True)
         label = f"night {self._job.night} round {self._job.number} {self._job.kind}"
+        flags = () if self._job.workspace.project.config.sandbox.subreaper else ("--no-subreaper",)
         with self._log.open("wb") as errors:
-            return await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", "qaloop.rounds", label),
-                *(() if self._job.workspace.project.config.sandbox.subreaper else ("--no-subreaper",)),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=errors,
-                env=os.environ | {OWNER: mark(self._owner), "TMPDIR": str(temp)},
-                start_new_session=True,  # Ctrl-C is for the supervisor, which ends things in order.
-                limit=LONGEST_EVENT,
+            return await start_piped(
+                python_module("qaloop.rounds", label, *flags),
+                environment=os.environ | {OWNER: mark(self._owner), "TMPDIR": str(temp)},
+                errors=errors,
+                is_detached=True,  # Ctrl-C is for the supervisor, which ends things in order.
             )
 
-    async def _converse(self, process: asyncio.subprocess.Process) -> None:
-        assert process.stdin and process.stdout
+    async def _converse(self, process: PipedProcess) -> None:
         process.stdin.write(self._job.model_dump_json().encode() + b"\n")
         try:
             while not self._ended and (line := await process.stdout.readline()).endswith(b"\n"):

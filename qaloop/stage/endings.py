@@ -4,7 +4,7 @@ import signal
 
 from qaloop.core.errors import AppError
 from qaloop.core.signals import Signal
-from qaloop.sandbox.shell import Result
+from qaloop.process.programs import CommandResult
 
 BY_A_SHELL = 128
 """A shell passes on the signal that ended its command as this plus the signal's number."""
@@ -13,7 +13,7 @@ FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 OUTPUT_LINES = 30
 
 
-def signal_for(ending: Result, step: str) -> Signal:
+def signal_for(ending: CommandResult, step: str) -> Signal:
     """`ending` holds what the app printed during `step`."""
     if not ending.exit_code:
         return Signal(kind="app-quit", text="The app quit, and was started again.")

@@ -19,16 +19,16 @@ from qaloop.drivers.capabilities import within_means
 from qaloop.drivers.protocol import Driver, DriverSettings, Identity
 from qaloop.flows.runner import Runner, RunOptions
 from qaloop.flows.verdicts import Verdict
+from qaloop.process.programs import CommandResult, run_shell
 from qaloop.sandbox.data import Stamp
+from qaloop.sandbox.environment import without_keys
 from qaloop.sandbox.policy.policy import Policy
 from qaloop.sandbox.ports import is_listening
 from qaloop.sandbox.premises import Resident
 from qaloop.sandbox.sandbox import Sandbox
-from qaloop.sandbox.shell import Result
 from qaloop.sandbox.workspace import Workspace
 from qaloop.stage.limits import Limits, allowed_origins
 from qaloop.stage.native_app import HOME, NativeApp
-from qaloop.stage.own_command import run_in_project
 from qaloop.walkers.contracts.calling import call_tool
 from qaloop.walkers.contracts.outcomes import Outcome
 from qaloop.walkers.protocol import Screen
@@ -175,9 +175,9 @@ class Stage:
         options = options or RunOptions()
         return Runner(self, replace(options, folders=(*options.folders, self.project.given)))
 
-    async def run_command(self, command: str) -> Result:
+    async def run_command(self, command: str) -> CommandResult:
         if self.is_attached:
-            return await run_in_project(command, self.project.root, COMMAND_LIMIT)
+            return await run_shell(command, self.project.root, without_keys(), COMMAND_LIMIT.total_seconds())
         self._is_written = True  # Nothing says what it did.
         return await self.sandbox.run("expectation", command, COMMAND_LIMIT)
 

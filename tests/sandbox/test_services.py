@@ -8,7 +8,7 @@ import pytest
 
 from qaloop.core.errors import AppError, UsageError
 from qaloop.core.project import find_project
-from qaloop.sandbox.keeper.client import PROGRAM
+from qaloop.process.command_runner import PROGRAM
 from qaloop.sandbox.layout import Layout
 from qaloop.sandbox.leftovers import run_stop_commands
 from qaloop.sandbox.workspace import Workspace
@@ -126,13 +126,13 @@ class Crash:
         self.round.kill()
 
 
-class CrashWithKeepers(Crash):
+class CrashWithRunners(Crash):
     def kill(self):
         lock = str(self.workspace.folder / "kept/main/keeper.lock")
-        keepers = [each for each in processes_with(str(PROGRAM)) if holds(each, lock)]
-        assert keepers
+        runners = [each for each in processes_with(str(PROGRAM)) if holds(each, lock)]
+        assert runners
         for number in (signal.SIGSTOP, signal.SIGKILL):
-            for process in (*keepers, psutil.Process(self.round.pid)):
+            for process in (*runners, psutil.Process(self.round.pid)):
                 process.send_signal(number)
 
 
@@ -152,8 +152,8 @@ def test_services_are_stopped_when_their_round_is_killed(bench):
     assert not crash.workspace.folder.exists()
 
 
-def test_services_are_stopped_afterwards_when_their_keeper_is_killed_too(tracked):
-    crash = CrashWithKeepers(tracked)
+def test_services_are_stopped_afterwards_when_their_runner_is_killed_too(tracked):
+    crash = CrashWithRunners(tracked)
     assert processes_with(crash.mark) and not crash.stopped.exists()
     for _ in range(2):
         run_stop_commands(crash.workspace.folder)

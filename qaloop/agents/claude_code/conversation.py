@@ -16,8 +16,10 @@ from qaloop.core.config import ModelConfig
 from qaloop.core.durations import format_duration
 from qaloop.core.errors import ModelError
 from qaloop.core.events import Emit, Progress
+from qaloop.core.polling import Poll
 from qaloop.core.record import now
 from qaloop.core.text import one_line, printable
+from qaloop.process.programs import PipedProcess
 
 LOOK_SECONDS = 0.25
 QUIET_SECONDS = 0.1
@@ -39,8 +41,7 @@ class Conversation:
         self._last_line = self._heard
         self._is_over = False
 
-    async def hold(self, process: asyncio.subprocess.Process) -> Ending:
-        assert process.stdin and process.stdout
+    async def hold(self, process: PipedProcess) -> Ending:
         self._input = process.stdin
         self._say(self._brief.prompt)
         while True:
@@ -64,9 +65,8 @@ class Conversation:
 
         A tool starts while its reply still streams, and the reply's count and limits come only after that.
         """
-        patience = time.monotonic() + CATCHING_UP_SECONDS
-        while not self._is_over and time.monotonic() < patience:
-            await asyncio.sleep(QUIET_SECONDS)
+        poll = Poll(CATCHING_UP_SECONDS, every=QUIET_SECONDS)
+        while not self._is_over and await poll.again():
             if not self._meter.is_mid_reply and time.monotonic() > self._last_line + QUIET_SECONDS:
                 break
         return not (self._is_over or self._calls.ending.done())
@@ -74,8 +74,7 @@ class Conversation:
     async def _settle(self, ending: Ending) -> Ending:
         """A fix that is being judged needs no model, so it is not thrown away."""
         self._is_over = True
-        while self._calls.is_running:
-            await asyncio.sleep(LOOK_SECONDS)
+        await self._calls.idle.wait()
         return self._calls.ending.result() if self._calls.ending.done() else ending
 
     @property
@@ -89,7 +88,7 @@ class Conversation:
         self._input.write(b"\n")
 
     def _reason_to_end(self) -> Ending | None:
-        if self._calls.is_running:
+        if not self._calls.idle.is_set():
             self._heard = time.monotonic()
         elif self._silence > self._config.silence.total_seconds():
             silence = format_duration(self._config.silence)

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +13,7 @@ from qaloop.agents.protocol import Brief
 from qaloop.core.config import ModelConfig
 from qaloop.core.errors import UsageError
 from qaloop.core.text import one_line
+from qaloop.process.programs import ProgramOutput, run_program
 
 SERVER = "qa"
 DEFAULT_MODEL = "sonnet"
@@ -87,19 +87,16 @@ class Program:
             said = one_line(asked.stderr or asked.stdout)
             raise UsageError(f"`{self._start[0]} auth status` failed. {said}") from error
 
-    def _ask(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+    def _ask(self, *arguments: str) -> ProgramOutput:
         with TemporaryDirectory() as empty:
             try:
-                return subprocess.run(
+                return run_program(
                     [*self._start, *arguments],
-                    cwd=empty,
-                    env=self.environment,
-                    stdin=subprocess.DEVNULL,
-                    capture_output=True,
-                    errors="replace",
-                    timeout=ASKING_SECONDS,
+                    folder=Path(empty),
+                    environment=self.environment,
+                    seconds=ASKING_SECONDS,
                 )
-            except (OSError, subprocess.TimeoutExpired) as error:
+            except OSError as error:
                 raise UsageError(f"{self._start[0]} did not answer. {one_line(str(error))}") from error
 
     def command(self, brief: Brief, address: str, folder: Path) -> list[str]:

@@ -3,7 +3,6 @@
 import json
 import shlex
 import shutil
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from qaloop.core.documents import read_text
 from qaloop.core.errors import UsageError
 from qaloop.core.prompts import render_prompt
+from qaloop.process.programs import python_module
 
 SERVER = "qaloop"
 START = f"mcp__{SERVER}__night_start"
@@ -53,7 +53,7 @@ def _add_to(root: Path, name: str, add: Callable[[Settings], None], what: str) -
 
 
 def _program() -> list[str]:
-    return ["qaloop"] if shutil.which("qaloop") else [sys.executable, "-P", "-m", "qaloop"]
+    return ["qaloop"] if shutil.which("qaloop") else python_module("qaloop")
 
 
 def _add_server(settings: Settings) -> None:

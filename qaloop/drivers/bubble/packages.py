@@ -2,8 +2,9 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Collection
+
+from qaloop.process.programs import run_program
 
 PACKAGES = {
     "bus": {"dbus-daemon": "dbus-daemon"},
@@ -37,6 +38,6 @@ def missing_packages(parts: Collection[str]) -> list[str]:
     lacking = [package for part in parts for name, package in PACKAGES[part].items() if not program(name)]
     if "wayland" in parts and (inspector := program("gst-inspect-1.0")):
         for plugin, package in GSTREAMER_PLUGINS.items():
-            if subprocess.run([inspector, plugin], capture_output=True).returncode:
+            if run_program([inspector, plugin]).exit_code:
                 lacking.append(package)
     return list(dict.fromkeys(" ".join(lacking).split()))

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from qaloop.core.errors import CannotRun
 from qaloop.drivers.bubble.packages import program
+from qaloop.process.command_runner import RunningCommand
+from qaloop.process.programs import last_words
 from qaloop.sandbox.premises import Premises
-from qaloop.sandbox.shell import Shell, last_words
 
 START_SECONDS = 30
 POLL_SECONDS = 0.02
@@ -29,13 +30,13 @@ class Session:
             "GTK_USE_PORTAL": "0",
             "LANG": premises.variables.get("LANG", "C.UTF-8"),
         }
-        self._shells: list[Shell] = []
+        self._shells: list[RunningCommand] = []
 
     def bring(self, name: str) -> str:
         """Copies a file of this package to where the sandbox can read it."""
         return str(shutil.copy(Path(__file__).with_name(name), self.folder))
 
-    def start(self, name: str, *arguments: str) -> Shell:
+    def start(self, name: str, *arguments: str) -> RunningCommand:
         self._shells.append(self.premises.start(name, [program(name) or name, *arguments], self.variables))
         return self._shells[-1]
 
@@ -47,7 +48,9 @@ class Session:
 
         await self.until(is_there, name, self.start(name, *arguments))
 
-    async def until(self, is_ready: Callable[[], Awaitable[object]], name: str, shell: Shell) -> None:
+    async def until(
+        self, is_ready: Callable[[], Awaitable[object]], name: str, shell: RunningCommand
+    ) -> None:
         end = time.monotonic() + START_SECONDS
         while not await is_ready():
             if shell.exit_code is not None or time.monotonic() > end:

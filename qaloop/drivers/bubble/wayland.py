@@ -14,7 +14,7 @@ from qaloop.drivers.bubble.display import notches
 from qaloop.drivers.bubble.keysyms import keysym
 from qaloop.drivers.bubble.session import START_SECONDS, Session
 from qaloop.drivers.trees.inputs import Button, Input, Key, Move, Text, Wheel, chord
-from qaloop.sandbox.shell import Shell
+from qaloop.process.command_runner import RunningCommand
 
 REMOTE, CAST = "org.gnome.Mutter.RemoteDesktop", "org.gnome.Mutter.ScreenCast"
 DBUS = ("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus")
@@ -32,7 +32,7 @@ class Wayland:
         self._size = (0, 0)
         self._remote = self._stream = ""
         self._still_node = self._film_node = 0
-        self._camera: Shell | None = None
+        self._camera: RunningCommand | None = None
         self._filmed = b""
 
     async def start(self, condition: Condition) -> None:

@@ -18,8 +18,8 @@ from qaloop.drivers.trees.inputs import Input, InputSurface
 from qaloop.drivers.trees.native import NativeDriver, NativeSurface
 from qaloop.drivers.trees.surface import Held
 from qaloop.drivers.trees.widgets import Widget
+from qaloop.process.owners import owned_by
 from qaloop.sandbox.premises import Premises
-from qaloop.sandbox.processes import owned_by
 
 READINGS = 3
 """A widget that goes away in the middle of a reading spoils it."""

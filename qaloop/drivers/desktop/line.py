@@ -4,36 +4,31 @@ import asyncio
 import json
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from qaloop.core.errors import AppError
 from qaloop.core.text import one_line
 from qaloop.drivers.extras import require_extra
+from qaloop.process.programs import PipedProcess, start_piped
 from qaloop.sandbox.environment import without_keys
 
 READER = Path(__file__).with_name("reader.py")
 ANSWER_SECONDS = 30
-LONGEST_ANSWER = 64 * 2**20
 
 
 class Line:
     def __init__(self, variables: Mapping[str, str]) -> None:
         require_extra("xa11y")
         self.variables = variables
-        self._process: asyncio.subprocess.Process | None = None
+        self._process: PipedProcess | None = None
 
     async def ask(self, *request: object) -> Any:
-        process = self._process = self._process or await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", READER),
-            env={**without_keys(), **self.variables},
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.DEVNULL,
-            limit=LONGEST_ANSWER,
+        process = self._process = self._process or await start_piped(
+            [sys.executable, "-P", str(READER)],
+            environment={**without_keys(), **self.variables},
+            errors="dropped",
         )
-        assert process.stdin and process.stdout
         try:
             process.stdin.write(json.dumps(request).encode() + b"\n")
             told = json.loads(await asyncio.wait_for(process.stdout.readline(), ANSWER_SECONDS))
@@ -49,6 +44,4 @@ class Line:
     async def close(self) -> None:
         if process := self._process:
             self._process = None
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.communicate()
+            await process.close()

@@ -1,6 +1,5 @@
 """Brings a checked-out work tree to where set-up and a build would leave it, running as little as it can."""
 
-import asyncio
 import hashlib
 import json
 import os
@@ -14,6 +13,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from qaloop.core.events import CommandEnded, CommandStarted, Emit, Progress
+from qaloop.core.polling import Poll
 from qaloop.core.record import Record
 from qaloop.sandbox.builds.relocation import Relocation
 from qaloop.sandbox.builds.store import Store
@@ -160,7 +160,7 @@ class Builder:
     @asynccontextmanager
     async def _alone(self, key: str) -> AsyncIterator[None]:
         """A sandbox that needs the build which another is making waits for it."""
-        lock, began = self._store.building(key), None
+        lock, began, poll = self._store.building(key), None, Poll(every=0.2)
         while not lock.is_locked:
             try:
                 lock.acquire(blocking=False)
@@ -170,7 +170,7 @@ class Builder:
                     self._emit(
                         CommandStarted(purpose="wait", command="another sandbox's build", limit_seconds=limit)
                     )
-                await asyncio.sleep(0.2)
+                await poll.again()
         try:
             if began is not None:
                 self._emit(CommandEnded(purpose="wait", exit_code=0, seconds=time.monotonic() - began))

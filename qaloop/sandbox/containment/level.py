@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 from functools import cache
 from typing import Literal
@@ -11,6 +10,7 @@ from typing import Literal
 from qaloop.core.config import Config
 from qaloop.core.record import Record
 from qaloop.core.text import one_line
+from qaloop.process.programs import run_program
 
 # What root needs to run a server as another user, and to end it. Mounting is not among them.
 _ROOT_POWERS = (
@@ -83,12 +83,10 @@ def _try_out(program: str) -> tuple[tuple[str, ...], str]:
     complaint = ""
     for way in ways:
         try:
-            done = subprocess.run(
-                [*way, *trial], env={}, stdin=subprocess.DEVNULL, capture_output=True, timeout=60
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
+            done = run_program([*way, *trial], environment={}, seconds=60)
+        except OSError as error:
             return (), one_line(str(error))
-        if done.returncode == 0:
+        if done.exit_code == 0:
             return way, ""
-        complaint = one_line(done.stderr.decode(errors="replace"))
+        complaint = one_line(done.stderr)
     return (), complaint

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from qaloop.core.errors import AppError
 from qaloop.core.events import Emit, Notice
+from qaloop.process.command_runner import Address, CommandRunner
 from qaloop.sandbox.foreign import named
 from qaloop.sandbox.foreign.guard import Guard
 from qaloop.sandbox.foreign.search import named_by_project, own_fixed_ports
 from qaloop.sandbox.foreign.server import Foreign
-from qaloop.sandbox.keeper.client import Address, Keeper
 from qaloop.sandbox.memory import recall, remember
 from qaloop.sandbox.placeholders import fill
 from qaloop.sandbox.ports import listening_ports, port_of
@@ -133,7 +133,7 @@ class ForeignData:
         self.on_seen(server)
         return self.tell()
 
-    def guard(self, keeper: Keeper) -> None:
+    def guard(self, runner: CommandRunner) -> None:
         self._guard = Guard(
             self.is_disposable, self.see, lambda what: self.on_blocked(what), lambda: self.is_logging_in
         )
@@ -141,13 +141,13 @@ class ForeignData:
             for server in filter(_can_be_pointed, self._named):
                 self._point_at_guard(server, self._guard)
         else:
-            self._stand_in(keeper, self.own_ports)
+            self._stand_in(runner, self.own_ports)
 
-    def let_in(self, port: int, keeper: Keeper) -> None:
+    def let_in(self, port: int, runner: CommandRunner) -> None:
         """A service that runs outside the containment is ours all the same."""
         self._disposable.append(f"localhost:{port}")
         if not self._setting.containment.has_network:
-            self._stand_in(keeper, self.own_ports - {port})
+            self._stand_in(runner, self.own_ports - {port})
 
     def end_guard(self) -> None:
         if self._guard:
@@ -162,7 +162,7 @@ class ForeignData:
         finally:
             self.is_logging_in = False
 
-    def _stand_in(self, keeper: Keeper, but_for: set[int]) -> None:
+    def _stand_in(self, runner: CommandRunner, but_for: set[int]) -> None:
         """Inside, each of this machine's servers has a stand-in at its own address."""
         ports = listening_ports() - but_for
         sockets = [
@@ -170,7 +170,7 @@ class ForeignData:
         ]
         sockets += [each.host for each in self._named if each.port is None and Path(each.host).is_socket()]
         wanted: set[Address] = {*sockets, *((host, port) for port in ports for host in ("127.0.0.1", "::1"))}
-        for listener in keeper.listen(list(wanted - self._guarded)):
+        for listener in runner.listen(list(wanted - self._guarded)):
             address = listener.getsockname()
             assert self._guard
             self._guard.stand_in(listener, address if isinstance(address, str) else address[:2])

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from threading import Thread
 
+from qaloop.process.command_runner import Address
+from qaloop.process.command_runner_main import connect, copy_stream
 from qaloop.sandbox.foreign import http, postgres
 from qaloop.sandbox.foreign.server import Foreign, Kind
-from qaloop.sandbox.keeper.client import Address
-from qaloop.sandbox.keeper.program import connect, pour
 
 SILENCE_SECONDS = 5.0
 """A client that says nothing for this long waits for the server to speak first, as MySQL's do."""
@@ -55,8 +55,8 @@ class Guard:
         with suppress(OSError), client:
             if self._is_disposable(_reached(address, "server")):
                 with _connect(address) as server:
-                    Thread(target=pour, args=(client.dup(), server.dup()), daemon=True).start()
-                    return pour(server.dup(), client.dup())
+                    Thread(target=copy_stream, args=(client.dup(), server.dup()), daemon=True).start()
+                    return copy_stream(server.dup(), client.dup())
             if (first := _first_bytes(client)) == b"":
                 return None  # It only wondered whether the port is free.
             is_postgres, is_http = postgres.is_postgres(first or b""), http.is_http(first or b"")

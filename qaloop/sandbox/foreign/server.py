@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 from qaloop.core.record import Record
-from qaloop.sandbox.keeper.client import Address
+from qaloop.process.command_runner import Address
 from qaloop.sandbox.ports import is_local
 
 Kind = Literal["postgres", "database", "file", "server"]

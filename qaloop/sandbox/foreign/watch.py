@@ -10,8 +10,8 @@ from threading import Event, Thread
 
 import psutil
 
+from qaloop.process.owners import owned_by
 from qaloop.sandbox.foreign.server import DATABASE_PORTS, Foreign, Kind, host_name
-from qaloop.sandbox.processes import owned_by
 
 LOOK_SECONDS = 0.05
 SEARCH_SECONDS = 0.5

@@ -3,7 +3,6 @@
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 from typing import Literal
@@ -12,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from qaloop.core.assets import asset_folder
 from qaloop.core.errors import CannotRun, UsageError
+from qaloop.process.programs import ProgramOutput, python_module, run_program
 from qaloop.scheduler.timers.schedules import Schedule, config_home, schedule_file
 
 TimerKind = Literal["systemd", "launchd", "cron"]
@@ -34,7 +34,7 @@ def usual_timer() -> TimerKind:
         return "launchd"
     if (
         shutil.which("systemctl")
-        and not _run("systemctl", "--user", "show-environment", check=False).returncode
+        and not _run("systemctl", "--user", "show-environment", check=False).exit_code
     ):
         return "systemd"
     if shutil.which("crontab"):
@@ -100,7 +100,7 @@ def _log() -> Path:
 
 
 def _render(template: str, schedules: list[Schedule]) -> str:
-    command = [sys.executable, "-P", "-m", "qaloop", "schedule", "tick", str(schedule_file())]
+    command = python_module("qaloop", "schedule", "tick", str(schedule_file()))
     path = schedules[-1].environment.get("PATH", os.defpath)
     if broken := [word for word in (*command, path, str(_log())) if "\n" in word]:
         raise UsageError(f"A timer cannot hold a path with a line break in it: {broken[0]!r}.")
@@ -127,24 +127,17 @@ def _cron_word(word: str) -> str:
 
 def _set_crontab(ours: str) -> None:
     listed = _run("crontab", "-l", check=False)
-    if listed.returncode and not any(words in listed.stderr for words in ("no crontab", "No such file")):
+    if listed.exit_code and not any(words in listed.stderr for words in ("no crontab", "No such file")):
         raise CannotRun(f"Your crontab could not be read, so it is left as it is: {listed.stderr.strip()}")
     lines = listed.stdout.removesuffix("\n").split("\n") if listed.stdout else []
     _run("crontab", "-", stdin="".join(f"{line}\n" for line in lines if not line.endswith(MARKER)) + ours)
 
 
-def _run(*command: str, stdin: str = "", check: bool = True) -> subprocess.CompletedProcess[str]:
+def _run(*command: str, stdin: str = "", check: bool = True) -> ProgramOutput:
     try:
-        done = subprocess.run(
-            command,
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            env=os.environ | {"LC_ALL": "C"},
-        )
+        done = run_program(command, stdin=stdin, environment=os.environ | {"LC_ALL": "C"})
     except FileNotFoundError as error:
         raise CannotRun(f"{command[0]} is not installed. Choose another kind with --timer.") from error
-    if check and done.returncode:
+    if check and done.exit_code:
         raise CannotRun(f"`{shlex.join(command)}` failed: {done.stderr.strip()}")
     return done

@@ -2,20 +2,20 @@
 
 import os
 import signal
-import subprocess
-import sys
-import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 from apscheduler.schedulers.background import BackgroundScheduler  # type: ignore[import-untyped]
 from tzlocal import reload_localzone
 
 from qaloop.core.errors import QaloopError
 from qaloop.core.record import now
+from qaloop.process.programs import BackgroundProcess, python_module
 from qaloop.scheduler.plan import Plan
 from qaloop.scheduler.stopping import TERMINATED, stop_signals
 from qaloop.scheduler.timers.due import Standing, share_of, standing_of
@@ -30,10 +30,12 @@ STARTS_BEFORE_A_REST = 3
 class Timer:
     def __init__(self, schedules: Callable[[], list[Schedule]], tell: Callable[[str], None]) -> None:
         self._schedules, self._tell = schedules, tell
-        self._nights: dict[subprocess.Popen[bytes], Path] = {}
+        self._nights: dict[BackgroundProcess, Path] = {}
         self._starts: defaultdict[Path, list[float]] = defaultdict(list)
         self._ticked = time.monotonic()
-        self._is_idle = threading.Event()
+        self._is_idle = False
+        self._wakeups: SimpleQueue[None] = SimpleQueue()
+        """Unlike an `Event`, it is safe to use in a signal handler."""
 
     def run(self, until_idle: bool) -> None:
         """Until a signal comes, which also ends the running night."""
@@ -46,25 +48,24 @@ class Timer:
             coalesce=True,
             misfire_grace_time=None,
         )
-        with stop_signals() as signals:
+        with stop_signals(wake=lambda: self._wakeups.put(None)) as signals:
             ticker.start()
-            while not signals.reason and not (until_idle and self._is_idle.is_set()):
-                time.sleep(0.1)
+            while not signals.reason and not (until_idle and self._is_idle):
+                with suppress(Empty):
+                    self._wakeups.get(timeout=TICK_SECONDS)
                 if time.monotonic() > self._ticked + 3 * TICK_SECONDS:  # The clock was put back.
                     self._ticked = time.monotonic()
                     job.modify(next_run_time=datetime.now(UTC))
             ticker.shutdown()
             for night in self._nights:
-                night.send_signal(signal.SIGTERM if signals.reason == TERMINATED else signal.SIGINT)
-                night.send_signal(signal.SIGCONT)
-                night.wait()
+                night.stop(signal.SIGTERM if signals.reason == TERMINATED else signal.SIGINT)
 
     def tick(self) -> None:
         self._ticked = time.monotonic()
         for night, root in list(self._nights.items()):
-            if night.poll() is not None:
+            if (exit_code := night.exit_code) is not None:
                 del self._nights[night]
-                if night.returncode > 0:
+                if exit_code > 0:
                     self._rest(root)
         try:
             self._start_what_is_due()
@@ -72,7 +73,8 @@ class Timer:
             self._tell(str(error))
         finally:
             if not self._nights:
-                self._is_idle.set()
+                self._is_idle = True
+                self._wakeups.put(None)
 
     def _start_what_is_due(self) -> None:
         schedules = self._schedules()
@@ -124,11 +126,8 @@ class Timer:
     def _start(self, schedule: Schedule, root: Path, plan: Plan | None) -> None:
         self._starts[root].append(time.monotonic())
         self._tell(f"{'Beginning' if plan else 'Resuming'} the night of {root}.")
-        command = [sys.executable, "-P", "-m", "qaloop.cli.timed_night", str(root)]
-        night = subprocess.Popen(
-            [*command, *([plan.model_dump_json()] if plan else [])],
-            cwd=root,
-            stdin=subprocess.DEVNULL,
-            env=os.environ | schedule.environment,
+        command = python_module(
+            "qaloop.cli.timed_night", str(root), *([plan.model_dump_json()] if plan else [])
         )
+        night = BackgroundProcess(command, folder=root, environment=os.environ | schedule.environment)
         self._nights[night] = root

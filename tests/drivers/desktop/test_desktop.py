@@ -10,7 +10,7 @@ from qaloop.core.conditions import DESKTOP
 from qaloop.core.errors import CannotRun
 from qaloop.core.steps import Click, ExpectWalker, Press
 from qaloop.drivers.bubble.bubble import Bubble
-from qaloop.sandbox.processes import owned_by
+from qaloop.process.owners import owned_by
 from tests.drivers.conformance import Conformance, picture, subject_on
 from tests.support.command_line import qaloop
 from tests.support.driving import button, click

@@ -3,8 +3,7 @@ import sys
 
 import psutil
 
-from qaloop.sandbox.environment import OWNER
-from qaloop.sandbox.processes import end_processes, is_alive, new_owner, owned_by
+from qaloop.process.owners import OWNER, end_processes, is_alive, new_owner, owned_by
 from tests.support.nights.place import wait_for
 
 BREEDER = """

@@ -1,6 +1,7 @@
-"""A parent for the round and, on Linux, for all its orphans: what it starts stays its descendant.
+"""A parent process that adopts a round's orphans on Linux, so that all it starts stays a descendant.
 
-It imports next to nothing, and forks before the round does, so it costs next to nothing."""
+It imports almost nothing and forks before the round does, so it costs almost nothing.
+"""
 
 import ctypes
 import os

@@ -1,10 +1,12 @@
-"""Ending the processes that qaloop started, and no others.
+"""Finding, signalling and waiting for the processes that qaloop started, and no others.
 
 A process is qaloop's if it carries an owner's mark in its environment. One that cleared the mark, or wrote
-its title over it, is known by its company: its parent, its session, or the folder that it works in."""
+its title over it, is found through its parent, its session, or the folder that it works in.
+"""
 
 import os
 import secrets
+import select
 import signal
 import time
 from collections import defaultdict
@@ -14,10 +16,11 @@ from pathlib import Path
 
 import psutil
 
-from qaloop.sandbox.environment import OWNER
+from qaloop.core.polling import Poll
 
+OWNER = "QALOOP_OWNER"
+"""The variable that marks each process that qaloop starts, so that it is found after it leaves its parent."""
 GRACE_SECONDS = 2.0
-POLL_SECONDS = 0.01
 PASSES = 10
 """A process may fork between a look and a signal, so look again."""
 ADOPTERS = ("systemd", "launchd")
@@ -44,27 +47,27 @@ def owned_by(owner: Owners, folders: Sequence[Path] = ()) -> list[psutil.Process
     wanted = [f"{each.rstrip('/')}/" for each in ([owner] if isinstance(owner, str) else owner)]
     marks = ((process, f"{mark_of(process)}/") for process in everyone)
     marked = [process for process, mark in marks if any(each in mark for each in wanted)]
-    strays = [process for process in everyone if folders and _is_stray_in(folders, process)]
-    return _with_company([*marked, *strays], everyone)
+    orphans = [process for process in everyone if folders and _is_orphan_in(folders, process)]
+    return _with_relatives([*marked, *orphans], everyone)
 
 
 def end_processes(owner: Owners, grace: float = GRACE_SECONDS, folders: Sequence[Path] = ()) -> None:
     """Asks first, then kills."""
     if not (asked := owned_by(owner, folders)):
         return
-    _signal(asked, signal.SIGTERM, signal.SIGCONT)
-    _wait(asked, grace)
-    # All are frozen before any is killed: a killed parent's new child would have no company left.
+    send_signals(asked, signal.SIGTERM, signal.SIGCONT)
+    wait_for_exit(asked, grace)
+    # Freeze all before killing any: a new child of a killed parent has no relative to be found by.
     frozen: set[psutil.Process] = set()
     for _ in range(PASSES):
         survivors = [*filter(is_alive, {*asked, *frozen})]
-        found = {*owned_by(owner, folders), *(_with_company(survivors, _everyone()) if survivors else ())}
+        found = {*owned_by(owner, folders), *(_with_relatives(survivors, _everyone()) if survivors else ())}
         if found <= frozen:
             break
-        _signal(found - frozen, signal.SIGSTOP)
+        send_signals(found - frozen, signal.SIGSTOP)
         frozen |= found
-    _signal(frozen, signal.SIGKILL)
-    _wait(frozen, GRACE_SECONDS)
+    send_signals(frozen, signal.SIGKILL)
+    wait_for_exit(frozen, GRACE_SECONDS)
 
 
 def is_alive(process: psutil.Process) -> bool:
@@ -84,7 +87,7 @@ def _everyone() -> list[psutil.Process]:
     return found
 
 
-def _with_company(known: list[psutil.Process], everyone: list[psutil.Process]) -> list[psutil.Process]:
+def _with_relatives(known: list[psutil.Process], everyone: list[psutil.Process]) -> list[psutil.Process]:
     """Adds descendants, and the members of sessions that one of them began."""
     if not known:
         return []
@@ -107,13 +110,13 @@ def _with_company(known: list[psutil.Process], everyone: list[psutil.Process]) -
 
 
 def _depth(pid: int, parent_of: dict[int, int]) -> int:
-    line = {pid}
-    while (pid := parent_of.get(pid, pid)) not in line:
-        line.add(pid)
-    return len(line)
+    ancestry = {pid}
+    while (pid := parent_of.get(pid, pid)) not in ancestry:
+        ancestry.add(pid)
+    return len(ancestry)
 
 
-def _is_stray_in(folders: Sequence[Path], process: psutil.Process) -> bool:
+def _is_orphan_in(folders: Sequence[Path], process: psutil.Process) -> bool:
     """A user's shell or editor in that folder has a terminal or a parent of its own, and only reads logs."""
     try:
         parent = process.parent()
@@ -125,15 +128,36 @@ def _is_stray_in(folders: Sequence[Path], process: psutil.Process) -> bool:
         return False
 
 
-def _signal(processes: Iterable[psutil.Process], *numbers: signal.Signals) -> None:
+def send_signals(processes: Iterable[psutil.Process], *numbers: signal.Signals) -> None:
+    """Skips a process that is gone, even if another has its id by now."""
     for process in processes:
         for number in numbers:
             with suppress(psutil.Error):
                 process.send_signal(number)
 
 
-def _wait(processes: Iterable[psutil.Process], seconds: float) -> None:
-    """Unlike psutil's own, this leaves the exit status to whoever started the process."""
+def wait_for_exit(processes: Iterable[psutil.Process], seconds: float) -> None:
+    """Waits at most that long for all of them. Unlike psutil, it leaves exit codes to their parents."""
     end = time.monotonic() + seconds
-    while any(map(is_alive, processes)) and time.monotonic() < end:
-        time.sleep(POLL_SECONDS)
+    for process in processes:
+        left = max(0.0, end - time.monotonic())
+        if not _wait_on_pidfd(process, left):
+            poll = Poll(left, every=0.01)
+            while is_alive(process) and poll.again_blocking():
+                pass
+
+
+def _wait_on_pidfd(process: psutil.Process, seconds: float) -> bool:
+    """False where the system has no such descriptor for it."""
+    try:
+        pidfd = os.pidfd_open(process.pid)
+    except (AttributeError, OSError):
+        return False
+    try:
+        if is_alive(process):  # Or the id may be another's by now.
+            exits = select.poll()
+            exits.register(pidfd, select.POLLIN)
+            exits.poll(seconds * 1000)
+    finally:
+        os.close(pidfd)
+    return True

@@ -1,10 +1,10 @@
-"""The keeper itself. It runs inside the containment, so it needs nothing but the standard library.
+"""The command runner's own process. It runs inside the containment, so it uses only the standard library.
 
 Each request comes with a channel of its own and is served by a fork. What it started lasts until that
 channel closes, which the kernel sees to however the other side dies.
 """
 
-# pathlib would double the time that the keeper takes to start.
+# pathlib would double the time that this program takes to start.
 # ruff: noqa: PTH103, PTH108, PTH120, PTH123, PTH208
 
 import ctypes
@@ -22,7 +22,6 @@ from contextlib import suppress
 
 GRACE_SECONDS = 2.0
 STOP_SECONDS = 30.0
-POLL_SECONDS = 0.005
 PR_SET_CHILD_SUBREAPER = 36
 NO_SUBREAPER = "--no-subreaper"
 RESET_ON_CLOSE = struct.pack("ii", 1, 0)
@@ -48,7 +47,7 @@ def main(control: socket.socket, lock: int) -> None:
     os.close(stays_open)
     os.close(is_serving)
     os.read(all_served, 1)
-    end_descendants()
+    end_descendants(watch_children())
 
 
 def serve(channel: socket.socket, files: list[int], is_closing: int) -> None:
@@ -56,7 +55,7 @@ def serve(channel: socket.socket, files: list[int], is_closing: int) -> None:
         request = json.loads(channel.makefile("rb").readline())
         match request["do"]:
             case "run":
-                command = Command(channel, files[0], request["folder"], request["environment"])
+                command = ServedCommand(channel, files[0], request["folder"], request["environment"])
                 command.run(request["command"], request["is_lasting"], is_closing)
                 command.end(request["stop"], request["owed"])
             case "probe":
@@ -75,14 +74,11 @@ def serve(channel: socket.socket, files: list[int], is_closing: int) -> None:
         os._exit(0)
 
 
-class Command:
+class ServedCommand:
     def __init__(self, channel: socket.socket, log: int, folder: str, environment: dict[str, str]) -> None:
         self._channel, self._log, self._folder, self._environment = channel, log, folder, environment
         self._started: list[subprocess.Popen[bytes]] = []
-        self._child_ended, wake = os.pipe()
-        os.set_blocking(wake, False)
-        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
-        signal.signal(signal.SIGCHLD, lambda *_: None)
+        self._child_ended = watch_children()
         adopt_orphans()
 
     def run(self, command: str, is_lasting: bool, is_closing: int) -> None:
@@ -100,11 +96,11 @@ class Command:
             if stop and owed:
                 process, end = self._start(stop, subprocess.DEVNULL), time.monotonic() + STOP_SECONDS
                 while (exit_code := reap().get(process.pid)) is None and time.monotonic() < end:
-                    time.sleep(POLL_SECONDS)
+                    wait_for_child(self._child_ended, end)
                 if exit_code is None or exit_code >= 0:  # One that was killed is still owed.
                     os.unlink(owed)
         finally:
-            end_descendants()
+            end_descendants(self._child_ended)
 
     def _start(self, command: str, stdin: int) -> "subprocess.Popen[bytes]":
         process = subprocess.Popen(
@@ -127,6 +123,20 @@ def adopt_orphans() -> None:
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
+def watch_children() -> int:
+    """Returns a pipe that becomes readable whenever a child exits."""
+    child_ended, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    return child_ended
+
+
+def wait_for_child(child_ended: int, end: float) -> None:
+    if select.select([child_ended], [], [], max(0.0, end - time.monotonic()))[0]:
+        os.read(child_ended, 4096)
+
+
 def reap() -> dict[int, int]:
     exit_codes = {}
     with suppress(ChildProcessError):
@@ -144,7 +154,7 @@ def has_children() -> bool:
     return True
 
 
-def end_descendants() -> None:
+def end_descendants(child_ended: int) -> None:
     """Asks first, then kills. A process may fork between a look and a kill, so it looks again."""
     for number, seconds in ((signal.SIGTERM, GRACE_SECONDS), *[(signal.SIGKILL, 0.2)] * 25):
         if not has_children():
@@ -154,7 +164,7 @@ def end_descendants() -> None:
                 os.kill(pid, number)
         end = time.monotonic() + seconds
         while has_children() and time.monotonic() < end:
-            time.sleep(POLL_SECONDS)
+            wait_for_child(child_ended, end)
 
 
 def descendants() -> list[int]:
@@ -198,21 +208,21 @@ def relay(listener: socket.socket, port: int) -> None:
     """The listener was made outside, so its connections come from there."""
     while True:
         with suppress(OSError):
-            start_new_thread(join, (listener.accept()[0], port))
+            start_new_thread(relay_connection, (listener.accept()[0], port))
 
 
-def join(outer: socket.socket, port: int) -> None:
+def relay_connection(outer: socket.socket, port: int) -> None:
     # Closed in order, a connection to an app that is down would look like the app's own empty answer.
     outer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, RESET_ON_CLOSE)
     with suppress(OSError), outer, connect(port) as inner:
         outer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, bytes(8))
         for end in (inner, outer):
             end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        start_new_thread(pour, (outer.dup(), inner.dup()))
-        pour(inner.dup(), outer.dup())
+        start_new_thread(copy_stream, (outer.dup(), inner.dup()))
+        copy_stream(inner.dup(), outer.dup())
 
 
-def pour(source: socket.socket, sink: socket.socket) -> None:
+def copy_stream(source: socket.socket, sink: socket.socket) -> None:
     with source, sink:
         with suppress(OSError):
             while chunk := source.recv(1 << 18):

@@ -1,0 +1,1 @@
+"""The only code that starts, waits for and signals processes."""
