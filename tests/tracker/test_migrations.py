@@ -16,7 +16,7 @@ from qaloop.tracker.search import Query
 from tests.support.command_line import qaloop
 from tests.support.tickets import file_ticket, tracker_in
 
-RELEASED = sorted((Path(__file__).parent / "released").glob("*.db"))
+RELEASED = sorted((Path(__file__).parents[1] / "released").glob("*/triaged.db"))
 LATER = """
 from alembic import op
 
@@ -57,7 +57,7 @@ def test_the_migrations_make_the_tables_that_the_code_expects(tracker):
     require_the_tables_that_the_code_expects(tracker.database)
 
 
-@pytest.mark.parametrize("stored", RELEASED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("stored", RELEASED, ids=lambda path: path.parent.name)
 def test_the_tracker_of_each_release_still_works(stored, tmp_path):
     path = restored(stored, tmp_path)
     tracker = tracker_in(tmp_path)

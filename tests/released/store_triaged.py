@@ -1,4 +1,4 @@
-"""Stores this version's tracker for later versions to migrate: `python -m tests.tracker.released.store`.
+"""Stores a tracker with tickets in every state: `python -m tests.released.store_triaged`.
 
 Run it for each release. The files of earlier releases are never made again.
 """
@@ -16,7 +16,7 @@ from tests.support.fixing import FEW_WALKERS
 from tests.support.projects import FAULTY_PAGE, STATIC, commit, make_project
 from tests.support.tickets import RECEIPT, file_ticket, tracker_in
 
-STORED = Path(__file__).parent / version("qaloop")
+STORED = Path(__file__).parent / version("qaloop") / "triaged"
 FLOW = Flow(steps=[{"do": "goto", "url": "/"}, {"expect": "visible", "target": {"text": "Total"}}])
 
 
@@ -45,6 +45,7 @@ if __name__ == "__main__":
         listed = [ticket.public() for ticket in tracker.tickets.in_states()]
         for ticket in listed:
             del ticket["flow"]
+        STORED.parent.mkdir(exist_ok=True)
         Path(f"{STORED}.json").write_text(json.dumps(listed, indent=1) + "\n")
         Path(f"{STORED}.db").unlink(missing_ok=True)
         with closing(sqlite3.connect(tracker.database.path)) as database:
