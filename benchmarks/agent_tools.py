@@ -26,8 +26,8 @@ from playwright.async_api import Page, async_playwright
 from qaloop.core.project import find_project
 from qaloop.core.urls import origin_of
 from qaloop.drivers.web.browser import QUIET, find_browser, launch
+from qaloop.engine.stage import open_stage
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import open_stage
 
 OURS = {"goto": "ui_goto", "click": "ui_click", "type": "ui_type", "look": "ui_snapshot", "ref": "ref"}
 PEERS = {verb: f"browser_{verb}" for verb in ("click", "type")} | {

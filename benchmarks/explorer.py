@@ -23,9 +23,9 @@ from qaloop.core.events import ModelReplied, ignore
 from qaloop.core.project import find_project
 from qaloop.core.tickets import Ticket
 from qaloop.demo.project import HERE, make_demo
+from qaloop.engine.stage import open_stage
 from qaloop.sandbox.git import AS_QALOOP, git
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import open_stage
 from qaloop.tracker.tracker import Tracker
 
 MENDS = sorted(HERE.glob("mends/*.patch"))

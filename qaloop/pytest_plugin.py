@@ -27,7 +27,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     if file_path.suffix != ".json" or not _project_of(file_path, parent.config):
         return None
     if not file_path.name.endswith(".flow.json"):
-        from qaloop.flows.files import is_other_data
+        from qaloop.engine.flow_files import is_other_data
 
         is_placed = "/qa/flows/" in file_path.as_posix() and "fixtures" not in file_path.parts[-3:]
         if not (is_placed or parent.session.isinitpath(file_path)) or is_other_data(file_path):

@@ -11,8 +11,8 @@ from qaloop.drivers import protocol
 from qaloop.drivers.protocol import DriverSettings
 from qaloop.drivers.web.browser import launch
 from qaloop.drivers.web.driver import WebDriver
+from qaloop.engine.stage import open_stage
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import open_stage
 from tests.support.installs import CHECKOUT, install_by_the_readme
 from tests.support.site import HEAD, Site
 

@@ -18,11 +18,11 @@ from qaloop.core.flow import Flow
 from qaloop.core.nodes import Element
 from qaloop.core.project import Project, find_project
 from qaloop.core.targets import Target
-from qaloop.flows.files import load_checked
-from qaloop.flows.runner import RunOptions
-from qaloop.flows.verdicts import Verdict
+from qaloop.engine.flow_files import load_checked
+from qaloop.engine.stage import Stage, open_stage
+from qaloop.engine.step_runner import RunOptions
+from qaloop.engine.trace import Verdict
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import Stage, open_stage
 
 Result = TypeVar("Result")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from qaloop.core.nodes import Element
 from qaloop.core.targets import Target
-from qaloop.flows.elements import only
+from qaloop.engine.expectations.elements import only
 
 
 @dataclass(frozen=True)

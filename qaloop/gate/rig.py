@@ -9,12 +9,12 @@ from qaloop.core.errors import UsageError
 from qaloop.core.events import Emit
 from qaloop.core.receipt import Check
 from qaloop.core.text import shortened
+from qaloop.engine.stage import Stage, open_stage
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.grounds import Grounds
 from qaloop.gate.ledger import Ledger
 from qaloop.sandbox.shell import Result
 from qaloop.sandbox.workspace import Workspace, copy_files, gate_files
-from qaloop.stage.stage import Stage, open_stage
 
 MOST_OUTPUT_SHOWN = 2500
 

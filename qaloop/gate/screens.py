@@ -10,10 +10,10 @@ from qaloop.core.receipt import Check
 from qaloop.core.steps import Action, Expectation, ExpectState, Goto
 from qaloop.core.text import counted
 from qaloop.core.tickets import Ticket
+from qaloop.engine.stage import Stage
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.rig import Rig
 from qaloop.gate.sight import GONE, Sight, target_of
-from qaloop.stage.stage import Stage
 from qaloop.tracker.tracker import Tracker
 from qaloop.walkers.registry import walker_named
 

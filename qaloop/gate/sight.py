@@ -10,8 +10,8 @@ from qaloop.core.nodes import Node
 from qaloop.core.steps import ExpectCount, ExpectHidden, ExpectWalker
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver, Scriptable
-from qaloop.flows.verdicts import Verdict
-from qaloop.stage.stage import Stage
+from qaloop.engine.stage import Stage
+from qaloop.engine.trace import Verdict
 
 GONE = "gone"
 _WHY_UNSEEN = Path(__file__).with_name("why_unseen.js")

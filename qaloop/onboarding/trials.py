@@ -12,11 +12,11 @@ from qaloop.core.prompts import render_prompt
 from qaloop.core.record import Record, now
 from qaloop.core.text import counted, one_line
 from qaloop.core.tools import Answer, Tool
+from qaloop.engine.stage import Stage
 from qaloop.process.programs import last_words
 from qaloop.sandbox.premises import Resident
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.workspace import Workspace, copy_files, gate_files
-from qaloop.stage.stage import Stage
 
 PATIENCE = timedelta(minutes=3)
 BUDGET_USD = 0.25

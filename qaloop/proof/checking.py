@@ -10,9 +10,9 @@ from qaloop.core.findings import Finding
 from qaloop.core.project import Project
 from qaloop.core.steps import Goto
 from qaloop.core.urls import origin_of
+from qaloop.engine.stage import Stage, open_stage
 from qaloop.proof.looking import look
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import Stage, open_stage
 
 
 async def check_pages(project: Project, addresses: Sequence[str], emit: Emit) -> list[Finding]:

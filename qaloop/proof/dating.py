@@ -8,15 +8,16 @@ from dataclasses import dataclass
 from qaloop.core.errors import AppError
 from qaloop.core.text import counted
 from qaloop.core.tickets import Probe, Ticket
-from qaloop.proof import commits, drift
+from qaloop.engine import drift
+from qaloop.engine.drift import Drift
+from qaloop.engine.stage import Stage
+from qaloop.proof import commits
 from qaloop.proof.bisecting import bounds, next_to_try
 from qaloop.proof.budget import Budget
-from qaloop.proof.drift import Drift
 from qaloop.proof.rechecking import by_replay
 from qaloop.proof.replaying import Replay
 from qaloop.proof.telling import tell_change
 from qaloop.sandbox.source import Source
-from qaloop.stage.stage import Stage
 from qaloop.tracker.tracker import Tracker
 
 MOST_PROBES = 30

@@ -8,7 +8,7 @@ from qaloop.core.evidence import Capture
 from qaloop.core.flow import Flow
 from qaloop.core.signals import Signal
 from qaloop.drivers.protocol import Driver
-from qaloop.flows.recording import Recording
+from qaloop.engine.recording import Recording
 
 CONSOLE = ("script-error", "console-error", "dialog", "app-crash")
 NETWORK = ("failed-request", "write", "blocked-write", "blocked-origin", "unsettled")

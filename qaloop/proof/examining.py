@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.findings import Finding
 from qaloop.core.steps import ChangeCondition, Goto
+from qaloop.engine.stage import Stage
 from qaloop.proof.budget import Budget
 from qaloop.proof.localising import localise, localise_walkers
 from qaloop.proof.minimising import Minimiser, Shrunk, steady
 from qaloop.proof.proving import Trial, prove
-from qaloop.stage.stage import Stage
 
 WALKERS_SHARE = 1 / 10
 """Of `tickets.shrink`, for all that walkers see on one screen: a survey has the whole app to reach."""

@@ -6,11 +6,11 @@ from itertools import groupby, pairwise
 from qaloop.core.conditions import DESKTOP, THEMES, Condition
 from qaloop.core.findings import Finding
 from qaloop.core.steps import ChangeCondition
+from qaloop.engine.drift import Drift
+from qaloop.engine.stage import Stage
 from qaloop.proof.budget import Budget
-from qaloop.proof.drift import Drift
 from qaloop.proof.minimising import steady
 from qaloop.proof.replaying import Replay, Seen, sharing_replays
-from qaloop.stage.stage import Stage
 
 WIDTHS = (320, 768, 1920)
 OTHER_LOCALE = "de-DE"

@@ -8,11 +8,11 @@ from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.map import ScreenIdentity
 from qaloop.core.steps import Action
-from qaloop.proof.looker import Looker
-from qaloop.proof.sighted import each_once
-from qaloop.proof.variants import look_at_variant, variants_of
+from qaloop.engine.sighted import each_once
+from qaloop.engine.stage import Stage
+from qaloop.engine.variants import look_at_variant, variants_of
+from qaloop.engine.walker_runner import WalkerRunner
 from qaloop.screens.view import read_view
-from qaloop.stage.stage import Stage
 from qaloop.tracker.tracker import Tracker
 from qaloop.walkers.registry import acting_walkers, all_walkers
 
@@ -23,12 +23,12 @@ async def look(stage: Stage, route: Sequence[Action], acting: bool = False) -> l
     The screen is left as it is, unless `acting` lets the walkers use the app and start it afresh.
     """
     flow = _flow_of(stage, route)
-    looker = Looker(stage, flow)
-    findings = await looker.sweep(all_walkers(stage.project))
+    runner = WalkerRunner(stage, flow)
+    findings = await runner.sweep(all_walkers(stage.project))
     if acting:
-        findings += await looker.act(acting_walkers(stage.project))
-    looker.announce()
-    for variant in variants_of(stage.project, looker.unseen_theme) if acting else ():
+        findings += await runner.act(acting_walkers(stage.project))
+    runner.announce()
+    for variant in variants_of(stage.project, runner.unseen_theme) if acting else ():
         try:
             findings += (await look_at_variant(stage, flow, variant))[0]
         except ActionError as error:
@@ -48,10 +48,10 @@ async def look_if_new(
     tracker.map.note_reached(screen, flow, night)
     if tracker.map.is_walked(screen.key, night):
         return None
-    looker = Looker(stage, flow)
-    findings = await looker.sweep(all_walkers(stage.project))
-    looker.announce()
-    tracker.map.note_walked(screen.key, looker.conditions, night)
+    runner = WalkerRunner(stage, flow)
+    findings = await runner.sweep(all_walkers(stage.project))
+    runner.announce()
+    tracker.map.note_walked(screen.key, runner.conditions, night)
     return findings
 
 

@@ -8,14 +8,14 @@ from urllib.parse import urlsplit
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.steps import Goto
-from qaloop.flows.verdicts import StepEnded, Verdict
+from qaloop.engine.drift import Drift
+from qaloop.engine.stage import Stage
+from qaloop.engine.trace import StepEnded, Verdict
 from qaloop.proof import essentials
 from qaloop.proof.budget import Budget
-from qaloop.proof.drift import Drift
 from qaloop.proof.essentials import Moment, Step
 from qaloop.proof.replaying import Replay, Seen
 from qaloop.proof.shrinking import shrink
-from qaloop.stage.stage import Stage
 
 Route = tuple[Step, ...]
 _FLEETING = re.compile(

@@ -8,10 +8,10 @@ from qaloop.core.evidence import Capture
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.tickets import REPLAYS, Proof
-from qaloop.flows.verdicts import Verdict
-from qaloop.proof.drift import Drift
+from qaloop.engine.drift import Drift
+from qaloop.engine.stage import Stage
+from qaloop.engine.trace import Verdict
 from qaloop.proof.replaying import Replay, Seen, sharing_replays
-from qaloop.stage.stage import Stage
 
 FLAKY_REPLAYS = 10
 """Three replays tell that it is flaky, but hardly how flaky."""

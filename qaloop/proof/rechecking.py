@@ -7,17 +7,17 @@ from qaloop.core.errors import AppError
 from qaloop.core.events import Notice
 from qaloop.core.text import one_line
 from qaloop.core.tickets import Ticket
-from qaloop.flows.verdicts import Verdict
+from qaloop.engine.drift import Drift
+from qaloop.engine.stage import Stage
+from qaloop.engine.trace import Verdict
 from qaloop.proof import commits
 from qaloop.proof.backlog import passes_to_close
 from qaloop.proof.budget import Budget
-from qaloop.proof.drift import Drift
 from qaloop.proof.filing import Filer
 from qaloop.proof.proving import MOST_OBSTACLES, MOST_TROUBLES
 from qaloop.proof.replaying import Replay, sharing_replays
 from qaloop.proof.telling import tell_change
 from qaloop.sandbox.source import Source
-from qaloop.stage.stage import Stage
 from qaloop.tracker.tracker import Tracker
 
 

@@ -13,13 +13,13 @@ from qaloop.core.evidence import Capture
 from qaloop.core.flow import Flow
 from qaloop.core.signals import Signal
 from qaloop.core.steps import ChangeCondition, ElementExpectation, ExpectUrl, ExpectWalker
-from qaloop.flows.recording import Recording, record
-from qaloop.flows.runner import RunOptions
-from qaloop.flows.verdicts import StepEnded, Verdict
-from qaloop.proof import drift
-from qaloop.proof.drift import Drift
+from qaloop.engine import drift
+from qaloop.engine.drift import Drift
+from qaloop.engine.recording import Recording, record
+from qaloop.engine.stage import Stage
+from qaloop.engine.step_runner import RunOptions
+from qaloop.engine.trace import StepEnded, Verdict
 from qaloop.proof.evidence import gather
-from qaloop.stage.stage import Stage
 from qaloop.walkers.registry import walker_named
 
 LONGEST_PAUSE_SECONDS = 10

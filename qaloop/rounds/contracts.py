@@ -20,12 +20,12 @@ from qaloop.core.steps import Goto
 from qaloop.core.tickets import Ticket
 from qaloop.core.tools import Answer, Tool
 from qaloop.drivers.capabilities import require
+from qaloop.engine.sighted import finding_of
+from qaloop.engine.stage import open_stage
+from qaloop.engine.walker_runner import ALL_WIDTHS
 from qaloop.proof.checking import open_page
 from qaloop.proof.filing import Filer
-from qaloop.proof.looker import ALL_WIDTHS
-from qaloop.proof.sighted import finding_of
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import open_stage
 from qaloop.tracker.tracker import Tracker
 from qaloop.walkers.contracts.cases import Case, cases_for, proposed_case
 from qaloop.walkers.contracts.tools import PageTool, tools_of

@@ -9,6 +9,7 @@ from qaloop.core.events import Emit, RoundEnded
 from qaloop.core.record import now
 from qaloop.core.text import counted
 from qaloop.core.tools import Tool
+from qaloop.engine.stage import open_stage
 from qaloop.rounds.briefing import Consultant
 from qaloop.rounds.endings import round_ended
 from qaloop.rounds.exploring.outset import FINISH, Outset, Parting, set_out
@@ -16,7 +17,6 @@ from qaloop.rounds.exploring.requirements import read_requirements
 from qaloop.rounds.exploring.second_opinion import SecondOpinions
 from qaloop.rounds.exploring.walking import walk_new_screens
 from qaloop.rounds.job import Job
-from qaloop.stage.stage import open_stage
 from qaloop.tools.explorer.kit import explorer_tools
 from qaloop.tools.explorer.visit import Visit
 from qaloop.tools.explorer.watching import Watcher

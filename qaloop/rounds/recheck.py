@@ -6,12 +6,12 @@ from datetime import timedelta
 from qaloop.core.events import CommandEnded, Emit, RoundEnded
 from qaloop.core.record import now
 from qaloop.core.text import counted
+from qaloop.engine.stage import open_stage
 from qaloop.proof.backlog import to_recheck, undated
 from qaloop.proof.budget import Budget
 from qaloop.proof.dating import Dating
 from qaloop.proof.rechecking import Recheck
 from qaloop.rounds.job import Job
-from qaloop.stage.stage import open_stage
 from qaloop.tracker.tracker import Tracker
 
 OPENING_SHARE = 1 / 3

@@ -9,9 +9,9 @@ from qaloop.core.project import Project
 from qaloop.core.prompts import as_data, render_prompt
 from qaloop.core.record import now
 from qaloop.core.reviews import Review
+from qaloop.engine.stage import open_stage
 from qaloop.rounds.briefing import Consultant
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import open_stage
 from qaloop.tools.explorer.journey import Journey
 from qaloop.tools.explorer.kit import explorer_tools
 from qaloop.tools.explorer.visit import Visit

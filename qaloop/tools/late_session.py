@@ -5,8 +5,8 @@ from contextlib import AsyncExitStack
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.events import Emit
 from qaloop.core.project import Project
+from qaloop.engine.stage import open_stage
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import open_stage
 from qaloop.tools.explorer.visit import Visit
 
 

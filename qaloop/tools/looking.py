@@ -13,7 +13,7 @@ from qaloop.core.record import Record
 from qaloop.core.targets import Target
 from qaloop.core.text import counted
 from qaloop.core.tools import Answer
-from qaloop.flows.images import as_png
+from qaloop.engine.expectations.images import as_png
 from qaloop.tools.lines import lines_of
 from qaloop.tools.offering import SessionTool
 from qaloop.tools.session import Session

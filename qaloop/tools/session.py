@@ -12,7 +12,7 @@ from qaloop.core.targets import Target
 from qaloop.core.text import one_line
 from qaloop.core.tools import Answer
 from qaloop.drivers.protocol import Identity
-from qaloop.stage.stage import Stage
+from qaloop.engine.stage import Stage
 from qaloop.tools.changes import changes_text
 from qaloop.tools.lines import Line, flattened, lines_of
 from qaloop.tools.snapshot import snapshot_text

@@ -18,7 +18,7 @@ from qaloop.core.errors import ActionError
 from qaloop.core.targets import Target
 from qaloop.drivers.capabilities import Unable
 from qaloop.drivers.protocol import Driver, Scriptable
-from qaloop.flows.images import take
+from qaloop.engine.expectations.images import take
 from tests.support.staging import begin
 
 ABSENT = Target(role="button", name="No such button")

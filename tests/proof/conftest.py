@@ -11,10 +11,10 @@ from qaloop.core.findings import Fingerprint
 from qaloop.core.flow import Flow
 from qaloop.core.project import find_project
 from qaloop.core.steps import Goto
+from qaloop.engine.stage import Stage, open_stage
 from qaloop.proof.filing import Filer
 from qaloop.proof.looking import look
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import Stage, open_stage
 from qaloop.tracker.tracker import Tracker
 from tests.support.site import HEAD, Site
 from tests.support.tickets import finding, tracker_in
@@ -83,8 +83,8 @@ def bench(attached, tmp_path, monkeypatch):
     monkeypatch.setattr("qaloop.proof.replaying.LONGEST_PAUSE_SECONDS", 0)
     monkeypatch.setattr("qaloop.proof.examining.LOCALISING_SHARE", 0)
     # However starved the machine that runs the tests is, the bench's is not.
-    monkeypatch.setattr("qaloop.proof.drift.slowdown", lambda: 1)
-    monkeypatch.setattr("qaloop.proof.drift.STANDSTILL_SECONDS", 3600)
+    monkeypatch.setattr("qaloop.engine.drift.slowdown", lambda: 1)
+    monkeypatch.setattr("qaloop.engine.drift.STANDSTILL_SECONDS", 3600)
     return Bench(*attached, tracker_in(tmp_path))
 
 

@@ -16,13 +16,13 @@ from qaloop.core.errors import CannotRun
 from qaloop.core.events import Notice
 from qaloop.core.flow import Flow
 from qaloop.core.project import find_project
-from qaloop.proof import drift
+from qaloop.engine import drift
+from qaloop.engine.drift import Drift
+from qaloop.engine.stage import open_stage
 from qaloop.proof.budget import Budget
-from qaloop.proof.drift import Drift
 from qaloop.proof.rechecking import Recheck
 from qaloop.proof.replaying import Replay
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import open_stage
 from tests.proof.steps import click, enter, goto, hidden, visible
 from tests.support.command_line import environment
 from tests.support.projects import SOUND_PAGE, make_project
@@ -95,7 +95,7 @@ def test_a_process_that_stood_still_does_not_trust_what_it_saw():
     script = (
         "with running_steadily(): os.system(f'kill -STOP {os.getpid()}; sleep 3.5; kill -CONT {os.getpid()}')"
     )
-    command = [sys.executable, "-c", f"import os; from qaloop.proof.drift import running_steadily\n{script}"]
+    command = [sys.executable, "-c", f"import os; from qaloop.engine.drift import running_steadily\n{script}"]
     ran = subprocess.run(command, env=environment(), capture_output=True, text=True)
     assert "it stood still" in ran.stderr
 

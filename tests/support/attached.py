@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from qaloop.core.config import WalkersConfig
 from qaloop.core.events import ignore
 from qaloop.core.project import find_project
+from qaloop.engine.stage import open_stage
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import open_stage
 
 
 @asynccontextmanager

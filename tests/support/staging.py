@@ -4,8 +4,8 @@ from contextlib import asynccontextmanager
 
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.project import find_project
+from qaloop.engine.stage import open_stage
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import open_stage
 
 
 @asynccontextmanager

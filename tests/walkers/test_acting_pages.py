@@ -8,7 +8,7 @@ import pytest
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.flow import Flow
 from qaloop.core.steps import Goto
-from qaloop.proof.looker import Looker
+from qaloop.engine.walker_runner import WalkerRunner
 from qaloop.walkers.behaviour import endless_spinner
 from qaloop.walkers.budgets import idle_frames
 from qaloop.walkers.registry import walker_named
@@ -53,7 +53,7 @@ async def test_a_faulty_page_gives_one_finding_whose_flow_fails_until_it_is_fixe
     site.pages["/"] = HEAD + html
     await stage.replay(ROUTE)
 
-    [finding] = await Looker(stage, ROUTE).glance([walker_named(page.parts[-3])])
+    [finding] = await WalkerRunner(stage, ROUTE).glance([walker_named(page.parts[-3])])
 
     assert (await stage.replay(finding.flow)).result == "failed"
     site.pages["/"] = HEAD + html.replace(old, new)
@@ -81,5 +81,5 @@ async def test_one_element_that_another_box_hides_on_phones_is_one_finding(share
 <div class="search"><div class="results"><a id="result" href="#one">First result</a></div></div>"""
     site.pages["/"] = HEAD + page
     await shared_stage.replay(ROUTE)
-    [finding] = await Looker(shared_stage, ROUTE).act([walker_named("hidden-focus")])
+    [finding] = await WalkerRunner(shared_stage, ROUTE).act([walker_named("hidden-focus")])
     assert finding.widths == ((390, 390), (1280, 1280))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from qaloop.flows.results import Replayed
+from qaloop.engine.results import Replayed
 from qaloop.reports.junit_cases import Case, Problem, junit_document
 
 PROBLEMS: dict[str, Problem] = {"failed": "failure", "could-not-run": "error", "skipped": "skipped"}

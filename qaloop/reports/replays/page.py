@@ -4,7 +4,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 
 from qaloop.core.record import now
-from qaloop.flows.results import Replayed
+from qaloop.engine.results import Replayed
 from qaloop.reports.pages import render_page
 
 

@@ -14,9 +14,9 @@ from qaloop.core.steps import Action, Goto
 from qaloop.core.text import one_line, shortened
 from qaloop.core.tickets import Ticket
 from qaloop.core.tools import Answer, Tool
+from qaloop.engine.stage import Stage
 from qaloop.rounds.briefing import Consultant
 from qaloop.rounds.exploring.requirements import Requirements, is_quoted
-from qaloop.stage.stage import Stage
 from qaloop.tools.session import Session
 from qaloop.tracker.tracker import Tracker
 

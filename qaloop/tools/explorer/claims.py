@@ -11,7 +11,7 @@ from qaloop.core.record import Record
 from qaloop.core.steps import Expectation, ExpectState, ExpectText, ExpectValue
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver
-from qaloop.stage.stage import Stage
+from qaloop.engine.stage import Stage
 
 _STEPS: TypeAdapter[Any] = TypeAdapter(Step)
 

@@ -11,8 +11,8 @@ from qaloop.core.signals import SignalReader
 from qaloop.core.steps import Action, Expectation, ExpectNever
 from qaloop.core.tickets import Ticket
 from qaloop.core.urls import without_ids
+from qaloop.engine.stage import Stage
 from qaloop.proof.looking import recognise
-from qaloop.stage.stage import Stage
 from qaloop.tools.explorer.limits import require_able
 from qaloop.tools.session import Session
 from qaloop.tracker.tracker import Tracker

@@ -6,11 +6,11 @@ from qaloop.core.events import ignore
 from qaloop.core.flow import Flow
 from qaloop.core.project import Project, find_project
 from qaloop.core.record import now
+from qaloop.engine.stage import open_stage
 from qaloop.rounds.briefing import Consultant
 from qaloop.rounds.exploring.requirements import Passage, Requirements
 from qaloop.rounds.exploring.second_opinion import SecondOpinions, unweighed
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import open_stage
 from tests.support.basket import PAGE, REQUIREMENTS, RULE, TITLE, bug, click
 from tests.support.messages_api import MessagesApi, call, say
 from tests.support.tickets import file_ticket, tracker_in

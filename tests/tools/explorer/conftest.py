@@ -4,8 +4,8 @@ from qaloop.core.conditions import DESKTOP
 from qaloop.core.events import ignore
 from qaloop.core.personas import load_persona
 from qaloop.core.project import find_project
+from qaloop.engine.stage import open_stage
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import open_stage
 from qaloop.tools.explorer.kit import explorer_tools
 from qaloop.tools.explorer.visit import Visit
 from qaloop.tools.explorer.watching import Watcher

@@ -5,7 +5,7 @@ from dataclasses import replace
 from qaloop.core import steps
 from qaloop.core.errors import ActionError
 from qaloop.drivers.capabilities import Unable
-from qaloop.flows.host import Host
+from qaloop.engine.host import Host
 from qaloop.walkers.registry import walker_named
 from qaloop.walkers.silence import unsilenced
 

@@ -4,10 +4,10 @@ from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move
 from qaloop.drivers.protocol import Identity
-from qaloop.proof.looker import Looker
-from qaloop.proof.variants import look_at_variant, variants_of
-from qaloop.rounds.survey.traveller import Traveller
-from qaloop.stage.stage import Stage
+from qaloop.engine.stage import Stage
+from qaloop.engine.variants import look_at_variant, variants_of
+from qaloop.engine.walker_runner import WalkerRunner
+from qaloop.survey.navigator import Navigator
 from qaloop.tracker.map import Map
 from qaloop.tracker.moves import Offer
 from qaloop.walkers.contracts.walker import NAME as CONTRACT
@@ -20,8 +20,8 @@ DEAD = "dead-control"
 
 
 class Walking:
-    def __init__(self, stage: Stage, traveller: Traveller, map_: Map, night: int) -> None:
-        self._stage, self._traveller, self._map, self._night = stage, traveller, map_, night
+    def __init__(self, stage: Stage, navigator: Navigator, map_: Map, night: int) -> None:
+        self._stage, self._navigator, self._map, self._night = stage, navigator, map_, night
         self._done: set[str] = set()
         looking, acting = all_walkers(stage.project), acting_walkers(stage.project)
         self._quick = [w for w in looking if not (w.varies_with_size or w.varies_with_theme or w.is_costly)]
@@ -36,12 +36,12 @@ class Walking:
 
     async def glance(self, route: Flow) -> list[Finding]:
         """The checks that are cheap enough to follow every move."""
-        return await Looker(self._stage, route, self._done).glance(self._quick)
+        return await WalkerRunner(self._stage, route, self._done).glance(self._quick)
 
     async def ask_if_dead(self, route: Flow, control: Identity) -> list[Finding]:
-        findings = await self.glance(self._traveller.route or route)
-        self._traveller.lose_track()
-        return findings + await Looker(self._stage, route).glance(self._dead, only=control.id)
+        findings = await self.glance(self._navigator.route or route)
+        self._navigator.lose_track()
+        return findings + await WalkerRunner(self._stage, route).glance(self._dead, only=control.id)
 
     def offer_app_wide(self, screen: str, route: Flow) -> None:
         if self._app_wide:
@@ -50,24 +50,24 @@ class Walking:
     async def make(self, move: Move) -> list[Finding]:
         if move.kind == "strain" and move.control not in (APP_WIDE, CONTRACT):
             return await self._strain(move)
-        await self._traveller.go(move.route)
-        looker = Looker(self._stage, move.route, self._done)
+        await self._navigator.go(move.route)
+        runner = WalkerRunner(self._stage, move.route, self._done)
         if move.kind == "strain":
-            self._traveller.spoil()
-            return await looker.act(self._contract if move.control == CONTRACT else self._app_wide)
-        findings = await looker.glance(self._quick) + await looker.sweep(self._swept)
+            self._navigator.spoil()
+            return await runner.act(self._contract if move.control == CONTRACT else self._app_wide)
+        findings = await runner.glance(self._quick) + await runner.sweep(self._swept)
         if self._contract and await has_contracts(self._stage.driver):
             self._offer(move.screen, move.route, CONTRACT, CONTRACT_RANK)
-        self._traveller.lose_track()
-        findings += await looker.act(self._acting)
-        looker.announce()
-        self._map.note_walked(move.screen, looker.conditions, self._night)
-        for variant in variants_of(self._stage.project, looker.unseen_theme):
+        self._navigator.lose_track()
+        findings += await runner.act(self._acting)
+        runner.announce()
+        self._map.note_walked(move.screen, runner.conditions, self._night)
+        for variant in variants_of(self._stage.project, runner.unseen_theme):
             self._offer(move.screen, move.route, variant.name, VARIANT_RANK)
         return findings
 
     async def _strain(self, move: Move) -> list[Finding]:
-        self._traveller.spoil()
+        self._navigator.spoil()
         for variant in variants_of(self._stage.project, "dark"):
             if variant.name == move.control:
                 findings, conditions = await look_at_variant(self._stage, move.route, variant)

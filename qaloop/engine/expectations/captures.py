@@ -10,9 +10,9 @@ from qaloop.core import steps
 from qaloop.core.errors import ActionError
 from qaloop.core.text import one_line
 from qaloop.drivers.protocol import Driver
-from qaloop.flows import images
-from qaloop.flows.elements import only
-from qaloop.flows.verdicts import Unmet
+from qaloop.engine.expectations import images
+from qaloop.engine.expectations.elements import only
+from qaloop.engine.trace import Unmet
 
 Captured = Image.Image | str
 

@@ -12,8 +12,8 @@ from qaloop.core.nodes import Bounds
 from qaloop.core.targets import Target
 from qaloop.drivers.capabilities import require
 from qaloop.drivers.protocol import Driver
-from qaloop.flows.elements import only
-from qaloop.flows.verdicts import Unmet
+from qaloop.engine.expectations.elements import only
+from qaloop.engine.trace import Unmet
 
 MASK = (255, 0, 254)
 """A pixel of this colour in either picture is not compared, so a masked part may change its size."""

@@ -12,10 +12,10 @@ from qaloop.core.signals import Signal, SignalReader
 from qaloop.core.steps import Action, Expectation
 from qaloop.drivers import protocol
 from qaloop.drivers.protocol import Identity
-from qaloop.flows import captures, cards, elements, outside
-from qaloop.flows.host import Host
-from qaloop.flows.verdicts import PASSED, Answered, StepEnded, Unmet, Verdict
-from qaloop.flows.walking import walker_fault
+from qaloop.engine.expectations import captures, cards, elements, outputs
+from qaloop.engine.expectations.walkers import walker_fault
+from qaloop.engine.host import Host
+from qaloop.engine.trace import PASSED, Answered, StepEnded, Unmet, Verdict
 from qaloop.walkers.crash import NAME as CRASH_WALKER
 
 POLL_SECONDS = 0.05
@@ -125,7 +125,7 @@ class Runner:
             case steps.ExpectEventually():
                 return _unmet(await cards.eventually(step, self._host, self._cards.append))
             case steps.ExpectCommand():
-                return _unmet(await outside.failed_command(step, self._host))
+                return _unmet(await outputs.failed_command(step, self._host))
             case steps.ExpectCaptures():
                 return captures.compare(step, self._captured)
             case steps.ExpectImage() if self._options.updates_references:
@@ -153,7 +153,7 @@ class Runner:
             case steps.ExpectDownload():
                 self._take_signals()
                 self._were_downloads_checked = True
-                return _unmet(outside.missing_download(step, self._downloads))
+                return _unmet(outputs.missing_download(step, self._downloads))
             case steps.ExpectImage():
                 return await captures.compare_with_reference(step, self._path(step.reference), driver)
         return _unmet(elements.judge(step, await driver.find(step.target)))

@@ -7,15 +7,15 @@ from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.core.flow import Flow
 from qaloop.core.steps import Action, Expectation, Goto, Press, Reload
 from qaloop.drivers.protocol import Identity
-from qaloop.rounds.survey.landmarks import Landmark, landmark_of, leads_to, read_stored
+from qaloop.engine.stage import Stage
 from qaloop.screens.view import View, read_view
-from qaloop.stage.stage import Stage
+from qaloop.survey.landmarks import Landmark, landmark_of, leads_to, read_stored
 
 MOST_ESCAPES = 2
 """One for a submenu, and one for its menu."""
 
 
-class Traveller:
+class Navigator:
     def __init__(self, stage: Stage) -> None:
         self.route: Flow | None = None
         """Where the app stands, if that is known."""

@@ -10,12 +10,12 @@ from qaloop.core.errors import CannotRun
 from qaloop.core.events import Emit
 from qaloop.core.flow import Flow
 from qaloop.core.project import Project
-from qaloop.flows.recording import record
-from qaloop.flows.results import Replayed
-from qaloop.flows.runner import RunOptions
-from qaloop.flows.verdicts import Answered, StepEnded, Verdict
+from qaloop.engine.recording import record
+from qaloop.engine.results import Replayed
+from qaloop.engine.stage import Stage, open_stage
+from qaloop.engine.step_runner import RunOptions
+from qaloop.engine.trace import Answered, StepEnded, Verdict
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import Stage, open_stage
 
 
 @dataclass(frozen=True)

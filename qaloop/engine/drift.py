@@ -16,8 +16,8 @@ from urllib.parse import urlsplit
 from qaloop.core.errors import CannotRun
 from qaloop.core.flow import Flow
 from qaloop.core.steps import Expectation, Gesture, Goto, Type
+from qaloop.engine.stage import Stage
 from qaloop.screens.words import leaves
-from qaloop.stage.stage import Stage
 
 LEAST_FREE_BYTES = 32 * 2**20
 """Below this, a browser's profile or an app's database can fill the rest within one replay."""

@@ -11,9 +11,9 @@ from qaloop.core.nodes import Element
 from qaloop.core.secrets import MASK
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line
-from qaloop.flows.elements import judge
-from qaloop.flows.host import Host
-from qaloop.flows.verdicts import Answered
+from qaloop.engine.expectations.elements import judge
+from qaloop.engine.host import Host
+from qaloop.engine.trace import Answered
 
 POLL_SECONDS = 0.1
 MOST_CARDS = 200

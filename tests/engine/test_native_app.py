@@ -13,9 +13,9 @@ from qaloop.core.flow import Flow
 from qaloop.core.nodes import Element
 from qaloop.core.project import find_project
 from qaloop.core.steps import Goto, Press, Relaunch
+from qaloop.engine import stage as staging
 from qaloop.process.owners import owned_by
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage import stage as staging
 from qaloop.walkers import crash
 from tests.support.projects import make_project
 

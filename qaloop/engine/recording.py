@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from qaloop.core.errors import ActionError
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver, Filmable
-from qaloop.flows.verdicts import StepEnded
-from qaloop.flows.video import webm
+from qaloop.engine.trace import StepEnded
+from qaloop.engine.video import webm
 
 MAX_FRAMES = 300
 """Beyond this, every other frame is dropped."""

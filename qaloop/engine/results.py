@@ -5,8 +5,8 @@ from typing import Any
 
 from qaloop.core.flow import Flow
 from qaloop.core.text import printable
-from qaloop.flows.recording import Shot
-from qaloop.flows.verdicts import Answered, Verdict
+from qaloop.engine.recording import Shot
+from qaloop.engine.trace import Answered, Verdict
 
 
 @dataclass(frozen=True)

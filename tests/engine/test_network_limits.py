@@ -10,8 +10,8 @@ from qaloop.core.events import Notice
 from qaloop.core.project import find_project
 from qaloop.core.steps import Click, ExpectVisible, Goto, Relaunch
 from qaloop.core.targets import Target
+from qaloop.engine.stage import open_stage
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.stage.stage import open_stage
 from tests.support.projects import make_project
 from tests.support.sandboxes import config_text
 from tests.support.site import Site

@@ -7,14 +7,14 @@ from qaloop.core.events import Progress
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move, MoveOutcome
+from qaloop.engine.stage import Stage
 from qaloop.proof.filing import Filer
-from qaloop.rounds.survey import making
-from qaloop.rounds.survey.arrivals import Mapper
-from qaloop.rounds.survey.traveller import Traveller
-from qaloop.rounds.survey.walking import Walking
 from qaloop.screens.places import place_of
 from qaloop.screens.view import View, read_view
-from qaloop.stage.stage import Stage
+from qaloop.survey import making
+from qaloop.survey.mapper import Mapper
+from qaloop.survey.navigator import Navigator
+from qaloop.survey.walking import Walking
 from qaloop.tracker.tracker import Tracker
 from qaloop.walkers.behaviour.dead_control import is_meant_to_act
 
@@ -25,9 +25,9 @@ FORM_REFUSED = (400, 422)
 class Surveyor:
     def __init__(self, stage: Stage, tracker: Tracker, night: int) -> None:
         self._stage, self._driver, self._map = stage, stage.driver, tracker.map
-        self._traveller = Traveller(stage)
+        self._navigator = Navigator(stage)
         self._mapper = Mapper(tracker.map, night, stage)
-        self._walking = Walking(stage, self._traveller, tracker.map, night)
+        self._walking = Walking(stage, self._navigator, tracker.map, night)
         self._filer = Filer(stage, tracker, night)
         self._told: set[tuple[Fingerprint, str]] = set()
         self._dropped: list[Finding] = []
@@ -35,10 +35,10 @@ class Surveyor:
 
     @property
     def standing_at(self) -> str | None:
-        return self._screen if self._traveller.route else None
+        return self._screen if self._navigator.route else None
 
     async def begin(self) -> None:
-        await self._traveller.go(route := Flow(steps=(self._stage.home,)))
+        await self._navigator.go(route := Flow(steps=(self._stage.home,)))
         if status := self._error_status(await self._driver.location()):
             if status < 500:
                 raise AppError(
@@ -63,13 +63,13 @@ class Surveyor:
                 findings = await self._with_a_second_chance(move)
         except (ActionError, WriteBlocked) as error:
             outcome = "blocked" if isinstance(error, WriteBlocked) else "failed"
-            self._traveller.spoil()
+            self._navigator.spoil()
         except (AppError, BrowserError):  # If it was not this move's doing, the clean start fails too.
             outcome = "failed"
-            self._traveller.spoil()
+            self._navigator.spoil()
             await self._stage.clean_start(move.route.condition)
         if move.is_unsafe and outcome == "done":
-            self._traveller.spoil()
+            self._navigator.spoil()
         await self._file(findings)
         self._map.moves.finish(move, outcome)
 
@@ -82,9 +82,9 @@ class Surveyor:
         try:
             return await self._make(move)
         except (ActionError, AppError) as error:
-            if self._traveller.is_fresh or "covered" in str(error):
+            if self._navigator.is_fresh or "covered" in str(error):
                 raise
-        self._traveller.spoil()
+        self._navigator.spoil()
         return await self._make(move)
 
     async def _make(self, move: Move) -> list[Finding]:
@@ -92,13 +92,13 @@ class Surveyor:
             return await self._walking.make(move)
         if move.kind == "open":
             return await self._open(move)
-        await self._traveller.go(move.route)
+        await self._navigator.go(move.route)
         before, signals = await self._view(), len(self._driver.signals)
-        await self._traveller.remember(before)
+        await self._navigator.remember(before)
         if move.kind == "fill":
-            await making.fill(self._traveller, self._driver, move, before, self._stage.can_undo)
+            await making.fill(self._navigator, self._driver, move, before, self._stage.can_undo)
             return await self._arrive(move, before)
-        control, identity = await making.operate(self._traveller, self._driver, move, before)
+        control, identity = await making.operate(self._navigator, self._driver, move, before)
         after = await self._view()
         # A drawer that slides in or out changes nothing in the tree but where its parts lie.
         looks = [(each.url, each.content, each.features) for each in (before, after)]
@@ -107,33 +107,33 @@ class Surveyor:
         if move.kind == "operate" and is_meant_to_act(control):
             return await self._walking.ask_if_dead(move.route, identity)
         return (
-            await self._walking.glance(self._traveller.route or move.route) if move.kind == "operate" else []
+            await self._walking.glance(self._navigator.route or move.route) if move.kind == "operate" else []
         )
 
     async def _open(self, move: Move) -> list[Finding]:
-        await making.open_link(self._traveller, move)
+        await making.open_link(self._navigator, move)
         view = await self._view()
         status = self._error_status(view.url)
         is_diverted = bool(move.url) and place_of(view.url) != place_of(move.url)
-        if (is_diverted or status in (401, 403)) and not self._traveller.is_fresh:
+        if (is_diverted or status in (401, 403)) and not self._navigator.is_fresh:
             raise ActionError("The login may have ended.")
         if status == 404 and move.control:  # A single-page app may know a page that its server does not.
-            await self._traveller.go(move.route)
-            await making.operate(self._traveller, self._driver, move, await self._view())
+            await self._navigator.go(move.route)
+            await making.operate(self._navigator, self._driver, move, await self._view())
             view = await self._view()
         # The walk of the screen with the link tells of a broken one.
         findings = [] if self._error_status(view.url) else await self._arrive(move, None, view)
         if is_diverted:
-            self._traveller.spoil()
+            self._navigator.spoil()
         return findings
 
     async def _arrive(self, by: Move | None, before: View | None, view: View | None = None) -> list[Finding]:
-        view, route = view or await self._view(), self._traveller.route
+        view, route = view or await self._view(), self._navigator.route
         assert route is not None
         is_sound = self._error_status(view.url) in (None, *FORM_REFUSED)
         if is_sound and "://" not in view.url and (_is_a_page(view) or not by):
-            await self._traveller.remember(view)
-            has_changed_things = await self._traveller.has_changed_things()
+            await self._navigator.remember(view)
+            has_changed_things = await self._navigator.has_changed_things()
             self._screen = self._mapper.note(view, route, has_changed_things, by, before)
         return await self._walking.glance(route)
 
@@ -146,7 +146,7 @@ class Surveyor:
                 untold.append(finding)
         for finding, filing in zip(untold, await self._filer.file(untold), strict=True):
             if filing.was_replayed:
-                self._traveller.spoil()
+                self._navigator.spoil()
                 self._dropped += [finding] if filing.result == "dropped" else []
 
     async def _view(self) -> View:

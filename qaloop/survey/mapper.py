@@ -3,12 +3,12 @@
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move, ScreenIdentity
 from qaloop.core.steps import Click
-from qaloop.rounds.survey.offers import Position, offers_at
+from qaloop.engine.stage import Stage
 from qaloop.screens.controls import controls_of
 from qaloop.screens.values import AWKWARD_TEXT
 from qaloop.screens.view import View, digest
 from qaloop.screens.words import THEMING
-from qaloop.stage.stage import Stage
+from qaloop.survey.offers import Position, offers_at
 from qaloop.tracker.map import Map
 from qaloop.tracker.moves import Offer
 

@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 
 from qaloop.core.flow import Flow
-from qaloop.flows.recording import record
-from qaloop.flows.runner import RunOptions
-from qaloop.flows.video import webm
+from qaloop.engine.recording import record
+from qaloop.engine.step_runner import RunOptions
+from qaloop.engine.video import webm
 from tests.support.driving import texts
 from tests.support.site import HEAD
 

@@ -7,8 +7,8 @@ from qaloop.core.conditions import Condition
 from qaloop.core.errors import AppError
 from qaloop.core.steps import Action, Goto, Relaunch, Reload
 from qaloop.drivers.protocol import Driver, Identity
+from qaloop.engine.crashes import signal_for
 from qaloop.sandbox.sandbox import Sandbox
-from qaloop.stage.endings import signal_for
 
 HOME = Goto(url="/")
 

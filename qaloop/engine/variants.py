@@ -12,8 +12,8 @@ from qaloop.core.project import Project
 from qaloop.core.steps import Goto
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Scriptable
-from qaloop.proof.looker import Looker
-from qaloop.stage.stage import Stage
+from qaloop.engine.stage import Stage
+from qaloop.engine.walker_runner import WalkerRunner
 from qaloop.walkers.in_page import SHARED
 from qaloop.walkers.protocol import Walker
 from qaloop.walkers.registry import all_walkers
@@ -56,19 +56,19 @@ async def look_at_variant(
         route = await _in_any_language(stage, route)
     route = _switched(stage, route, variant)
     await _follow(stage, route)
-    looker, walkers = (
-        Looker(stage, route),
+    runner, walkers = (
+        WalkerRunner(stage, route),
         [each for each in all_walkers(stage.project) if variant.wants(each)],
     )
     if "hardship" in variant.change:
-        findings = await looker.glance(walkers)
-        looker.conditions.append(route.condition)
+        findings = await runner.glance(walkers)
+        runner.conditions.append(route.condition)
     else:
-        findings = await looker.sweep(walkers, themes=[route.theme])
-    looker.announce()
+        findings = await runner.sweep(walkers, themes=[route.theme])
+    runner.announce()
     return [
         each.model_copy(update={"title": each.title + variant.ending}) for each in findings
-    ], looker.conditions
+    ], runner.conditions
 
 
 def _is_about_words(walker: Walker) -> bool:

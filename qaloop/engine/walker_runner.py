@@ -9,9 +9,9 @@ from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.core.events import Notice, Progress, ScreenWalked
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
-from qaloop.proof.sighted import each_once, finding_of
+from qaloop.engine.sighted import each_once, finding_of
+from qaloop.engine.stage import Stage
 from qaloop.screens.view import View, read_view
-from qaloop.stage.stage import Stage
 from qaloop.walkers.protocol import Fault, Screen, Walker
 from qaloop.walkers.silence import unsilenced
 from qaloop.walkers.sweep import Sighting, sweep
@@ -20,7 +20,7 @@ from qaloop.walkers.widths import NARROWEST, WIDEST
 ALL_WIDTHS = ((NARROWEST, WIDEST),)
 
 
-class Looker:
+class WalkerRunner:
     """`route` led from a clean start to the screen. Lookers that share `done` spare each other work."""
 
     def __init__(self, stage: Stage, route: Flow, done: set[str] | None = None) -> None:

@@ -17,8 +17,10 @@ from qaloop.core.steps import Action, CallTool, Expectation, Goto, Relaunch, Rel
 from qaloop.core.urls import relative_to
 from qaloop.drivers.capabilities import within_means
 from qaloop.drivers.protocol import Driver, DriverSettings, Identity
-from qaloop.flows.runner import Runner, RunOptions
-from qaloop.flows.verdicts import Verdict
+from qaloop.engine.native_app import HOME, NativeApp
+from qaloop.engine.network_limits import Limits, allowed_origins
+from qaloop.engine.step_runner import Runner, RunOptions
+from qaloop.engine.trace import Verdict
 from qaloop.process.programs import CommandResult, run_shell
 from qaloop.sandbox.data import Stamp
 from qaloop.sandbox.environment import without_keys
@@ -27,8 +29,6 @@ from qaloop.sandbox.ports import is_listening
 from qaloop.sandbox.premises import Resident
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.workspace import Workspace
-from qaloop.stage.limits import Limits, allowed_origins
-from qaloop.stage.native_app import HOME, NativeApp
 from qaloop.walkers.contracts.calling import call_tool
 from qaloop.walkers.contracts.outcomes import Outcome
 from qaloop.walkers.protocol import Screen

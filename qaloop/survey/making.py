@@ -6,24 +6,24 @@ from qaloop.core.errors import ActionError
 from qaloop.core.map import Move
 from qaloop.core.steps import Action, Click, Goto, Hover, Press, Select
 from qaloop.drivers.protocol import Driver, Identity
-from qaloop.rounds.survey.traveller import Traveller
 from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.filling import choices_in, entry_for
 from qaloop.screens.forms import forms_of
 from qaloop.screens.view import View, read_view
 from qaloop.screens.words import DISMISSING
+from qaloop.survey.navigator import Navigator
 
 MOST_FIELDS = 30
 MOST_REFUSALS = 2
 """Each field that cannot be filled costs a wait."""
 
 
-async def open_link(traveller: Traveller, move: Move) -> None:
+async def open_link(navigator: Navigator, move: Move) -> None:
     steps = (*(move.route.steps if move.needs_route else ()), *([Goto(url=move.url)] if move.url else []))
-    await traveller.go(move.route.model_copy(update={"steps": steps}))
+    await navigator.go(move.route.model_copy(update={"steps": steps}))
 
 
-async def operate(traveller: Traveller, driver: Driver, move: Move, view: View) -> tuple[Control, Identity]:
+async def operate(navigator: Navigator, driver: Driver, move: Move, view: View) -> tuple[Control, Identity]:
     control = _control_in(view, move.control)
     identity = await driver.identify(control.node.ref or "")
     action: Action = Click(target=identity.target)
@@ -31,35 +31,35 @@ async def operate(traveller: Traveller, driver: Driver, move: Move, view: View) 
         action = Hover(target=identity.target)
     elif control.node.role == "combobox" and (options := choices_in(control)):
         action = Select(target=identity.target, option=options[-1])
-    route = traveller.route
+    route = navigator.route
     try:
-        await traveller.step(action)
+        await navigator.step(action)
     except ActionError as error:
         # A banner or a welcome may lie over the whole screen.
         closer = next((each for each in controls_of(view) if DISMISSING.match(each.name)), None)
         if "covered" not in str(error) or not closer or closer.key == control.key:
             raise
-        traveller.route = route
-        await traveller.step(Click(target=(await driver.identify(closer.node.ref or "")).target))
-        await traveller.step(action)
+        navigator.route = route
+        await navigator.step(Click(target=(await driver.identify(closer.node.ref or "")).target))
+        await navigator.step(action)
     return control, identity
 
 
-async def fill(traveller: Traveller, driver: Driver, move: Move, view: View, can_undo: bool) -> None:
+async def fill(navigator: Navigator, driver: Driver, move: Move, view: View, can_undo: bool) -> None:
     """What a field holds is replaced only if that can be undone: it may be the login's own address."""
     if not (form := next((each for each in forms_of(controls_of(view)) if each.key == move.control), None)):
         raise ActionError(f"{move.label} is gone.")
     refusals, last = 0, None
     for field in form.fields[:MOST_FIELDS]:
-        route = traveller.route
+        route = navigator.route
         try:
             if entry := await entry_for(
                 driver, field, move.is_awkward and (can_undo or not field.node.value)
             ):
-                await traveller.step(entry)
+                await navigator.step(entry)
                 last = getattr(entry, "target", None)
         except ActionError:
-            traveller.route = route
+            navigator.route = route
             if (refusals := refusals + 1) >= MOST_REFUSALS:
                 break
     button = form.button
@@ -67,9 +67,9 @@ async def fill(traveller: Traveller, driver: Driver, move: Move, view: View, can
         forms = forms_of(controls_of(await read_view(driver)))
         button = next(each for each in forms if each.fields[0].key == form.fields[0].key).button or button
     if button:
-        await traveller.step(Click(target=(await driver.identify(button.node.ref or "")).target))
+        await navigator.step(Click(target=(await driver.identify(button.node.ref or "")).target))
     elif last:
-        await traveller.step(Press(key="Enter", target=last))
+        await navigator.step(Press(key="Enter", target=last))
 
 
 def _control_in(view: View, key: str) -> Control:

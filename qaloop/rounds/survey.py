@@ -5,9 +5,9 @@ import asyncio
 from qaloop.core.events import Emit, Progress, RoundEnded
 from qaloop.core.map import MoveOutcome
 from qaloop.core.text import counted
+from qaloop.engine.stage import open_stage
 from qaloop.rounds.job import Job
-from qaloop.rounds.survey.surveyor import Surveyor
-from qaloop.stage.stage import open_stage
+from qaloop.survey.surveyor import Surveyor
 from qaloop.tracker.map import Map
 from qaloop.tracker.tracker import Tracker
 

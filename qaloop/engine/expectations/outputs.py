@@ -7,7 +7,7 @@ from qaloop.core import steps
 from qaloop.core.errors import ActionError
 from qaloop.core.signals import Signal
 from qaloop.core.text import one_line
-from qaloop.flows.host import Host
+from qaloop.engine.host import Host
 
 SHELL_COULD_NOT_RUN = (126, 127)
 

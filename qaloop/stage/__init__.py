@@ -1,1 +1,0 @@
-"""The running app with its driver, and the clean start."""
