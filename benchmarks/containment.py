@@ -51,7 +51,7 @@ async def main(folder):
             stack.callback(sandbox.stop)
             await sandbox.prepare(workspace.source.base_commit)
             await sandbox.restart()
-            sandboxes[sandbox.setting.containment.level] = sandbox
+            sandboxes[sandbox.context.containment.level] = sandbox
         if len(sandboxes) < 2:
             raise SystemExit("This needs a working bubblewrap.")
         for work, times in ((request, 300), (command, 15), (restart, 9), (first_start, 9)):

@@ -29,18 +29,18 @@ def test(
     is_in_project = any((folder / CONFIG_NAME).exists() for folder in (here, *here.parents))
     project = find_project(here) if is_in_project else None
     folder = project.root if project else here
-    verdict = Policy(
+    decision = Policy(
         project, folder, Path(ask_git(folder, "rev-parse", "--show-toplevel") or folder)
-    ).verdict(line)
+    ).decide(line)
     if json:
         fields = {
-            "rule": verdict.rule,
-            "class": verdict.class_,
-            "reason": verdict.reason,
-            "part": verdict.part,
+            "rule": decision.rule,
+            "class": decision.class_,
+            "reason": decision.reason,
+            "part": decision.part,
         }
-        say_json({"allowed": verdict.is_allowed, **fields})
+        say_json({"allowed": decision.is_allowed, **fields})
     else:
-        say(f"{'Allowed' if verdict.is_allowed else 'Refused'}: {one_line(verdict.part or line)}")
-        say(f"Rule:    {verdict.rule} (class {verdict.class_})\nReason:  {verdict.reason}")
-    return 0 if verdict.is_allowed else 1
+        say(f"{'Allowed' if decision.is_allowed else 'Refused'}: {one_line(decision.part or line)}")
+        say(f"Rule:    {decision.rule} (class {decision.class_})\nReason:  {decision.reason}")
+    return 0 if decision.is_allowed else 1

@@ -10,7 +10,7 @@ from qaloop.core.events import Emit, Notice
 from qaloop.core.signals import Signal
 from qaloop.core.urls import origin_of
 from qaloop.drivers.protocol import Driver
-from qaloop.sandbox.foreign.server import Foreign
+from qaloop.sandbox.external_data.resource import ExternalResource
 from qaloop.sandbox.placeholders import fill
 from qaloop.sandbox.ports import is_local, port_of
 from qaloop.sandbox.sandbox import Sandbox
@@ -21,7 +21,7 @@ _NOUNS = {"document": "pages", "stylesheet": "style sheets", "xhr": "data", "fet
 
 def allowed_origins(sandbox: Sandbox) -> tuple[str, ...]:
     """The config's, and the sandbox's own ports, by either name of this machine."""
-    setting = sandbox.setting
+    setting = sandbox.context
     ports = setting.ports.values() if setting.app.start else ()
     own = (f"http://{host}:{port}" for port in ports for host in ("127.0.0.1", "localhost"))
     return (*(fill(origin, setting.values) for origin in setting.app.origins), *own)
@@ -33,15 +33,15 @@ class Limits:
         self._app = sandbox.project.config.app
         self._refused: list[str] = []
         self._blocked: dict[str, set[str]] = {}
-        self._listed = sandbox.setting.workspace.top / "blocked-origins"
-        sandbox.foreign.on_blocked = self._refused.append
-        sandbox.foreign.on_seen = self._stop_writes
+        self._listed = sandbox.context.workspace.top / "blocked-origins"
+        sandbox.external_data.on_blocked = self._refused.append
+        sandbox.external_data.on_seen = self._stop_writes
 
     @property
     def may_write(self) -> bool:
         if not self._app.start:
             return self._sandbox.project.allow_writes
-        return not self._sandbox.foreign.servers
+        return not self._sandbox.external_data.servers
 
     @property
     def was_refused_a_write(self) -> bool:
@@ -53,7 +53,7 @@ class Limits:
         """The login may write, though never to a database that is not ours."""
         self._driver.writes_allowed, self._driver.read_only_origins = True, set()
         try:
-            with self._sandbox.foreign.logging_in():
+            with self._sandbox.external_data.logging_in():
                 yield
         finally:
             self._driver.writes_allowed = self.may_write
@@ -69,7 +69,7 @@ class Limits:
             writes = [each for each in self._driver.signals[earlier:] if each.kind == "blocked-write"]
             if not (self._app.start and writes):
                 raise
-            why = self._sandbox.foreign.explanation or (
+            why = self._sandbox.external_data.explanation or (
                 "qaloop did not start that server. If its data may be lost, "
                 f'add disposable = ["{origin_of(writes[0].url)}"] under [app].'
             )
@@ -84,13 +84,13 @@ class Limits:
     def excuse_server_errors(self) -> None:
         signals = self._driver.signals
         failed = [each for each in signals if each.kind == "failed-request" and _may_be_ours(each)]
-        if not (failed and (self._refused or self._sandbox.foreign.cut_off)):
+        if not (failed and (self._refused or self._sandbox.external_data.cut_off)):
             return
         signals[:] = [
             each.model_copy(update={"kind": "blocked-write"}) if each in failed else each for each in signals
         ]
         if page := next((each for each in failed if each.resource == "document"), None):
-            raise WriteBlocked(f"{page.text}. {self._sandbox.foreign.explanation}")
+            raise WriteBlocked(f"{page.text}. {self._sandbox.external_data.explanation}")
 
     def list_blocked_origins(self) -> None:
         self._note_blocked_origins()
@@ -118,8 +118,8 @@ class Limits:
             origin
             for origin, host in named.items()
             if not is_local(host)
-            and not self._sandbox.foreign.is_disposable(
-                Foreign(host=host, port=port_of(origin), kind="server", seen="")
+            and not self._sandbox.external_data.is_disposable(
+                ExternalResource(host=host, port=port_of(origin), kind="server", seen="")
             )
         }
 
@@ -129,8 +129,8 @@ class Limits:
                 noun = _NOUNS.get(signal.resource, f"{signal.resource or 'request'}s")
                 self._blocked.setdefault(origin_of(signal.url), set()).add(noun)
 
-    def _stop_writes(self, server: Foreign) -> None:
-        if not self._sandbox.foreign.is_logging_in:
+    def _stop_writes(self, server: ExternalResource) -> None:
+        if not self._sandbox.external_data.is_logging_in:
             self._driver.writes_allowed = False
 
 

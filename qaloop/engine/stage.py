@@ -22,11 +22,11 @@ from qaloop.engine.network_limits import Limits, allowed_origins
 from qaloop.engine.step_runner import Runner, RunOptions
 from qaloop.engine.trace import Verdict
 from qaloop.process.programs import CommandResult, run_shell
-from qaloop.sandbox.data import Stamp
+from qaloop.sandbox.app_control import NativeAppDriver
+from qaloop.sandbox.app_data import DataStamp
 from qaloop.sandbox.environment import without_keys
 from qaloop.sandbox.policy.policy import Policy
 from qaloop.sandbox.ports import is_listening
-from qaloop.sandbox.premises import Resident
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.workspace import Workspace
 from qaloop.walkers.contracts.calling import call_tool
@@ -47,7 +47,7 @@ class Stage:
         self.is_attached = not app.start
         settings = DriverSettings(sandbox.url, allowed_origins(sandbox), app)
         self.driver: Driver = load_plugin("driver", app.driver)(settings)
-        is_native = isinstance(self.driver, Resident)
+        is_native = isinstance(self.driver, NativeAppDriver)
         self.home = HOME if is_native else Goto(url=relative_to(sandbox.url, sandbox.url))
         self._native = NativeApp(sandbox, self.driver) if is_native and app.start else None
         self.limits = Limits(sandbox, self.driver, emit)
@@ -58,10 +58,10 @@ class Stage:
         self._trail: list[Action] = []
         self._login = self.project.login()
         self._is_written = False
-        self._stamp: Stamp | None = None
+        self._stamp: DataStamp | None = None
         self._was_reached = False
-        if isinstance(self.driver, Resident):
-            sandbox.lodge(self.driver)
+        if isinstance(self.driver, NativeAppDriver):
+            sandbox.set_native_driver(self.driver)
 
     @cached_property
     def policy(self) -> Policy:
@@ -160,7 +160,7 @@ class Stage:
         if verdict.result != "passed":
             await self.require_alive()
         if verdict.result == "failed" and self.limits.was_refused_a_write:
-            return Verdict("could-not-run", verdict.step, self.sandbox.foreign.explanation)
+            return Verdict("could-not-run", verdict.step, self.sandbox.external_data.explanation)
         return verdict
 
     async def replay(self, flow: Flow, options: RunOptions | None = None) -> Verdict:
@@ -188,7 +188,7 @@ class Stage:
             raise AppError(f"Nothing answers at {self.sandbox.url}. Start the app, or set app.start.")
 
     def _has_key(self, name: str) -> bool:
-        return bool(self.sandbox.setting.variables.get(name))
+        return bool(self.sandbox.context.variables.get(name))
 
     async def _log_in(self) -> None:
         if not self._login:

@@ -13,7 +13,7 @@ from qaloop.engine.stage import Stage, open_stage
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.grounds import Grounds
 from qaloop.gate.ledger import Ledger
-from qaloop.sandbox.shell import Result
+from qaloop.process.programs import CommandResult
 from qaloop.sandbox.workspace import Workspace, copy_files, gate_files
 
 MOST_OUTPUT_SHOWN = 2500
@@ -70,7 +70,7 @@ class Rig:
         return {path: file.read_bytes() if file.is_file() else None for path, file in files.items()}
 
 
-def told(result: Result) -> str:
+def told(result: CommandResult) -> str:
     return f"{result.ending}.\n{shortened(result.output, MOST_OUTPUT_SHOWN)}".strip()
 
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import pairwise
 
 from qaloop.gate.layout import is_named_as_test
-from qaloop.sandbox.policy.parsing import Call
-from qaloop.sandbox.policy.programs import SHELLS, calls_in, module_of, program_of, script_of
+from qaloop.sandbox.policy.shell_parser import Invocation
+from qaloop.sandbox.policy.wrappers import SHELLS, calls_in, module_of, program_of, script_of
 
 _PACKAGE_RUNNERS = ("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "turbo")
 _RECIPES = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile", "Justfile")}
@@ -37,7 +37,7 @@ class Scripts:
                 if call.words:
                     self._follow_call(call, folder)
 
-    def _follow_call(self, call: Call, folder: str) -> None:
+    def _follow_call(self, call: Invocation, folder: str) -> None:
         program, texts = program_of(call), [word.text for word in call.words]
         if "/" in texts[0]:
             self._run(texts[0], folder)

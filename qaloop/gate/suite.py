@@ -12,7 +12,7 @@ from qaloop.gate.diff import Change, tree_changed
 from qaloop.gate.layout import declares_tests, is_named_as_test
 from qaloop.gate.rig import Rig, told
 from qaloop.gate.tally import Tally, has_failed_assertion, lacking_names, load_errors, tally_of
-from qaloop.sandbox.shell import Result
+from qaloop.process.programs import CommandResult
 
 MOST_OUTPUT = 5_000_000
 LONGEST_LIST = 100_000
@@ -24,7 +24,7 @@ _NAMING_TESTS = 'export PYTEST_ADDOPTS="$PYTEST_ADDOPTS -rpfE"; '
 
 @dataclass(frozen=True)
 class Run:
-    result: Result
+    result: CommandResult
     output: str
     tally: Tally
 
@@ -172,7 +172,7 @@ def _name_of(path: str) -> str:
     return ".".join(file.with_suffix("").parts) if file.suffix == ".py" else file.stem
 
 
-def _whole_output(result: Result) -> str:
+def _whole_output(result: CommandResult) -> str:
     if not result.log:
         return result.output
     with result.log.open("rb") as log:

@@ -14,7 +14,7 @@ from qaloop.core.text import counted, one_line
 from qaloop.core.tools import Answer, Tool
 from qaloop.engine.stage import Stage
 from qaloop.process.programs import last_words
-from qaloop.sandbox.premises import Resident
+from qaloop.sandbox.app_control import NativeAppDriver
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.workspace import Workspace, copy_files, gate_files
 
@@ -65,7 +65,7 @@ class Trials:
         return f"Commit {source.base_commit[:10]} of {source.base_branch or 'HEAD'} is tested{without}."
 
     async def browser(self) -> str:
-        if isinstance(driver := self._stage.driver, Resident):
+        if isinstance(driver := self._stage.driver, NativeAppDriver):
             return driver.check_system()
         await driver.open(DESKTOP)
         return f"The {self._config.app.driver} driver opened a window."
@@ -77,13 +77,13 @@ class Trials:
         done = {
             "set up": app.setup,
             "built": app.build,
-            "seeded": app.seed and not self._sandbox.foreign.servers,
+            "seeded": app.seed and not self._sandbox.external_data.servers,
         }
         return f"The app is {', '.join(word for word, command in done.items() if command) or 'checked out'}."
 
     async def containment(self) -> str:
         self._require_own_app()
-        containment, outside = self._sandbox.setting.containment, self._workspace.top / "outside"
+        containment, outside = self._sandbox.context.containment, self._workspace.top / "outside"
         if containment.level == "contained":
             await self._sandbox.run("probe", f"touch {shlex.quote(str(outside))}", PATIENCE)
             if outside.exists():
@@ -147,7 +147,7 @@ class Trials:
             self._emit(
                 Notice(text=f"{text} If it shows data that lives elsewhere, restore that with app.reset.")
             )
-        if self._sandbox.foreign.servers:
+        if self._sandbox.external_data.servers:
             return "The app restarted. Its data is not qaloop's, so writes are blocked."
         return "The app restarted on its data as seeded."
 

@@ -42,7 +42,7 @@ def git(folder: Path, *arguments: str, stdin: str = "", index: Path | None = Non
         if name.startswith(_KEPT_OF_GITS) or not name.startswith("GIT_")
     }
     environment |= {"GIT_INDEX_FILE": str(index)} if index else {}
-    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+    settings = [word for context in _SETTINGS for word in ("-c", context)]
     try:
         done = subprocess.run(
             ["git", "-C", str(folder), "--no-optional-locks", *settings, *arguments],

@@ -7,8 +7,8 @@ from pathlib import Path
 from qaloop.core.errors import UsageError
 from qaloop.core.project import Project
 from qaloop.sandbox.env_files import EnvFile, is_env_file, read_env_file
+from qaloop.sandbox.files import copy_exactly, remove
 from qaloop.sandbox.placeholders import fill
-from qaloop.sandbox.stamps import copy_whole, remove
 
 
 class IgnoredFiles:
@@ -49,14 +49,14 @@ class IgnoredFiles:
             place.touch(0o600)
             place.write_text(self.read(origin).text)
             return
-        copy_whole(origin, place)
+        copy_exactly(origin, place)
         if Path(f"{origin}-wal").exists():  # SQLite's latest rows.
-            copy_whole(Path(f"{origin}-wal"), Path(f"{place}-wal"))
+            copy_exactly(Path(f"{origin}-wal"), Path(f"{place}-wal"))
 
     def _bring_folder(self, origin: Path, place: Path, is_partly_tracked: bool) -> None:
         """What git holds of it stays as the commit has it."""
         if not place.exists():
-            copy_whole(origin, place)
+            copy_exactly(origin, place)
             for each in filter(is_env_file, origin.iterdir()):
                 self._bring_file(each, place / each.name)
         elif is_partly_tracked:

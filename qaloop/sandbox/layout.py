@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from qaloop.sandbox.stamps import Stamp, stamps_under
+from qaloop.sandbox.files import FileStamp, stamps_under
 
 NAME_LENGTH = 8
 
@@ -37,7 +37,7 @@ class Layout:
 
     def stamps(
         self, skips: Callable[[os.DirEntry[str]], bool], wants: Callable[[str], bool] = lambda path: True
-    ) -> dict[str, Stamp]:
+    ) -> dict[str, FileStamp]:
         """Of the work tree and HOME, by their path from `folder`."""
         return stamps_under(self.folder, skips, wants, within=("tree", "home"))
 

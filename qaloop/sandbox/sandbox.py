@@ -11,20 +11,19 @@ from qaloop.core.events import Emit
 from qaloop.core.record import Record
 from qaloop.process.owners import end_processes
 from qaloop.process.programs import CommandResult
-from qaloop.sandbox.builds.builder import Builder
+from qaloop.sandbox.app_control import NativeAppDriver
+from qaloop.sandbox.app_data import AppData
+from qaloop.sandbox.builder import Builder
+from qaloop.sandbox.cleanup import settle
 from qaloop.sandbox.commands import Commands
-from qaloop.sandbox.data import Data
-from qaloop.sandbox.foreign.foreign_data import ForeignData
-from qaloop.sandbox.foreign.server import Foreign
-from qaloop.sandbox.foreign.watch import Watch
-from qaloop.sandbox.furnishing import Furnished, check_out, furnish
-from qaloop.sandbox.leftovers import settle
-from qaloop.sandbox.memory import recall, remember
+from qaloop.sandbox.context import SandboxContext
+from qaloop.sandbox.external_data.connection_monitor import Watch
+from qaloop.sandbox.external_data.protection import ExternalData
+from qaloop.sandbox.external_data.resource import ExternalResource
+from qaloop.sandbox.files import load_record, remove, save_record
 from qaloop.sandbox.placeholders import fill_command
-from qaloop.sandbox.premises import Resident
+from qaloop.sandbox.populate import Populated, check_out, populate
 from qaloop.sandbox.servers import Servers
-from qaloop.sandbox.setting import Setting
-from qaloop.sandbox.stamps import remove
 from qaloop.sandbox.work_tree import WorkTree
 from qaloop.sandbox.workspace import Workspace
 
@@ -42,25 +41,25 @@ class _Prepared(Record):
 
 class Sandbox:
     def __init__(self, workspace: Workspace, name: str, emit: Emit) -> None:
-        self.setting = Setting(workspace, name)
-        self.project, self.code, self.url = workspace.project, self.setting.code, self.setting.url
-        self.data = Data(self.setting.layout, self.setting.cache)
-        self.foreign = ForeignData(self.setting, emit)
-        self._app_config, self._emit = self.setting.app, emit
-        self._commands = Commands(self.setting, self.foreign, emit)
-        self._servers = Servers(self._commands, self.foreign, emit)
-        self._prepared_file = self.setting.layout.kept / "prepared.json"
-        self._furnished: Furnished | None = None
+        self.context = SandboxContext(workspace, name)
+        self.project, self.code, self.url = workspace.project, self.context.code, self.context.url
+        self.data = AppData(self.context.layout, self.context.cache)
+        self.external_data = ExternalData(self.context, emit)
+        self._app_config, self._emit = self.context.app, emit
+        self._commands = Commands(self.context, self.external_data, emit)
+        self._servers = Servers(self._commands, self.external_data, emit)
+        self._prepared_file = self.context.layout.kept / "prepared.json"
+        self._furnished: Populated | None = None
         self._watches: list[Callable[[], object]] = []
         """Each ends one way of watching the app."""
         self._is_code_checked = False
-        settle(self.setting.layout.kept)
+        settle(self.context.layout.kept)
 
     @property
     def work_tree(self) -> WorkTree:
-        if not self.setting.work_tree:
+        if not self.context.work_tree:
             raise CannotRun(f"{self.project.root} is not in a git repository with a commit.")
-        return self.setting.work_tree
+        return self.context.work_tree
 
     @property
     def is_running(self) -> bool:
@@ -71,9 +70,9 @@ class Sandbox:
         """How many bytes the app has printed since its start."""
         return self._servers.app.printed if self._servers.app else 0
 
-    def lodge(self, resident: Resident) -> None:
+    def set_native_driver(self, native_driver: NativeAppDriver) -> None:
         """From now on that driver has a part in each start of the app."""
-        self._servers.resident = resident
+        self._servers.native_driver = native_driver
 
     async def ending(self, since: int) -> CommandResult | None:
         """For an app that does not answer: how it ended, if it has, and its output from that byte on."""
@@ -88,10 +87,10 @@ class Sandbox:
     async def prepare(self, commit: str | None) -> None:
         """Leaves the commit checked out, built and seeded, with the app stopped."""
         self.stop()
-        content = check_out(self.setting, commit, self._emit)
+        content = check_out(self.context, commit, self._emit)
         furnished = self._furnish()
         builder = Builder(self._commands, furnished.tracked, furnished.brought, self._emit)
-        if (prepared := recall(self._prepared_file, _Prepared)) and prepared.content == content:
+        if (prepared := load_record(self._prepared_file, _Prepared)) and prepared.content == content:
             builder.remove_strays(prepared.files, prepared.empty_folders)
             # A command or the checkout may have changed some of the build.
             if not self._app_config.build or builder.restore(content):
@@ -101,16 +100,16 @@ class Sandbox:
         try:
             await builder.set_up()
             self._ignore_what_was_made()
-            furnished.right_code.require_in_links(self.code)
+            furnished.leak_check.require_in_links(self.code)
             if self._app_config.build:
-                self.foreign.require_guarded("app.build")
+                self.external_data.require_guarded("app.build")
             await builder.build(content)
             await self._seed()
         finally:
             self.stop()
             self._ignore_what_was_made()
         self.data.keep_as_seeded()
-        remember(
+        save_record(
             self._prepared_file,
             _Prepared(content=content, files=builder.files(), empty_folders=builder.empty_folders()),
         )
@@ -120,25 +119,25 @@ class Sandbox:
         self._servers.stop()
         with self._stopping_on_failure():
             furnished = self._furnished or self._furnish()
-            self.foreign.require_guarded("The app")
+            self.external_data.require_guarded("The app")
             self.data.restore()
             self._begin_watching()
             self.data.begin_use()
             await self._start_services()
             await self._servers.start_app()
             if not self._is_code_checked:
-                furnished.right_code.require_in_processes(self._commands.owner)
+                furnished.leak_check.require_in_processes(self._commands.owner)
                 self._is_code_checked = True
 
     async def relaunch(self) -> None:
         """Starts the app again on its data as it is."""
         self._servers.stop_app()
         with self._stopping_on_failure():
-            self.foreign.require_guarded("The app")
+            self.external_data.require_guarded("The app")
             await self._servers.start_app()
 
     async def require_alive(self) -> None:
-        self.foreign.require_guarded("The app")
+        self.external_data.require_guarded("The app")
         app = self._servers.app
         if not (app and await self._servers.is_app_answering()):
             raise self._commands.failure("The app stopped answering.", app.last_output() if app else "")
@@ -149,7 +148,7 @@ class Sandbox:
         self._servers.close()
         while self._watches:
             self._watches.pop()()
-        self.foreign.is_app_at_work = False
+        self.external_data.is_app_at_work = False
         self._commands.close()
 
     async def run(
@@ -163,7 +162,7 @@ class Sandbox:
         try:
             if not self._furnished:
                 self._furnish()
-            self.foreign.require_guarded(f"`{command}`", including_servers=True)
+            self.external_data.require_guarded(f"`{command}`", including_servers=True)
             self.code.mkdir(parents=True, exist_ok=True)
             if self._app_config.start and not was_running:  # An attached app's data is not ours to reset.
                 self.data.restore()
@@ -186,17 +185,17 @@ class Sandbox:
         """
         return self._commands.set_tripwire(purpose, [], is_uncontained=True)
 
-    def _furnish(self) -> Furnished:
-        self._furnished = furnish(self.setting, self._emit)
+    def _furnish(self) -> Populated:
+        self._furnished = populate(self.context, self._emit)
         if self._furnished.imports:
-            searched = [*map(str, self._furnished.imports), self.setting.variables.get("PYTHONPATH", "")]
+            searched = [*map(str, self._furnished.imports), self.context.variables.get("PYTHONPATH", "")]
             self._commands.added["PYTHONPATH"] = os.pathsep.join(filter(None, searched))
-        self.foreign.look(self._furnished.tracked)
+        self.external_data.look(self._furnished.tracked)
         return self._furnished
 
     async def _seed(self) -> None:
         self.data.empty()
-        if self.foreign.servers or not (self._app_config.seed or self._app_config.services):
+        if self.external_data.servers or not (self._app_config.seed or self._app_config.services):
             return
         self._begin_watching()
         not_started = None
@@ -205,45 +204,45 @@ class Sandbox:
         except AppError as error:
             not_started = error  # It may need what the seed makes. If not, the first start will say so.
         try:
-            if not self.foreign.servers:
+            if not self.external_data.servers:
                 await self._commands.require("seed", self._app_config.seed)
         except AppError as error:
-            if not self.foreign.servers:
+            if not self.external_data.servers:
                 raise not_started or error from None
 
     async def _start_services(self) -> None:
         await self._servers.start_services()
         try:
-            if not self.foreign.servers:
+            if not self.external_data.servers:
                 await self._commands.require("reset", self._app_config.reset)
         except AppError:
-            if not self.foreign.servers:
+            if not self.external_data.servers:
                 raise
 
     def _begin_watching(self) -> None:
         """Until it is stopped, what the sandbox reaches and changes is the app's doing."""
-        if self.foreign.is_app_at_work:
+        if self.external_data.is_app_at_work:
             return
-        self.foreign.is_app_at_work = True
+        self.external_data.is_app_at_work = True
         self._watches.append(self.data.end_use)
         starts = [self._app_config.start or "", *(service.start for service in self._app_config.services)]
-        filled = [fill_command(command, self.setting.values) for command in starts]
+        filled = [fill_command(command, self.context.values) for command in starts]
         self._watches.append(self._commands.set_tripwire("start", filled))
-        if self.setting.containment.has_network:
+        if self.context.containment.has_network:
             self._commands.runner()
             self._watches.append(
-                Watch(self._commands.owner, self.foreign.own_ports, self._on_connection).close
+                Watch(self._commands.owner, self.external_data.own_ports, self._on_connection).close
             )
 
-    def _on_connection(self, server: Foreign) -> None:
-        self.foreign.see(server)
-        if not self.foreign.is_disposable(server):
-            for name in ("seed", "reset", *(["start"] if self.foreign.unguarded() else [])):
+    def _on_connection(self, server: ExternalResource) -> None:
+        self.external_data.see(server)
+        if not self.external_data.is_disposable(server):
+            for name in ("seed", "reset", *(["start"] if self.external_data.unguarded() else [])):
                 end_processes(f"{self._commands.owner}/{name}", grace=0)
 
     def _ignore_what_was_made(self) -> None:
-        if self.setting.work_tree:
-            self.setting.work_tree.ignore_untracked()
+        if self.context.work_tree:
+            self.context.work_tree.ignore_untracked()
 
     @contextmanager
     def _stopping_on_failure(self) -> Iterator[None]:

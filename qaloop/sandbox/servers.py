@@ -15,12 +15,12 @@ from qaloop.core.errors import AppError
 from qaloop.core.events import Emit, Progress
 from qaloop.core.polling import Poll
 from qaloop.process.command_runner import RunningCommand, hang_up
+from qaloop.sandbox.app_control import AppControl, NativeAppDriver
 from qaloop.sandbox.commands import Commands, Place
 from qaloop.sandbox.containment.level import runs_containers
-from qaloop.sandbox.foreign.foreign_data import ForeignData
+from qaloop.sandbox.external_data.protection import ExternalData
 from qaloop.sandbox.placeholders import fill
 from qaloop.sandbox.ports import is_listening, is_local, is_taken, port_of
-from qaloop.sandbox.premises import Premises, Resident
 
 POLL_SECONDS = 0.02
 READY_COMMAND_SECONDS = 0.2
@@ -28,48 +28,50 @@ READY_COMMAND_SECONDS = 0.2
 
 
 class Servers:
-    def __init__(self, commands: Commands, foreign: ForeignData, emit: Emit) -> None:
+    def __init__(self, commands: Commands, external_data: ExternalData, emit: Emit) -> None:
         self.app: RunningCommand | None = None
         self.services: dict[str, RunningCommand] = {}
-        self._commands, self._foreign, self._emit = commands, foreign, emit
-        self._setting = commands.setting
+        self._commands, self._external_data, self._emit = commands, external_data, emit
+        self._context = commands.context
         self._doors: dict[int, socket.socket] = {}
-        self.resident: Resident | None = None
-        self._premises: Premises | None = None
+        self.native_driver: NativeAppDriver | None = None
+        self._app_control: AppControl | None = None
 
     async def start_services(self) -> None:
-        for service in self._setting.app.services:
+        for service in self._context.app.services:
             await self._start_service(service)
 
     async def start_app(self) -> None:
-        url, command = self._setting.url, self._setting.app.launch
+        url, command = self._context.url, self._context.app.launch
         port = port_of(url)
         if url and port not in self._doors and is_taken(port):
             raise AppError(
                 f"Another program already answers at {url}. Use {{port}} in app.start and app.url."
             )
-        variables = await self.resident.before_launch(self._open_premises()) if self.resident else {}
+        variables = (
+            await self.native_driver.before_launch(self._open_premises()) if self.native_driver else {}
+        )
         self.app = self._commands.start("start", command, variables=variables)
         if url:
             await self._wait(self.app, "The app", command, f"answer at {url}", self._is_url_open)
             self._expose(port, urlsplit(url).hostname or "")
-        if self.resident:
-            await self._wait(self.app, "The app", command, "show a window", self.resident.is_app_ready)
-        for origin in (fill(origin, self._setting.values) for origin in self._setting.app.origins):
+        if self.native_driver:
+            await self._wait(self.app, "The app", command, "show a window", self.native_driver.is_app_ready)
+        for origin in (fill(origin, self._context.values) for origin in self._context.app.origins):
             if is_local(host := urlsplit(origin).hostname or "") and self._commands.runner().is_open(
                 port_of(origin)
             ):
                 self._expose(port_of(origin), host)
 
     async def is_app_answering(self) -> bool:
-        if self._setting.url and not await self._is_url_open():
+        if self._context.url and not await self._is_url_open():
             return False
-        return not self.resident or await self.resident.is_app_ready()
+        return not self.native_driver or await self.native_driver.is_app_ready()
 
     async def _is_url_open(self) -> bool:
-        if self._setting.containment.has_network:
-            return await is_listening(self._setting.url)
-        return self._commands.runner().is_open(port_of(self._setting.url))
+        if self._context.containment.has_network:
+            return await is_listening(self._context.url)
+        return self._commands.runner().is_open(port_of(self._context.url))
 
     def require_services_alive(self) -> None:
         for name, shell in self.services.items():
@@ -89,23 +91,23 @@ class Servers:
 
     def close(self) -> None:
         self.stop()
-        if self._premises:
-            self._premises.clear()
-            self._premises = None
+        if self._app_control:
+            self._app_control.clear()
+            self._app_control = None
         while self._doors:
             hang_up(self._doors.popitem()[1])
 
-    def _open_premises(self) -> Premises:
-        self._premises = self._premises or Premises(
+    def _open_premises(self) -> AppControl:
+        self._app_control = self._app_control or AppControl(
             self._commands,
             expose=lambda port: self._expose(port, "127.0.0.1"),
             output=lambda: self.app.last_output() if self.app else "",
         )
-        return self._premises
+        return self._app_control
 
     async def _start_service(self, service: Service) -> None:
         self._emit(Progress(doing=f"starting {service.name}"))
-        port, own_port = self._setting.ports[service.name], f"{{port.{service.name}}}"
+        port, own_port = self._context.ports[service.name], f"{{port.{service.name}}}"
         if port not in self._doors and is_taken(port):
             raise AppError(
                 f"Another program has taken port {port} from the service {service.name}. Try again."
@@ -117,11 +119,11 @@ class Servers:
         shell = self.services[service.name] = self._commands.start(
             name, service.start, place, values, service.stop
         )
-        ready = fill(service.ready or "", self._setting.values | values)
+        ready = fill(service.ready or "", self._context.values | values)
         if place == "inside":
             self._expose(port, "127.0.0.1")
         has_port = "{port}" in service.start or own_port in " ".join(
-            [service.start, *self._setting.app.env.values()]
+            [service.start, *self._context.app.env.values()]
         )
 
         is_address = ready.startswith(("http://", "https://", "tcp://"))
@@ -130,20 +132,20 @@ class Servers:
             if is_address:
                 if not self._commands.runner(place).is_open(port_of(ready)):
                     return False
-                is_reachable = port_of(ready) == port or self._setting.containment.has_network
+                is_reachable = port_of(ready) == port or self._context.containment.has_network
                 return (
                     ready.startswith("tcp://") or not is_reachable or await asyncio.to_thread(_answers, ready)
                 )
             if service.ready:
                 asked = self._commands.shell(f"{name}-ready", service.ready, place, values)
-                return (await asked.finish(self._setting.app.start_timeout.total_seconds())).exit_code == 0
+                return (await asked.finish(self._context.app.start_timeout.total_seconds())).exit_code == 0
             return not has_port or self._commands.runner(place).is_open(port)
 
         awaited = f"pass `{service.ready}`" if service.ready else f"open port {port}"
         every = READY_COMMAND_SECONDS if service.ready and not is_address else POLL_SECONDS
         await self._wait(shell, f"The service {service.name}", service.start, awaited, is_ready, every)
         if place == "outside":
-            self._foreign.let_in(port, self._commands.runner())
+            self._external_data.let_in(port, self._commands.runner())
 
     async def _wait(
         self,
@@ -154,7 +156,7 @@ class Servers:
         is_ready: Callable[[], Awaitable[bool]],
         every: float = POLL_SECONDS,
     ) -> None:
-        limit = self._setting.app.start_timeout
+        limit = self._context.app.start_timeout
         poll = Poll(limit.total_seconds(), every=every)
         while not await is_ready():
             # Exit code 0 may be a launcher that left the server running behind it.
@@ -165,7 +167,7 @@ class Servers:
 
     def _expose(self, port: int, host: str) -> None:
         """Without the network, a server's port is its sandbox's own until it is joined to the machine's."""
-        if self._setting.containment.has_network or port in self._doors or is_taken(port):
+        if self._context.containment.has_network or port in self._doors or is_taken(port):
             return
         family, address = (socket.AF_INET6, "::1") if host == "::1" else (socket.AF_INET, "127.0.0.1")
         try:

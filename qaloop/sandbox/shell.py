@@ -1,8 +1,7 @@
-"""The old names of the types that a native app's driver is handed."""
+"""The names under which release 0.1 offered the types that `AppControl` hands to drivers."""
 
-from qaloop.process.command_runner import TAIL_BYTES
 from qaloop.process.command_runner import RunningCommand as Shell
 from qaloop.process.programs import CommandResult as Result
 from qaloop.process.programs import last_words
 
-__all__ = ["TAIL_BYTES", "Result", "Shell", "last_words"]
+__all__ = ["Result", "Shell", "last_words"]

@@ -6,9 +6,9 @@ import zlib
 from pathlib import Path
 
 from qaloop.core.errors import AppError
+from qaloop.sandbox.files import copy_exactly, remove
 from qaloop.sandbox.git import GitError, ask_git, git
 from qaloop.sandbox.source import Source
-from qaloop.sandbox.stamps import copy_whole, remove
 
 _ALTERNATES = "objects/info/alternates"
 
@@ -75,8 +75,10 @@ def _check_out(top: Path, origin: Path, commit: str, kept: Path) -> list[Path]:
     config = kept / f"git-config-{zlib.crc32(os.fsencode(top))}"
     if not (config.exists() and _alternates(top).exists()):
         _clone(top, origin)
-        copy_whole(top / ".git" / "config", config)
-    copy_whole(config, top / ".git" / "config")  # A command may have set a filter there, which git would run.
+        copy_exactly(top / ".git" / "config", config)
+    copy_exactly(
+        config, top / ".git" / "config"
+    )  # A command may have set a filter there, which git would run.
     (top / ".git" / "index.lock").unlink(missing_ok=True)  # A killed round leaves it.
     git(top, "checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit)
     git(top, "clean", "--quiet", "--force", "--force", "-d")
@@ -104,8 +106,8 @@ def share_stores(git_folder: Path, origin: Path) -> None:
     if (storage := common / (ask_git(origin, "config", "lfs.storage") or "lfs")).is_dir():
         # After `git lfs install --local`, only the repository's own config names the filter.
         filters = ask_git(origin, "config", "--get-regexp", r"^filter\.lfs\.") or ""
-        for setting in (f"lfs.storage {storage}", *filters.splitlines()):
-            git(git_folder, "config", "--file=config", *setting.partition(" ")[::2])
+        for context in (f"lfs.storage {storage}", *filters.splitlines()):
+            git(git_folder, "config", "--file=config", *context.partition(" ")[::2])
 
 
 def _submodules(top: Path) -> dict[str, str]:

@@ -5,11 +5,13 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from qaloop.core.errors import UsageError
 from qaloop.core.project import Project
 from qaloop.core.record import Record
-from qaloop.sandbox.consent import require_consent
-from qaloop.sandbox.leftovers import workspace_folder
+from qaloop.sandbox.cleanup import workspace_folder
+from qaloop.sandbox.ports import is_local
 from qaloop.sandbox.source import Source, find_source
 
 
@@ -69,3 +71,16 @@ def _files_inside(folder: Path, words: list[str | None]) -> list[str]:
         for path in paths
         if (folder / path).is_file() and (folder / path).resolve().is_relative_to(folder)
     ]
+
+
+def require_consent(project: Project, url: str | None = None) -> None:
+    app = project.config.app
+    host = urlsplit(url or app.url).hostname or ""
+    allowed = {urlsplit(each if "//" in each else f"//{each}").hostname for each in app.remote}
+    if host and not (is_local(host) or host in allowed or project.allow_remote):
+        raise UsageError(
+            f"{host} is not this machine, "
+            f"and qaloop opens every page and presses every button that it finds. "
+            f"If it is yours to test, pass --allow-remote, "
+            f'or add remote = ["{host}"] under [app] in qaloop.toml.'
+        )

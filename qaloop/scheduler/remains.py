@@ -16,9 +16,9 @@ from qaloop.core.record import Record
 from qaloop.core.text import one_line
 from qaloop.process.command_runner import wait_for_runners
 from qaloop.process.owners import OWNER, end_processes, mark_of, owned_by, send_signals
+from qaloop.sandbox.cleanup import owner_of, run_stop_commands, sandboxes_in
+from qaloop.sandbox.files import remove
 from qaloop.sandbox.layout import Layout
-from qaloop.sandbox.leftovers import owner_of, run_stop_commands, sandboxes_in
-from qaloop.sandbox.stamps import remove
 
 GRACE_SECONDS = 1.0
 STOPPING_SECONDS = 5.0

@@ -13,9 +13,9 @@ from qaloop.gate.bench import Bench
 from qaloop.gate.checks import listed
 from qaloop.gate.grounds import Grounds
 from qaloop.gate.rules.requirements import Quote, find_quote, requirements
+from qaloop.process.command_runner import TAIL_BYTES
 from qaloop.sandbox.policy.policy import Policy
 from qaloop.sandbox.sandbox import Sandbox
-from qaloop.sandbox.shell import TAIL_BYTES
 from qaloop.tools.files import FileTools
 
 LONGEST_COMMAND_SECONDS = 1800
@@ -62,7 +62,7 @@ class Workshop:
         return Answer(f"Found in {quote.path}. You may now edit the source.")
 
     async def _run(self, given: Command) -> Answer:
-        verdict = self._policy.verdict(given.command)
+        verdict = self._policy.decide(given.command)
         self._emit(
             CommandJudged(
                 command=printable(given.command),

@@ -58,8 +58,8 @@ class Counter:
     def check_system(self):
         return "It needs nothing."
 
-    async def before_launch(self, premises):
-        self.door, self.owner = str(premises.folder / "door"), premises.owner
+    async def before_launch(self, app_control):
+        self.door, self.owner = str(app_control.folder / "door"), app_control.owner
         return {"DOOR": self.door}
 
     async def is_app_ready(self):
@@ -111,7 +111,7 @@ async def stage(request, tmp_path_factory):
     contain = str(request.param == "contained").lower()
     config = f'[app]\nstart = "python3 -S app.py"\n[sandbox]\ncontain = {contain}'
     async with staged(tmp_path_factory.mktemp("counter"), config) as stage:
-        assert stage.sandbox.setting.containment.level == request.param
+        assert stage.sandbox.context.containment.level == request.param
         yield stage
     assert owned_by(stage.driver.owner) == []
 

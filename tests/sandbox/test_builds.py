@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from qaloop.core.errors import AppError
-from qaloop.sandbox.builds import store
+from qaloop.sandbox import build_cache
 from tests.support.projects import commit, git, write_files
 from tests.support.sandboxes import Bench, in_app, output_of
 
@@ -50,7 +50,7 @@ async def test_a_build_that_bakes_in_its_folder_and_address_fits_another_sandbox
     other = await usual.started(workspace, "a much longer name")
     assert (
         other.code / "baked"
-    ).read_text() == f"\0{other.code}\0http://localhost:{other.setting.ports['app']}"
+    ).read_text() == f"\0{other.code}\0http://localhost:{other.context.ports['app']}"
     assert in_app(other, "test -x baked && readlink link") == str(other.code / "app.py")
     assert usual.count("build") == 1
 
@@ -59,7 +59,7 @@ async def test_a_build_that_holds_a_bare_port_is_made_again_for_another_port(usu
     workspace = usual.workspace(usual.project(build="echo {port} > port"))
     await usual.prepared(workspace, "main")
     other = await usual.prepared(workspace, "other")
-    assert (other.code / "port").read_text() == f"{other.setting.ports['app']}\n"
+    assert (other.code / "port").read_text() == f"{other.context.ports['app']}\n"
 
 
 async def test_a_change_to_the_env_file_makes_a_new_build(usual):
@@ -129,7 +129,7 @@ async def test_set_up_runs_once_a_work_tree_until_a_lock_file_changes(usual):
 
 
 async def test_old_builds_make_way(usual, monkeypatch):
-    monkeypatch.setattr(store, "BUILDS_KEPT", 2)
+    monkeypatch.setattr(build_cache, "BUILDS_KEPT", 2)
     root = usual.project(FILES, build=BUILD)
     sandbox = await usual.prepared(root)
     for page in ("two", "three"):

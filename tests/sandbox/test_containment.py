@@ -65,7 +65,7 @@ async def test_large_answers_pass_whole_and_a_stopped_app_is_not_an_empty_answer
             await sandbox.require_alive()
     with (
         pytest.raises(ConnectionResetError),
-        socket.create_connection(("127.0.0.1", sandbox.setting.ports["app"])) as door,
+        socket.create_connection(("127.0.0.1", sandbox.context.ports["app"])) as door,
     ):
         door.recv(1)
 
@@ -101,7 +101,7 @@ async def test_without_working_bubblewrap_commands_are_tracked(contained, home, 
     root, contained.level = contained.project(), "tracked"
     sandbox = await contained.started(root)
     assert in_app(sandbox, "echo runs") == "runs"
-    assert "cannot make namespaces here (bwrap: setting up uid map" in str(sandbox.setting.containment)
+    assert "cannot make namespaces here (bwrap: setting up uid map" in str(sandbox.context.containment)
 
 
 async def test_the_tripwire_names_what_a_command_changed_outside(tracked, home):

@@ -22,7 +22,7 @@ async def test_a_restart_puts_back_what_the_app_wrote_wherever_it_keeps_it(bench
     await sandbox.restart()
     assert in_app(sandbox, f"cat {places}; ls -A ~ uploads").split() == [
         *["one"] * 4,
-        f"{sandbox.setting.layout.home}:",
+        f"{sandbox.context.layout.home}:",
         "uploads:",
     ]
 
@@ -61,14 +61,14 @@ async def test_nothing_is_left_running_though_it_detached_and_cleared_its_enviro
     assert any(each.info["cmdline"] == ["sleep", mark] for each in processes_with(mark))
     sandbox.stop()
     assert not processes_with(mark)
-    assert not processes_with(str(sandbox.setting.layout.folder))
+    assert not processes_with(str(sandbox.context.layout.folder))
 
 
 async def test_the_app_is_asked_to_end_before_it_is_killed(bench):
     start = "trap 'echo parted > {data}/../tmp/last; exit' TERM; python3 app.py {port} & wait"
     sandbox = await bench.started(bench.project(start=start))
     sandbox.stop()
-    assert (sandbox.setting.layout.temp / "last").read_text() == "parted\n"
+    assert (sandbox.context.layout.temp / "last").read_text() == "parted\n"
 
 
 async def test_a_command_out_of_time_is_ended_and_its_whole_output_is_kept(bench):

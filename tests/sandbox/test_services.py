@@ -9,8 +9,8 @@ import pytest
 from qaloop.core.errors import AppError, UsageError
 from qaloop.core.project import find_project
 from qaloop.process.command_runner import PROGRAM
+from qaloop.sandbox.cleanup import run_stop_commands
 from qaloop.sandbox.layout import Layout
-from qaloop.sandbox.leftovers import run_stop_commands
 from qaloop.sandbox.workspace import Workspace
 from tests.support import postgres
 from tests.support.sandboxes import eventually, get, in_app, output_of, processes_with
@@ -27,7 +27,7 @@ with open_workspace(find_project(Path.cwd())) as workspace:
     sandbox = Sandbox(workspace, "main", lambda event: None)
     asyncio.run(sandbox.prepare(workspace.source.base_commit))
     asyncio.run(sandbox.restart())
-    (sandbox.setting.layout.home / "stopped").unlink(missing_ok=True)
+    (sandbox.context.layout.home / "stopped").unlink(missing_ok=True)
     print(workspace.model_dump_json(), flush=True)
     time.sleep(1000)
 """
@@ -42,9 +42,9 @@ async def test_services_start_in_order_on_ports_of_their_own_and_stop_in_reverse
     services = [service("db"), service("api", ready="http://127.0.0.1:{port.api}/")]
     root = bench.project(services=services, env={"API": "http://127.0.0.1:{port.api}/"})
     sandbox = await bench.prepared(root)
-    (diary := sandbox.setting.layout.temp / "diary").unlink()
+    (diary := sandbox.context.layout.temp / "diary").unlink()
     await sandbox.restart()
-    ports = sandbox.setting.ports
+    ports = sandbox.context.ports
     assert len(set(ports.values())) == 3
     assert in_app(sandbox, f"{ASK} $API") == get(f"http://127.0.0.1:{ports['api']}/") == "hello"
     sandbox.stop()
@@ -67,7 +67,7 @@ async def test_a_service_that_fails_is_named_and_the_earlier_ones_are_stopped(us
     sandbox = await usual.prepared(usual.project(services=[service("db"), broken]))
     with pytest.raises(AppError, match=r"(?s)The service api did not start.*exited with 4.*bad settings"):
         await sandbox.restart()
-    assert (sandbox.setting.layout.temp / "diary").read_text().endswith("stop db\n")
+    assert (sandbox.context.layout.temp / "diary").read_text().endswith("stop db\n")
 
 
 async def test_a_service_may_need_what_the_seed_makes(usual):

@@ -54,7 +54,7 @@ class Bench(ExitStack):
     def sandbox(self, workspace, name="main"):
         sandbox = Sandbox(workspace, name, self.events.append)
         self.callback(sandbox.stop)
-        assert sandbox.setting.containment.level == self.level, sandbox.setting.containment
+        assert sandbox.context.containment.level == self.level, sandbox.context.containment
         return sandbox
 
     async def prepared(self, root, name="main", commit=None):

@@ -12,7 +12,7 @@ from qaloop.drivers.bubble.packages import missing_packages
 from qaloop.drivers.bubble.session import Session
 from qaloop.drivers.bubble.x11 import X11
 from qaloop.drivers.extras import require_extra
-from qaloop.sandbox.premises import Premises
+from qaloop.sandbox.app_control import AppControl
 
 IS_POSSIBLE = sys.platform == "linux"
 ENABLE_ACCESSIBILITY = (
@@ -51,15 +51,15 @@ class Bubble:
             return f"The app gets no screen. If it needs one: apt install {' '.join(missing)}"
         return f"The programs of a private {self.kind} desktop are installed."
 
-    async def prepare(self, premises: Premises, condition: Condition) -> dict[str, str]:
+    async def prepare(self, app_control: AppControl, condition: Condition) -> dict[str, str]:
         """The variables with which an app opens in it."""
-        if self._session and self._session.premises is premises and self.display.suits(condition):
+        if self._session and self._session.app_control is app_control and self.display.suits(condition):
             self.display.forget_app()
             return self.variables
         self.end()
         if not IS_POSSIBLE or self._does_without():
             return {}
-        session = self._session = Session(premises)
+        session = self._session = Session(app_control)
         display = _display_for(self.kind, session)
         try:
             address, config = session.variables["DBUS_SESSION_BUS_ADDRESS"], session.bring("session.conf")

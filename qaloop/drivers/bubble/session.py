@@ -10,16 +10,16 @@ from qaloop.core.errors import CannotRun
 from qaloop.drivers.bubble.packages import program
 from qaloop.process.command_runner import RunningCommand
 from qaloop.process.programs import last_words
-from qaloop.sandbox.premises import Premises
+from qaloop.sandbox.app_control import AppControl
 
 START_SECONDS = 30
 POLL_SECONDS = 0.02
 
 
 class Session:
-    def __init__(self, premises: Premises) -> None:
-        self.premises = premises
-        self.folder = premises.folder / "xdg"
+    def __init__(self, app_control: AppControl) -> None:
+        self.app_control = app_control
+        self.folder = app_control.folder / "xdg"
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(mode=0o700)
         self.variables = {
@@ -28,7 +28,7 @@ class Session:
             "GSETTINGS_BACKEND": "keyfile",
             "GSK_RENDERER": "cairo",
             "GTK_USE_PORTAL": "0",
-            "LANG": premises.variables.get("LANG", "C.UTF-8"),
+            "LANG": app_control.variables.get("LANG", "C.UTF-8"),
         }
         self._shells: list[RunningCommand] = []
 
@@ -37,7 +37,7 @@ class Session:
         return str(shutil.copy(Path(__file__).with_name(name), self.folder))
 
     def start(self, name: str, *arguments: str) -> RunningCommand:
-        self._shells.append(self.premises.start(name, [program(name) or name, *arguments], self.variables))
+        self._shells.append(self.app_control.start(name, [program(name) or name, *arguments], self.variables))
         return self._shells[-1]
 
     async def start_serving(self, socket: str, name: str, *arguments: str) -> None:
@@ -61,11 +61,11 @@ class Session:
 
     async def ask(self, *words: str) -> str | None:
         """What that command prints; None if it fails."""
-        result = await self.premises.run(words, self.variables)
+        result = await self.app_control.run(words, self.variables)
         return result.output if result.exit_code == 0 else None
 
     async def run(self, *words: str) -> None:
-        result = await self.premises.run(words, self.variables)
+        result = await self.app_control.run(words, self.variables)
         if result.exit_code != 0:
             raise CannotRun(
                 f"In the private desktop, {words[0]} {result.ending}. {last_words(result.output)}"

@@ -39,7 +39,7 @@ class Wayland:
         session, self._size = self._session, (condition.width, condition.height)
         await session.start_serving("pipewire-0", "pipewire")
         # Without WirePlumber a capture hangs, and without this folder in the sandbox's /run it exits.
-        (session.premises.folder / "systemd/users").mkdir(parents=True, exist_ok=True)
+        (session.app_control.folder / "systemd/users").mkdir(parents=True, exist_ok=True)
         session.start("wireplumber")
         mutter = session.start(
             "mutter",

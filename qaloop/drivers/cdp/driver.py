@@ -20,7 +20,7 @@ from qaloop.drivers.web.listening import Listener
 from qaloop.drivers.web.scripts import on_every_document
 from qaloop.drivers.web.traffic import Traffic
 from qaloop.drivers.writes import refuse_if_it_may_write
-from qaloop.sandbox.premises import Premises
+from qaloop.sandbox.app_control import AppControl
 
 ANNOUNCEMENT = re.compile(r"DevTools listening on ws://[^/\s]+:(\d+)/")
 CONNECT_MS = 10_000
@@ -32,21 +32,21 @@ class CdpDriver(WebDriver):
         super().__init__(settings)
         self._given = settings
         self._bubble = Bubble(settings.display, is_optional=True)
-        self._premises: Premises | None = None
+        self._app_control: AppControl | None = None
         self._port = 0
 
     @property
     def capabilities(self) -> frozenset[Capability]:
-        return OF_A_BROWSER | ({"process"} if self._premises else frozenset())
+        return OF_A_BROWSER | ({"process"} if self._app_control else frozenset())
 
     def check_system(self) -> str:
         return self._bubble.check()
 
-    async def before_launch(self, premises: Premises) -> Mapping[str, str]:
+    async def before_launch(self, app_control: AppControl) -> Mapping[str, str]:
         await self._hang_up()
-        self._premises, self._port = premises, 0
+        self._app_control, self._port = app_control, 0
         # Chromium's own sandbox cannot be set up inside qaloop's.
-        return await self._bubble.prepare(premises, self.condition) | {"ELECTRON_DISABLE_SANDBOX": "1"}
+        return await self._bubble.prepare(app_control, self.condition) | {"ELECTRON_DISABLE_SANDBOX": "1"}
 
     async def is_app_ready(self) -> bool:
         try:
@@ -79,7 +79,7 @@ class CdpDriver(WebDriver):
         if isinstance(action, steps.Gesture) and not self.writes_allowed:
             refuse_if_it_may_write(action)
         if isinstance(action, steps.Goto):
-            if not self._premises and action.url == await self.location():
+            if not self._app_control and action.url == await self.location():
                 return  # Loading it again would lose what its user has open.
             action = action.model_copy(update={"url": in_full(action.url, self._settings.url)})
         try:
@@ -116,11 +116,11 @@ class CdpDriver(WebDriver):
         return self._browser
 
     def _endpoint(self) -> str:
-        if not (premises := self._premises):
+        if not (app_control := self._app_control):
             return self._given.url
-        if told := ANNOUNCEMENT.search(premises.output()):
+        if told := ANNOUNCEMENT.search(app_control.output()):
             self._port = int(told[1])
-        premises.expose(port := self._port or premises.port)
+        app_control.expose(port := self._port or app_control.port)
         return f"http://127.0.0.1:{port}"
 
     async def _hang_up(self) -> None:

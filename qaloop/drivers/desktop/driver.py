@@ -19,7 +19,7 @@ from qaloop.drivers.trees.native import NativeDriver, NativeSurface
 from qaloop.drivers.trees.surface import Held
 from qaloop.drivers.trees.widgets import Widget
 from qaloop.process.owners import owned_by
-from qaloop.sandbox.premises import Premises
+from qaloop.sandbox.app_control import AppControl
 
 READINGS = 3
 """A widget that goes away in the middle of a reading spoils it."""
@@ -56,8 +56,8 @@ class _Desktop(NativeSurface, InputSurface):
         self._owner = ""
         self._theme = ""
 
-    def expect_app(self, premises: Premises) -> Mapping[str, str]:
-        self._line, self._owner, self._theme = Line(self.bubble.variables), premises.owner, ""
+    def expect_app(self, app_control: AppControl) -> Mapping[str, str]:
+        self._line, self._owner, self._theme = Line(self.bubble.variables), app_control.owner, ""
         return {}
 
     async def connect(self) -> None:

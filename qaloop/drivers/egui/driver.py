@@ -15,7 +15,7 @@ from qaloop.drivers.protocol import DriverSettings
 from qaloop.drivers.trees.inputs import Input, InputSurface
 from qaloop.drivers.trees.native import NativeDriver, NativeSurface
 from qaloop.drivers.trees.widgets import Widget
-from qaloop.sandbox.premises import Premises
+from qaloop.sandbox.app_control import AppControl
 
 LIBRARIES = {
     "vulkan": "libvulkan1",
@@ -51,10 +51,10 @@ class _Inspector(NativeSurface, InputSurface):
         self._can_settle = True
         self._size = Bounds(0, 0, DESKTOP.width, DESKTOP.height)
 
-    def expect_app(self, premises: Premises) -> Mapping[str, str]:
-        premises.expose(premises.port)
-        self._line = Line(premises.port)
-        return {"EGUI_INSPECTION": f"127.0.0.1:{premises.port}"}
+    def expect_app(self, app_control: AppControl) -> Mapping[str, str]:
+        app_control.expose(app_control.port)
+        self._line = Line(app_control.port)
+        return {"EGUI_INSPECTION": f"127.0.0.1:{app_control.port}"}
 
     async def connect(self) -> None:
         self._title = (await self._asked.ask("GetInfo"))[0] or ""

@@ -21,7 +21,7 @@ from qaloop.drivers.trees.native import NativeDriver, NativeSurface
 from qaloop.drivers.trees.surface import Held, Hindered
 from qaloop.drivers.trees.widgets import Widget
 from qaloop.drivers.trees.written import has_bounds, window_of
-from qaloop.sandbox.premises import Premises
+from qaloop.sandbox.app_control import AppControl
 
 
 class McpDriver(NativeDriver):
@@ -40,9 +40,9 @@ class _Tools(NativeSurface):
         self._offer = Offer({})
         self._line: Line | None = None
 
-    def expect_app(self, premises: Premises) -> Mapping[str, str]:
-        self._url = self._url or f"http://127.0.0.1:{premises.port}"
-        premises.expose(urlsplit(self._url).port or 80)
+    def expect_app(self, app_control: AppControl) -> Mapping[str, str]:
+        self._url = self._url or f"http://127.0.0.1:{app_control.port}"
+        app_control.expose(urlsplit(self._url).port or 80)
         return {}
 
     async def connect(self) -> None:

@@ -8,14 +8,14 @@ from qaloop.drivers.bubble.bubble import Bubble
 from qaloop.drivers.capabilities import Capability
 from qaloop.drivers.trees.driver import TreeDriver
 from qaloop.drivers.trees.surface import Surface
-from qaloop.sandbox.premises import Premises
+from qaloop.sandbox.app_control import AppControl
 
 
 class NativeSurface(Surface):
     bubble: Bubble
 
     @abstractmethod
-    def expect_app(self, premises: Premises) -> Mapping[str, str]:
+    def expect_app(self, app_control: AppControl) -> Mapping[str, str]:
         """The app is about to start, with these variables too."""
 
     @abstractmethod
@@ -27,21 +27,21 @@ class NativeDriver(TreeDriver):
     def __init__(self, surface: NativeSurface) -> None:
         super().__init__(surface)
         self._native = surface
-        self._premises: Premises | None = None
+        self._app_control: AppControl | None = None
 
     @property
     def capabilities(self) -> frozenset[Capability]:
-        return super().capabilities | ({"process"} if self._premises else frozenset())
+        return super().capabilities | ({"process"} if self._app_control else frozenset())
 
     def check_system(self) -> str:
         return self._native.bubble.check()
 
-    async def before_launch(self, premises: Premises) -> Mapping[str, str]:
-        self._premises = premises
+    async def before_launch(self, app_control: AppControl) -> Mapping[str, str]:
+        self._app_control = app_control
         await self._native.close()
         return {
-            **await self._native.bubble.prepare(premises, self.condition),
-            **self._native.expect_app(premises),
+            **await self._native.bubble.prepare(app_control, self.condition),
+            **self._native.expect_app(app_control),
         }
 
     async def is_app_ready(self) -> bool:

@@ -89,7 +89,7 @@ class _Answerer:
         cards, command = self._cards, command.strip().removeprefix("$ ")
         if not command or MASK in command:
             return await self._refuse(scope, "The request shows no command that can be checked.")
-        verdict = self._host.policy.verdict(command)
+        verdict = self._host.policy.decide(command)
         if verdict.class_ in INSTALLS:
             return await self._refuse(scope, NO_INSTALLS)
         if verdict.class_ not in (*ALWAYS, *ALLOWED_ONCE):
@@ -135,7 +135,7 @@ class _Answerer:
             return True
         plain = re.sub(rf"\(?{re.escape(self._cards.recommended)}\)?", "", label, flags=re.I).strip()
         commands = (*re.findall(r"`([^`]+)`", plain), re.sub(r"(?i)^run:? ", "", plain))
-        return any(self._host.policy.verdict(each).class_ in INSTALLS for each in commands)
+        return any(self._host.policy.decide(each).class_ in INSTALLS for each in commands)
 
     async def _label_of(self, option: Element) -> str:
         """A radio button's words are in its label."""

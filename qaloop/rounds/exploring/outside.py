@@ -47,7 +47,7 @@ class OutsideExplorer:
             raise UsageError("A round is under way. Call finish first.")
         visit = await self._visit()
         visit.filed, visit.stops = [], {}
-        outset = await set_out(visit, visit.stage.sandbox.setting.workspace, given.persona, given.goal)
+        outset = await set_out(visit, visit.stage.sandbox.context.workspace, given.persona, given.goal)
         self._round = outset, Watcher(visit, outset.assignment.persona)
         return Answer(f"{outset.system}\n\n{outset.prompt}")
 
@@ -70,7 +70,7 @@ async def _weigh(visit: Visit) -> None:
     if config.model.backend not in ("none", "connected") and unweighed(visit.tracker):
         transcript = stage.project.state_folder / "transcripts" / "mcp.txt"
         consultant = Consultant(stage.project, stage.emit, config.model.budget_usd, transcript)
-        requirements = read_requirements(stage.sandbox.setting.workspace)
+        requirements = read_requirements(stage.sandbox.context.workspace)
         await SecondOpinions(consultant, stage, visit.tracker, requirements, None).give(
             now() + config.night.round
         )

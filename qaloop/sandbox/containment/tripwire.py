@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from qaloop.sandbox.containment.named_paths import words_of
+from qaloop.sandbox.files import FileStamp, stamp_of, stamps_under
 from qaloop.sandbox.git import ask_git
-from qaloop.sandbox.stamps import Stamp, stamp_of, stamps_under
 
 _NOT_EDITED_IN_PASSING = (
     *(
@@ -53,7 +53,7 @@ class Tripwire:
         said = "\n".join((self._commands, commands, self._mentions())) if changed else ""
         return tuple(path for path in changed if self._is_guarded(path) or self._is_named(path, said))
 
-    def _look(self) -> dict[Path, Stamp]:
+    def _look(self) -> dict[Path, FileStamp]:
         entries = [*self._guarded, *self._named]
         for folder in (Path.home(), *self._guarded):
             with suppress(OSError):
@@ -100,7 +100,7 @@ def _is_churn(folder: os.DirEntry[str]) -> bool:
     return folder.name in _OWN_CHURN or Path(folder, "pyvenv.cfg").exists()
 
 
-def _stamps(paths: Iterable[Path]) -> Iterator[tuple[Path, Stamp]]:
+def _stamps(paths: Iterable[Path]) -> Iterator[tuple[Path, FileStamp]]:
     for path in paths:
         with suppress(OSError, ValueError):
             if not path.is_dir():

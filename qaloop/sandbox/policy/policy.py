@@ -8,11 +8,10 @@ from pathlib import Path
 
 from qaloop.core.assets import asset_folder
 from qaloop.core.project import Project
-from qaloop.sandbox.policy.parsing import Call, Unparsable
-from qaloop.sandbox.policy.places import WorkTreePlaces, changed_by
-from qaloop.sandbox.policy.programs import calls_in, module_of, program_of, runs_its_input, script_of
+from qaloop.sandbox.policy.changed_paths import WorkTreePlaces, changed_by
 from qaloop.sandbox.policy.rules import ALLOWED, CommandClass, Rule, RuleBook, load_rules
-from qaloop.sandbox.policy.words import Word
+from qaloop.sandbox.policy.shell_parser import Invocation, Unparsable, Word
+from qaloop.sandbox.policy.wrappers import calls_in, module_of, program_of, runs_its_input, script_of
 
 OWN_RULES = "qa/policy.toml"
 
@@ -22,7 +21,7 @@ _STEERING = ("LD_*", "DYLD_*", "BASH_ENV", "ENV", "IFS", "CDPATH", "TMPDIR", "PW
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Decision:
     rule: str
     class_: CommandClass
     reason: str
@@ -48,30 +47,30 @@ class Policy:
         calls = [call for each in commands if each for call in calls_in(each, is_strict=False)]
         self._configured = {tuple(self._subcommand(call)[:2]) for call in calls if call.words}
 
-    def verdict(self, command: str) -> Verdict:
+    def decide(self, command: str) -> Decision:
         """The first refusal, or else the part that does the most."""
         try:
-            verdicts = [each for call in calls_in(command) for each in self._verdicts(call)]
+            decisions = [each for call in calls_in(command) for each in self._decisions(call)]
         except Unparsable as why:
             return _unparsed(str(why))
-        refusals = [each for each in verdicts if not each.is_allowed]
+        refusals = [each for each in decisions if not each.is_allowed]
         if refusals:
             return min(refusals, key=lambda each: each.class_ == "unknown")
-        nothing = Verdict("nothing", "read", "It runs no program.")
-        return max(verdicts, key=lambda each: ALLOWED.index(each.class_), default=nothing)
+        nothing = Decision("nothing", "read", "It runs no program.")
+        return max(decisions, key=lambda each: ALLOWED.index(each.class_), default=nothing)
 
-    def _verdicts(self, call: Call) -> Iterator[Verdict]:
+    def _decisions(self, call: Invocation) -> Iterator[Decision]:
         for name in call.variables:
             if any(fnmatchcase(name, pattern) for pattern in _STEERING):
                 yield _unparsed(f"setting {name} changes what other commands do")
         for file in call.outputs:
             if file.text != "/dev/null":
-                writing = Verdict("redirection", "edit", "It writes a file in the work tree.")
+                writing = Decision("redirection", "edit", "It writes a file in the work tree.")
                 yield replace(self._trespass(file, call, False) or writing, part=f"> {file.text}")
         if call.words:
             yield replace(self._on_program(call), part=str(call))
 
-    def _on_program(self, call: Call) -> Verdict:
+    def _on_program(self, call: Invocation) -> Decision:
         if not call.words[0].is_known:
             return _unparsed(f"the program {call.words[0].text} is only known once it runs")
         if runs_its_input(call):
@@ -82,18 +81,18 @@ class Policy:
             rule, ruled = own, module
         if not rule:
             return self._without_rule(call)
-        verdict = Verdict(rule.name, rule.class_, rule.reason)
+        decision = Decision(rule.name, rule.class_, rule.reason)
         if rule.name == "pip-install" and "/" in call.words[0].text and self._is_inside(call.words[0], call):
-            return Verdict("project-install", "project-install", "It installs into the work tree.")
-        if not verdict.is_allowed:
-            return verdict
+            return Decision("project-install", "project-install", "It installs into the work tree.")
+        if not decision.is_allowed:
+            return decision
         if rule not in self._own.rules and (doubt := self._doubt_about(ruled)):
             return doubt
         removes = program_of(ruled) in _REMOVERS
         trespasses = (self._trespass(file, ruled, removes) for file in changed_by(ruled, rule))
-        return next(filter(None, trespasses), verdict)
+        return next(filter(None, trespasses), decision)
 
-    def _rule_for(self, call: Call) -> Rule | None:
+    def _rule_for(self, call: Invocation) -> Rule | None:
         words = self._subcommand(call)
         by_path = [(script_of(call) or call.words[0]).text.removeprefix("./"), *words[1:]]
         arguments = [word.text for word in (*call.words[1:], *call.inputs)]
@@ -101,10 +100,10 @@ class Policy:
         named = (rule for rule in self._rules if rule in own or rule.names(words))
         return next((rule for rule in named if rule.is_met_by(arguments)), None)
 
-    def _doubt_about(self, call: Call) -> Verdict | None:
+    def _doubt_about(self, call: Invocation) -> Decision | None:
         script = script_of(call)
         if script and not self._is_inside(script, call):
-            return Verdict("foreign-script", "unknown", f"{script.text} is not a file of the project.")
+            return Decision("foreign-script", "unknown", f"{script.text} is not a file of the project.")
         unknown = next((word for word in call.words if not word.is_known), None)
         words = self._subcommand(call)
         turns_on_arguments = any(
@@ -114,32 +113,34 @@ class Policy:
             return _unparsed(f"{unknown.text} is only known once it runs")
         return None
 
-    def _without_rule(self, call: Call) -> Verdict:
+    def _without_rule(self, call: Invocation) -> Decision:
         if "/" in call.words[0].text and self._is_inside(call.words[0], call):
-            return Verdict("project-script", "build", "It runs a program of the project.")
+            return Decision("project-script", "build", "It runs a program of the project.")
         words = tuple(self._subcommand(call))
         if any(words[0] == each[0] and (words[:2] == each or "{" in each[-1]) for each in self._configured):
-            return Verdict("project-command", "build", "qaloop.toml runs it too.")
+            return Decision("project-command", "build", "qaloop.toml runs it too.")
         advice = f"Use the project's own build and test commands. A person can add a rule to {OWN_RULES}."
-        return Verdict("no-rule", "unknown", f"No rule allows `{' '.join(words[:2])}`. {advice}")
+        return Decision("no-rule", "unknown", f"No rule allows `{' '.join(words[:2])}`. {advice}")
 
-    def _trespass(self, file: Word, call: Call, removes: bool) -> Verdict | None:
+    def _trespass(self, file: Word, call: Invocation, removes: bool) -> Decision | None:
         match self._places.of(file, call, follows_link=not removes):
             case "unknown":
                 return _unparsed(f"where {file.text} is, is only known once it runs")
             case "outside":
                 reason = f"{file.text} is outside the work tree. Stay in it, or use $TMPDIR."
-                return Verdict("outside-work-tree", "delete" if removes else "outside", reason)
+                return Decision("outside-work-tree", "delete" if removes else "outside", reason)
             case "git":
-                return Verdict("git-folder", "discard", "It changes git's own files. Leave .git alone.")
+                return Decision("git-folder", "discard", "It changes git's own files. Leave .git alone.")
             case "whole" if removes:
-                return Verdict("whole-work-tree", "discard", "It deletes all the work. Name the files to go.")
+                return Decision(
+                    "whole-work-tree", "discard", "It deletes all the work. Name the files to go."
+                )
         return None
 
-    def _is_inside(self, file: Word, call: Call) -> bool:
+    def _is_inside(self, file: Word, call: Invocation) -> bool:
         return self._places.of(file, call, follows_link=False) == "inside"
 
-    def _subcommand(self, call: Call) -> list[str]:
+    def _subcommand(self, call: Invocation) -> list[str]:
         """The program, and its arguments that are neither options nor their values."""
         program, texts = program_of(call), [word.text for word in call.words]
         valued = self._options.get(program, ())
@@ -150,5 +151,5 @@ class Policy:
         ]
 
 
-def _unparsed(why: str) -> Verdict:
-    return Verdict("cannot-parse", "unparsed", f"It cannot be checked: {why}. Write it out plainly.")
+def _unparsed(why: str) -> Decision:
+    return Decision("cannot-parse", "unparsed", f"It cannot be checked: {why}. Write it out plainly.")

@@ -52,16 +52,16 @@ def project(tmp_path):
 
 @pytest.mark.parametrize(("command", "wanted"), list(table()))
 def test_a_command_gets_the_answer_of_a_careful_user(policy, command, wanted):
-    verdict = policy.verdict(command)
-    assert verdict.class_ == wanted, verdict
-    assert verdict.is_allowed == (wanted in ("read", "test", "build", "edit", "project-install"))
+    decision = policy.decide(command)
+    assert decision.class_ == wanted, decision
+    assert decision.is_allowed == (wanted in ("read", "test", "build", "edit", "project-install"))
 
 
 @pytest.mark.parametrize(
     "command", ["ls " + "a" * 30_000, "(" * 3000 + "ls" + " )" * 3000, "eval " * 50 + "ls"]
 )
 def test_a_command_past_a_limit_is_refused(policy, command):
-    assert policy.verdict(command).class_ == "unparsed"
+    assert policy.decide(command).class_ == "unparsed"
 
 
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
@@ -71,7 +71,7 @@ def test_a_command_past_a_limit_is_refused(policy, command):
     )
 )
 def test_any_text_gets_a_verdict_with_a_reason(policy, pieces):
-    assert policy.verdict("".join(pieces)).reason
+    assert policy.decide("".join(pieces)).reason
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_any_text_gets_a_verdict_with_a_reason(policy, pieces):
     ],
 )
 def test_a_projects_rules_come_first_and_its_own_commands_are_known(project, command, rule):
-    assert Policy(find_project(project), project).verdict(command).rule == rule
+    assert Policy(find_project(project), project).decide(command).rule == rule
 
 
 def test_policy_test_explains_a_verdict(project):

@@ -1,20 +1,26 @@
 """Telling whether files have changed without reading them, and copying and removing them whole."""
 
+import json
 import os
+import secrets
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from qaloop.core.errors import CannotRun
+from qaloop.core.record import Record
 from qaloop.core.text import printable
 from qaloop.process.programs import run_program
 
-Stamp = tuple[int, int, int]
+FileStamp = tuple[int, int, int]
 """Size, and the times of the last write and the last change of any kind."""
 
+Kept = TypeVar("Kept", bound=Record)
 
-def stamp_of(stat: os.stat_result) -> Stamp:
+
+def stamp_of(stat: os.stat_result) -> FileStamp:
     return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
@@ -23,7 +29,7 @@ def stamps_under(
     skips: Callable[[os.DirEntry[str]], bool] = lambda folder: False,
     wants: Callable[[str], bool] = lambda path: True,
     within: Sequence[str] = (),
-) -> dict[str, Stamp]:
+) -> dict[str, FileStamp]:
     """Of files and links, by their path from `top`. Files may come and go meanwhile."""
     stamps = {}
     folders = [f"{folder}/" for folder in within] or [""]
@@ -38,7 +44,7 @@ def stamps_under(
     return stamps
 
 
-def copy_whole(origin: Path, destination: Path) -> None:
+def copy_exactly(origin: Path, destination: Path) -> None:
     """With owners and modes, which a database server checks and shutil drops."""
     remove(destination)
     destination.parent.mkdir(parents=True, exist_ok=True)
@@ -55,3 +61,21 @@ def remove(path: Path) -> None:
     if path.exists():  # Go and Nix make their folders read-only.
         run_program(["chmod", "-R", "u+rwX", str(path)])
         shutil.rmtree(path, ignore_errors=True)
+
+
+def save_record(file: Path, record: Record) -> None:
+    """Whole or not at all. Through `json`, which unlike pydantic takes file names that are not UTF-8."""
+    draft = file.with_name(f".{secrets.token_hex(4)}")
+    draft.write_text(json.dumps(record.model_dump(), default=_plain))
+    draft.replace(file)
+
+
+def load_record(file: Path, kind: type[Kept]) -> Kept | None:
+    try:
+        return kind.model_validate(json.loads(file.read_bytes()))
+    except (FileNotFoundError, ValueError):  # What another version left can be made again.
+        return None
+
+
+def _plain(value: object) -> object:
+    return sorted(value) if isinstance(value, frozenset) else str(value)

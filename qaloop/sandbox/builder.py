@@ -15,11 +15,9 @@ from filelock import Timeout
 from qaloop.core.events import CommandEnded, CommandStarted, Emit, Progress
 from qaloop.core.polling import Poll
 from qaloop.core.record import Record
-from qaloop.sandbox.builds.relocation import Relocation
-from qaloop.sandbox.builds.store import Store
+from qaloop.sandbox.build_cache import Relocation, Store
 from qaloop.sandbox.commands import Commands
-from qaloop.sandbox.memory import recall, remember
-from qaloop.sandbox.stamps import Stamp, remove
+from qaloop.sandbox.files import FileStamp, load_record, remove, save_record
 
 _LOCK_FILE = re.compile(
     r"(^|/)(package-lock\.json|pnpm-lock\.yaml|go\.sum|requirements[^/]*\.txt|[^/]+\.lockb?)$"
@@ -29,7 +27,7 @@ _NO_PART_OF_A_BUILD = (".git", ".cache", ".npm")
 
 class _SetUp(Record):
     dependencies: str
-    left: dict[str, Stamp]
+    left: dict[str, FileStamp]
     """The files that it left. Whatever else git does not hold is a build's, or a stray."""
     empty_folders: tuple[str, ...]
 
@@ -39,19 +37,19 @@ class Builder:
         self, commands: Commands, tracked: Collection[str], brought: Collection[Path], emit: Emit
     ) -> None:
         self._commands, self._emit = commands, emit
-        self._setting = commands.setting
-        self._app, self._layout = self._setting.app, self._setting.layout
+        self._context = commands.context
+        self._app, self._layout = self._context.app, self._context.layout
         self._tracked = {f"tree/{path}" for path in tracked}
         self._brought = {str(path.relative_to(self._layout.folder)) for path in brought}
         self._set_up_file = self._layout.kept / "set-up.json"
         told = " ".join([self._app.build or "", *self._app.env.values()])
-        self._relocation = Relocation(self._layout.folder, self._setting.ports if "{port" in told else {})
+        self._relocation = Relocation(self._layout.folder, self._context.ports if "{port" in told else {})
 
     async def set_up(self) -> None:
         """Once a work tree, and again for a commit whose lock files differ."""
         lock_files = sorted(path for path in self._tracked if _LOCK_FILE.search(path))
         dependencies = _digest([self._hash_of(path) for path in lock_files])
-        earlier = recall(self._set_up_file, _SetUp)
+        earlier = load_record(self._set_up_file, _SetUp)
         if earlier and (earlier.dependencies == dependencies or not self._app.setup):
             return
         if earlier:
@@ -65,14 +63,14 @@ class Builder:
         changed = {self._cache_of(path) for path in after if after[path] != before.get(path)}
         left = {path: stamp for path, stamp in after.items() if self._cache_of(path) in {None, *changed}}
         self._save_caches(after, changed)
-        remember(
+        save_record(
             self._set_up_file,
             _SetUp(dependencies=dependencies, left=left, empty_folders=self.empty_folders()),
         )
 
     async def build(self, content: str) -> None:
         """`content` stands for the files that are checked out."""
-        set_up = recall(self._set_up_file, _SetUp)
+        set_up = load_record(self._set_up_file, _SetUp)
         left = set_up.left if set_up else {}
         self.remove_strays(left, set_up.empty_folders if set_up else ())
         if not self._app.build:
@@ -91,7 +89,7 @@ class Builder:
                     if stamp != (before if path in given else left).get(path)
                 }
                 self._store.save(f"build/{key}", made, self.empty_folders())
-                self._save_caches(after, self._setting.cache)
+                self._save_caches(after, self._context.cache)
                 self._store.prune()
 
     def restore(self, content: str) -> bool:
@@ -99,7 +97,7 @@ class Builder:
         build = self._store.find(f"build/{self._key(content)}") if self._app.build else None
         if not build or not all(self._relocation.fits(file.ties) for file in build.files.values()):
             return False
-        set_up = recall(self._set_up_file, _SetUp)
+        set_up = load_record(self._set_up_file, _SetUp)
         for path in self._stamps().keys() - build.files.keys() - (set_up.left.keys() if set_up else set()):
             if self._cache_of(path) and path not in self._tracked:
                 remove(self._layout.folder / path)
@@ -133,22 +131,22 @@ class Builder:
 
     @cached_property
     def _store(self) -> Store:
-        return Store(self._setting.project.make_state_folder() / "builds", self._layout, self._relocation)
+        return Store(self._context.project.make_state_folder() / "builds", self._layout, self._relocation)
 
     def _key(self, content: str) -> str:
         app = self._app
         brought = [
             self._hash_of(path) for path in sorted(self._brought) if not re.search(r"\.(db|sqlite3?)$", path)
         ]
-        variables = self._setting.files.variables.keys() - app.env.keys()
+        variables = self._context.files.variables.keys() - app.env.keys()
         told = [
             app.setup,
             app.build,
             app.env,
-            {name: self._setting.files.variables[name] for name in variables},
+            {name: self._context.files.variables[name] for name in variables},
         ]
         return _digest(
-            [content, str(self._setting.project.root), told, app.cache, brought, self._relocation.width]
+            [content, str(self._context.project.root), told, app.cache, brought, self._relocation.width]
         )
 
     def _hash_of(self, path: str) -> str:
@@ -181,13 +179,13 @@ class Builder:
     def _restore_caches(self) -> None:
         written = (stamp[1] for path, stamp in self._stamps().items() if path in self._tracked)
         checked_out = min(written, default=time.time_ns())
-        for folder in self._setting.cache:
+        for folder in self._context.cache:
             if cache := self._store.find(self._cache_name(folder)):
                 files = {path: file for path, file in cache.files.items() if path not in self._tracked}
                 self._store.restore(cache.model_copy(update={"files": files}), checked_out - 2 * 10**9)
 
-    def _save_caches(self, stamps: dict[str, Stamp], folders: Collection[str | None]) -> None:
-        for folder in (each for each in self._setting.cache if each in folders):
+    def _save_caches(self, stamps: dict[str, FileStamp], folders: Collection[str | None]) -> None:
+        for folder in (each for each in self._context.cache if each in folders):
             inside = {path: stamp for path, stamp in stamps.items() if self._cache_of(path) == folder}
             self._store.save(self._cache_name(folder), inside)
 
@@ -195,16 +193,16 @@ class Builder:
         return f"cache/{_digest([folder, self._relocation.width])}"
 
     def _cache_of(self, path: str) -> str | None:
-        return next((folder for folder in self._setting.cache if f"{path}/".startswith(f"{folder}/")), None)
+        return next((folder for folder in self._context.cache if f"{path}/".startswith(f"{folder}/")), None)
 
-    def _stamps(self) -> dict[str, Stamp]:
+    def _stamps(self) -> dict[str, FileStamp]:
         return self._layout.stamps(self._skips)
 
     def _skips(self, folder: os.DirEntry[str]) -> bool:
         if folder.name not in _NO_PART_OF_A_BUILD:
             return False
         path = os.path.relpath(folder.path, self._layout.folder)
-        holds_a_cache = any(f"{each}/".startswith(f"{path}/") for each in self._setting.cache)
+        holds_a_cache = any(f"{each}/".startswith(f"{path}/") for each in self._context.cache)
         return folder.name == ".git" or (path.startswith("home/") and not holds_a_cache)
 
 

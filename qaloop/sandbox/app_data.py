@@ -7,12 +7,10 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from qaloop.core.record import Record
-from qaloop.sandbox import stamps
+from qaloop.sandbox.files import FileStamp, copy_exactly, load_record, remove, save_record, stamps_under
 from qaloop.sandbox.layout import Layout
-from qaloop.sandbox.memory import recall, remember
-from qaloop.sandbox.stamps import copy_whole, remove, stamps_under
 
-Stamp = frozenset[tuple[str, stamps.Stamp]]
+DataStamp = frozenset[tuple[str, FileStamp]]
 
 _LOOKS_LIKE_DATA = re.compile(
     r"^home/"
@@ -52,12 +50,12 @@ _TOOLS_OWN = frozenset(
 
 
 class _Use(Record):
-    at_start: dict[str, stamps.Stamp] | None = None
+    at_start: dict[str, FileStamp] | None = None
     """While the app runs."""
     written: frozenset[str] = frozenset()
 
 
-class Data:
+class AppData:
     def __init__(self, layout: Layout, cache: Collection[str]) -> None:
         self.folder = layout.data
         self._layout = layout
@@ -65,7 +63,7 @@ class Data:
         self._seeded = layout.kept / "seeded"
         self._seeded_beside = layout.kept / "seeded-beside"
         self._use_file = layout.kept / "use.json"
-        self._before_seed: dict[str, stamps.Stamp] = {}
+        self._before_seed: dict[str, FileStamp] = {}
 
     def empty(self) -> None:
         remove(self.folder)
@@ -74,7 +72,7 @@ class Data:
         self._before_seed = self._layout.stamps(self._skips)
 
     def keep_as_seeded(self) -> None:
-        copy_whole(self.folder, self._seeded)
+        copy_exactly(self.folder, self._seeded)
         remove(self._seeded_beside)
         now = self._layout.stamps(self._skips)
         kept = (
@@ -85,7 +83,7 @@ class Data:
     def restore(self, after_checkout: bool = False) -> None:
         """Outside the data folder, only what the app wrote is put back: a fixer's edits stay."""
         if self._seeded.exists():
-            copy_whole(self._seeded, self.folder)
+            copy_exactly(self._seeded, self.folder)
         reverted = stamps_under(self._seeded_beside) if after_checkout else {}
         # A copied database comes with its log of late rows, which does not fit the database as seeded.
         logs = (f"{path}-wal" for path in reverted if path.endswith((".db", ".sqlite", ".sqlite3")))
@@ -94,17 +92,17 @@ class Data:
 
     def begin_use(self) -> None:
         """From here to `end_use`, what changes is the app's doing."""
-        remember(self._use_file, _Use(at_start=self._beside(), written=self._written()))
+        save_record(self._use_file, _Use(at_start=self._beside(), written=self._written()))
 
     def end_use(self) -> None:
-        remember(self._use_file, _Use(written=self._written()))
+        save_record(self._use_file, _Use(written=self._written()))
 
-    def stamp(self) -> Stamp:
+    def stamp(self) -> DataStamp:
         """Differs once any of it has been written."""
         return frozenset((*stamps_under(self.folder).items(), *self._beside().items()))
 
     def _written(self) -> frozenset[str]:
-        use = recall(self._use_file, _Use) or _Use()
+        use = load_record(self._use_file, _Use) or _Use()
         if use.at_start is None:
             return use.written
         now = self._beside()
@@ -112,7 +110,7 @@ class Data:
             path for path in {*use.at_start, *now} if use.at_start.get(path) != now.get(path)
         }
 
-    def _beside(self) -> dict[str, stamps.Stamp]:
+    def _beside(self) -> dict[str, FileStamp]:
         seeded = stamps_under(self._seeded_beside)
         return self._layout.stamps(
             self._skips, lambda path: path in seeded or bool(_LOOKS_LIKE_DATA.search(path))

@@ -26,7 +26,7 @@ DATABASE_PORTS = {
 }
 
 
-class Foreign(Record):
+class ExternalResource(Record):
     host: str
     """`localhost` for any name of this machine; or the path of a file or a socket."""
     port: int | None = None

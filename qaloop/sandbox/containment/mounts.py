@@ -1,12 +1,13 @@
 """The part of the machine that contained commands see, and the bubblewrap command that shows it to them."""
 
+import re
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from qaloop.sandbox.containment.level import Containment
-from qaloop.sandbox.containment.named_paths import with_what_it_needs
+from qaloop.sandbox.containment.named_paths import paths_in, with_what_it_needs
 from qaloop.sandbox.layout import Layout
 
 SYSTEM = tuple(
@@ -31,6 +32,14 @@ SYSTEM = tuple(
 )
 _PRIVATE = tuple(Path("/", name) for name in ("proc", "dev", "run", "var/run"))
 """The sandbox has its own. The machine's would bring the sockets of its servers."""
+
+_NO_NETWORK = re.compile(
+    r"network is unreachable|name resolution|(resolve|translate) host|ENETUNREACH|EAI_AGAIN|\bENOTFOUND",
+    re.I,
+)
+_NOT_THERE = re.compile(
+    r"not found|no such file|ENOENT|cannot (open|find)|can't (open|cd)|does not exist", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -111,3 +120,18 @@ def bubblewrap_command(
             words += [word for parent in place.parents[-2::-1] for word in ("--dir", str(parent))]
         words += [*how, str(place)]
     return [*words, *(word for path in (*masked, "/") for word in ("--remount-ro", str(path))), "--"]
+
+
+def containment_hint(output: str, view: View, has_network: bool) -> str:
+    for line in filter(_NOT_THERE.search, output.splitlines()):
+        for path in paths_in(re.findall(r"""(?<=['"])/[^'"]+|(?<![\w.])/[^\s'":]+""", line)):
+            if not view.shows(path) and not any(each.is_relative_to(path) for each in view.readable):
+                return f'Contained commands do not see {path}. Add read = ["{path}"] under [sandbox].'
+    if re.search(r"read-only file system|EROFS|readonly database", output, re.I):
+        return (
+            "Commands are contained, and write only to their sandbox. Use {data}, "
+            "or bring the file in with app.copy."
+        )
+    if not has_network and _NO_NETWORK.search(output):
+        return "Only app.setup has the network. Download there, or set network = true under [sandbox]."
+    return ""

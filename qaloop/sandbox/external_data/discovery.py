@@ -1,7 +1,4 @@
-"""The databases and servers that variables, commands and settings files name.
-
-Nothing here connects to one.
-"""
+"""Looks through a project for data that is not ours, before any of its commands run."""
 
 import os
 import re
@@ -9,8 +6,14 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
-from qaloop.sandbox.foreign.server import DATABASE_PORTS, Foreign, Kind, host_name
+from qaloop.sandbox.containment.level import runs_containers
+from qaloop.sandbox.context import SandboxContext
+from qaloop.sandbox.env_files import is_env_file
+from qaloop.sandbox.external_data.resource import DATABASE_PORTS, ExternalResource, Kind, host_name
+from qaloop.sandbox.placeholders import fill
 from qaloop.sandbox.ports import is_taken
+
+_LOADED_BY_DEFAULT = (".env", ".env.local", ".env.development", ".env.development.local")
 
 URL = re.compile(
     r"\b(?P<scheme>[a-z][a-z0-9]{1,15})(?:\+\w+)?://(?:[^\s/'\"]*@)?"
@@ -29,7 +32,72 @@ _NOT_IN_USE = re.compile(r"prod|staging|test|example|sample|docs?/|\.md$|node_mo
 _MAX_SETTINGS_BYTES = 200_000
 
 
-def named_in_variables(variables: Mapping[str, str], sources: Mapping[str, str]) -> Iterator[Foreign]:
+def own_fixed_ports(context: SandboxContext) -> set[int]:
+    """Those written into a start command. Without the network, a service may reuse one of the machine's."""
+    own = {port for port in _ports_in(context.app.start or "") if not is_taken(port)}
+    for service in context.app.services:
+        is_apart = not (
+            context.containment.has_network or service.contain is False or runs_containers(service.start)
+        )
+        own |= {port for port in _ports_in(service.start) if is_apart or not is_taken(port)}
+    return own
+
+
+def named_by_project(
+    context: SandboxContext, tracked: Collection[str], own_ports: Collection[int]
+) -> list[ExternalResource]:
+    is_open = context.containment.has_network
+    found = list(_named_by_config(context))
+    if is_open:  # Otherwise each connection is caught, which is surer.
+        found += named_in_settings(
+            context.layout.tree, tracked, {*context.files.variables, *context.configured}
+        )
+    # Without the network, a remote API is just a feature that does not work. A database is the app's data.
+    risks = [each for each in found if is_open or each.kind != "server" or each.is_on_this_machine]
+    # The browser is not contained, so for a page a port that is taken here is always somebody else's.
+    origins = " ".join(origin for origin in context.app.origins if "{port" not in origin)
+    return [
+        *(each for each in risks if not _is_ours(each, context, own_ports)),
+        *(
+            each
+            for each in named_in_text(origins, "app.origins names")
+            if each.address not in _own_address(context)
+        ),
+    ]
+
+
+def _named_by_config(context: SandboxContext) -> Iterator[ExternalResource]:
+    files, app = context.files, context.app
+    given = files.variables | context.configured
+    sources = {name: path.name for path, file in files.named_env_files.items() for name in file.variables}
+    yield from named_in_variables(given, sources | dict.fromkeys(context.configured, "app.env"))
+    in_work_tree = filter(is_env_file, (context.code / name for name in _LOADED_BY_DEFAULT))
+    for path in (*files.env_files, *in_work_tree):
+        unset = {name: value for name, value in files.read(path).variables.items() if name not in given}
+        for each in named_in_variables(unset, dict.fromkeys(unset, path.name)):
+            yield each.model_copy(update={"can_be_redirected": False})
+    for command in (text for text in app.commands if text != app.setup):
+        yield from named_in_text(fill(command, context.values), "A command in qaloop.toml names")
+
+
+def _ports_in(command: str) -> set[int]:
+    numbers = re.findall(r"(?<![\w.])\d{4,5}\b", URL.sub("", command))
+    return {int(number) for number in numbers if int(number) < 2**16}
+
+
+def _own_address(context: SandboxContext) -> list[str]:
+    return [each.address for each in named_in_text(context.url, "")]
+
+
+def _is_ours(server: ExternalResource, context: SandboxContext, own_ports: Collection[int]) -> bool:
+    if server.port is None:
+        return server.host.startswith(f"{context.workspace.top}/")
+    return server.host == "localhost" and server.port in own_ports
+
+
+def named_in_variables(
+    variables: Mapping[str, str], sources: Mapping[str, str]
+) -> Iterator[ExternalResource]:
     for name, value in variables.items():
         seen = f"{name} in {sources[name]} names"
         is_back_end = bool(_BACK_END_WORD.search(name))
@@ -41,7 +109,9 @@ def named_in_variables(variables: Mapping[str, str], sources: Mapping[str, str])
         if file := re.fullmatch(
             r"(?:sqlite[\w+]*:///|file:(?://)?)?(/[^?]+\.(?:db|sqlite3?|duckdb))(?:\?.*)?", value
         ):
-            yield Foreign(host="/" + unquote(file[1]).lstrip("/"), kind="file", seen=seen, variable=name)
+            yield ExternalResource(
+                host="/" + unquote(file[1]).lstrip("/"), kind="file", seen=seen, variable=name
+            )
         word = _DATABASE_WORD.search(name)
         if word and re.fullmatch(r"[\w./:-]+", value) and "://" not in value:
             stem = re.sub(r"(?:(?<=_)|(?<=^PG))(HOST(NAME)?|PORT)$", "", name)
@@ -52,7 +122,7 @@ def named_in_variables(variables: Mapping[str, str], sources: Mapping[str, str])
                 yield _database(word[1].lower(), host, port, seen).model_copy(update={"variable": name})
 
 
-def named_in_text(text: str, seen: str, is_back_end: bool = False) -> Iterator[Foreign]:
+def named_in_text(text: str, seen: str, is_back_end: bool = False) -> Iterator[ExternalResource]:
     for url in URL.finditer(text):
         scheme, query = url["scheme"].lower(), dict(re.findall(r"[?&](host|port)=([^&]+)", url["rest"]))
         if scheme in DATABASE_PORTS:
@@ -62,7 +132,7 @@ def named_in_text(text: str, seen: str, is_back_end: bool = False) -> Iterator[F
         elif scheme in ("http", "https") and url["host"]:
             host, port = host_name(url["host"]), int(url["port"] or (443 if scheme == "https" else 80))
             if port < 2**16 and (is_taken(port) if host == "localhost" else is_back_end):
-                yield Foreign(host=host, port=port, kind="server", seen=seen)
+                yield ExternalResource(host=host, port=port, kind="server", seen=seen)
     if re.search(r"\bdbname=", text) and not URL.search(text):  # libpq's other way to write it.
         given = dict(re.findall(r"\b(host|port)=([^\s'\"]+)", text))
         yield _database("postgres", given.get("host", ""), given.get("port"), seen)
@@ -72,7 +142,9 @@ def redirected(url: str, port: int) -> str:
     return URL.sub(lambda match: f"{url[: match.start('place')]}127.0.0.1:{port}{match['rest']}", url)
 
 
-def named_in_settings(code: Path, files: Collection[str], set_by_us: Collection[str]) -> Iterator[Foreign]:
+def named_in_settings(
+    code: Path, files: Collection[str], set_by_us: Collection[str]
+) -> Iterator[ExternalResource]:
     """For where connections cannot be caught.
 
     An address that only stands in for one of our variables is no threat.
@@ -111,16 +183,18 @@ def _is_called(lines: str) -> bool:
     )
 
 
-def _could_be_reached(server: Foreign) -> bool:
+def _could_be_reached(server: ExternalResource) -> bool:
     if server.port is None:
         return Path(server.host).exists()
     return server.host != "localhost" or is_taken(server.port)
 
 
-def _database(word: str, host: str, port: str | None, seen: str) -> Foreign:
+def _database(word: str, host: str, port: str | None, seen: str) -> ExternalResource:
     number = int(port) if port and port.isdecimal() and int(port) < 2**16 else DATABASE_PORTS.get(word, 5432)
     kind: Kind = "postgres" if DATABASE_PORTS.get(word, number) == 5432 else "database"
     if host.startswith("/"):
         path = f"{os.path.normpath(host)}/.s.PGSQL.{number}" if not host.endswith(".sock") else host
-        return Foreign(host=path, kind="database" if host.endswith(".sock") else "postgres", seen=seen)
-    return Foreign(host=host_name(host or "localhost"), port=number, kind=kind, seen=seen)
+        return ExternalResource(
+            host=path, kind="database" if host.endswith(".sock") else "postgres", seen=seen
+        )
+    return ExternalResource(host=host_name(host or "localhost"), port=number, kind=kind, seen=seen)

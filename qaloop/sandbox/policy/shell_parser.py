@@ -1,4 +1,4 @@
-"""From a shell command to every program that it could run, wherever in it that stands."""
+"""What one word of a shell command stands for, as far as that can be told without running anything."""
 
 import re
 from collections.abc import Iterator
@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from qaloop.sandbox.policy.words import HOME, Word, source_of, word_of
+HOME = "/~"
+TEMP = "/$TMPDIR"
+"""Stand for folders that depend on who runs the command. Neither is in a work tree."""
+
+_VARIABLES = {"HOME": HOME, "TMPDIR": TEMP, "PWD": "."}
+_BRACES = re.compile(r"\{.*(,|\.\.).*\}")
+_LITERAL = ("word", "number", "test_operator", "variable_name", "$", "==", "=~")
 
 MAX_LENGTH = 20_000
 MAX_ROUTES = 64
-
-Route = tuple[Word, ...]
-"""The folders that `cd` went through, one after the other."""
-Routes = frozenset[Route]
-START: Routes = frozenset({()})
 
 _BASH = Language(tree_sitter_bash.language())
 _SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
@@ -23,12 +24,70 @@ _LOOPS = ("for_statement", "c_style_for_statement", "while_statement")
 _HIDDEN_COMMAND = re.compile(r"(?<!\\)(`|\$\()")
 
 
+@dataclass(frozen=True)
+class Word:
+    text: str
+    is_known: bool = True
+    """False where the shell works it out as it runs; `text` is then as it was written."""
+
+
+def source_of(node: Node) -> str:
+    return (node.text or b"").decode()
+
+
+def word_of(node: Node) -> Word:
+    written = source_of(node)
+    text = _value(node)
+    if text is None or _BRACES.search(_unquoted(node)):
+        return Word(written, is_known=False)
+    return Word(re.sub(r"^~[^/]*", HOME, text) if written.startswith("~") else text)
+
+
+def _value(node: Node) -> str | None:
+    written = source_of(node)
+    match node.type:
+        case kind if kind in _LITERAL:
+            return re.sub(r"\\(.)", r"\1", written)
+        case "raw_string":
+            return written[1:-1]
+        case "simple_expansion" | "expansion":
+            return _VARIABLES.get(written.strip("${}"))
+        case "string":
+            return _in_quotes(node)
+        case "concatenation" | "command_name":
+            parts = [_value(child) for child in node.children]
+            return None if None in parts else "".join(part or "" for part in parts)
+    return None
+
+
+def _in_quotes(node: Node) -> str | None:
+    text = source_of(node)[1:-1]
+    for child in node.named_children:
+        if child.type != "string_content":
+            if (value := _value(child)) is None:
+                return None
+            text = text.replace(source_of(child).strip(), value, 1)
+    return re.sub(r'\\([$`"\\])', r"\1", text.replace("\\\n", ""))
+
+
+def _unquoted(node: Node) -> str:
+    if node.type in ("concatenation", "command_name"):
+        return "".join(map(_unquoted, node.children))
+    return source_of(node) if node.type == "word" else ""
+
+
+Route = tuple[Word, ...]
+"""The folders that `cd` went through, one after the other."""
+Routes = frozenset[Route]
+START: Routes = frozenset({()})
+
+
 class Unparsable(Exception):
     """Says what could not be read."""
 
 
 @dataclass(frozen=True)
-class Call:
+class Invocation:
     words: tuple[Word, ...]
     """Empty for a redirection or an assignment that stands alone."""
     routes: Routes = START
@@ -42,7 +101,7 @@ class Call:
         return " ".join(word.text for word in self.words)
 
 
-def parse(command: str, routes: Routes = START, is_strict: bool = True) -> list[Call]:
+def parse(command: str, routes: Routes = START, is_strict: bool = True) -> list[Invocation]:
     """Unless it `is_strict`, it gives what it can of a script that it does not wholly understand."""
     reader = _Reader(is_strict)
     if len(command) > MAX_LENGTH:
@@ -61,7 +120,7 @@ def parse(command: str, routes: Routes = START, is_strict: bool = True) -> list[
 
 class _Reader:
     def __init__(self, is_strict: bool) -> None:
-        self.calls: list[Call] = []
+        self.calls: list[Invocation] = []
         self._is_strict = is_strict
 
     def doubt(self, why: str) -> None:
@@ -76,7 +135,7 @@ class _Reader:
         if node.type == "redirected_statement":
             return self._redirected(node, routes)
         if node.type == "variable_assignment":
-            self.calls.append(Call((), routes, variables=(source_of(node.children[0]),)))
+            self.calls.append(Invocation((), routes, variables=(source_of(node.children[0]),)))
         if node.type == "list" and node.children[1].type == "&&":
             succeeded, first = self.read(node.children[0], routes)
             succeeded, second = self.read(node.children[-1], succeeded)
@@ -92,7 +151,7 @@ class _Reader:
         for child in node.named_children:
             self.read(child, routes)
         parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
-        call = _with_redirections(Call(tuple(map(word_of, parts)), routes), node)
+        call = _with_redirections(Invocation(tuple(map(word_of, parts)), routes), node)
         self.calls.append(call)
         words = [word for word in call.words if word.text not in ("builtin", "command", "-P", "-L", "--")]
         if not words or words[0].text not in ("cd", "pushd", "popd"):
@@ -113,7 +172,7 @@ class _Reader:
         if body and body.type in ("command", "list", "pipeline") and len(self.calls) > count:
             self.calls[-1] = _with_redirections(self.calls[-1], node)
         else:
-            self.calls.append(_with_redirections(Call((), routes), node))
+            self.calls.append(_with_redirections(Invocation((), routes), node))
         for child in node.named_children:
             if child != body:
                 after = self.read(child, after)[1]
@@ -131,7 +190,7 @@ class _Reader:
                 self.doubt("a here-document holds backticks; quote its delimiter")
 
 
-def _with_redirections(call: Call, node: Node) -> Call:
+def _with_redirections(call: Invocation, node: Node) -> Invocation:
     for redirect in _redirections(node):
         if redirect.type != "file_redirect":
             call = replace(call, inputs=(*call.inputs, Word(source_of(redirect))))

@@ -9,6 +9,7 @@ from filelock import FileLock
 from qaloop.core.config.app import APP
 from qaloop.core.errors import UsageError
 from qaloop.core.record import Record
+from qaloop.sandbox.cleanup import has_siblings
 from qaloop.sandbox.containment.level import Containment, find_containment
 from qaloop.sandbox.containment.named_paths import (
     paths_in,
@@ -17,14 +18,17 @@ from qaloop.sandbox.containment.named_paths import (
     with_what_it_needs,
     words_of,
 )
-from qaloop.sandbox.environment import CERTIFICATES, configured_variables, sandbox_environment
+from qaloop.sandbox.environment import (
+    CERTIFICATES,
+    configured_variables,
+    sandbox_environment,
+    toolchain_paths,
+)
+from qaloop.sandbox.files import load_record, save_record
 from qaloop.sandbox.ignored_files import IgnoredFiles
 from qaloop.sandbox.layout import Layout
-from qaloop.sandbox.leftovers import has_siblings
-from qaloop.sandbox.memory import recall, remember
 from qaloop.sandbox.placeholders import fill, fill_command
 from qaloop.sandbox.ports import choose_port
-from qaloop.sandbox.toolchains import toolchain_paths
 from qaloop.sandbox.work_tree import WorkTree
 from qaloop.sandbox.workspace import Workspace
 
@@ -33,7 +37,7 @@ class _Ports(Record):
     by_name: dict[str, int]
 
 
-class Setting:
+class SandboxContext:
     def __init__(self, workspace: Workspace, name: str) -> None:
         self.workspace, self.project, self.app = workspace, workspace.project, workspace.project.config.app
         self.layout = Layout.of(workspace.top, workspace.folder, name)
@@ -104,14 +108,14 @@ class Setting:
         top = self.workspace.top
         file = top / f"{self.layout.folder.name}.ports"
         with FileLock(top / "ports.lock"):
-            if known := recall(file, _Ports):
+            if known := load_record(file, _Ports):
                 return known.by_name
-            others = (recall(each, _Ports) for each in top.glob("*.ports"))
+            others = (load_record(each, _Ports) for each in top.glob("*.ports"))
             taken = {port for each in others if each for port in each.by_name.values()}
             # A second run of the same project must not wish for the ports that the first has yet to open.
             wish = f"{self.project.root} {top.name if has_siblings(top) else ''} {self.layout.folder.name}"
             ports: dict[str, int] = {}
             for each in (APP, *(service.name for service in self.app.services)):
                 ports[each] = choose_port(f"{wish} {each}", {*taken, *ports.values()})
-            remember(file, _Ports(by_name=ports))
+            save_record(file, _Ports(by_name=ports))
         return ports

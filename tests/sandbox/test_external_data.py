@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from qaloop.core.errors import AppError
-from qaloop.sandbox.foreign.named import named_in_settings, named_in_variables
+from qaloop.sandbox.external_data.discovery import named_in_settings, named_in_variables
 from tests.support import postgres
 from tests.support.projects import write_files
 from tests.support.sandboxes import LIMIT, eventually, in_app, output_of
@@ -93,7 +93,7 @@ async def test_a_database_on_a_unix_socket_is_only_read(contained, database):
 async def test_what_only_the_gate_reaches_is_safe_and_leaves_the_app_writable(contained, database):
     sandbox = await contained.prepared(contained.project())
     assert (await sandbox.run("gate", f"{PSQL} {database.url} {WIPE}", LIMIT)).exit_code == 1
-    assert (rows(database), sandbox.foreign.servers) == ("3", [])
+    assert (rows(database), sandbox.external_data.servers) == ("3", [])
     assert f"A command connected to localhost:{database.port}" in contained.notices
 
 
@@ -126,10 +126,10 @@ async def test_the_users_api_answers_reads_and_the_login_but_no_other_write(cont
     port = site.url.rstrip("/").rpartition(":")[2]
     sandbox = await contained.started(contained.project(CALLER))
     blocked = []
-    sandbox.foreign.on_blocked = blocked.append
+    sandbox.external_data.on_blocked = blocked.append
     assert in_app(sandbox, f"{CALL} GET {port}; {CALL} POST {port}").split() == ["200", "403"]
     assert (len(site.requests), blocked) == (1, [f"POST /items to localhost:{port}"])
-    with sandbox.foreign.logging_in():
+    with sandbox.external_data.logging_in():
         assert in_app(sandbox, f"{CALL} POST {port}") != "403"
     assert len(site.requests) == 2
 

@@ -6,8 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from qaloop.sandbox.policy.parsing import Call, Unparsable, parse
-from qaloop.sandbox.policy.words import Word
+from qaloop.sandbox.policy.shell_parser import Invocation, Unparsable, Word, parse
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "source", ".")
 INTERPRETERS = ("python", "node", "tsx", "ts-node", "ruby", "perl", "php")
@@ -30,18 +29,18 @@ _NO_SCRIPT = ("-m", "--check", "--test", "--version", "-V", "-v", "--help", "-h"
 _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
-def program_of(call: Call) -> str:
+def program_of(call: Invocation) -> str:
     """Without its folder, or the version in names such as python3.11."""
     name = PurePosixPath(call.words[0].text).name or call.words[0].text if call.words else ""
     return re.sub(r"^(python|pip)[\d.]+$", r"\1", name)
 
 
-def calls_in(command: str, is_strict: bool = True) -> list[Call]:
+def calls_in(command: str, is_strict: bool = True) -> list[Invocation]:
     """With wrappers such as `env`, `xargs` and `sh -c` replaced by what they run."""
     return [inner for call in parse(command, is_strict=is_strict) for inner in _unwrap(call, is_strict, 0)]
 
 
-def script_of(call: Call) -> Word | None:
+def script_of(call: Invocation) -> Word | None:
     """The file that a shell or an interpreter is told to run."""
     if program_of(call) not in (*SHELLS, *INTERPRETERS):
         return None
@@ -49,7 +48,7 @@ def script_of(call: Call) -> Word | None:
     return rest[0] if rest and not _is_scriptless(call) else None
 
 
-def module_of(call: Call) -> Call | None:
+def module_of(call: Invocation) -> Invocation | None:
     """`python -m pip install x` as `pip install x`."""
     options = _options_of(call)
     if program_of(call) != "python" or "-m" not in options:
@@ -57,7 +56,7 @@ def module_of(call: Call) -> Call | None:
     return replace(call, words=call.words[options.index("-m") + 2 :])
 
 
-def runs_its_input(call: Call) -> bool:
+def runs_its_input(call: Invocation) -> bool:
     """As in `curl ... | sh`. An interpreter's here-document is there to be read, so it does not count."""
     program = program_of(call)
     if program not in (*SHELLS, *INTERPRETERS) or script_of(call) or _is_scriptless(call):
@@ -65,17 +64,17 @@ def runs_its_input(call: Call) -> bool:
     return program in SHELLS or not any(word.text.startswith("<<") for word in call.inputs)
 
 
-def _is_scriptless(call: Call) -> bool:
+def _is_scriptless(call: Invocation) -> bool:
     known = ("-n", "--version") if program_of(call) in SHELLS else _NO_SCRIPT
     return any(option in known for option in _options_of(call))
 
 
-def _options_of(call: Call) -> list[str]:
+def _options_of(call: Invocation) -> list[str]:
     rest = _after_options(call.words[1:], _VALUED)
     return [word.text for word in call.words[1 : len(call.words) - len(rest)]]
 
 
-def _unwrap(call: Call, is_strict: bool, depth: int) -> Iterator[Call]:
+def _unwrap(call: Invocation, is_strict: bool, depth: int) -> Iterator[Invocation]:
     try:
         if depth > MAX_DEPTH:
             raise Unparsable("it is nested too deeply")
@@ -89,7 +88,7 @@ def _unwrap(call: Call, is_strict: bool, depth: int) -> Iterator[Call]:
         yield from _unwrap(each, is_strict, depth + 1)
 
 
-def _open(call: Call, is_strict: bool) -> tuple[Call, list[Call]]:
+def _open(call: Invocation, is_strict: bool) -> tuple[Invocation, list[Invocation]]:
     """What is left of the call to judge, and the calls that it makes."""
     program, arguments, bare = program_of(call), call.words[1:], replace(call, words=())
     if program == "eval":
@@ -108,27 +107,27 @@ def _open(call: Call, is_strict: bool) -> tuple[Call, list[Call]]:
     assigned = list(takewhile(lambda word: re.match(r"\w+=", word.text), words))
     words = (*words[len(assigned) :], *([Word("(its input)", is_known=False)] if program == "xargs" else []))
     variables = tuple(word.text.partition("=")[0] for word in assigned)
-    return replace(bare, variables=variables), [Call(words, call.routes, inputs=call.inputs)]
+    return replace(bare, variables=variables), [Invocation(words, call.routes, inputs=call.inputs)]
 
 
-def _parse_words(words: Sequence[Word], call: Call, is_strict: bool) -> list[Call]:
+def _parse_words(words: Sequence[Word], call: Invocation, is_strict: bool) -> list[Invocation]:
     if not all(word.is_known for word in words):
         raise Unparsable("what it runs is only known once it runs")
     return parse(" ".join(word.text for word in words), call.routes, is_strict)
 
 
-def starts_of_find(call: Call) -> list[Word]:
+def starts_of_find(call: Invocation) -> list[Word]:
     arguments = [word for word in call.words[1:] if word.text not in ("-H", "-L", "-P")]
     return list(takewhile(lambda word: not word.text.startswith(("-", "(", "!")), arguments)) or [Word(".")]
 
 
-def _run_by_find(call: Call) -> Iterator[Call]:
+def _run_by_find(call: Invocation) -> Iterator[Invocation]:
     for place, word in enumerate(call.words):
         if word.text in _FIND_RUNS:
             words = list(takewhile(lambda each: each.text not in (";", "+"), call.words[place + 1 :]))
             for start in starts_of_find(call):
                 found = replace(start, text=f"{start.text}/(found)")
-                yield Call(tuple(found if "{}" in each.text else each for each in words), call.routes)
+                yield Invocation(tuple(found if "{}" in each.text else each for each in words), call.routes)
 
 
 def _after_options(words: Sequence[Word], valued: Sequence[str]) -> tuple[Word, ...]:

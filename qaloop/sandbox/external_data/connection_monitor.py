@@ -11,7 +11,7 @@ from threading import Event, Thread
 import psutil
 
 from qaloop.process.owners import owned_by
-from qaloop.sandbox.foreign.server import DATABASE_PORTS, Foreign, Kind, host_name
+from qaloop.sandbox.external_data.resource import DATABASE_PORTS, ExternalResource, Kind, host_name
 
 LOOK_SECONDS = 0.05
 SEARCH_SECONDS = 0.5
@@ -21,7 +21,9 @@ _DATABASE_PROGRAMS = ("postgres", "mysqld", "mariadbd", "redis-server", "valkey-
 
 
 class Watch:
-    def __init__(self, owner: str, own_ports: Collection[int], seen: Callable[[Foreign], None]) -> None:
+    def __init__(
+        self, owner: str, own_ports: Collection[int], seen: Callable[[ExternalResource], None]
+    ) -> None:
         self._owner, self._own_ports, self._seen = owner, set(own_ports), seen
         self._known: set[tuple[str, int]] = set()
         self._ended = Event()
@@ -45,7 +47,9 @@ class Watch:
                     self._known.add((host, port))
                     if host != "localhost" or port not in self._own_ports:
                         self._seen(
-                            Foreign(host=host, port=port, kind=_kind(host, port), seen="The app connected to")
+                            ExternalResource(
+                                host=host, port=port, kind=_kind(host, port), seen="The app connected to"
+                            )
                         )
 
     def _peers(self, processes: list[psutil.Process]) -> set[tuple[str, int]]:

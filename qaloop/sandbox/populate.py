@@ -8,60 +8,60 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qaloop.core.events import Emit, Notice
+from qaloop.sandbox.checkout_leaks import CheckoutLeakCheck
+from qaloop.sandbox.context import SandboxContext
 from qaloop.sandbox.env_files import is_env_file
-from qaloop.sandbox.right_code import RightCode
-from qaloop.sandbox.setting import Setting
-from qaloop.sandbox.stamps import stamps_under
-from qaloop.sandbox.toolchains import furnish_home, toolchain_paths
+from qaloop.sandbox.environment import populate_home, toolchain_paths
+from qaloop.sandbox.files import stamps_under
 from qaloop.sandbox.workspace import copy_files
 
 _QALOOPS_OWN = ("flows", "walkers", "personas", "prompts", "__pycache__")
 
 
 @dataclass(frozen=True)
-class Furnished:
+class Populated:
     tracked: set[str]
     """From the top of the work tree."""
     brought: list[Path]
     imports: list[Path]
     """The work tree's folders that Python must search before an editable install of the checkout."""
-    right_code: RightCode
+    leak_check: CheckoutLeakCheck
 
 
-def check_out(setting: Setting, commit: str | None, emit: Emit) -> str:
+def check_out(context: SandboxContext, commit: str | None, emit: Emit) -> str:
     """Returns what stands for the files. Without git they are copied, once."""
-    if (work_tree := setting.work_tree) and commit:
+    if (work_tree := context.work_tree) and commit:
         work_tree.check_out(commit)
         for path in work_tree.missing_submodules:
             text = f"The submodule {path} lacks the commit that the app needs, so it is left empty."
             emit(Notice(text=f"{text} Run `git submodule update --init --recursive`."))
         return work_tree.content_of(commit)
-    copied = setting.layout.kept / "copied"
+    copied = context.layout.kept / "copied"
     if not copied.exists():
         shutil.copytree(
-            setting.project.root, setting.code, symlinks=True, ignore=_left_out, dirs_exist_ok=True
+            context.project.root, context.code, symlinks=True, ignore=_left_out, dirs_exist_ok=True
         )
-        stamps = sorted((path, *stamp[:2]) for path, stamp in stamps_under(setting.code).items())
+        stamps = sorted((path, *stamp[:2]) for path, stamp in stamps_under(context.code).items())
         copied.write_text(hashlib.sha256(ascii(stamps).encode()).hexdigest())
     return copied.read_text()
 
 
-def furnish(setting: Setting, emit: Emit) -> Furnished:
-    layout, files = setting.layout, setting.files
-    tracked = setting.work_tree.tracked() if setting.work_tree else set()
-    furnish_home(layout.home)
-    brought = files.bring(setting.code, layout.tree, tracked) + _lay_scripts(setting)
-    if setting.work_tree and brought:
-        setting.work_tree.ignore(brought)
+def populate(context: SandboxContext, emit: Emit) -> Populated:
+    layout, files = context.layout, context.files
+    tracked = context.work_tree.tracked() if context.work_tree else set()
+    populate_home(layout.home)
+    brought = files.bring(context.code, layout.tree, tracked) + _lay_scripts(context)
+    if context.work_tree and brought:
+        context.work_tree.ignore(brought)
     for path, file in files.env_files.items():
         if file.withheld:
             names = ", ".join(f'"{name}"' for name in file.withheld)
             text = f"Keys in {path.name} are withheld from the app."
             emit(Notice(text=f"{text} If it needs them, add keys = [{names}] under [app]."))
-    code = tracked if setting.work_tree else stamps_under(layout.tree, _is_installed)
-    right_code = RightCode(setting.workspace.checkout, layout.tree, code)
-    right_code.require_in_commands(setting.project.config, setting.values, setting.variables)
-    imports = right_code.editable_installs([*setting.installations, *toolchain_paths()])
+    code = tracked if context.work_tree else stamps_under(layout.tree, _is_installed)
+    leak_check = CheckoutLeakCheck(context.workspace.checkout, layout.tree, code)
+    leak_check.require_in_commands(context.project.config, context.values, context.variables)
+    imports = leak_check.editable_installs([*context.installations, *toolchain_paths()])
     for folder, install in imports.items():
         emit(
             Notice(
@@ -69,19 +69,19 @@ def furnish(setting: Setting, emit: Emit) -> Furnished:
                 f"The work tree's {folder.relative_to(layout.tree)}/ is put first on PYTHONPATH instead."
             )
         )
-    return Furnished(tracked, brought, list(imports), right_code)
+    return Populated(tracked, brought, list(imports), leak_check)
 
 
-def _lay_scripts(setting: Setting) -> list[Path]:
+def _lay_scripts(context: SandboxContext) -> list[Path]:
     """A script in `qa/` is the checkout's, committed or not, like the config that names it."""
-    given = setting.project.given
-    if not any(re.search(r"\bqa[/.]", command) for command in setting.app.commands):
+    given = context.project.given
+    if not any(re.search(r"\bqa[/.]", command) for command in context.app.commands):
         return []
     scripts = [
         f"qa/{path}" for path in stamps_under(given / "qa", lambda folder: folder.name in _QALOOPS_OWN)
     ]
-    copy_files(scripts, given, setting.code)
-    return [setting.code / path for path in scripts]
+    copy_files(scripts, given, context.code)
+    return [context.code / path for path in scripts]
 
 
 def _left_out(folder: str, names: list[str]) -> list[str]:

@@ -21,7 +21,7 @@ _PACKAGES = tuple(
 _SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "RUBYLIB", "FLASK_APP")
 
 
-class RightCode:
+class CheckoutLeakCheck:
     def __init__(self, checkout: Path, tree: Path, tracked: Iterable[str]) -> None:
         self._checkout, self._tree = checkout, tree
         files = [Path(path) for path in tracked if not re.search(r"(^|/)qa/", path)]

@@ -7,10 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
-from qaloop.sandbox.policy.parsing import Call
-from qaloop.sandbox.policy.programs import program_of, starts_of_find
 from qaloop.sandbox.policy.rules import Rule
-from qaloop.sandbox.policy.words import TEMP, Word
+from qaloop.sandbox.policy.shell_parser import TEMP, Invocation, Word
+from qaloop.sandbox.policy.wrappers import program_of, starts_of_find
 
 Place = Literal["unknown", "outside", "git", "whole", "inside"]
 _WORST_FIRST: tuple[Place, ...] = ("unknown", "outside", "git", "whole", "inside")
@@ -27,7 +26,7 @@ class WorkTreePlaces:
         self._top = top.resolve()
         self._folder = folder.resolve()
 
-    def of(self, word: Word, call: Call, follows_link: bool = True) -> Place:
+    def of(self, word: Word, call: Invocation, follows_link: bool = True) -> Place:
         """The worst that it could be, over each folder in which the call might run."""
         places = set()
         for route in call.routes:
@@ -55,7 +54,7 @@ class WorkTreePlaces:
         return "whole" if self._folder.is_relative_to(real) else "inside"
 
 
-def changed_by(call: Call, rule: Rule) -> Iterator[Word]:
+def changed_by(call: Invocation, rule: Rule) -> Iterator[Word]:
     """The files and folders that a call changes, but for its redirections."""
     arguments = call.words[1:]
     options = _OUTPUT_OPTIONS if rule.class_ == "read" else (*_OUTPUT_OPTIONS, *_FOLDER_OPTIONS, "-t")

@@ -10,49 +10,48 @@ from pathlib import Path
 from qaloop.core.errors import AppError
 from qaloop.core.events import Emit, Notice
 from qaloop.process.command_runner import Address, CommandRunner
-from qaloop.sandbox.foreign import named
-from qaloop.sandbox.foreign.guard import Guard
-from qaloop.sandbox.foreign.search import named_by_project, own_fixed_ports
-from qaloop.sandbox.foreign.server import Foreign
-from qaloop.sandbox.memory import recall, remember
+from qaloop.sandbox.context import SandboxContext
+from qaloop.sandbox.external_data.discovery import named_by_project, own_fixed_ports, redirected
+from qaloop.sandbox.external_data.read_only_proxy import Guard
+from qaloop.sandbox.external_data.resource import ExternalResource
+from qaloop.sandbox.files import load_record, save_record
 from qaloop.sandbox.placeholders import fill
 from qaloop.sandbox.ports import listening_ports, port_of
-from qaloop.sandbox.setting import Setting
 
 _USUAL_SOCKETS = ("run/postgresql/.s.PGSQL.*", "tmp/.s.PGSQL.*", "run/mysqld/*.sock", "run/redis/*.sock")
 
 
-class ForeignData:
-    def __init__(self, setting: Setting, emit: Emit) -> None:
+class ExternalData:
+    def __init__(self, context: SandboxContext, emit: Emit) -> None:
         self.on_blocked: Callable[[str], None] = lambda what: None
         """Called, on another thread, when the app was kept from writing."""
-        self.on_seen: Callable[[Foreign], None] = lambda server: None
+        self.on_seen: Callable[[ExternalResource], None] = lambda server: None
         """Called, on another thread, when the app is first seen to reach one."""
         self.is_logging_in = False
         self.is_app_at_work = False
         """What the gate alone reaches is kept safe too, but says nothing about the app."""
         self.variables: dict[str, str] = {}
         """Those that are pointed at the guard."""
-        self.own_ports = {*setting.ports.values(), *([port_of(setting.url)] if setting.url else [])}
-        self._setting, self._emit = setting, emit
-        self._disposable = [fill(name, setting.values) for name in setting.app.disposable]
-        self._named: list[Foreign] = []
-        self._seen_folder = setting.workspace.top / "seen"
+        self.own_ports = {*context.ports.values(), *([port_of(context.url)] if context.url else [])}
+        self._context, self._emit = context, emit
+        self._disposable = [fill(name, context.values) for name in context.app.disposable]
+        self._named: list[ExternalResource] = []
+        self._seen_folder = context.workspace.top / "seen"
         self._guard: Guard | None = None
         self._guarded: set[Address] = set()
         self._told: set[str] = set()
 
     @property
-    def servers(self) -> list[Foreign]:
+    def servers(self) -> list[ExternalResource]:
         """Those that must not be written to. What one sandbox has seen holds for all."""
-        seen = (recall(file, Foreign) for file in sorted(self._seen_folder.glob("*.json")))
+        seen = (load_record(file, ExternalResource) for file in sorted(self._seen_folder.glob("*.json")))
         unique = {each.address: each for each in reversed([*self._named, *filter(None, seen)])}
         return [each for each in reversed(unique.values()) if not self.is_disposable(each)]
 
     @property
-    def cut_off(self) -> list[Foreign]:
+    def cut_off(self) -> list[ExternalResource]:
         """Those that cannot be held to reading, and so are not reached at all."""
-        if self._setting.containment.has_network:
+        if self._context.containment.has_network:
             return []
         return [each for each in self.servers if each.kind == "database" or not each.is_on_this_machine]
 
@@ -71,8 +70,8 @@ class ForeignData:
         )
 
     def look(self, tracked: Collection[str]) -> None:
-        self.own_ports |= own_fixed_ports(self._setting)
-        self._named = named_by_project(self._setting, tracked, self.own_ports)
+        self.own_ports |= own_fixed_ports(self._context)
+        self._named = named_by_project(self._context, tracked, self.own_ports)
         self.tell()
 
     def tell(self) -> None:
@@ -80,7 +79,7 @@ class ForeignData:
             self._told.add(text)
             self._emit(Notice(text=text))
 
-    def is_disposable(self, server: Foreign) -> bool:
+    def is_disposable(self, server: ExternalResource) -> bool:
         by_variable = (each.address for each in self._named if each.variable in self._disposable)
         return server.is_among([*self._disposable, *by_variable])
 
@@ -98,11 +97,11 @@ class ForeignData:
             *(each for each in named if not each.is_socket()),
         ]
 
-    def unguarded(self, including_servers: bool = False) -> list[Foreign]:
+    def unguarded(self, including_servers: bool = False) -> list[ExternalResource]:
         """Those that a command could write to by itself, as an app that migrates at its start does."""
-        if not self._setting.containment.has_network:
+        if not self._context.containment.has_network:
             return []
-        is_contained = self._setting.containment.level == "contained"
+        is_contained = self._context.containment.level == "contained"
         namings = (each for each in (*self._named, *self.servers) if not self.is_disposable(each))
         reachable = (each for each in namings if not (each.kind == "file" and is_contained))
         return [
@@ -117,7 +116,7 @@ class ForeignData:
                 f"{what} is not run, since nothing here could keep it from writing. {self.explanation}"
             )
 
-    def see(self, server: Foreign) -> None:
+    def see(self, server: ExternalResource) -> None:
         if self.is_disposable(server) or server.address in (each.address for each in self.servers):
             return None
         if not self.is_app_at_work:
@@ -129,7 +128,7 @@ class ForeignData:
                 Notice(text=f'{text} To allow it, add disposable = ["{server.address}"] under [app].')
             )
         self._seen_folder.mkdir(exist_ok=True)
-        remember(self._seen_folder / f"{zlib.crc32(os.fsencode(server.address))}.json", server)
+        save_record(self._seen_folder / f"{zlib.crc32(os.fsencode(server.address))}.json", server)
         self.on_seen(server)
         return self.tell()
 
@@ -137,7 +136,7 @@ class ForeignData:
         self._guard = Guard(
             self.is_disposable, self.see, lambda what: self.on_blocked(what), lambda: self.is_logging_in
         )
-        if self._setting.containment.has_network:
+        if self._context.containment.has_network:
             for server in filter(_can_be_pointed, self._named):
                 self._point_at_guard(server, self._guard)
         else:
@@ -146,7 +145,7 @@ class ForeignData:
     def let_in(self, port: int, runner: CommandRunner) -> None:
         """A service that runs outside the containment is ours all the same."""
         self._disposable.append(f"localhost:{port}")
-        if not self._setting.containment.has_network:
+        if not self._context.containment.has_network:
             self._stand_in(runner, self.own_ports - {port})
 
     def end_guard(self) -> None:
@@ -176,15 +175,15 @@ class ForeignData:
             self._guard.stand_in(listener, address if isinstance(address, str) else address[:2])
         self._guarded |= wanted
 
-    def _point_at_guard(self, server: Foreign, guard: Guard) -> None:
+    def _point_at_guard(self, server: ExternalResource, guard: Guard) -> None:
         assert server.variable and server.local_address
         if self.is_disposable(server):
             return
         listener = socket.create_server(("127.0.0.1", 0))
         self.own_ports.add(port := listener.getsockname()[1])
         guard.stand_in(listener, server.local_address)
-        self.variables[server.variable] = named.redirected(self._setting.variables[server.variable], port)
+        self.variables[server.variable] = redirected(self._context.variables[server.variable], port)
 
 
-def _can_be_pointed(server: Foreign) -> bool:
+def _can_be_pointed(server: ExternalResource) -> bool:
     return server.kind == "postgres" and server.can_be_redirected and server.is_on_this_machine

@@ -19,8 +19,7 @@ from qaloop.process.command_runner import (
     wait_for_runners,
 )
 from qaloop.process.owners import end_processes
-from qaloop.sandbox.memory import recall, remember
-from qaloop.sandbox.stamps import remove
+from qaloop.sandbox.files import load_record, remove, save_record
 
 
 class _OwedStop(Record):
@@ -35,7 +34,7 @@ def owner_of(kept: Path) -> str:
 
 def owe_stop(kept: Path, wrapper: list[str], launch: CommandSpec) -> None:
     """In case the runner is killed too."""
-    remember(kept / f"{launch.log.stem}.stop", _OwedStop(wrapper=wrapper, launch=launch))
+    save_record(kept / f"{launch.log.stem}.stop", _OwedStop(wrapper=wrapper, launch=launch))
 
 
 def settle(kept: Path) -> None:
@@ -44,7 +43,7 @@ def settle(kept: Path) -> None:
         return
     wait_for_runners(kept)
     for file in sorted(kept.glob("*.stop"), key=lambda file: file.stat().st_mtime_ns, reverse=True):
-        if (owed := recall(file, _OwedStop)) and owed.launch.owed and owed.launch.owed.exists():
+        if (owed := load_record(file, _OwedStop)) and owed.launch.owed and owed.launch.owed.exists():
             with suppress(CannotRun):
                 runner = CommandRunner(owed.wrapper, kept)
                 RunningCommand(runner, owed.launch.model_copy(update={"command": ":"})).end()

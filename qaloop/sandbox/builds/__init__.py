@@ -1,1 +1,0 @@
-"""Setting up and building a work tree, and never doing the same build twice."""
