@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from qaloop.cli.output import say_json
 from qaloop.core.project import STATE_NAME
 from qaloop.core.prompts import render_prompt
-from qaloop.tracker.presence import Presence
+from qaloop.tracker.night_lock import NightLock
 
 
 class _Moment(BaseModel):
@@ -26,7 +26,7 @@ def hook() -> int:
         return 1  # To Claude Code, 2 would mean "do not stop".
     here = Path(os.environ.get("CLAUDE_PROJECT_DIR", ".")).resolve()
     state = next((each / STATE_NAME for each in (here, *here.parents) if (each / STATE_NAME).is_dir()), None)
-    if not (state and (night := Presence(state).supervised())):
+    if not (state and (night := NightLock(state).running_night())):
         return 0
     holder, mark = state / "qa-loop.session", f"{night} {moment.session_id}"
     if moment.hook_event_name == "PostToolUse":

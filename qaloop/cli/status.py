@@ -28,7 +28,7 @@ def status(*, as_json: AsJson = False) -> None:
         return
     pulse, timeline, processes = nights.pulse(), nights.timeline(night.id), running_processes(project)
     if as_json:
-        holder = nights.presence.holder() if not night.ended else None
+        holder = nights.lock.holder() if not night.ended else None
         more = {
             "supervisor": holder and holder.pid,
             "now": pulse and pulse.model_dump(mode="json", exclude={"night"}),

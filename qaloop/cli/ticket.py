@@ -16,7 +16,7 @@ from qaloop.core.flow import load_flow
 from qaloop.core.project import find_state
 from qaloop.core.text import one_line
 from qaloop.tracker.tracker import Tracker
-from qaloop.tracker.triage import Done, Triage
+from qaloop.tracker.triage import Triage, TriageResult
 
 ACTIONS = {
     "show": "",
@@ -96,7 +96,7 @@ def _leading_numbers(words: tuple[str, ...] | list[str]) -> list[int]:
     return [int(word.lstrip("#")) for word in takewhile(re.compile(r"#?[0-9]{1,30}").fullmatch, words)]
 
 
-def _act(triage: Triage, numbers: list[int], action: str, rest: list[str]) -> Done:
+def _act(triage: Triage, numbers: list[int], action: str, rest: list[str]) -> TriageResult:
     text = " ".join(rest)
     match action:
         case "accept":
@@ -129,7 +129,7 @@ def _show(tracker: Tracker, numbers: list[int], as_json: bool) -> None:
         say("\n\n\n".join(ticket_text(each, tracker.attempts.of_ticket(each.id)) for each in shown))
 
 
-def _tell(done: Done, as_json: bool) -> None:
+def _tell(done: TriageResult, as_json: bool) -> None:
     if as_json:
         say_json([each.public() for each in done.tickets])
         return

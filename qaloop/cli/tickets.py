@@ -12,8 +12,8 @@ from qaloop.core.findings import Severity
 from qaloop.core.project import find_state
 from qaloop.core.text import counted, printable
 from qaloop.core.tickets import Confidence, Flag, State, Ticket
-from qaloop.tracker.loading import LARGEST_ID
 from qaloop.tracker.search import LONGEST_QUERY, Order, Query
+from qaloop.tracker.store import LARGEST_ID
 from qaloop.tracker.tracker import Tracker
 
 POSITIVE = validators.Number(gt=0, lte=LARGEST_ID)

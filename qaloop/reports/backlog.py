@@ -54,7 +54,7 @@ class Backlog:
 
 def backlog_after(night: int | None, tracker: Tracker) -> Backlog:
     changed = defaultdict(set)
-    for change in tracker.tally.changes_in(night) if night else ():
+    for change in tracker.statistics.changes_in(night) if night else ():
         changed[change.kind].add(change.ticket)
     live = _by_severity(tracker.tickets.in_states("open", "fixed"))
     bugs = [ticket for ticket in live if ticket.confidence != "opinion"]

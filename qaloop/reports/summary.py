@@ -9,7 +9,7 @@ from qaloop.core.project import Project
 from qaloop.core.text import counted
 from qaloop.reports.backlog import Backlog, backlog_after
 from qaloop.reports.coverage import Coverage, coverage_of
-from qaloop.tracker.tally import NightTally
+from qaloop.tracker.statistics import NightCounts
 from qaloop.tracker.tracker import Tracker
 
 NIGHTS_SHOWN = 14
@@ -35,7 +35,7 @@ class Summary:
     cost: Cost
     dropped: list[FindingDropped]
     coverage: Coverage
-    past: list[NightTally]
+    past: list[NightCounts]
 
     @property
     def proved(self) -> int:
@@ -109,5 +109,5 @@ def summarise(project: Project, tracker: Tracker, night: Night | None) -> Summar
         ),
         dropped=tracker.nights.events(number, FindingDropped),
         coverage=coverage_of(number, tracker),
-        past=tracker.tally.by_night()[-NIGHTS_SHOWN:],
+        past=tracker.statistics.by_night()[-NIGHTS_SHOWN:],
     )

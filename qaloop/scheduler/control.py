@@ -13,7 +13,7 @@ from qaloop.process.programs import BackgroundProcess, python_module
 from qaloop.reports.morning import write_report
 from qaloop.scheduler.stopping import STOPPED
 from qaloop.scheduler.takeover import POLL_SECONDS, AlreadyRunning, close_if_overdue, close_night, sole_hold
-from qaloop.tracker.presence import Presence
+from qaloop.tracker.night_lock import NightLock
 
 ANSWER_SECONDS = 5.0
 """A supervisor that is to end, and has not beaten for this long, has it done for it."""
@@ -44,7 +44,7 @@ def stop_night(project: Project) -> Night | None:
 
 def sweep_up(project: Project, supervisor: int | None = None) -> None:
     """Clears what a lost supervisor left. `supervisor` is the id of one that has outstayed its deadline."""
-    beat = Presence(project.state_folder).last_beat()
+    beat = NightLock(project.state_folder).last_heartbeat()
     if supervisor and beat and beat.pid == supervisor:
         _end_supervisor(project, is_asked=False)
     with suppress(AlreadyRunning), sole_hold(project) as tracker:
@@ -56,16 +56,16 @@ def sweep_up(project: Project, supervisor: int | None = None) -> None:
 
 def _end_supervisor(project: Project, is_asked: bool) -> bool:
     """Whether there was one. It is killed only if it shows no sign of life."""
-    presence = Presence(project.state_folder)
-    if not (holder := presence.holder()) or holder.pid == os.getpid():
+    lock = NightLock(project.state_folder)
+    if not (holder := lock.holder()) or holder.pid == os.getpid():
         return False
     if is_asked:
         send_signals([holder], signal.SIGINT)
     began = time.monotonic()
-    while presence.holder() == holder:
-        waited, beat = time.monotonic() - began, presence.last_beat()
+    while lock.holder() == holder:
+        waited, beat = time.monotonic() - began, lock.last_heartbeat()
         is_silent = beat and beat.night and beat.age > ANSWER_SECONDS
-        if is_silent or presence.is_hung() or waited > LAST_SECONDS:
+        if is_silent or lock.is_hung() or waited > LAST_SECONDS:
             send_signals([holder], signal.SIGKILL)
         wait_for_exit([holder], POLL_SECONDS)
     return True

@@ -20,7 +20,7 @@ from qaloop.process.programs import BackgroundProcess
 from qaloop.reports.morning import report_path
 from qaloop.scheduler.control import start_night, stop_night
 from qaloop.tools.looking import Nothing
-from qaloop.tracker.presence import Presence
+from qaloop.tracker.night_lock import NightLock
 from qaloop.tracker.tracker import Tracker
 
 LOOK_SECONDS = 0.2
@@ -69,12 +69,12 @@ class Desk:
         except ValueError as error:
             raise UsageError(str(error)) from error
         project = self._project = find_project(self._project.root)
-        presence = Presence(project.state_folder)
-        if self._is_running or presence.supervised():
+        lock = NightLock(project.state_folder)
+        if self._is_running or lock.running_night():
             raise UsageError("A night is already running here. See `qaloop status`.")
         self._supervisor = start_night(project, [f"{length.total_seconds():.0f}s", "--backend", "connected"])
         poll = Poll(every=LOOK_SECONDS)
-        while not (night := presence.supervised()):
+        while not (night := lock.running_night()):
             if not self._is_running:
                 said = (project.state_folder / "night.log").read_text(errors="replace")[-1_000:]
                 raise UsageError(f"The night ended at once: {one_line(said, 1_000)}")

@@ -69,7 +69,7 @@ def supervise(
             opening += [events.Notice(text=text) for text in notices]
             plan = plan.model_copy(update={"jobs": jobs_for(workspace, plan)})
             asyncio.run(Supervisor(workspace, plan, tracker, night, signals, show).run(opening))
-        tracker.nights.presence.beat(None)
+        tracker.nights.lock.beat(None)
         night = tracker.nights.get(night.id)
         try:
             write_report(project, tracker, night)

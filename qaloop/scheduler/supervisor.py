@@ -51,8 +51,10 @@ class Supervisor:
         self._workspace, self._plan, self._tracker, self._night = workspace, plan, tracker, night
         self._signals, self._show = signals, show
         config, nights = workspace.project.config, tracker.nights
-        beat = nights.presence.last_beat()
-        self._clock = NightClock(not_before=max(nights.last_seen(night), beat.reckon() if beat else now()))
+        beat = nights.lock.last_heartbeat()
+        self._clock = NightClock(
+            not_before=max(nights.last_seen(night), beat.corrected_now() if beat else now())
+        )
         self._ends = last_round_ends(
             night.started, night.deadline, os.getloadavg()[0] / (os.cpu_count() or 1)
         )
@@ -190,12 +192,12 @@ class Supervisor:
         return events.NightEnded(state=state, reason=reason)
 
     async def _beat(self) -> None:
-        presence, written = self._tracker.nights.presence, None
+        lock, written = self._tracker.nights.lock, None
         while True:
             self._note_sleep()
-            presence.beat(self._night.id, self._clock.now())
+            lock.beat(self._night.id, self._clock.now())
             if (pulse := self._activities.pulse()) != written:
-                presence.write_pulse(written := pulse)
+                lock.write_pulse(written := pulse)
             await asyncio.sleep(2 * LOOK_SECONDS)
 
     def _note_sleep(self) -> None:

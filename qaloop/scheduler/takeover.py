@@ -14,7 +14,7 @@ from qaloop.core.record import now
 from qaloop.process.owners import end_processes, send_signals, wait_for_exit
 from qaloop.reports.morning import write_report
 from qaloop.scheduler.remains import end_night_processes, guard_owner, remove_night_folder
-from qaloop.tracker.presence import HUNG_SECONDS, Presence
+from qaloop.tracker.night_lock import HUNG_SECONDS, NightLock
 from qaloop.tracker.tracker import Tracker
 
 POLL_SECONDS = 0.05
@@ -28,16 +28,16 @@ class AlreadyRunning(CannotRun):
 @contextmanager
 def sole_hold(project: Project) -> Iterator[Tracker]:
     """Inside it, nothing of an earlier night is left. A hung supervisor is killed to get there."""
-    presence = Presence(project.make_state_folder())
-    _take(presence, project)
+    lock = NightLock(project.make_state_folder())
+    _take(lock, project)
     try:
-        lost = presence.last_beat()
-        presence.beat(None, lost.reckon() if lost else None)
+        lost = lock.last_heartbeat()
+        lock.beat(None, lost.corrected_now() if lost else None)
         end_processes(guard_owner(project), grace=0)
         end_night_processes(project)
         remove_night_folder(project)  # Before the tracker is written: it may be what filled the disk.
         tracker = Tracker(project)
-        tracker.nights.presence = presence
+        tracker.nights.lock = lock
         if (night := tracker.nights.latest()) and not night.ended:
             seen = tracker.nights.last_seen(night)
             seen = max(seen, lost.at) if lost and lost.night == night.id else seen
@@ -47,7 +47,7 @@ def sole_hold(project: Project) -> Iterator[Tracker]:
             )
         yield tracker
     finally:
-        presence.release()
+        lock.release()
 
 
 def close_night(project: Project, tracker: Tracker, night: Night, state: NightState, reason: str) -> Night:
@@ -72,12 +72,12 @@ def close_if_overdue(project: Project, tracker: Tracker) -> Night | None:
     return None
 
 
-def _take(presence: Presence, project: Project) -> None:
+def _take(lock: NightLock, project: Project) -> None:
     """Only a new beat proves a running night: the holder may be dying, starting up or clearing away."""
     began, poll = time.monotonic(), Poll(2 * HUNG_SECONDS, every=POLL_SECONDS)
-    while not presence.try_to_hold():
-        holder, beat = presence.holder(), presence.last_beat()
-        if holder and presence.is_hung():
+    while not lock.try_acquire():
+        holder, beat = lock.holder(), lock.last_heartbeat()
+        if holder and lock.is_hung():
             send_signals([holder], signal.SIGKILL)
             wait_for_exit([holder], POLL_SECONDS)
         elif (holder and beat and beat.night and beat.uptime > began) or not poll.again_blocking():

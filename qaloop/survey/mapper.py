@@ -9,8 +9,7 @@ from qaloop.screens.values import AWKWARD_TEXT
 from qaloop.screens.view import View, digest
 from qaloop.screens.words import THEMING
 from qaloop.survey.offers import Position, offers_at
-from qaloop.tracker.map import Map
-from qaloop.tracker.moves import Offer
+from qaloop.tracker.map import Map, Offer
 
 NEW_PLACE, NEW_PARTS, FAMILIAR = 6, 12, 34
 """The ranks of a screen's walk."""

@@ -15,7 +15,7 @@ from qaloop.screens.forms import Form, forms_of
 from qaloop.screens.spots import FIELDS, PRESSED, TOGGLES
 from qaloop.screens.view import View, digest
 from qaloop.screens.words import SKIPPING, destroys, leaves
-from qaloop.tracker.moves import Offer
+from qaloop.tracker.map import Offer
 
 # Ranks. New places come first, then what a click has just uncovered, then the rest from cheap to dear.
 NEW_PLACE, UNCOVERED, CONTROL, FORM, NARROW, QUERY = 12, 14, 20, 24, 28, 30

@@ -8,8 +8,7 @@ from qaloop.engine.stage import Stage
 from qaloop.engine.variants import look_at_variant, variants_of
 from qaloop.engine.walker_runner import WalkerRunner
 from qaloop.survey.navigator import Navigator
-from qaloop.tracker.map import Map
-from qaloop.tracker.moves import Offer
+from qaloop.tracker.map import Map, Offer
 from qaloop.walkers.contracts.walker import NAME as CONTRACT
 from qaloop.walkers.contracts.walker import has_contracts
 from qaloop.walkers.registry import acting_walkers, all_walkers

@@ -11,7 +11,7 @@ from sqlalchemy.exc import DatabaseError
 from qaloop.core.assets import asset_folder
 from qaloop.core.errors import CannotRun
 
-OLDEST = (3, 27)
+MIN_SQLITE_VERSION = (3, 27)
 """The first with `VACUUM INTO`, and with FTS5's `remove_diacritics 2`. `RETURNING` would take 3.35."""
 _EXTENSIONS = {"FTS5": "CREATE VIRTUAL TABLE words USING fts5(word)", "JSON": "SELECT * FROM json_each('[]')"}
 BUSY_SECONDS = 30
@@ -88,7 +88,11 @@ class Database:
 
 def checked_sqlite_version() -> str:
     """Raises `CannotRun` where Python's SQLite lacks something that the tracker uses."""
-    lacking = [f"version {OLDEST[0]}.{OLDEST[1]} or newer"] if sqlite3.sqlite_version_info < OLDEST else []
+    lacking = (
+        [f"version {MIN_SQLITE_VERSION[0]}.{MIN_SQLITE_VERSION[1]} or newer"]
+        if sqlite3.sqlite_version_info < MIN_SQLITE_VERSION
+        else []
+    )
     with closing(sqlite3.connect(":memory:")) as scratch:
         for name, use in _EXTENSIONS.items():
             try:

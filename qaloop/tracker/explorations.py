@@ -1,18 +1,18 @@
-"""Who has explored what, and the notes that they left."""
+"""Which persona has explored what, and the notes that it left."""
 
 from sqlalchemy import insert, select, update
 
 from qaloop.core.explorations import Exploration
 from qaloop.core.text import printable
-from qaloop.tracker.editing import Store
 from qaloop.tracker.schema import explorations
+from qaloop.tracker.store import TicketStore
 
 REMEMBERED = 1_000
 """About a month of nights."""
 
 
 class Explorations:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: TicketStore) -> None:
         self._store = store
 
     def recent(self) -> list[Exploration]:
@@ -36,7 +36,7 @@ class Explorations:
             connection.execute(row)
 
     def dismiss_as_intended(self, ticket: int, requirement: str, night: int | None) -> None:
-        """What a person has decided meanwhile stands, and a person can reopen it."""
+        """Dismisses a ticket that the requirements contradict, unless a person has triaged it."""
         with self._store.editing("model", night) as edit:
             if edit.get(ticket).state == "open" and not edit.get(ticket).accepted:
                 reason = printable(f"The requirements ask for this. {requirement}")

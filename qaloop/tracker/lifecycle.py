@@ -3,13 +3,20 @@
 from qaloop.core.findings import Finding
 from qaloop.core.record import now
 from qaloop.core.tickets import Probe, Proof, Ticket
-from qaloop.tracker import adding
-from qaloop.tracker.editing import NO_FIX, Edit, Store, with_flag, without_flags
-from qaloop.tracker.files import write_files
+from qaloop.tracker.store import (
+    NO_FIX,
+    Edit,
+    TicketStore,
+    add_fingerprint,
+    add_sighting,
+    with_flag,
+    without_flags,
+    write_files,
+)
 
 
 class Lifecycle:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: TicketStore) -> None:
         self._store = store
 
     def prove(self, number: int, finding: Finding, proof: Proof, night: int | None) -> Ticket:
@@ -121,8 +128,8 @@ def _take_proof(edit: Edit, number: int, finding: Finding, proof: Proof) -> None
     edit.set(number, commit=proof.commit, failed_commit=proof.commit)
     edit.set(number, is_dated=False, probes={}, first_bad_commit=None)
     edit.revise(number, finding.model_copy(update=kept))
-    adding.add_fingerprint(edit, number, finding.fingerprint)
-    adding.add_sighting(edit, number, finding)
+    add_fingerprint(edit, number, finding.fingerprint)
+    add_sighting(edit, number, finding)
     write_files(edit.get(number), proof.capture)
 
 

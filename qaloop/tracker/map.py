@@ -1,18 +1,116 @@
-"""The screens that surveys and explorers have reached."""
+"""The map: the screens that have been reached, and the survey's queue of moves, which rounds share."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from pydantic import TypeAdapter
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import ColumnElement, case, delete, func, insert, select, update
 
 from qaloop.core.conditions import Condition
 from qaloop.core.flow import Flow
-from qaloop.core.map import REASONS, MappedScreen, ScreenIdentity, Unreached
+from qaloop.core.map import REASONS, MappedScreen, Move, MoveOutcome, ScreenIdentity, Unreached
 from qaloop.tracker.database import Database
-from qaloop.tracker.moves import Moves
-from qaloop.tracker.schema import moves, screens
+from qaloop.tracker.schema import moves, rounds, screens
+
+REPEAT_PENALTY = 8
+"""Added to a move's rank for each earlier one like it."""
+NEARNESS_BONUS = 6
+"""Subtracted from the rank of moves on the current screen, since they need no navigation."""
+MOST_TRIES = 2
+"""A move during which this many rounds have died is left for another night."""
 
 CONDITIONS = TypeAdapter(tuple[Condition, ...])
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A move to add to the queue."""
+
+    move: Move
+    most_alike: int | None = None
+    """It is dropped if the queue has this many moves with the same `likeness`."""
+
+
+class Moves:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def offer(self, offers: Iterable[Offer], night: int) -> set[str]:
+        """Queues new moves, and returns the keys of all of tonight's.
+
+        A move known from an earlier night keeps its history, and takes tonight's first route.
+        """
+        with self._database.writing() as connection:
+            rows = connection.execute(select(moves.c.key, moves.c.likeness, moves.c.offered_night)).all()
+            known = {row.key for row in rows}
+            tonight = {row.key for row in rows if row.offered_night == night}
+            alike = Counter(row.likeness for row in rows if row.offered_night == night)
+            for offer in offers:
+                move = offer.move
+                earlier = alike[move.likeness] if move.likeness else 0
+                if move.key in tonight or (offer.most_alike is not None and earlier >= offer.most_alike):
+                    continue
+                row = move.model_dump(include={"key", "kind", "label", "screen", "place", "likeness"}) | {
+                    "rank": move.rank + REPEAT_PENALTY * earlier,
+                    "move": move.model_dump_json(),
+                    "offered_night": night,
+                }
+                if move.key in known:
+                    connection.execute(update(moves).where(moves.c.key == move.key).values(row))
+                else:
+                    connection.execute(insert(moves).values(row | {"visits": 0, "tries": 0}))
+                tonight.add(move.key)
+                alike[move.likeness] += 1
+        return tonight
+
+    def take(self, night: int, round_number: int, standing_at: str | None = None) -> Move | None:
+        """Claims the least visited move, by rank among equals. No other round gets it meanwhile."""
+        rank = moves.c.rank - case((moves.c.screen == (standing_at or "nowhere"), NEARNESS_BONUS), else_=0)
+        abandoned = moves.c.outcome.is_(None) & ~_is_held(night) & (moves.c.tries < MOST_TRIES)
+        free = moves.c.night.is_distinct_from(night) | abandoned
+        # A move that no night gets through must not stand before all the others for ever.
+        visits = case((moves.c.outcome.is_(None), moves.c.visits), else_=func.max(moves.c.visits, 1))
+        is_stale = moves.c.offered_night != night
+        query = select(moves).where(free).order_by(visits, is_stale, rank, moves.c.id).limit(1)
+        with self._database.writing() as connection:
+            if not (row := connection.execute(query).first()):
+                return None
+            tries = row.tries + 1 if row.night == night else 1
+            taken = {"night": night, "round": round_number, "outcome": None, "tries": tries}
+            connection.execute(update(moves).where(moves.c.id == row.id).values(taken))
+        return Move.model_validate_json(row.move)
+
+    def finish(self, move: Move, outcome: MoveOutcome) -> None:
+        with self._database.writing() as connection:
+            visits = moves.c.visits + int(outcome == "done")
+            connection.execute(
+                update(moves).where(moves.c.key == move.key).values(outcome=outcome, visits=visits)
+            )
+
+    def are_held(self, night: int) -> bool:
+        """Whether a running round has claimed a move, and so may yet queue more."""
+        with self._database.reading() as connection:
+            held = select(moves.c.id).where(moves.c.outcome.is_(None), _is_held(night))
+            return connection.scalar(held.limit(1)) is not None
+
+    def outcomes(self, night: int) -> Counter[MoveOutcome | None]:
+        """Counts tonight's moves by outcome. None counts those still to make."""
+        outcome = case((moves.c.night == night, moves.c.outcome))
+        with self._database.reading() as connection:
+            return Counter(connection.scalars(select(outcome).where(moves.c.offered_night == night)))
+
+    def places(self) -> list[str]:
+        """The patterns of addresses that turned out to be copies of one screen."""
+        with self._database.reading() as connection:
+            return list(
+                connection.scalars(select(moves.c.place).distinct().where(moves.c.place.contains("*")))
+            )
+
+
+def _is_held(night: int) -> ColumnElement[bool]:
+    running = select(rounds.c.number).where(rounds.c.night == night, rounds.c.ended.is_(None))
+    return (moves.c.night == night) & moves.c.round.in_(running)
 
 
 class Map:
@@ -58,7 +156,7 @@ class Map:
         return [Unreached(url=url, label=label, reason=REASONS[outcome]) for url, label, outcome in rows]
 
     def note_reached(self, screen: ScreenIdentity, route: Flow, night: int) -> bool:
-        """Whether it is the first time tonight."""
+        """Stores the screen and the shortest route to it. True the first time tonight."""
         way = {
             "url": screen.url,
             "title": screen.title,
@@ -93,7 +191,7 @@ class Map:
             connection.execute(update(screens).where(screens.c.key == key).values(explorations=more))
 
     def forget_what_is_gone(self, night: int) -> None:
-        """For a night that covered everything: what it did not meet, the app no longer has."""
+        """Deletes the moves and screens that a night with full coverage did not meet."""
         with self._database.writing() as connection:
             connection.execute(delete(moves).where(moves.c.offered_night != night))
             connection.execute(

@@ -6,7 +6,7 @@ from sqlalchemy import JSON, Boolean, Column, DateTime, Dialect, ForeignKey, Int
 from sqlalchemy.types import TypeDecorator
 
 
-class Moment(TypeDecorator[datetime]):
+class UtcDateTime(TypeDecorator[datetime]):
     """SQLite drops the offset, so times are stored in UTC."""
 
     impl = DateTime
@@ -26,9 +26,9 @@ nights = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("state", Text, nullable=False),
-    Column("started", Moment, nullable=False),
-    Column("deadline", Moment, nullable=False),
-    Column("ended", Moment),
+    Column("started", UtcDateTime, nullable=False),
+    Column("deadline", UtcDateTime, nullable=False),
+    Column("ended", UtcDateTime),
     Column("reason", Text, nullable=False),
     Column("commit", Text),
     Column("branch", Text),
@@ -42,8 +42,8 @@ rounds = Table(
     Column("number", Integer, primary_key=True),
     Column("kind", Text, nullable=False),
     Column("ticket", Integer),
-    Column("started", Moment, nullable=False),
-    Column("ended", Moment),
+    Column("started", UtcDateTime, nullable=False),
+    Column("ended", UtcDateTime),
     Column("outcome", Text),
     Column("summary", Text, nullable=False),
 )
@@ -75,8 +75,8 @@ tickets = Table(
     Column("passes", Integer, nullable=False),
     Column("commit", Text),
     Column("night", ForeignKey("nights.id")),
-    Column("filed", Moment, nullable=False),
-    Column("rechecked", Moment),
+    Column("filed", UtcDateTime, nullable=False),
+    Column("rechecked", UtcDateTime),
     Column("duplicate_of", ForeignKey("tickets.id")),
     Column("is_dated", Boolean, nullable=False),
     Column("probes", JSON, nullable=False),
@@ -104,7 +104,7 @@ occurrences = Table(
     Column("ticket", ForeignKey("tickets.id"), primary_key=True),
     Column("url", Text, primary_key=True),
     Column("copies", Integer, nullable=False),
-    Column("seen", Moment, nullable=False),
+    Column("seen", UtcDateTime, nullable=False),
 )
 
 history = Table(
@@ -113,7 +113,7 @@ history = Table(
     Column("id", Integer, primary_key=True),
     Column("ticket", ForeignKey("tickets.id"), nullable=False, index=True),
     Column("action", Integer, nullable=False, index=True),
-    Column("at", Moment, nullable=False),
+    Column("at", UtcDateTime, nullable=False),
     Column("actor", Text, nullable=False),
     Column("night", ForeignKey("nights.id")),
     Column("kind", Text, nullable=False),
@@ -174,7 +174,7 @@ attempts = Table(
     Column("id", Integer, primary_key=True),
     Column("ticket", ForeignKey("tickets.id"), nullable=False, index=True),
     Column("night", ForeignKey("nights.id")),
-    Column("made", Moment, nullable=False),
+    Column("made", UtcDateTime, nullable=False),
     Column("facts", Text, nullable=False),
 )
 

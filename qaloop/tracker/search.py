@@ -11,9 +11,8 @@ from qaloop.core.findings import SEVERITIES, Finding, Severity
 from qaloop.core.record import Record
 from qaloop.core.text import printable
 from qaloop.core.tickets import Confidence, Flag, State, Ticket
-from qaloop.tracker.editing import Store
-from qaloop.tracker.loading import LARGEST_ID, load_tickets
 from qaloop.tracker.schema import history, ticket_words, tickets
+from qaloop.tracker.store import LARGEST_ID, TicketStore, load_tickets
 
 LONGEST_QUERY = 1000
 Order = Literal["severity", "newest", "oldest", "relevance"]
@@ -24,7 +23,7 @@ _RANK = func.bm25(_INDEX, 4, 1, 1)
 _WORD = re.compile(r"[^\W_]+")
 _WITHOUT_SPACES = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 """Thai, Lao, Japanese and Chinese, in which FTS5 cannot tell where a word begins."""
-_FILLER = re.compile(r"the|and|not|are|has|its|for|with|that|this|when|should|does|from|after")
+_STOP_WORDS = re.compile(r"the|and|not|are|has|its|for|with|that|this|when|should|does|from|after")
 
 
 class Query(Record):
@@ -53,7 +52,7 @@ class Page:
 
 
 class Search:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: TicketStore) -> None:
         self._store = store
 
     def page(self, query: Query) -> Page:
@@ -67,11 +66,11 @@ class Search:
             return _numbers(connection, query)
 
     def similar(self, to: Finding | str, limit: int = 5) -> list[Ticket]:
-        """The likeliest first, dismissed ones too. Words only suggest a duplicate; they never make one."""
+        """Tickets with similar words, dismissed ones too, the best first. It never marks a duplicate."""
         text = to if isinstance(to, str) else " ".join(map(str, (to.title, to.actual, *to.targets)))
         words = (word for word in _WORD.findall(text[:LONGEST_QUERY].casefold()) if len(word) > 2)
         # Five letters are a rough stem in most languages: "deleted" meets "deleting".
-        stems = dict.fromkeys(word[:5] for word in words if not _FILLER.fullmatch(word))
+        stems = dict.fromkeys(word[:5] for word in words if not _STOP_WORDS.fullmatch(word))
         if not stems:
             return []
         ranked = _matching(" OR ".join(f'"{stem}"*' for stem in stems))
@@ -122,12 +121,12 @@ def _criteria(query: Query) -> list[ColumnElement[bool]]:
     return [
         *(tickets.c[name].in_(values) for name, values in any_of.items() if values),
         *(tickets.c[name] == value for name, value in exactly.items() if value is not None),
-        *(_holds("labels", printable(label)) for label in query.labels),
-        *([_holds("flags", *query.flags)] if query.flags else []),
+        *(_list_contains("labels", printable(label)) for label in query.labels),
+        *([_list_contains("flags", *query.flags)] if query.flags else []),
     ]
 
 
-def _holds(column: str, *values: str) -> ColumnElement[bool]:
+def _list_contains(column: str, *values: str) -> ColumnElement[bool]:
     each = func.json_each(tickets.c[column]).table_valued("value")
     return select(each.c.value).where(each.c.value.in_(values)).exists()
 

@@ -6,15 +6,21 @@ from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.receipt import Receipt
 from qaloop.core.text import printable
 from qaloop.core.tickets import MOST_FAILED_FIXES, Proof, State, Ticket
-from qaloop.tracker import adding
-from qaloop.tracker.editing import Store
-from qaloop.tracker.files import prune_evidence
-from qaloop.tracker.loading import load_ticket, load_tickets
 from qaloop.tracker.schema import fingerprints, tickets
+from qaloop.tracker.store import (
+    TicketStore,
+    add_fingerprint,
+    add_sighting,
+    add_ticket,
+    load_ticket,
+    load_tickets,
+    prune_evidence,
+    ticket_with_fingerprint,
+)
 
 
 class Tickets:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: TicketStore) -> None:
         self._store = store
 
     def get(self, number: int) -> Ticket:
@@ -43,12 +49,12 @@ class Tickets:
         flow, and a person can undo that. It is known by `alias` too.
         """
         with self._store.editing(night=night) as edit:
-            if known := adding.number_of(edit, finding.fingerprint):
-                adding.add_sighting(edit, known, finding)
+            if known := ticket_with_fingerprint(edit, finding.fingerprint):
+                add_sighting(edit, known, finding)
                 return edit.get(known), False
             original = edit.get(same_as) if same_as else None
-            number = adding.add_ticket(edit, finding, proof)
-            adding.add_fingerprint(edit, number, alias or finding.fingerprint)
+            number = add_ticket(edit, finding, proof)
+            add_fingerprint(edit, number, alias or finding.fingerprint)
             while original and original.duplicate_of:
                 original = edit.get(original.duplicate_of)
             if original and original.state != "closed":  # Behind a closed ticket, nobody would see it fail.
@@ -59,8 +65,8 @@ class Tickets:
     def seen_again(self, number: int, seen: Finding) -> Ticket:
         """Adds the occurrence, and knows the ticket by this finding's fingerprint from now on."""
         with self._store.editing() as edit:
-            adding.add_fingerprint(edit, number, seen.fingerprint)
-            adding.add_sighting(edit, number, seen)
+            add_fingerprint(edit, number, seen.fingerprint)
+            add_sighting(edit, number, seen)
             return edit.get(number)
 
     def record_second_opinion(self, number: int, text: str, backing: str, night: int | None) -> None:

@@ -3,13 +3,13 @@
 from qaloop.core.project import Project
 from qaloop.tracker.attempts import Attempts
 from qaloop.tracker.database import Database
-from qaloop.tracker.editing import Store
 from qaloop.tracker.explorations import Explorations
 from qaloop.tracker.lifecycle import Lifecycle
 from qaloop.tracker.map import Map
 from qaloop.tracker.nights import Nights
 from qaloop.tracker.search import Search
-from qaloop.tracker.tally import Tally
+from qaloop.tracker.statistics import Statistics
+from qaloop.tracker.store import TicketStore
 from qaloop.tracker.tickets import Tickets
 from qaloop.tracker.triage import Triage
 
@@ -18,12 +18,12 @@ class Tracker:
     def __init__(self, project: Project) -> None:
         folder = project.make_state_folder()
         self.database = Database(folder / "tracker.db")
-        store = Store(self.database, folder / "tickets")
+        store = TicketStore(self.database, folder / "tickets")
         self.tickets = Tickets(store)
         self.search = Search(store)
         self.triage = Triage(store)
         self.lifecycle = Lifecycle(store)
-        self.tally = Tally(self.database)
+        self.statistics = Statistics(self.database)
         self.map = Map(self.database)
         self.explorations = Explorations(store)
         self.nights = Nights(self.database)

@@ -1,9 +1,12 @@
-"""What a person does to tickets. An action changes all the tickets that it names, or none."""
+"""A person's actions on tickets, and undoing them. An action changes all its tickets, or none."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 from uuid import uuid4
+
+from sqlalchemy import Row, and_, func, or_, select, update
 
 from qaloop.core.errors import UsageError
 from qaloop.core.findings import SEVERITIES, Finding, Fingerprint, Severity
@@ -11,59 +14,62 @@ from qaloop.core.flow import Flow
 from qaloop.core.steps import Goto
 from qaloop.core.text import one_line, printable
 from qaloop.core.tickets import Proof, State, Ticket
-from qaloop.tracker import adding, undoing
-from qaloop.tracker.editing import NO_FIX, Edit, Store
+from qaloop.tracker.schema import history, tickets
+from qaloop.tracker.store import LARGEST_ID, NO_FIX, Edit, TicketStore, add_ticket
 
 LONGEST_TEXT = 20_000
 LONGEST_TITLE = 200
 
+_BY_A_PERSON = and_(history.c.actor == "person", history.c.kind != "undone", ~history.c.is_undone)
+_UNDOABLE = or_(_BY_A_PERSON, and_(history.c.kind == "duplicate", ~history.c.is_undone))
+
 
 @dataclass(frozen=True)
-class Done:
+class TriageResult:
     action: int | None
-    """What `undo` takes. None if nothing had to change."""
+    """The id to pass to `undo`. None if nothing had to change."""
     tickets: tuple[Ticket, ...]
-    """Those that changed, as they are now."""
+    """The tickets that changed, as they are now."""
 
 
 @dataclass
 class _Action:
     edit: Edit
     named: list[Ticket]
-    done: Done = field(init=False)
+    done: TriageResult = field(init=False)
 
 
 class Triage:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: TicketStore) -> None:
         self._store = store
 
-    def accept(self, numbers: Sequence[int]) -> Done:
-        """Says that it is a bug, and that nights may fix it, even after fixes that failed."""
-        with self._acting(numbers, "be accepted", "open", "fixed") as action:
+    def accept(self, numbers: Sequence[int]) -> TriageResult:
+        """Confirms each as a bug that nights may fix, even after fixes that failed."""
+        with self._action(numbers, "be accepted", "open", "fixed") as action:
             for ticket in action.named:
                 if not ticket.accepted or ticket.failed_fixes:
                     action.edit.change(ticket.id, "accepted", "Accepted.", accepted=True, failed_fixes=0)
         return action.done
 
-    def dismiss(self, numbers: Sequence[int], reason: str = "") -> Done:
+    def dismiss(self, numbers: Sequence[int], reason: str = "") -> TriageResult:
         reason = _checked(reason, "reason")
-        with self._acting(numbers) as action:
+        with self._action(numbers) as action:
             for ticket in action.named:
                 if ticket.state != "dismissed" or reason not in ("", ticket.reason):
                     columns = {"state": "dismissed", "reason": reason, "duplicate_of": None}
                     action.edit.change(ticket.id, "dismissed", _because("Dismissed", reason), **columns)
         return action.done
 
-    def close(self, numbers: Sequence[int], reason: str = "") -> Done:
+    def close(self, numbers: Sequence[int], reason: str = "") -> TriageResult:
         text = _because("Closed", _checked(reason, "reason"))
-        with self._acting(numbers) as action:
+        with self._action(numbers) as action:
             for ticket in action.named:
                 if ticket.state != "closed":
                     action.edit.change(ticket.id, "closed", text, state="closed", duplicate_of=None)
         return action.done
 
-    def mark_duplicate(self, numbers: Sequence[int], of: int) -> Done:
-        with self._acting(numbers) as action:
+    def mark_duplicate(self, numbers: Sequence[int], of: int) -> TriageResult:
+        with self._action(numbers) as action:
             original = action.edit.get(of)
             while original.duplicate_of and original.id not in numbers:
                 original = action.edit.get(original.duplicate_of)
@@ -75,44 +81,46 @@ class Triage:
                     action.edit.change(ticket.id, "duplicate", f"Same as #{original.id}.", **columns)
         return action.done
 
-    def reopen(self, numbers: Sequence[int], reason: str = "") -> Done:
+    def reopen(self, numbers: Sequence[int], reason: str = "") -> TriageResult:
         text = _because("Reopened", _checked(reason, "reason"))
         columns = {"state": "open", "reason": "", "duplicate_of": None, "passes": 0, "failed_fixes": 0}
-        with self._acting(numbers) as action:
+        with self._action(numbers) as action:
             for ticket in action.named:
                 if ticket.state != "open":
                     action.edit.change(ticket.id, "reopened", text, **columns, **NO_FIX)
         return action.done
 
-    def reject_fix(self, numbers: Sequence[int], reason: str = "") -> Done:
-        """The ticket is open again, and its next fix is told the reason."""
+    def reject_fix(self, numbers: Sequence[int], reason: str = "") -> TriageResult:
+        """Reopens each ticket. Its next fix is told the reason."""
         reason = _checked(reason, "reason")
-        with self._acting(numbers, "have its fix rejected", "fixed") as action:
+        with self._action(numbers, "have its fix rejected", "fixed") as action:
             for ticket in action.named:
                 text = _because(f"Fix {(ticket.fix_commit or '')[:10]} rejected", reason)
                 action.edit.change(ticket.id, "fix-rejected", text, state="open", reason=reason, **NO_FIX)
         return action.done
 
-    def comment(self, numbers: Sequence[int], text: str) -> Done:
+    def comment(self, numbers: Sequence[int], text: str) -> TriageResult:
         if not (text := _checked(text, "comment")):
             raise UsageError("The comment is empty.")
-        with self._acting(numbers) as action:
+        with self._action(numbers) as action:
             for ticket in action.named:
                 action.edit.change(ticket.id, "commented", text)
         return action.done
 
-    def set_severity(self, numbers: Sequence[int], severity: Severity) -> Done:
+    def set_severity(self, numbers: Sequence[int], severity: Severity) -> TriageResult:
         if severity not in SEVERITIES:
             raise UsageError(f'"{severity}" is not a severity. Choose from {", ".join(SEVERITIES)}.')
-        with self._acting(numbers) as action:
+        with self._action(numbers) as action:
             for ticket in action.named:
                 if ticket.severity != severity:
                     text = f"Severity changed from {ticket.severity} to {severity}."
                     action.edit.change(ticket.id, "severity", text, severity=severity)
         return action.done
 
-    def label(self, numbers: Sequence[int], add: Sequence[str] = (), remove: Sequence[str] = ()) -> Done:
-        with self._acting(numbers) as action:
+    def label(
+        self, numbers: Sequence[int], add: Sequence[str] = (), remove: Sequence[str] = ()
+    ) -> TriageResult:
+        with self._action(numbers) as action:
             for ticket in action.named:
                 labels = tuple(label for label in _labels(*ticket.labels, *add) if label not in remove)
                 if labels != ticket.labels:
@@ -130,8 +138,8 @@ class Triage:
         url: str | None = None,
         labels: Sequence[str] = (),
         flow: Flow | None = None,
-    ) -> Done:
-        """A person's own ticket. It is an opinion until a recheck sees its flow fail."""
+    ) -> TriageResult:
+        """Files a ticket by hand. It is an opinion until a recheck sees its flow fail."""
         if not (title := one_line(_checked(title, "title", LONGEST_TITLE))):
             raise UsageError("A ticket needs a title.")
         opened = [step.url for step in (flow.steps if flow else ()) if isinstance(step, Goto)]
@@ -151,18 +159,18 @@ class Triage:
             flow=flow,
             fingerprint=Fingerprint(kind="person", template=uuid4().hex, observed=""),
         )
-        with self._acting(()) as action:
-            adding.add_ticket(action.edit, finding, Proof())
+        with self._action(()) as action:
+            add_ticket(action.edit, finding, Proof())
         return action.done
 
-    def undo(self, numbers: Sequence[int] = (), action: int | None = None) -> Done:
-        """Takes back that action; or else the last one on each of these tickets; or else the last of all."""
-        with self._acting(numbers) as undone:
-            undoing.undo(undone.edit, numbers, action)
-        return Done(None, undone.done.tickets)
+    def undo(self, numbers: Sequence[int] = (), action: int | None = None) -> TriageResult:
+        """Undoes `action`; or else the last action on each of these tickets; or else the last of all."""
+        with self._action(numbers) as undone:
+            _undo(undone.edit, numbers, action)
+        return TriageResult(None, undone.done.tickets)
 
     @contextmanager
-    def _acting(self, numbers: Sequence[int], can: str = "", *states: State) -> Iterator[_Action]:
+    def _action(self, numbers: Sequence[int], can: str = "", *states: State) -> Iterator[_Action]:
         with self._store.editing("person") as edit:
             action = _Action(edit, [edit.get(number) for number in dict.fromkeys(numbers)])
             for ticket in action.named:
@@ -172,10 +180,10 @@ class Triage:
                         f"can {can}. Nothing was changed."
                     )
             yield action
-            changed = undoing.changed_by(edit, edit.action)
+            changed = _changed_by(edit, edit.action)
             for number in changed:
                 edit.index(number)
-            action.done = Done(edit.action if changed else None, tuple(map(edit.get, changed)))
+            action.done = TriageResult(edit.action if changed else None, tuple(map(edit.get, changed)))
 
 
 def _checked(text: str, what: str, limit: int = LONGEST_TEXT) -> str:
@@ -190,3 +198,51 @@ def _labels(*given: str) -> tuple[str, ...]:
 
 def _because(what: str, reason: str) -> str:
     return f"{what}: {reason}" if reason else f"{what}."
+
+
+def _changed_by(edit: Edit, action: int) -> list[int]:
+    numbers = select(history.c.ticket).where(history.c.action == action).order_by(history.c.id)
+    return list(dict.fromkeys(edit.connection.scalars(numbers)))
+
+
+def _undo(edit: Edit, numbers: Sequence[int], action: int | None) -> None:
+    newest_first = select(history).where(_UNDOABLE).order_by(history.c.id.desc())
+    if numbers and action is None:
+        for number in dict.fromkeys(numbers):
+            if not (
+                change := edit.connection.execute(newest_first.where(history.c.ticket == number)).first()
+            ):
+                raise UsageError(f"There is nothing to undo on ticket {number}. Nothing was changed.")
+            _undo_change(edit, change)
+        return
+    if action is None:
+        action = edit.connection.scalar(select(func.max(history.c.action)).where(_BY_A_PERSON)) or 0
+    of_action = newest_first.where(history.c.action == action)
+    if not (0 < action <= LARGEST_ID and (changes := edit.connection.execute(of_action).all())):
+        raise UsageError("There is nothing to undo.")
+    for change in reversed(changes):
+        _undo_change(edit, change)
+
+
+def _undo_change(edit: Edit, change: Row[Any]) -> None:
+    row = edit.connection.execute(select(tickets).where(tickets.c.id == change.ticket)).mappings().one()
+    # Counters move on by themselves. Anything else that has moved was a decision, which must not be lost.
+    moved = {name for name, value in change.after.items() if row[name] != value}
+    if moved - {"passes", "failed_fixes"} or _would_make_a_cycle(edit, change):
+        raise UsageError(
+            f'"{one_line(change.text, 60)}" cannot be undone, since ticket {change.ticket} has changed '
+            f"since. `qaloop ticket {change.ticket}` shows its history."
+        )
+    # Ids are never used twice, so a ticket that was filed by mistake stays, as a dismissed one.
+    withdrawn = {"state": "dismissed", "reason": "Withdrawn.", "duplicate_of": None}
+    restored = withdrawn if change.kind == "filed" else change.before
+    text = "a comment." if change.kind == "commented" else change.text
+    edit.connection.execute(update(history).where(history.c.id == change.id).values(is_undone=True))
+    edit.change(change.ticket, "undone", f"Undone: {text}", **restored)
+
+
+def _would_make_a_cycle(edit: Edit, change: Row[Any]) -> bool:
+    original = change.before.get("duplicate_of")
+    while original and original != change.ticket:
+        original = edit.get(original).duplicate_of
+    return bool(original)

@@ -5,7 +5,7 @@ from typing import Literal, cast
 from qaloop.core.errors import UsageError
 from qaloop.core.findings import Severity
 from qaloop.core.record import Record
-from qaloop.tracker.triage import Done, Triage
+from qaloop.tracker.triage import Triage, TriageResult
 
 
 class Asked(Record):
@@ -19,7 +19,7 @@ class Asked(Record):
     """The action to take back; else the last one of all."""
 
 
-def carry_out(asked: Asked, triage: Triage) -> Done:
+def carry_out(asked: Asked, triage: Triage) -> TriageResult:
     numbers, text = asked.tickets, asked.text
     match asked.action:
         case "accept":

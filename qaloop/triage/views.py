@@ -73,7 +73,7 @@ class Views:
         )
 
     def _night(self, night: Night | None) -> str:
-        changes = self._tracker.tally.changes_in(night.id) if night else []
+        changes = self._tracker.statistics.changes_in(night.id) if night else []
         kinds = [change.kind for change in changes]
         pulse = self._tracker.nights.pulse()
         return render_page("triage/night.html", night=night, pulse=pulse, kinds=kinds, now=now())

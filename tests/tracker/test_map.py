@@ -7,7 +7,7 @@ from qaloop.core.map import REASONS, Move, ScreenIdentity
 from qaloop.core.project import find_project
 from qaloop.core.record import now
 from qaloop.core.steps import Goto
-from qaloop.tracker.moves import Offer
+from qaloop.tracker.map import Offer
 from qaloop.tracker.tracker import Tracker
 
 ROUTE = Flow(steps=(Goto(url="/"),))

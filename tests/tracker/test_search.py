@@ -79,5 +79,7 @@ def test_what_was_found_and_closed_is_counted_by_night(tracker):
     second = tracker.nights.begin(now() + timedelta(hours=1), None, None).id
     tracker.lifecycle.close(2, "It passes.", None, second)
     tracker.triage.undo(action=tracker.triage.close([3]).action)
-    assert [(each.filed, each.closed) for each in tracker.tally.by_night()] == [(3, 1), (0, 1)]
-    assert [(change.ticket, change.kind) for change in tracker.tally.changes_in(second)] == [(2, "closed")]
+    assert [(each.filed, each.closed) for each in tracker.statistics.by_night()] == [(3, 1), (0, 1)]
+    assert [(change.ticket, change.kind) for change in tracker.statistics.changes_in(second)] == [
+        (2, "closed")
+    ]

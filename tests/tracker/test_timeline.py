@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 from qaloop.core.events import NightResumed, RoundEnded, RoundStarted, Slept, Waiting
-from qaloop.tracker.timeline import timeline_of
+from qaloop.tracker.nights import timeline_of
 
 BEGAN = datetime(2027, 1, 4, 23, tzinfo=UTC)
 

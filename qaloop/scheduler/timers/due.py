@@ -41,9 +41,9 @@ def standing_of(root: Path) -> Standing:
     tracker = Tracker(project)
     night = tracker.nights.latest()
     plans = {number: Plan.model_validate_json(plan) for number, plan in tracker.nights.plans().items()}
-    plan, presence = plans.get(night.id) if night else None, tracker.nights.presence
-    is_running = presence.is_held() and not presence.is_hung()
-    beat = presence.last_beat()
+    plan, lock = plans.get(night.id) if night else None, tracker.nights.lock
+    is_running = lock.is_held() and not lock.is_hung()
+    beat = lock.last_heartbeat()
     return Standing(
         supervisor=beat.pid if beat else None,
         windows=frozenset(each.window for each in plans.values()),

@@ -1,4 +1,4 @@
-"""What nights did to the backlog."""
+"""Counts of the tickets that each night filed, fixed and closed."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,12 +7,12 @@ from sqlalchemy import func, select
 
 from qaloop.core.history import Change
 from qaloop.tracker.database import Database
-from qaloop.tracker.loading import CHANGES
 from qaloop.tracker.schema import history, nights
+from qaloop.tracker.store import CHANGES
 
 
 @dataclass(frozen=True)
-class NightTally:
+class NightCounts:
     night: int
     started: datetime
     filed: int
@@ -21,12 +21,12 @@ class NightTally:
     closed: int
 
 
-class Tally:
+class Statistics:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def by_night(self) -> list[NightTally]:
-        """Oldest first. What a person did counts for the night before."""
+    def by_night(self) -> list[NightCounts]:
+        """Oldest first. A person's action counts for the last night that began before it."""
         before = select(func.max(nights.c.id)).where(nights.c.started <= history.c.at).scalar_subquery()
         night = func.coalesce(history.c.night, before)
         kinds = ("filed", "regressed", "fixed", "closed")
@@ -35,7 +35,7 @@ class Tally:
         with self._database.reading() as connection:
             counts = {row[:2]: row[2] for row in connection.execute(counting.group_by(night, history.c.kind))}
             return [
-                NightTally(number, started, *(counts.get((number, kind), 0) for kind in kinds))
+                NightCounts(number, started, *(counts.get((number, kind), 0) for kind in kinds))
                 for number, started in connection.execute(select(nights.c.id, nights.c.started))
             ]
 
