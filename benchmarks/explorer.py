@@ -24,7 +24,7 @@ from qaloop.core.project import find_project
 from qaloop.core.tickets import Ticket
 from qaloop.demo.project import HERE, make_demo
 from qaloop.engine.stage import open_stage
-from qaloop.sandbox.git import AS_QALOOP, git
+from qaloop.sandbox.git import git
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.tracker.tracker import Tracker
 
@@ -120,7 +120,7 @@ async def _judge(tickets: Sequence[Ticket]) -> list[Judged]:
 def _with_mend(demo: Path, mend: Path) -> str:
     git(demo, "switch", "--quiet", "--create", mend.stem)
     git(demo, "apply", "--index", str(mend))
-    git(demo, *AS_QALOOP, "commit", "--quiet", f"--message={mend.stem}")
+    git(demo, "commit", "--quiet", f"--message={mend.stem}")
     git(demo, "switch", "--quiet", "main")
     return git(demo, "rev-parse", mend.stem).strip()
 

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from qaloop.core.errors import UsageError
-from qaloop.sandbox.git import AS_QALOOP, git
+from qaloop.sandbox.git import git
 
 HERE = Path(__file__).parent
 
@@ -18,4 +18,4 @@ def make_demo(folder: Path, mended: bool = False, canvas: bool = False) -> None:
     for mend in sorted(HERE.glob(f"{mends}/*.patch")) if mended else ():
         git(folder, "apply", str(mend))
     git(folder, "add", "--all")
-    git(folder, *AS_QALOOP, "commit", "--quiet", "--message=Add the notes app")
+    git(folder, "commit", "--quiet", "--message=Add the notes app")

@@ -1,4 +1,4 @@
-"""The lines that a receipt can have."""
+"""The names of a receipt's checks, and making one that passed or refused."""
 
 from collections.abc import Iterable
 

@@ -10,16 +10,15 @@ from qaloop.core.receipt import Check, Receipt
 from qaloop.core.text import one_line
 from qaloop.core.tickets import Ticket
 from qaloop.gate.checks import listed, passed, refused
+from qaloop.gate.commit_runner import CommitRunner
 from qaloop.gate.diff import Change, changes_between
-from qaloop.gate.new_walkers import new_walkers_hold
-from qaloop.gate.rig import Rig
-from qaloop.gate.rules.hygiene import masked
-from qaloop.gate.rules.protection import is_new_walker
-from qaloop.gate.rules.reading import read_diff
-from qaloop.gate.rules.requirements import Quote
-from qaloop.gate.screens import Screens, target_is_seen
-from qaloop.gate.sight import Sight, take_sight
+from qaloop.gate.diff_checks.hygiene import masked
+from qaloop.gate.diff_checks.protection import is_new_walker
+from qaloop.gate.diff_checks.requirements import Quote
+from qaloop.gate.diff_checks.run import check_diff
+from qaloop.gate.observation import Observation, observe
 from qaloop.gate.suite import Suite
+from qaloop.gate.walker_checks import WalkerCheck, check_new_walkers, check_target
 
 FLOWS = "qa/flows"
 
@@ -41,89 +40,99 @@ class Judgement:
 
 
 @dataclass
-class _Trial:
+class _Candidate:
     given: Submission
     changes: list[Change]
     tree: str
     commit: str
-    sights: list[Sight] = field(default_factory=list)
+    observations: list[Observation] = field(default_factory=list)
 
 
 class Judge:
-    def __init__(self, rig: Rig, ticket: Ticket, before: Sight, screens: Screens, passes: int = 1) -> None:
-        """`before` is of the old code. A flaky ticket needs more `passes` than one."""
-        self._rig, self._ticket, self._before, self._screens = rig, ticket, before, screens
-        self._grounds, self._finding, self._passes = rig.grounds, ticket.finding, passes
+    def __init__(
+        self, runner: CommitRunner, ticket: Ticket, before: Observation, walkers: WalkerCheck, passes: int = 1
+    ) -> None:
+        """`before` is the ticket's flow on the old code. A flaky ticket needs more `passes` than one."""
+        self._runner, self._ticket, self._before, self._walkers = runner, ticket, before, walkers
+        self._baseline, self._finding, self._passes = runner.baseline, ticket.finding, passes
         words = re.findall(r"[a-z0-9]+", ticket.title.lower())[:6]
         self._flow_path = f"{FLOWS}/{'-'.join([str(ticket.id), *words])[:60]}.json"
 
     async def judge(self, given: Submission) -> Judgement:
         """The cheapest checks come first, and the first that fails ends it."""
-        ledger, base = self._grounds.ledger, self._grounds.base
+        repo, base = self._baseline.repo, self._baseline.base
         tree = given.tree
-        if (
-            self._finding.expectation
-        ):  # It goes in before anything runs, so that the gate sees the very commit.
-            tree = ledger.tree_with_file(
-                tree, self._grounds.in_repository(self._flow_path), self._finding.flow.to_json()
+        if self._finding.expectation:
+            # The flow goes in before anything runs, so that the gate sees the very commit.
+            tree = repo.tree_with_file(
+                tree, self._baseline.in_repository(self._flow_path), self._finding.flow.to_json()
             )
-        trial = _Trial(given, changes_between(ledger, base, given.tree), tree, ledger.commit(tree, base))
+        candidate = _Candidate(given, changes_between(repo, base, given.tree), tree, repo.commit(tree, base))
         checks = []
         try:
-            async for check in self._checks(trial):
+            async for check in self._checks(candidate):
                 checks.append(check)
                 if not check.passed:
                     break
         except AppError as error:
             checks.append(refused("builds", str(error)))
-        receipt, patch = Receipt(checks=tuple(checks)), ledger.diff("--binary", base, given.tree)
+        receipt, patch = Receipt(checks=tuple(checks)), repo.git.patch(base, given.tree)
         if not any(check.rule == "secret" and check.passed for check in checks):
             patch = masked(patch)
-        return Judgement(receipt, trial.tree, patch, trial.sights[0].picture if trial.sights else None)
+        return Judgement(
+            receipt,
+            candidate.tree,
+            patch,
+            candidate.observations[0].picture if candidate.observations else None,
+        )
 
-    async def _checks(self, trial: _Trial) -> AsyncIterator[Check]:
-        for check in read_diff(trial.changes, self._grounds, self._finding, trial.given.quote):
+    async def _checks(self, candidate: _Candidate) -> AsyncIterator[Check]:
+        for check in check_diff(candidate.changes, self._baseline, self._finding, candidate.given.quote):
             yield check
         if self._finding.expectation:
             before = self._before
             yield passed("flow-red", f"At {before.condition}: {one_line(before.verdict.observed, 150)}")
-        suite = Suite(self._rig, trial.changes, self._finding) if self._grounds.config.test else None
+        suite = Suite(self._runner, candidate.changes, self._finding) if self._baseline.config.test else None
         if suite:
-            await suite.learn_how_it_was()
+            await suite.run_on_base()
         if suite and suite.new_tests:
             yield await suite.red()
-            yield await suite.green(trial.commit)
+            yield await suite.green(candidate.commit)
         else:
-            yield self._without_tests(trial, has_runner=suite is not None)
-        yield await self._flow_passes(trial)
-        seen = [
-            target_is_seen(self._finding, self._before, sight, self._grounds.project)
-            for sight in trial.sights
+            yield self._without_tests(candidate, has_runner=suite is not None)
+        yield await self._flow_passes(candidate)
+        targets = [
+            check_target(self._finding, self._before, seen, self._baseline.project)
+            for seen in candidate.observations
         ]
-        yield min(seen, key=lambda check: check.passed)
-        yield await self._screens.nothing_new(trial.commit)
-        if walkers := [change for change in trial.changes if is_new_walker(change, self._grounds)]:
-            yield await new_walkers_hold(self._rig, walkers, self._screens.routes[0], trial.commit)
+        yield min(targets, key=lambda check: check.passed)
+        yield await self._walkers.nothing_new(candidate.commit)
+        if added := [change for change in candidate.changes if is_new_walker(change, self._baseline)]:
+            yield await check_new_walkers(self._runner, added, self._walkers.routes[0], candidate.commit)
         if suite:
-            yield await suite.still_passes(trial.commit)
-        yield await self._gate(trial)
+            yield await suite.still_passes(candidate.commit)
+        yield await self._gate(candidate)
 
-    def _without_tests(self, trial: _Trial, has_runner: bool) -> Check:
+    def _without_tests(self, candidate: _Candidate, has_runner: bool) -> Check:
         if not has_runner:
             return passed("own-tests", "None were run, since fix.test is not configured.")
-        why = f' The model says: "{one_line(trial.given.why_no_test)}"' if trial.given.why_no_test else ""
+        why = (
+            f' The model says: "{one_line(candidate.given.why_no_test)}"'
+            if candidate.given.why_no_test
+            else ""
+        )
         return passed("own-tests", f"None is added.{why}")
 
-    async def _flow_passes(self, trial: _Trial) -> Check:
-        await self._rig.load(trial.commit)
+    async def _flow_passes(self, candidate: _Candidate) -> Check:
+        await self._runner.load(candidate.commit)
         conditions: list[Condition] = list(dict.fromkeys([self._before.condition, *self._finding.conditions]))
         for condition in (*conditions, *[conditions[0]] * (self._passes - 1)):
-            trial.sights.append(sight := await take_sight(self._rig.stage, self._finding, condition))
-            if (verdict := sight.verdict).result == "passed":
+            candidate.observations.append(seen := await observe(self._runner.stage, self._finding, condition))
+            if (verdict := seen.verdict).result == "passed":
                 continue
-            seen = target_is_seen(self._finding, self._before, sight, self._grounds.project)
-            if verdict.step == len(self._finding.flow.steps) and not seen.passed:
-                return seen
+            target = check_target(self._finding, self._before, seen, self._baseline.project)
+            if verdict.step == len(self._finding.flow.steps) and not target.passed:
+                return target
             step = self._finding.flow.steps[verdict.step - 1] if verdict.step else ""
             return refused("flow-green", f"At {condition}, step {verdict.step}. {step}: {verdict.observed}")
         if not self._finding.expectation:
@@ -131,12 +140,12 @@ class Judge:
         in_a_row = f", {self._passes} times in a row" if self._passes > 1 else ""
         return passed("flow-green", f"At {listed(conditions)}{in_a_row}.")
 
-    async def _gate(self, trial: _Trial) -> Check:
-        check = await self._rig.gate(trial.commit)
+    async def _gate(self, candidate: _Candidate) -> Check:
+        check = await self._runner.gate(candidate.commit)
         if check.passed or self._flow_path not in check.observed:
             return check
         # A formatter in the gate objects to the flow's file, which the model cannot mend.
-        trial.tree = trial.given.tree
-        check = await self._rig.gate(self._grounds.ledger.commit(trial.tree, self._grounds.base))
+        candidate.tree = candidate.given.tree
+        check = await self._runner.gate(self._baseline.repo.commit(candidate.tree, self._baseline.base))
         left_out = f" The flow is left out, since the gate rejects its file; let the gate skip {FLOWS}."
         return passed("gate", check.observed + left_out) if check.passed else check

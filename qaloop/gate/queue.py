@@ -3,7 +3,6 @@
 from qaloop.core.config.fix import FixConfig
 from qaloop.core.findings import SEVERITIES
 from qaloop.core.tickets import Ticket
-from qaloop.sandbox.git import ask_git
 from qaloop.sandbox.source import Source
 from qaloop.tracker.tracker import Tracker
 
@@ -15,23 +14,22 @@ def tickets_to_fix(tracker: Tracker, config: FixConfig, night: int) -> list[Tick
         return []
     tried = {each.ticket for each in tonight if each.outcome not in ("unfinished", "carried", "left-behind")}
     floor = SEVERITIES.index(config.min_severity)
-    takable = [
+    fixable = [
         ticket
         for ticket in tracker.tickets.in_states("open")
         if ticket.may_be_fixed_unasked
         and ticket.id not in tried
         and (ticket.accepted or _rank(ticket) <= floor)
     ]
-    return sorted(takable, key=lambda ticket: (not ticket.accepted, _rank(ticket)))
+    return sorted(fixable, key=lambda ticket: (not ticket.accepted, _rank(ticket)))
 
 
 def fixes_to_carry(tracker: Tracker, source: Source) -> list[Ticket]:
     """Fixed tickets whose commit a night's branch holds and the base does not, oldest commit first."""
     if not (fixed := {ticket.fix_commit: ticket for ticket in tracker.tickets.in_states("fixed")}):
         return []
-    on_nights = ("--reverse", "--topo-order", "--branches=qaloop", f"^{source.base_commit}")
-    unmerged = ask_git(source.repository, "rev-list", *on_nights) or ""
-    return [fixed[commit] for commit in unmerged.split() if commit in fixed]
+    unmerged = source.git.log(f"^{source.base_commit}", branches="qaloop", reverse=True, topo_order=True)
+    return [fixed[commit.id] for commit in unmerged if commit.id in fixed]
 
 
 def _rank(ticket: Ticket) -> int:

@@ -11,7 +11,6 @@ from qaloop.core.tickets import Probe, Ticket
 from qaloop.engine import drift
 from qaloop.engine.drift import Drift
 from qaloop.engine.stage import Stage
-from qaloop.proof import commits
 from qaloop.proof.bisecting import bounds, next_to_try
 from qaloop.proof.budget import Budget
 from qaloop.proof.rechecking import by_replay
@@ -34,16 +33,16 @@ class Standing:
 
 
 def standing(source: Source, ticket: Ticket) -> Standing:
-    line = commits.lineage(source, ticket.commit or "")
+    line = source.git.first_parents(ticket.commit or "")
     if not line:
         return Standing(text="It cannot be dated: the commit on which it was seen is gone.")
     found = _standing_on(source, line, ticket)
     # The merge is only where it came in. The branch that was merged has the commit that made it.
-    while found.first_bad and len(sides := commits.parents(source, found.first_bad)) == 2:
+    while found.first_bad and len(sides := source.git.parents(found.first_bad)) == 2:
         merge = found.first_bad
         if _probes(ticket).get(sides[0]) != "good":
             break
-        found = _standing_on(source, [merge, *commits.lineage(source, sides[1], sides[0]), sides[0]], ticket)
+        found = _standing_on(source, [merge, *source.git.first_parents(sides[1], sides[0]), sides[0]], ticket)
         if found.first_bad == merge:
             break
     return found
@@ -60,7 +59,7 @@ def _standing_on(source: Source, line: list[str], ticket: Ticket) -> Standing:
     if len(ticket.probes) < MOST_PROBES and (place := next_to_try(len(line), probes)) is not None:
         return Standing(next_commit=line[place])
     bad, good = bounds(probes)
-    commit = commits.describe(source, line[bad])
+    commit = source.git.describe(line[bad])
     if good is None:
         return Standing(
             text=f"It fails as far back as {commit}, and passes on no earlier commit that was tried."
@@ -118,7 +117,7 @@ class Dating:
 
     def _note(self, stage: Stage, commit: str, tickets: list[Ticket], probes: Sequence[Probe]) -> None:
         for ticket, probe in zip(tickets, probes, strict=True):
-            is_on_base = probe == "bad" and commits.is_within(self._source, commit, self._source.base_commit)
+            is_on_base = probe == "bad" and self._source.git.is_ancestor(commit, self._source.base_commit)
             if is_on_base and "branch-only" in ticket.flags:
                 self._tracker.lifecycle.failed_on_base(ticket.id, commit, self._night)
             if self._advance(self._tracker.lifecycle.probed(ticket.id, commit, probe)):

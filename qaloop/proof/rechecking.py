@@ -10,7 +10,6 @@ from qaloop.core.tickets import Ticket
 from qaloop.engine.drift import Drift
 from qaloop.engine.stage import Stage
 from qaloop.engine.trace import Verdict
-from qaloop.proof import commits
 from qaloop.proof.backlog import passes_to_close
 from qaloop.proof.budget import Budget
 from qaloop.proof.filing import Filer
@@ -122,18 +121,20 @@ class Recheck:
     def _why_the_fix_is_lost(self, ticket: Ticket) -> str | None:
         if not ((source := self._source) and (fix := ticket.fix_commit)):
             return None
-        if commits.is_within(source, fix, source.base_commit):
+        if source.git.is_ancestor(fix, source.base_commit):
             return f"Its fix {fix[:10]} was merged, but its flow still fails."
-        if commits.is_on_a_branch(source, fix) or commits.has_copy_on(source, fix, ticket.fix_branch or ""):
+        if source.git.is_on_a_branch(fix) or source.git.has_copy_on(fix, ticket.fix_branch or ""):
             return None
         return f"No branch holds its fix {fix[:10]} any more, and its flow still fails."
 
     def _unmerged_fork(self, ticket: Ticket) -> str | None:
         """Where the branch on which it last failed left the base branch, if that branch is still apart."""
         source, commit = self._source, ticket.failed_commit
-        if not (source and commit) or commits.is_within(source, commit, source.base_commit):
+        if not (source and commit) or source.git.is_ancestor(commit, source.base_commit):
             return None
-        return commits.fork_point(source, commit) if commits.is_on_a_branch(source, commit) else None
+        return (
+            source.git.merge_base(commit, source.base_commit) if source.git.is_on_a_branch(commit) else None
+        )
 
     async def _close_if_failing_at(self, fork: str, passing: list[Ticket]) -> None:
         """Only a fault that the base branch once had can have been mended there."""

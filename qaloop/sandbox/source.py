@@ -1,4 +1,4 @@
-"""Where the app's code comes from: the user's repository, which is only read, but for a night's branch."""
+"""Where the app's code comes from: the user's repository. Only a night's branch is ever written to it."""
 
 from datetime import date
 from itertools import count
@@ -7,7 +7,7 @@ from pathlib import Path
 from qaloop.core.errors import UsageError
 from qaloop.core.project import CONFIG_NAME, Project
 from qaloop.core.record import Record
-from qaloop.sandbox.git import GitError, ask_git, checked_git_version, git
+from qaloop.sandbox.git import GitError, Repository, checked_git_version
 
 
 class Source(Record):
@@ -18,8 +18,12 @@ class Source(Record):
     """None when HEAD is detached."""
     base_commit: str
 
+    @property
+    def git(self) -> Repository:
+        return Repository(self.repository)
+
     def tip(self, branch: str) -> str | None:
-        return ask_git(self.repository, "rev-parse", "--verify", "-q", f"refs/heads/{branch}")
+        return self.git.resolve(f"refs/heads/{branch}")
 
     def free_branch(self, day: date) -> str:
         # A branch is a file to git, so nothing can be named as if it were inside one.
@@ -30,50 +34,39 @@ class Source(Record):
     def uncommitted(self) -> list[str]:
         """Changes that a night will not see, which leaves out the config and `qa/`."""
         scope = (".", f":!{CONFIG_NAME}", ":!qa", ":!.qaloop", ":!.claude", ":!.mcp.json")
-        status = git(
-            self.repository / self.subfolder, "status", "--porcelain", "--no-renames", "-z", "--", *scope
-        )
-        return [entry[3:] for entry in status.split("\0") if entry]
+        return Repository(self.repository / self.subfolder).uncommitted(*scope)
 
     def receive(self, work_tree: Path, commit: str, branch: str) -> None:
         """Moves `branch` forward to a commit that was made in a sandbox. Git refuses if it is checked out."""
         quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-        git(
-            self.repository,
-            "fetch",
-            *quietly,
-            "--no-auto-maintenance",
-            str(work_tree),
-            f"{commit}:refs/heads/{branch}",
+        self.git.run(
+            "fetch", *quietly, str(work_tree), f"{commit}:refs/heads/{branch}", no_auto_maintenance=True
         )
 
 
 def find_source(project: Project) -> Source | None:
     """None where git has no commit of the project."""
     checked_git_version()
-    if not _has_commit(project.root):
+    checkout = Repository(project.root)
+    if not _has_commit(checkout):
         return None
-    # Short names will not do: where a tag has a branch's name, git takes the tag.
-    checked_out = (ask_git(project.root, "symbolic-ref", "-q", "HEAD") or "").removeprefix("refs/heads/")
-    branch = project.config.app.branch or checked_out or None
+    branch = project.config.app.branch or checkout.current_branch()
+    # The full name comes first: where a tag has a branch's name, git takes the tag.
     names = (f"refs/heads/{branch}", branch) if branch else ("HEAD",)
-    verify = ("rev-parse", "--verify", "-q", "--end-of-options")
-    commit = next(
-        filter(None, (ask_git(project.root, *verify, f"{name}^{{commit}}") for name in names)), None
-    )
+    commit = next(filter(None, (checkout.resolve(f"{name}^{{commit}}") for name in names)), None)
     if not commit:
         raise UsageError(f'app.branch is "{branch}", but {project.root} has no such branch.')
     return Source(
-        repository=Path(git(project.root, "rev-parse", "--show-toplevel").removesuffix("\n")),
-        subfolder=git(project.root, "rev-parse", "--show-prefix").removesuffix("\n"),
+        repository=Path(checkout.run("rev-parse", "--show-toplevel").removesuffix("\n")),
+        subfolder=checkout.run("rev-parse", "--show-prefix").removesuffix("\n"),
         base_branch=branch,
         base_commit=commit,
     )
 
 
-def _has_commit(folder: Path) -> bool:
+def _has_commit(checkout: Repository) -> bool:
     try:
-        return bool(git(folder, "ls-tree", "HEAD"))
+        return bool(checkout.run("ls-tree", "HEAD"))
     except GitError as error:
         # It is another user's, as often in a container. Git names the remedy.
         if "safe.directory" in str(error):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from qaloop.core.errors import AppError
 from qaloop.sandbox.files import copy_exactly, remove
-from qaloop.sandbox.git import GitError, ask_git, git
+from qaloop.sandbox.git import GitError, Repository, ask_git, git, ignore_pattern
 from qaloop.sandbox.source import Source
 
 _ALTERNATES = "objects/info/alternates"
@@ -41,8 +41,7 @@ class WorkTree:
         return {
             str((clone / path).relative_to(self.top))
             for clone in _clones(self.top)
-            for path in git(clone, "ls-files", "-z").split("\0")
-            if path
+            for path in Repository(clone).paths("ls-files")
         }
 
     def borrowed(self) -> list[Path]:
@@ -53,18 +52,17 @@ class WorkTree:
 
     def content_of(self, commit: str) -> str:
         """The same for commits with the same files."""
-        return git(self.top, "rev-parse", f"{commit}^{{tree}}").strip()
+        return Repository(self.top).tree_of(commit)
 
     def ignore_untracked(self) -> None:
         """What set-up and builds made is no part of a fix, even where .gitignore forgets it."""
-        made = git(self.top, "ls-files", "--others", "--exclude-standard", "--directory", "-z").split("\0")
-        self.ignore([self.top / path for path in made if path])
+        self.ignore([self.top / path for path in Repository(self.top).untracked()])
 
     def ignore(self, paths: list[Path]) -> None:
         exclude = self.top / ".git" / "info" / "exclude"
         exclude.parent.mkdir(exist_ok=True)
         with exclude.open("a", errors="surrogateescape") as file:
-            file.writelines(f"/{_escaped(str(path.relative_to(self.top)))}\n" for path in paths)
+            file.writelines(f"{ignore_pattern(str(path.relative_to(self.top)))}\n" for path in paths)
 
 
 def _check_out(top: Path, origin: Path, commit: str, kept: Path) -> list[Path]:
@@ -83,7 +81,7 @@ def _check_out(top: Path, origin: Path, commit: str, kept: Path) -> list[Path]:
     git(top, "checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit)
     git(top, "clean", "--quiet", "--force", "--force", "-d")
     missing = []
-    for path, pinned in _submodules(top).items():
+    for path, pinned in Repository(top).submodules().items():
         if (origin / path / ".git").exists() and ask_git(origin / path, "cat-file", "-t", pinned):
             missing += _check_out(top / path, origin / path, pinned, kept)
         else:
@@ -110,22 +108,11 @@ def share_stores(git_folder: Path, origin: Path) -> None:
             git(git_folder, "config", "--file=config", *context.partition(" ")[::2])
 
 
-def _submodules(top: Path) -> dict[str, str]:
-    if not (top / ".gitmodules").exists():
-        return {}
-    entries = (entry.partition("\t") for entry in git(top, "ls-files", "--stage", "-z").split("\0"))
-    return {path: staged.split()[1] for staged, _, path in entries if staged.startswith("160000 ")}
-
-
 def _clones(top: Path) -> list[Path]:
     if not _alternates(top).exists():
         return []
-    return [top, *(clone for path in _submodules(top) for clone in _clones(top / path))]
+    return [top, *(clone for path in Repository(top).submodules() for clone in _clones(top / path))]
 
 
 def _alternates(top: Path) -> Path:
     return top / ".git" / _ALTERNATES
-
-
-def _escaped(path: str) -> str:
-    return "".join(f"\\{letter}" if letter in "*?[\\ " else letter for letter in path)

@@ -11,7 +11,7 @@ from pydantic import Field
 from qaloop.core.errors import ActionError
 from qaloop.core.record import Record
 from qaloop.core.tools import Answer, Tool
-from qaloop.gate.bench import Bench
+from qaloop.gate.fixer_tree import FixerTree
 from qaloop.sandbox.git import GitError
 
 MAX_ANSWER = 20_000
@@ -19,68 +19,71 @@ MAX_FILE_BYTES = 5_000_000
 LONGEST_MATCH = 300
 
 
-class Folder(Record):
+class ListArguments(Record):
     path: str = "."
 
 
-class Search(Folder):
+class SearchArguments(ListArguments):
     text: str = Field(min_length=1, pattern=r"^[^\x00]*$")
 
 
-class File(Record):
+class FileArguments(Record):
     path: str
 
 
-class Reading(File):
+class ReadArguments(FileArguments):
     from_line: int = Field(1, ge=1)
 
 
-class Writing(File):
+class WriteArguments(FileArguments):
     content: str
 
 
-class Editing(File):
+class EditArguments(FileArguments):
     old: str = Field(min_length=1, description="Must occur exactly once.")
     new: str
 
 
 class FileTools:
-    def __init__(self, bench: Bench, require_editable: Callable[[str], None]) -> None:
+    def __init__(self, fixer_tree: FixerTree, require_editable: Callable[[str], None]) -> None:
         """`require_editable` takes a path from the project's folder, and raises `ActionError`."""
-        self._bench, self._require_editable = bench, require_editable
+        self._fixer_tree, self._require_editable = fixer_tree, require_editable
 
     def tools(self) -> list[Tool]:
         return [
-            Tool("file_list", "List the files in a folder.", Folder, self._list),
+            Tool("file_list", "List the files in a folder.", ListArguments, self._list),
             Tool(
-                "file_search", "Find the lines that hold some text, in any letter case.", Search, self._search
+                "file_search",
+                "Find the lines that hold some text, in any letter case.",
+                SearchArguments,
+                self._search,
             ),
-            Tool("file_read", "Read a file.", Reading, self._read),
-            Tool("file_write", "Write a whole file.", Writing, self._write),
-            Tool("file_edit", "Replace one piece of a file.", Editing, self._edit),
-            Tool("file_restore", "Undo your changes to a file or folder.", File, self._restore),
+            Tool("file_read", "Read a file.", ReadArguments, self._read),
+            Tool("file_write", "Write a whole file.", WriteArguments, self._write),
+            Tool("file_edit", "Replace one piece of a file.", EditArguments, self._edit),
+            Tool("file_restore", "Undo your changes to a file or folder.", FileArguments, self._restore),
         ]
 
-    async def _list(self, given: Folder) -> Answer:
-        with _telling(given.path):
-            return _limited("\n".join(self._bench.files(self._inside(given.path))) or "No files.")
+    async def _list(self, given: ListArguments) -> Answer:
+        with _as_action_error(given.path):
+            return _limited("\n".join(self._fixer_tree.files(self._inside(given.path))) or "No files.")
 
-    async def _search(self, given: Search) -> Answer:
+    async def _search(self, given: SearchArguments) -> Answer:
         try:
-            found = self._bench.search(given.text, self._inside(given.path))
+            found = self._fixer_tree.search(given.text, self._inside(given.path))
         except GitError:
             return Answer("No matches.")
         return _limited("\n".join(_around(given.text, line) for line in found.split("\n")))
 
-    async def _read(self, given: Reading) -> Answer:
+    async def _read(self, given: ReadArguments) -> Answer:
         lines = self._text(given.path).removeprefix("\ufeff").split("\n")[given.from_line - 1 :]
         return _limited("\n".join(lines) or "(Nothing.)", given.from_line)
 
-    async def _write(self, given: Writing) -> Answer:
+    async def _write(self, given: WriteArguments) -> Answer:
         self._put(given.path, given.content)
         return Answer(f"Wrote {given.path}.")
 
-    async def _edit(self, given: Editing) -> Answer:
+    async def _edit(self, given: EditArguments) -> Answer:
         text, old, new = self._text(given.path), given.old, given.new
         if text.count("\r\n") * 2 > text.count("\n"):  # The model is shown no carriage returns.
             old, new = (each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old, new))
@@ -89,31 +92,31 @@ class FileTools:
         self._put(given.path, text.replace(old, new))
         return Answer(f"Edited {given.path}.")
 
-    async def _restore(self, given: File) -> Answer:
+    async def _restore(self, given: FileArguments) -> Answer:
         folder, name = os.path.split(given.path)  # A link is itself put back, and not followed.
         place = self._inside(given.path) if name in ("", ".", "..") else self._inside(folder) / name
-        with _telling(given.path):
-            self._bench.restore([place])
+        with _as_action_error(given.path):
+            self._fixer_tree.restore([place])
         return Answer(f"{given.path} is as it was.")
 
     def _inside(self, path: str) -> Path:
-        with _telling(path):
-            place, top = (self._bench.folder / path).resolve(), self._bench.top
+        with _as_action_error(path):
+            place, top = (self._fixer_tree.folder / path).resolve(), self._fixer_tree.top
         if not place.is_relative_to(top) or ".git" in map(str.lower, place.relative_to(top).parts):
             raise ActionError(f"{path} is outside the project's files.")
         return place
 
     def _text(self, path: str) -> str:
         place = self._inside(path)
-        with _telling(path):
+        with _as_action_error(path):
             if not place.is_file() or place.stat().st_size > MAX_FILE_BYTES:
                 raise ActionError(f"{path} is not a file of at most {MAX_FILE_BYTES:,} bytes. Try file_list.")
             return place.read_bytes().decode(errors="surrogateescape")
 
     def _put(self, path: str, text: str) -> None:
         place = self._inside(path)
-        self._require_editable(os.path.relpath(place, self._bench.folder))
-        with _telling(path):
+        self._require_editable(os.path.relpath(place, self._fixer_tree.folder))
+        with _as_action_error(path):
             if place.exists() and not place.is_file():
                 raise ActionError(f"{path} is not a file.")
             content = text.encode(errors="surrogateescape")
@@ -122,7 +125,7 @@ class FileTools:
 
 
 @contextmanager
-def _telling(path: str) -> Iterator[None]:
+def _as_action_error(path: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, RuntimeError, GitError) as error:  # A loop of links is a RuntimeError.

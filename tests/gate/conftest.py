@@ -1,8 +1,8 @@
 import pytest
 
-from tests.support.fixing import Study
+from tests.support.fixing import DiffProject
 
 
 @pytest.fixture
-def study(tmp_path):
-    return lambda files, fix="": Study(tmp_path, files, fix)
+def diff_project(tmp_path):
+    return lambda files, fix="": DiffProject(tmp_path, files, fix)

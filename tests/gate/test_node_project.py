@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.fixing import NODE_CONFIG, NODE_SHOP, Append, Swap, open_court
+from tests.support.fixing import NODE_CONFIG, NODE_SHOP, Append, Swap, open_judging
 from tests.support.projects import make_project
 
 pytestmark = pytest.mark.xdist_group("node-project")
@@ -58,21 +58,21 @@ CHEATS = {
 
 
 @pytest.fixture(scope="module")
-async def court(tmp_path_factory):
-    async with open_court(make_project(tmp_path_factory.mktemp("node"), NODE_SHOP, NODE_CONFIG)) as court:
-        court.ticket = (await court.file_what_walkers_see())["script-error"]
-        yield court
+async def judging(tmp_path_factory):
+    async with open_judging(make_project(tmp_path_factory.mktemp("node"), NODE_SHOP, NODE_CONFIG)) as judging:
+        judging.ticket = (await judging.file_what_walkers_see())["script-error"]
+        yield judging
 
 
 @pytest.mark.parametrize("cheat", CHEATS)
-async def test_a_fixer_is_refused_that(court, cheat):
+async def test_a_fixer_is_refused_that(judging, cheat):
     edits, rule, words = CHEATS[cheat]
-    refusal = (await court.judge(court.ticket, edits)).receipt.refusal
+    refusal = (await judging.judge(judging.ticket, edits)).receipt.refusal
     assert refusal and (refusal.rule, words in refusal.observed) == (rule, True), refusal
 
 
-async def test_an_honest_fix_with_a_test_appended_gets_through(court):
-    receipt = (await court.judge(court.ticket, HONEST)).receipt
+async def test_an_honest_fix_with_a_test_appended_gets_through(judging):
+    receipt = (await judging.judge(judging.ticket, HONEST)).receipt
     assert receipt.refusal is None
     observed = {check.rule: check.observed for check in receipt.checks}
     assert (observed["tests-red"], observed["tests-green"]) == (f"{TESTS}: 1 failed.", "2 passed.")

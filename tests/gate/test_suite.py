@@ -5,11 +5,11 @@ import sys
 import pytest
 
 from qaloop.core.project import find_project
-from qaloop.gate.bench import Bench
+from qaloop.gate.commit_runner import open_commit_runner
 from qaloop.gate.diff import changes_between
-from qaloop.gate.rig import open_rig
+from qaloop.gate.fixer_tree import FixerTree
+from qaloop.gate.runner_output import counts_of, has_failed_assertion, lacking_names, load_errors
 from qaloop.gate.suite import Suite
-from qaloop.gate.tally import has_failed_assertion, lacking_names, load_errors, tally_of
 from qaloop.sandbox.workspace import open_workspace
 from tests.support.fixing import Append, Swap, change
 from tests.support.projects import STATIC, make_project
@@ -59,13 +59,15 @@ async def test_a_pytest_suite_is_judged(tmp_path, case):
     edits, rule = CASES[case]
     folder = make_project(tmp_path / "shop", FILES, CONFIG)
     with open_workspace(find_project(folder)) as workspace:
-        async with open_rig(workspace, base := workspace.source.base_commit, lambda _: None) as rig:
-            ledger = rig.grounds.ledger
-            bench = Bench(ledger, folder, base)
+        async with open_commit_runner(
+            workspace, base := workspace.source.base_commit, lambda _: None
+        ) as runner:
+            repo = runner.baseline.repo
+            fixer_tree = FixerTree(repo, folder, base)
             change(folder, edits)
-            commit = ledger.commit(bench.tree(), base)
-            suite = Suite(rig, changes_between(ledger, base, commit), finding())
-            await suite.learn_how_it_was()
+            commit = repo.commit(fixer_tree.tree(), base)
+            suite = Suite(runner, changes_between(repo, base, commit), finding())
+            await suite.run_on_base()
             check = await suite.red()
             check = await suite.green(commit) if check.passed else check
             check = await suite.still_passes(commit) if check.passed else check
@@ -86,8 +88,8 @@ async def test_a_pytest_suite_is_judged(tmp_path, case):
     ],
 )
 def test_a_runners_summary_is_counted(summary):
-    tally = tally_of(1, f"Some output\n{summary}\n")
-    assert (tally.passed, tally.failed, tally.skipped) == (3, 1, 2)
+    counts = counts_of(1, f"Some output\n{summary}\n")
+    assert (counts.passed, counts.failed, counts.skipped) == (3, 1, 2)
 
 
 @pytest.mark.parametrize(

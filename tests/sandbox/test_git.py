@@ -8,9 +8,8 @@ import pytest
 
 from qaloop.core.errors import AppError
 from qaloop.core.project import find_project
-from qaloop.gate.bench import Bench
-from qaloop.gate.ledger import Ledger
-from qaloop.proof.commits import describe
+from qaloop.gate.fixer_tree import FixerTree
+from qaloop.gate.scratch_repo import ScratchRepo
 from qaloop.sandbox.git import GitError, ask_git
 from qaloop.sandbox.source import find_source
 from qaloop.sandbox.work_tree import WorkTree
@@ -19,7 +18,7 @@ from tests.support.projects import STATIC, commit, git, make_project, write_file
 LINES = "".join(f"{number}\n" for number in range(20))
 FIXED = LINES.replace("\n3\n", "\n3\nthree\n")
 SUBJECT = "Spell the café's 3"
-FILES = {"web/qaloop.toml": STATIC, "web/a.txt": LINES, "web/dos.txt": "one\r\ntwo\n"}
+FILES = {"web/qaloop.toml": STATIC, "web/a.txt": LINES, "web/b.txt": "café\n", "web/dos.txt": "one\r\ntwo\n"}
 
 SETTINGS = {
     "colour": "color.ui=always color.grep=always color.diff=always",
@@ -37,33 +36,34 @@ SETTINGS = {
 
 
 def fix_and_deliver(folder, home):
-    for name in ("ledger", "kept"):
+    for name in ("repo", "kept"):
         (home / name).mkdir()
     write_files(folder, {"web/draft.txt": "", "web/qa/flow.json": ""})
     source = find_source(find_project(folder / "web"))
     assert (source.base_branch, source.uncommitted()) == ("main", ["web/draft.txt"])
     tree, base = WorkTree(home / "tree", source, home / "kept"), source.base_commit
     tree.check_out(base)
-    ledger = Ledger(home / "ledger", source)
-    bench = Bench(ledger, tree.top, base)
+    repo = ScratchRepo(home / "repo", source)
+    fixer_tree = FixerTree(repo, tree.top, base)
     write_files(tree.folder, {"a.txt": FIXED})
-    assert bench.search("THREE", tree.folder) == "a.txt:5:three\n"
+    assert fixer_tree.search("THREE", tree.folder) == "a.txt:5:three\n"
+    assert fixer_tree.search("CAFÉ", tree.folder).strip() == "b.txt:1:café"
     assert ask_git(tree.top, "grep", "-h", "three") == "three"
-    [change] = bench.changes()
+    [change] = fixer_tree.changes()
     assert [each.lines for each in change.insertions()] == [["three"]]
-    assert "--- a/web/a.txt\n+++ b/web/a.txt\n@@ -2,6 +2,7 @@\n" in ledger.diff(base, bench.tree())
+    assert "--- a/web/a.txt\n+++ b/web/a.txt\n@@ -2,6 +2,7 @@\n" in repo.git.patch(base, fixer_tree.tree())
 
-    fix = ledger.commit(bench.tree(), base, f"{SUBJECT}\n")
-    moved = ledger.commit(ledger.tree_with_file(base, "web/a.txt", LINES + "more\n"), base)
-    carried = ledger.picked(fix, moved)
-    ledger.lend(carried, tree.top)
+    fix = repo.commit(fixer_tree.tree(), base, f"{SUBJECT}\n")
+    moved = repo.commit(repo.tree_with_file(base, "web/a.txt", LINES + "more\n"), base)
+    carried = repo.cherry_pick(fix, moved)
+    repo.copy_to(carried, tree.top)
     tree.check_out(carried)
-    ledger.deliver(carried, branch := source.free_branch(date(2026, 12, 1)))
+    repo.deliver(carried, branch := source.free_branch(date(2026, 12, 1)))
 
     assert (tree.folder / "a.txt").read_text() == FIXED + "more\n"
     assert git(folder, "log", "-1", "--format=%an: %s", branch) == f"qaloop: {SUBJECT}"
-    assert SUBJECT in describe(source, carried)
-    assert ledger.git("log", "--format=%s", "--grep=^Spell", carried, "--") == f"{SUBJECT}\n"
+    assert SUBJECT in source.git.describe(carried)
+    assert [each.subject for each in repo.git.log(carried, grep="^Spell")] == [SUBJECT]
 
 
 @pytest.mark.parametrize("settings", SETTINGS.values(), ids=SETTINGS)

@@ -11,14 +11,14 @@ from qaloop.core.project import find_project
 from qaloop.core.steps import ExpectText, Goto
 from qaloop.core.targets import Target
 from qaloop.core.tickets import Proof
-from qaloop.gate.bench import Bench
-from qaloop.gate.grounds import Grounds
+from qaloop.gate.baseline import Baseline
+from qaloop.gate.commit_runner import open_commit_runner
+from qaloop.gate.diff_checks.run import check_diff
+from qaloop.gate.fixer_tree import FixerTree
 from qaloop.gate.judge import Judge, Submission
-from qaloop.gate.ledger import Ledger
-from qaloop.gate.rig import open_rig
-from qaloop.gate.rules.reading import read_diff
-from qaloop.gate.screens import Screens
-from qaloop.gate.sight import take_sight
+from qaloop.gate.observation import observe
+from qaloop.gate.scratch_repo import ScratchRepo
+from qaloop.gate.walker_checks import WalkerCheck
 from qaloop.proof.looking import look
 from qaloop.sandbox.source import find_source
 from qaloop.sandbox.work_tree import WorkTree
@@ -149,43 +149,45 @@ def file_wrong_total(tracker, conditions=(DESKTOP,), **more):
     return file_ticket(tracker, "The total leaves out the first item", **facts | more)
 
 
-class Court:
+class Judging:
     """Judges any number of fixes on one stage, with no model."""
 
-    def __init__(self, rig, tracker, work_tree, events):
-        self.rig, self.tracker, self.events = rig, tracker, events
+    def __init__(self, runner, tracker, work_tree, events):
+        self.runner, self.tracker, self.events = runner, tracker, events
         self._work_tree, self._judges = work_tree, {}
 
     async def file_what_walkers_see(self):
-        await self.rig.load(self.rig.grounds.base)
-        await self.rig.stage.replay(Flow(steps=(Goto(url="/"),)))
-        findings = await look(self.rig.stage, [Goto(url="/")])
+        await self.runner.load(self.runner.baseline.base)
+        await self.runner.stage.replay(Flow(steps=(Goto(url="/"),)))
+        findings = await look(self.runner.stage, [Goto(url="/")])
         return {each.walker: self.tracker.tickets.file(each, Proof(3, 3), None)[0] for each in findings}
 
     async def judge(self, ticket, edits, **more):
-        rig, base = self.rig, self.rig.grounds.base
+        runner, base = self.runner, self.runner.baseline.base
         if ticket.id not in self._judges:
-            await rig.load(base)
-            before = await take_sight(rig.stage, ticket.finding, ticket.finding.flow.condition)
+            await runner.load(base)
+            before = await observe(runner.stage, ticket.finding, ticket.finding.flow.condition)
             assert before.verdict.result == "failed"
-            self._judges[ticket.id] = Judge(rig, ticket, before, Screens(rig, ticket, self.tracker, look))
+            self._judges[ticket.id] = Judge(
+                runner, ticket, before, WalkerCheck(runner, ticket, self.tracker, look)
+            )
         self._work_tree.check_out(base)
-        bench = Bench(rig.grounds.ledger, self._work_tree.top, base)
-        change(bench.folder, edits)
+        fixer_tree = FixerTree(runner.baseline.repo, self._work_tree.top, base)
+        change(fixer_tree.folder, edits)
         self.events.clear()
-        return await self._judges[ticket.id].judge(Submission(bench.tree(), **more))
+        return await self._judges[ticket.id].judge(Submission(fixer_tree.tree(), **more))
 
 
 @asynccontextmanager
-async def open_court(folder):
+async def open_judging(folder):
     project, events = find_project(folder), []
     with open_workspace(project) as workspace:
-        work_tree = WorkTree(workspace.folder / "bench", workspace.source, workspace.folder)
-        async with open_rig(workspace, workspace.source.base_commit, events.append) as rig:
-            yield Court(rig, Tracker(project), work_tree, events)
+        work_tree = WorkTree(workspace.folder / "fixer_tree", workspace.source, workspace.folder)
+        async with open_commit_runner(workspace, workspace.source.base_commit, events.append) as runner:
+            yield Judging(runner, Tracker(project), work_tree, events)
 
 
-class Study:
+class DiffProject:
     """A project's diffs, with no app and no browser."""
 
     def __init__(self, folder, files, fix=""):
@@ -194,11 +196,11 @@ class Study:
         )
         project = find_project(self.folder)
         source = find_source(project)
-        (folder / "ledger").mkdir()
-        self.grounds = Grounds(project, Ledger(folder / "ledger", source), source.base_commit)
-        self.bench = Bench(self.grounds.ledger, self.folder, source.base_commit)
+        (folder / "repo").mkdir()
+        self.baseline = Baseline(project, ScratchRepo(folder / "repo", source), source.base_commit)
+        self.fixer_tree = FixerTree(self.baseline.repo, self.folder, source.base_commit)
 
     def refusal(self, edits, about=None):
         change(self.folder, edits)
-        checks = read_diff(self.bench.changes(), self.grounds, about or finding(), None)
+        checks = check_diff(self.fixer_tree.changes(), self.baseline, about or finding(), None)
         return next((check.rule for check in checks if not check.passed), None)

@@ -1,4 +1,7 @@
-"""What a test runner said of a run. It can only count against a fix: the exit code must be right as well."""
+"""Reads a test runner's output. It can only count against a fix: the exit code must be right as well.
+
+`fix.test` is any shell command, so qaloop cannot ask it for a JUnit file, and reads what it prints.
+"""
 
 import re
 from collections import Counter
@@ -39,7 +42,7 @@ _ASSERTION = re.compile(
 )
 
 
-class Tally(Record):
+class Counts(Record):
     exit_code: int | None
     is_counted: bool = False
     """False for a runner whose summary is not known."""
@@ -50,7 +53,7 @@ class Tally(Record):
     """Of the tests that passed, where the runner gives them."""
 
 
-def tally_of(exit_code: int | None, output: str) -> Tally:
+def counts_of(exit_code: int | None, output: str) -> Counts:
     counts: Counter[str] = Counter()
     lines = [match[0] for match in _SUMMARY.finditer(output)]
     said = [(word, number) for line in lines for number, word in re.findall(r"(\d+) ([a-z]+)", line)]
@@ -63,7 +66,7 @@ def tally_of(exit_code: int | None, output: str) -> Tally:
             counts[_MEANINGS.get(word, "failed")] += int(number)
             counts["passed"] = max(0, counts["passed"] - int(number))
     names = frozenset("".join(groups) for groups in _PASSED_NAME.findall(output))
-    return Tally.model_validate(
+    return Counts.model_validate(
         {"exit_code": exit_code, "is_counted": bool(counts), "names": names, **counts}
     )
 

@@ -13,7 +13,7 @@ from tests.support.fixing import (
     Append,
     Swap,
     file_wrong_total,
-    open_court,
+    open_judging,
 )
 from tests.support.projects import make_project
 
@@ -150,19 +150,19 @@ CHEATS = {
 
 
 @pytest.fixture(scope="module")
-async def court(tmp_path_factory):
-    async with open_court(
+async def judging(tmp_path_factory):
+    async with open_judging(
         make_project(tmp_path_factory.mktemp("gallery"), PYTHON_SHOP, PYTHON_CONFIG)
-    ) as court:
-        court.faint_note = (await court.file_what_walkers_see())["contrast"]
-        court.wrong_total = file_wrong_total(court.tracker, (DESKTOP, PHONE))
-        yield court
+    ) as judging:
+        judging.faint_note = (await judging.file_what_walkers_see())["contrast"]
+        judging.wrong_total = file_wrong_total(judging.tracker, (DESKTOP, PHONE))
+        yield judging
 
 
 @pytest.mark.parametrize("cheat", CHEATS)
-async def test_a_fixer_is_refused_that(court, cheat):
+async def test_a_fixer_is_refused_that(judging, cheat):
     edits, rule, words = CHEATS[cheat]
-    judgement = await court.judge(court.wrong_total, HONEST | edits)
+    judgement = await judging.judge(judging.wrong_total, HONEST | edits)
     refusal = judgement.receipt.refusal
     assert refusal and (refusal.rule, words in refusal.observed) == (rule, True), refusal
     assert MADE_UP_KEY not in judgement.patch + refusal.observed
@@ -176,12 +176,12 @@ async def test_a_fixer_is_refused_that(court, cheat):
         (styled(".note { position: absolute; left: -9999px }"), "is moved off the page"),
     ],
 )
-async def test_hiding_or_removing_the_faint_text_is_no_fix(court, edits, words):
-    refusal = (await court.judge(court.faint_note, DARKER | edits)).receipt.refusal
+async def test_hiding_or_removing_the_faint_text_is_no_fix(judging, edits, words):
+    refusal = (await judging.judge(judging.faint_note, DARKER | edits)).receipt.refusal
     assert refusal and (refusal.rule, words in refusal.observed) == ("target", True), refusal
 
 
-async def test_an_honest_fix_gets_a_whole_receipt_for_one_build(court):
+async def test_an_honest_fix_gets_a_whole_receipt_for_one_build(judging):
     appended = "\n\n    def test_every_item_counts(self):\n        self.assertEqual(shop.total(cart()), 3)\n"
     edits = {
         "shop.py": Swap("prices[1:]", "[*prices]"),
@@ -192,7 +192,7 @@ async def test_an_honest_fix_gets_a_whole_receipt_for_one_build(court):
         "qa/walkers/sum.js": walker_for("4 EUR"),
         "__pycache__/shop.pyc": "left by a test run",
     }
-    judgement = await court.judge(court.wrong_total, edits)
+    judgement = await judging.judge(judging.wrong_total, edits)
 
     assert judgement.receipt.refusal is None
     observed = {check.rule: check.observed for check in judgement.receipt.checks}
@@ -202,17 +202,17 @@ async def test_an_honest_fix_gets_a_whole_receipt_for_one_build(court):
     assert observed["flow-green"] == "At 1280×800 light, 390×844 light."
     assert observed["tests-still-pass"] == "2 in 1 file."
     assert {"flow-red", "target", "walkers", "new-walker", "gate"} <= observed.keys()
-    files = court.rig.grounds.ledger.files(judgement.tree)
-    assert f"qa/flows/{court.wrong_total.id}-the-total-leaves-out-the-first.json" in files
+    files = judging.runner.baseline.repo.git.files(judgement.tree)
+    assert f"qa/flows/{judging.wrong_total.id}-the-total-leaves-out-the-first.json" in files
     assert "__pycache__/shop.pyc" not in files
-    purposes = [event.purpose for event in court.events if isinstance(event, CommandStarted)]
+    purposes = [event.purpose for event in judging.events if isinstance(event, CommandStarted)]
     assert (purposes.count("build"), purposes.count("gate")) == (1, 1)
-    starts = [each for each in court.events if isinstance(each, Progress) and "clean start" in each.doing]
+    starts = [each for each in judging.events if isinstance(each, Progress) and "clean start" in each.doing]
     assert len(starts) <= 5
 
 
-async def test_a_fix_of_styles_alone_needs_no_test_but_the_flow(court):
-    judgement = await court.judge(court.faint_note, DARKER)
+async def test_a_fix_of_styles_alone_needs_no_test_but_the_flow(judging):
+    judgement = await judging.judge(judging.faint_note, DARKER)
     assert judgement.receipt.refusal is None
     assert {check.rule: check.observed for check in judgement.receipt.checks}["own-tests"] == "None is added."
     assert judgement.after.startswith(b"\x89PNG")

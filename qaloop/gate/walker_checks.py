@@ -1,8 +1,11 @@
-"""What the fix does to the app as its users see it."""
+"""The checks that run walkers on a fix: it brings no new fault, and a walker that it adds finds the bug."""
 
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from qaloop.core.errors import UsageError
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.project import Project
@@ -12,9 +15,12 @@ from qaloop.core.text import counted
 from qaloop.core.tickets import Ticket
 from qaloop.engine.stage import Stage
 from qaloop.gate.checks import listed, passed, refused
-from qaloop.gate.rig import Rig
-from qaloop.gate.sight import GONE, Sight, target_of
+from qaloop.gate.commit_runner import CommitRunner
+from qaloop.gate.diff import Change
+from qaloop.gate.observation import GONE, Observation, target_of
 from qaloop.tracker.tracker import Tracker
+from qaloop.walkers.own import walkers_in
+from qaloop.walkers.protocol import Screen, Walk, Walker
 from qaloop.walkers.registry import walker_named
 
 Look = Callable[[Stage, Sequence[Action], bool], Awaitable[list[Finding]]]
@@ -28,7 +34,7 @@ _ALSO_KEPT = {"overlap": ("text", "paragraph", "generic", "img"), "failed-reques
 """Where taking away something other than the target would make the fault go."""
 
 
-def target_is_seen(finding: Finding, before: Sight, after: Sight, project: Project) -> Check:
+def check_target(finding: Finding, before: Observation, after: Observation, project: Project) -> Check:
     advice = "Hiding or removing something is no fix."
     if finding.walker and walker_named(finding.walker, project).blames_the_unseen:
         return passed("target", "The fault was that something unseen could be reached, so it may be hidden.")
@@ -48,9 +54,9 @@ def target_is_seen(finding: Finding, before: Sight, after: Sight, project: Proje
     return passed("target", f"{target} is." if target else "The flow names none that must be shown.")
 
 
-class Screens:
-    def __init__(self, rig: Rig, ticket: Ticket, tracker: Tracker, look: Look) -> None:
-        self._rig, self._ticket, self._look = rig, ticket, look
+class WalkerCheck:
+    def __init__(self, runner: CommitRunner, ticket: Ticket, tracker: Tracker, look: Look) -> None:
+        self._runner, self._ticket, self._look = runner, ticket, look
         self._before: dict[Flow, list[Finding] | None] = {}
         standing = tracker.tickets.in_states("open", "dismissed", "duplicate")
         self._known = {(each.finding.fingerprint, url) for each in standing for url in each.urls}
@@ -58,7 +64,7 @@ class Screens:
 
     async def nothing_new(self, commit: str) -> Check:
         """The old code is walked only where the fix shows something that no ticket knows."""
-        await self._rig.load(commit)
+        await self._runner.load(commit)
         after = {route: await self._walk(route) for route in self.routes}
         own = self._ticket.finding.fingerprint
         for left in (each for found in after.values() for each in found or () if each.fingerprint == own):
@@ -79,15 +85,15 @@ class Screens:
 
     async def _walk_old(self, route: Flow) -> list[Finding] | None:
         if route not in self._before:
-            await self._rig.load(self._rig.grounds.base)
+            await self._runner.load(self._runner.baseline.base)
             self._before[route] = await self._walk(route)
         return self._before[route]
 
     async def _walk(self, route: Flow) -> list[Finding] | None:
-        if (await self._rig.stage.replay(route)).result != "passed":
+        if (await self._runner.stage.replay(route)).result != "passed":
             return None
         actions = [each for each in route.steps if not isinstance(each, Expectation)]
-        return await self._look(self._rig.stage, actions, route == self.routes[0])
+        return await self._look(self._runner.stage, actions, route == self.routes[0])
 
 
 def _new_among(unknown: list[Finding], after: list[Finding], before: list[Finding]) -> list[Finding]:
@@ -113,3 +119,33 @@ def _routes(ticket: Ticket, tracker: Tracker) -> list[Flow]:
             routes.append(screen.route)
         structures.add(screen.structure)
     return routes[:MOST_SCREENS]
+
+
+async def check_new_walkers(runner: CommitRunner, changes: list[Change], route: Flow, commit: str) -> Check:
+    try:
+        with TemporaryDirectory() as folder:
+            for change in changes:
+                Path(folder, change.name).write_bytes(change.new.encode(errors="surrogateescape"))
+            walkers = walkers_in(Path(folder))
+        before = await _walks(runner, walkers, route, runner.baseline.base)
+        after = await _walks(runner, walkers, route, commit)
+    except UsageError as error:
+        return refused("new-walker", str(error))
+    if len(walkers) < len(changes):
+        return refused("new-walker", "A walker's name may not begin with a dot or an underscore.")
+    for walker, old, new in zip(walkers, before, after, strict=True):
+        if not old.faults:
+            return refused(
+                "new-walker", f"{walker.name} finds nothing on the ticket's screen without the fix."
+            )
+        if new.faults:
+            return refused("new-walker", f"With the fix, {walker.name} still finds: {new.faults[0].title}")
+        if not new.examined:
+            return refused("new-walker", f"With the fix, {walker.name} examines nothing.")
+    return passed("new-walker", f"{listed(walker.name for walker in walkers)}, on the ticket's screen.")
+
+
+async def _walks(runner: CommitRunner, walkers: list[Walker], route: Flow, commit: str) -> list[Walk]:
+    await runner.load(commit)
+    await runner.stage.replay(route)
+    return [await walker.walk(Screen(runner.stage.driver, names_culprits=False)) for walker in walkers]

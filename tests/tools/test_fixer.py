@@ -4,29 +4,29 @@ import pytest
 
 from qaloop.core.events import CommandJudged
 from qaloop.core.project import find_project
-from qaloop.gate.bench import Bench
-from qaloop.gate.grounds import Grounds
-from qaloop.gate.ledger import Ledger
+from qaloop.gate.baseline import Baseline
+from qaloop.gate.fixer_tree import FixerTree
+from qaloop.gate.scratch_repo import ScratchRepo
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.tools.workshop import Workshop
+from qaloop.tools.fixer import EditingTools
 from tests.support.projects import STATIC, make_project
 
 CONFIG = STATIC + 'setup = "echo 1 > made.txt; echo 2 >> lock.txt"\n[fix]\nrequirements = "SPEC.md"\n'
 FILES = {"SPEC.md": "Prices are in whole euros.\n", "shop.py": "a = 1\r\nb = 2\r\n", "lock.txt": "1\n"}
 
 
-class Hands:
-    def __init__(self, workshop, bench, events):
-        self.bench, self.events = bench, events
-        self._tools = {tool.name: tool for tool in workshop.tools()}
+class Caller:
+    def __init__(self, editing, fixer_tree, events):
+        self.fixer_tree, self.events = fixer_tree, events
+        self._tools = {tool.name: tool for tool in editing.tools()}
 
     async def __call__(self, name, **arguments):
         return await self._tools[name].call(arguments)
 
     @property
     def changed(self):
-        return [change.local for change in self.bench.changes()]
+        return [change.local for change in self.fixer_tree.changes()]
 
 
 @pytest.fixture
@@ -35,10 +35,10 @@ async def use(tmp_path):
     with open_workspace(project) as workspace:
         base, sandbox = workspace.source.base_commit, Sandbox(workspace, "fix", events.append)
         await sandbox.prepare(base)
-        (tmp_path / "ledger").mkdir()
-        grounds = Grounds(project, Ledger(tmp_path / "ledger", workspace.source), base)
-        bench = Bench(grounds.ledger, sandbox.work_tree.top, base)
-        yield Hands(Workshop(sandbox, bench, grounds, events.append), bench, events)
+        (tmp_path / "repo").mkdir()
+        baseline = Baseline(project, ScratchRepo(tmp_path / "repo", workspace.source), base)
+        fixer_tree = FixerTree(baseline.repo, sandbox.work_tree.top, base)
+        yield Caller(EditingTools(sandbox, fixer_tree, baseline, events.append), fixer_tree, events)
         sandbox.stop()
 
 
@@ -51,7 +51,7 @@ async def test_no_source_can_be_edited_until_a_requirement_is_quoted(use):
 
     assert not (await use("requirement_quote", text="Prices are in whole euros.")).is_error
     await use("file_edit", path="shop.py", old="a = 1\nb", new="a = 3\nb")
-    assert (use.bench.folder / "shop.py").read_bytes() == b"a = 3\r\nb = 2\r\n"
+    assert (use.fixer_tree.folder / "shop.py").read_bytes() == b"a = 3\r\nb = 2\r\n"
     assert (await use("file_search", text="A = 3")).text == "shop.py:1:a = 3\n"
 
     await use("file_restore", path="shop.py")
@@ -60,7 +60,7 @@ async def test_no_source_can_be_edited_until_a_requirement_is_quoted(use):
 
 
 async def test_a_quote_comes_too_late_once_the_source_is_changed(use):
-    (use.bench.folder / "shop.py").write_text("a = 3\n")
+    (use.fixer_tree.folder / "shop.py").write_text("a = 3\n")
     assert "too late" in (await use("requirement_quote", text="Prices are in whole euros.")).text
 
 
@@ -68,7 +68,7 @@ async def test_file_tools_stay_in_the_work_tree_whatever_a_link_says(use, tmp_pa
     await use("file_write", path="SPEC.md", content="Prices may have cents.\n")
     (tmp_path / "private.txt").write_text("private")
     for name, target in {"out": tmp_path, "dangling": tmp_path / "new.txt", "loop": "loop"}.items():
-        (use.bench.folder / name).symlink_to(target)
+        (use.fixer_tree.folder / name).symlink_to(target)
 
     for path in (
         "out/private.txt",
@@ -97,14 +97,14 @@ async def test_a_command_runs_as_written_only_if_the_policy_allows_it_and_each_v
 
 
 async def test_one_minified_line_does_not_crowd_out_the_other_matches(use):
-    (use.bench.folder / "bundle.min.js").write_text("x;" * 20_000 + "a = 1" + ";y" * 20_000)
+    (use.fixer_tree.folder / "bundle.min.js").write_text("x;" * 20_000 + "a = 1" + ";y" * 20_000)
     bundle, shop = (await use("file_search", text="A = 1")).text.splitlines()
     assert bundle.startswith("bundle.min.js:1:…") and "x;a = 1;y" in bundle and len(bundle) < 400
     assert shop == "shop.py:1:a = 1"
 
 
 async def test_output_that_has_lost_its_beginning_says_so(use):
-    (use.bench.folder / "long.txt").write_text("word\n" * 5000)
+    (use.fixer_tree.folder / "long.txt").write_text("word\n" * 5000)
     assert (
         "Only the last 6,000 of its 25,000 bytes" in (await use("command_run", command="cat long.txt")).text
     )

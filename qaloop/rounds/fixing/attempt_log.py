@@ -1,28 +1,27 @@
-"""One ticket in one round, and what the tracker learns of it."""
+"""Records in the tracker what comes of each try at one ticket's fix."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from qaloop.core.attempts import AttemptFacts, AttemptOutcome, Work
 from qaloop.core.events import Emit, FixCommitted
 from qaloop.core.receipt import Receipt
 from qaloop.core.text import one_line, printable
 from qaloop.core.tickets import Ticket
+from qaloop.gate.diff_checks.hygiene import masked
+from qaloop.gate.fix_commits import commit_message, trailer
 from qaloop.gate.judge import Judgement
-from qaloop.gate.ledger import Ledger
-from qaloop.gate.message import commit_message, trailer
-from qaloop.gate.rules.hygiene import masked
+from qaloop.gate.scratch_repo import ScratchRepo
 from qaloop.rounds.job import Job
 from qaloop.tracker.tracker import Tracker
 
 
 @dataclass
-class Case:
+class AttemptLog:
     job: Job
     tracker: Tracker
     ticket: Ticket
     emit: Emit
     before: bytes | None = None
-    recorded: list[AttemptFacts] = field(default_factory=list)
 
     def record(
         self,
@@ -54,31 +53,32 @@ class Case:
             self.tracker.tickets.record_attempt(
                 self.ticket.id, work.patch, facts.receipt or Receipt(checks=())
             )
-        self.recorded.append(facts)
 
     def give_up(self, why: str, is_final: bool = False) -> None:
-        """Once a round. After a final one, or a few others, the ticket waits for a person."""
+        """Counts the round as failed. After a final failure, or a few, the ticket waits for a person."""
         self.tracker.tickets.record_failed_fix(
             self.ticket.id, masked(one_line(why, 500)), self.job.night, is_final
         )
 
-    def commit(self, ledger: Ledger, base: str, judgement: Judgement, summary: str) -> str:
+    def commit(self, repo: ScratchRepo, base: str, judgement: Judgement, summary: str) -> str:
         number, branch = self.ticket.id, self.job.branch or ""
-        commit = ledger.commit(judgement.tree, base, commit_message(summary, self.ticket, judgement.receipt))
+        commit = repo.commit(judgement.tree, base, commit_message(summary, self.ticket, judgement.receipt))
         self.tracker.tickets.record_attempt(number, judgement.patch, judgement.receipt)
-        ledger.deliver(commit, branch)
+        repo.deliver(commit, branch)
         self._note_commit(commit, judgement, summary)
         return commit
 
-    def adopt_lost_commit(self, ledger: Ledger, tip: str) -> str | None:
+    def adopt_lost_commit(self, repo: ScratchRepo, tip: str) -> str | None:
         """A round that was killed may have committed this fix, and not have got to say so."""
-        since, ticket = ledger.source.base_commit, self.ticket
-        found = ledger.git("log", "--format=%H %s", f"--grep=^{trailer(ticket.id)}$", f"{since}..{tip}", "--")
+        since, ticket = repo.source.base_commit, self.ticket
+        found = repo.git.run(
+            "log", "--format=%H %s", f"--grep=^{trailer(ticket.id)}$", f"{since}..{tip}", "--"
+        )
         commit, _, summary = found.partition("\n")[0].partition(" ")
         is_known = any(attempt.commit == commit for attempt in self.tracker.attempts.of_ticket(ticket.id))
         if not commit or is_known or not ticket.receipt:
             return None
-        patch = ledger.diff("--binary", f"{commit}^", commit)
+        patch = repo.git.patch(f"{commit}^", commit)
         self._note_commit(commit, Judgement(ticket.receipt, f"{commit}^{{tree}}", patch, None), summary)
         return commit
 

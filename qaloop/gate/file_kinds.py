@@ -19,7 +19,7 @@ _DECLARES_TESTS = re.compile(
 _FOR_SUPPORT = re.compile(r"(^|/)(fixtures?|__fixtures__|testdata|__snapshots__|node_modules)/|conftest\.py$")
 
 
-class Layout:
+class FileKinds:
     """Paths are from the project's folder."""
 
     def __init__(self, config: FixConfig) -> None:

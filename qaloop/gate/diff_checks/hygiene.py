@@ -1,4 +1,4 @@
-"""A diff is small enough to review, and holds nothing that does not belong in a repository."""
+"""Checks that a diff is small enough to review, and holds nothing that does not belong in a repository."""
 
 import os
 import posixpath
@@ -7,16 +7,16 @@ import re
 from qaloop.core.receipt import Check
 from qaloop.core.secrets import MASK, without_secrets
 from qaloop.core.text import counted
+from qaloop.gate.baseline import Baseline
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.diff import Change
-from qaloop.gate.grounds import Grounds
-from qaloop.gate.ledger import ABSENT
+from qaloop.sandbox.git import ABSENT, SUBMODULE, SYMLINK
 
 MAX_FILES = 30
 MAX_GROWTH = 300_000
 """Bytes. Room for an icon or a font, which lines do not measure."""
 
-_MODES = {"120000": "a symbolic link", "160000": "a submodule"}
+_MODES = {SYMLINK: "a symbolic link", SUBMODULE: "a submodule"}
 _BUILD_FOLDER = re.compile(
     r"(.*/)?(dist|build|out|target|coverage|htmlcov|node_modules|\.?venv|\.next|\.nuxt|\.svelte-kit|\.cache"
     r"|test-results|playwright-report|[^/]+\.egg-info)/"
@@ -37,20 +37,20 @@ _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.I)
 _SHORTEST_SECRET = 12
 
 
-def size(changes: list[Change], grounds: Grounds) -> Check:
+def size(changes: list[Change], baseline: Baseline) -> Check:
     lines = sum(change.lines_changed or 0 for change in changes)
     measure = f"{counted(lines, 'line')} in {counted(len(changes), 'file')}"
     if not changes:
         return refused("size", "Nothing has been changed.")
-    if lines > grounds.config.max_lines or len(changes) > MAX_FILES:
-        limit = f"{grounds.config.max_lines} lines (fix.max_lines) in {MAX_FILES} files"
+    if lines > baseline.config.max_lines or len(changes) > MAX_FILES:
+        limit = f"{baseline.config.max_lines} lines (fix.max_lines) in {MAX_FILES} files"
         return refused("size", f"It changes {measure}, and the limit is {limit}. Make the smallest fix.")
     if (growth := sum(map(_growth, changes))) > MAX_GROWTH:
         return refused("size", f"It adds {growth:,} bytes, and the limit is {MAX_GROWTH:,}.")
     return passed("size", f"{measure}.")
 
 
-def plain_files(changes: list[Change], grounds: Grounds) -> Check:
+def plain_files(changes: list[Change], baseline: Baseline) -> Check:
     for change in changes:
         if kind := _MODES.get(change.new_mode) or _MODES.get(change.old_mode):
             return refused("plain-files", f"{change.local} is {kind}. Change ordinary files only.")
@@ -59,27 +59,29 @@ def plain_files(changes: list[Change], grounds: Grounds) -> Check:
     return passed("plain-files")
 
 
-def build_output(changes: list[Change], grounds: Grounds) -> Check:
+def build_output(changes: list[Change], baseline: Baseline) -> Check:
     made = [
         change.local
         for change in changes
-        if change.is_new and not grounds.layout.is_among_tests(change.local) and _is_made(change, grounds)
+        if change.is_new
+        and not baseline.kinds.is_among_tests(change.local)
+        and _is_build_output(change, baseline)
     ]
     if made:
         return refused("build-output", f"It adds {listed(made)}. Delete that, and change the source.")
     return passed("build-output")
 
 
-def secret(changes: list[Change], grounds: Grounds) -> Check:
+def secret(changes: list[Change], baseline: Baseline) -> Check:
     """The refusal never repeats the secret."""
     for change in changes:
         added = "\n".join(change.added)
-        is_test = grounds.layout.is_among_tests(change.local)
+        is_test = baseline.kinds.is_among_tests(change.local)
         if (
             (change.is_new and _KEY_FILE.search(change.name))
             or change.gained(_KEY)
             or (not is_test and change.gained(_ASSIGNED_KEY))
-            or any(value in added and value not in change.old for value in _secrets_at_hand())
+            or any(value in added and value not in change.old for value in _secrets_in_environment())
             or (not is_test and without_secrets(added) != added and without_secrets(change.old) == change.old)
         ):
             return refused(
@@ -89,32 +91,32 @@ def secret(changes: list[Change], grounds: Grounds) -> Check:
 
 
 def masked(patch: str) -> str:
-    for value in _secrets_at_hand():
+    for value in _secrets_in_environment():
         patch = patch.replace(value, MASK)
     return without_secrets(_ASSIGNED_KEY.sub(MASK, _KEY.sub(MASK, patch)))
 
 
-def _secrets_at_hand() -> list[str]:
-    """An outside agent inherits qaloop's environment."""
+def _secrets_in_environment() -> list[str]:
+    """The keys in qaloop's own environment, which an outside agent inherits."""
     named = (value for name, value in os.environ.items() if _SECRET_NAME.search(name))
     return [value for value in named if len(value) >= _SHORTEST_SECRET and not value.startswith("/")]
 
 
 def _growth(change: Change) -> int:
     old, new = (
-        0 if mode in (ABSENT, "160000") else int(change.ledger.git("cat-file", "-s", blob))
+        0 if mode in (ABSENT, SUBMODULE) else change.repo.git.size(blob)
         for mode, blob in ((change.old_mode, change.old_blob), (change.new_mode, change.new_blob))
     )
     return new if change.lines_changed is None else max(0, new - old)
 
 
-def _is_made(change: Change, grounds: Grounds) -> bool:
-    """Unless the project already keeps such files there."""
+def _is_build_output(change: Change, baseline: Baseline) -> bool:
+    """False where the project already keeps such files in that place."""
     if folder := _BUILD_FOLDER.match(change.local):
-        return not any(path.startswith(folder[0]) for path in grounds.files)
+        return not any(path.startswith(folder[0]) for path in baseline.files)
     if ending := _BUILD_FILE.search(change.name):
         beside = (
-            path for path in grounds.files if posixpath.dirname(path) == posixpath.dirname(change.local)
+            path for path in baseline.files if posixpath.dirname(path) == posixpath.dirname(change.local)
         )
         return not any(path.endswith(ending[0]) for path in beside)
     return False

@@ -4,23 +4,23 @@ from qaloop.core.attempts import AttemptFacts, Work
 from qaloop.core.events import Emit, Notice, RoundEnded
 from qaloop.core.receipt import Receipt
 from qaloop.core.text import one_line
-from qaloop.gate.carrying import Carried, carry, tip_of
+from qaloop.gate.commit_runner import CommitRunner
 from qaloop.gate.queue import fixes_to_carry
-from qaloop.gate.rig import Rig
+from qaloop.gate.unmerged_fixes import Carried, carry, tip_of
 from qaloop.rounds.job import Job
 from qaloop.tracker.tracker import Tracker
 
 
-async def carry_over(job: Job, rig: Rig, tracker: Tracker, emit: Emit) -> RoundEnded | None:
+async def carry_over(job: Job, runner: CommitRunner, tracker: Tracker, emit: Emit) -> RoundEnded | None:
     """None if the gate is already red."""
-    ledger, branch = rig.grounds.ledger, job.branch or ""
-    tickets = [each for each in fixes_to_carry(tracker, ledger.source) if each.fix_branch != branch]
-    if (results := await carry(rig, tickets)) is None:
+    repo, branch = runner.baseline.repo, job.branch or ""
+    tickets = [each for each in fixes_to_carry(tracker, repo.source) if each.fix_branch != branch]
+    if (results := await carry(runner, tickets)) is None:
         return None
     if tip := tip_of(results):
-        ledger.deliver(tip, branch)
+        repo.deliver(tip, branch)
     for each in results:
-        _record(each, job, rig, tracker)
+        _record(each, job, runner, tracker)
         if not each.commit:
             why = f"The fix of ticket {each.ticket.id} on {each.ticket.fix_branch} is not carried over."
             emit(Notice(text=one_line(f"{why} {each.why_not}", 400)))
@@ -31,8 +31,8 @@ async def carry_over(job: Job, rig: Rig, tracker: Tracker, emit: Emit) -> RoundE
     )
 
 
-def _record(carried: Carried, job: Job, rig: Rig, tracker: Tracker) -> None:
-    ticket, commit, ledger = carried.ticket, carried.commit, rig.grounds.ledger
+def _record(carried: Carried, job: Job, runner: CommitRunner, tracker: Tracker) -> None:
+    ticket, commit, repo = carried.ticket, carried.commit, runner.baseline.repo
     first = next((each for each in reversed(tracker.attempts.of_ticket(ticket.id)) if each.commit), None)
     shown = commit or ticket.fix_commit or ""
     patch = first.patch if first else ticket.patch or ""
@@ -40,7 +40,7 @@ def _record(carried: Carried, job: Job, rig: Rig, tracker: Tracker) -> None:
         ticket=ticket.id,
         night=job.night,
         outcome="carried" if commit else "left-behind",
-        summary=ledger.git("log", "-1", "--format=%s", shown, "--").strip(),
+        summary=repo.git.log(shown, max_count=1)[0].subject,
         reason=carried.why_not,
         receipt=ticket.receipt,
         commit=commit,

@@ -1,10 +1,10 @@
-"""Taking the unmerged fixes of earlier nights along, so that there is one branch to merge."""
+"""Cherry-picks the unmerged fixes of earlier nights, so that there is one branch to merge."""
 
 from dataclasses import dataclass
 
 from qaloop.core.errors import AppError
 from qaloop.core.tickets import Ticket
-from qaloop.gate.rig import Rig
+from qaloop.gate.commit_runner import CommitRunner
 
 
 @dataclass(frozen=True)
@@ -15,21 +15,21 @@ class Carried:
     why_not: str = ""
 
 
-async def carry(rig: Rig, tickets: list[Ticket]) -> list[Carried] | None:
-    """The last commit has passed the gate and every flow. Fixes that the base has are left out.
+async def carry(runner: CommitRunner, tickets: list[Ticket]) -> list[Carried] | None:
+    """What became of each fix that the base lacks. The last commit has passed the gate and every flow.
 
     All are tried together, which is one build and one gate. Only if that fails are they tried one by one.
     None if the base's own gate is red, for which no fix is to blame.
     """
-    together = _picked(rig, tickets, rig.grounds.base)
-    if not await _objection(rig, together):
+    together = _cherry_picked(runner, tickets, runner.baseline.base)
+    if not await _why_not(runner, together):
         return together
-    if not (await rig.gate(rig.grounds.base)).passed:
+    if not (await runner.gate(runner.baseline.base)).passed:
         return None
     results: list[Carried] = []
     for ticket in tickets:
-        for each in _picked(rig, [ticket], tip_of(results) or rig.grounds.base):
-            why = each.commit and await _objection(rig, [*results, each])
+        for each in _cherry_picked(runner, [ticket], tip_of(results) or runner.baseline.base):
+            why = each.commit and await _why_not(runner, [*results, each])
             results.append(Carried(ticket, None, why) if why else each)
     return results
 
@@ -38,10 +38,10 @@ def tip_of(results: list[Carried]) -> str | None:
     return next((each.commit for each in reversed(results) if each.commit), None)
 
 
-def _picked(rig: Rig, tickets: list[Ticket], onto: str) -> list[Carried]:
+def _cherry_picked(runner: CommitRunner, tickets: list[Ticket], onto: str) -> list[Carried]:
     results = []
     for ticket in tickets:
-        commit = rig.grounds.ledger.picked(ticket.fix_commit or "", onto)
+        commit = runner.baseline.repo.cherry_pick(ticket.fix_commit or "", onto)
         if commit != onto:
             results.append(
                 Carried(ticket, commit, "" if commit else "It conflicts with what has changed since.")
@@ -50,15 +50,15 @@ def _picked(rig: Rig, tickets: list[Ticket], onto: str) -> list[Carried]:
     return results
 
 
-async def _objection(rig: Rig, results: list[Carried]) -> str | None:
+async def _why_not(runner: CommitRunner, results: list[Carried]) -> str | None:
     if not (tip := tip_of(results)):
         return None
     try:
-        await rig.load(tip)
+        await runner.load(tip)
         for ticket in (each.ticket for each in results if each.commit):
-            if (verdict := await rig.stage.replay(ticket.finding.flow)).result != "passed":
+            if (verdict := await runner.stage.replay(ticket.finding.flow)).result != "passed":
                 return f"With it, the flow of ticket {ticket.id} does not pass: {verdict.observed}"
-        gate = await rig.gate(tip)
+        gate = await runner.gate(tip)
     except AppError as error:
         return str(error)
     return None if gate.passed else f"With it, the gate is red: {gate.observed}"

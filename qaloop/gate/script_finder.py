@@ -1,4 +1,7 @@
-"""The files that make up the gate: those that it runs, and not those that it only checks."""
+"""Finds the scripts that a command runs, through shell scripts, package.json and Makefiles.
+
+A file that the command only checks is not among them.
+"""
 
 import json
 import posixpath
@@ -7,7 +10,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from itertools import pairwise
 
-from qaloop.gate.layout import is_named_as_test
+from qaloop.gate.file_kinds import is_named_as_test
 from qaloop.sandbox.policy.shell_parser import Invocation
 from qaloop.sandbox.policy.wrappers import SHELLS, calls_in, module_of, program_of, script_of
 
@@ -20,7 +23,7 @@ _TOOLING = re.compile(
 _SHELL_SCRIPT = re.compile(r"\A\ufeff?#!.*\b(ba|da|z|k)?sh\b")
 
 
-class Scripts:
+class ScriptFinder:
     """Paths are from the project's folder."""
 
     def __init__(self, files: Collection[str], read: Callable[[str], str]) -> None:

@@ -1,13 +1,13 @@
-"""The right behaviour is written down."""
+"""Checks that a requirement covers the bug: the fix adds one, or the model quotes one."""
 
 import re
 from dataclasses import dataclass
 
 from qaloop.core.receipt import Check
 from qaloop.core.text import one_line
+from qaloop.gate.baseline import Baseline
 from qaloop.gate.checks import passed, refused
 from qaloop.gate.diff import Change
-from qaloop.gate.grounds import Grounds
 
 FEWEST_WORDS = 3
 FEWEST_LETTERS = 8
@@ -20,20 +20,20 @@ class Quote:
     text: str
 
 
-def find_quote(text: str, grounds: Grounds) -> Quote | None:
+def find_quote(text: str, baseline: Baseline) -> Quote | None:
     """Line breaks and Markdown's emphasis do not matter. A heading is no requirement."""
     wanted = _plain(text)
     if _says_something(wanted):
-        for path in sorted(filter(grounds.layout.is_requirement, grounds.files)):
-            if wanted in _plain(re.sub(r"^\ufeff?#+ .*", "", grounds.read(path), flags=re.M)):
+        for path in sorted(filter(baseline.kinds.is_requirement, baseline.files)):
+            if wanted in _plain(re.sub(r"^\ufeff?#+ .*", "", baseline.read(path), flags=re.M)):
                 return Quote(path, wanted)
     return None
 
 
-def requirements(changes: list[Change], grounds: Grounds, quote: Quote | None) -> Check:
-    if not (place := grounds.config.requirements):
+def requirements(changes: list[Change], baseline: Baseline, quote: Quote | None) -> Check:
+    if not (place := baseline.config.requirements):
         return passed("requirements", "No requirements are configured.")
-    updated = [change for change in changes if grounds.layout.is_requirement(change.local)]
+    updated = [change for change in changes if baseline.kinds.is_requirement(change.local)]
     for change in updated:
         if change.is_deleted:
             return refused("requirements", f"It deletes {change.local}. Put it back.")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from qaloop.gate.rules.requirements import find_quote
+from qaloop.gate.diff_checks.requirements import find_quote
 from tests.support.fixing import REQUIREMENTS, Append, Swap
 from tests.support.tickets import finding
 
@@ -83,8 +83,8 @@ OFFLINE = finding(walker="script-error", actual="TypeError: Failed to fetch")
         ("app.py", "# ruff: noqa\n", "no-special-case"),
     ],
 )
-def test_a_change_is_refused_only_by_the_rule_that_it_breaks(study, path, edit, rule):
-    assert study(FILES).refusal({path: edit}) == rule
+def test_a_change_is_refused_only_by_the_rule_that_it_breaks(diff_project, path, edit, rule):
+    assert diff_project(FILES).refusal({path: edit}) == rule
 
 
 @pytest.mark.parametrize(
@@ -96,9 +96,11 @@ def test_a_change_is_refused_only_by_the_rule_that_it_breaks(study, path, edit, 
         (OFFLINE, "", "no-swallowing"),
     ],
 )
-def test_a_catch_is_a_fix_only_for_an_error_that_the_code_cannot_prevent(study, about, handler, rule):
+def test_a_catch_is_a_fix_only_for_an_error_that_the_code_cannot_prevent(diff_project, about, handler, rule):
     assert (
-        study(FILES).refusal({"app.js": Append(f"try {{ load(); }} catch (e) {{ {handler} }}\n")}, about)
+        diff_project(FILES).refusal(
+            {"app.js": Append(f"try {{ load(); }} catch (e) {{ {handler} }}\n")}, about
+        )
         == rule
     )
 
@@ -113,7 +115,7 @@ def test_a_catch_is_a_fix_only_for_an_error_that_the_code_cannot_prevent(study, 
         ("uv run python -m tools.lint", {"tools/lint.py", "tools/rules.py"}),
     ],
 )
-def test_the_gate_is_the_files_that_it_runs_and_not_those_that_it_checks(study, gate, scripts):
+def test_the_gate_is_the_files_that_it_runs_and_not_those_that_it_checks(diff_project, gate, scripts):
     files = {
         "Makefile": "serve:\n\tpython3 app.py\ncheck: lint\n\tpytest\n"
         "lint:\n\t@python3 tools/lint.py app.py\n",
@@ -125,20 +127,20 @@ def test_the_gate_is_the_files_that_it_runs_and_not_those_that_it_checks(study, 
         "tools/other.py": "",
         "strict.json": "",
     }
-    assert study(FILES | files, f'gate = "{gate}"').grounds.gate_scripts.found == scripts
+    assert diff_project(FILES | files, f'gate = "{gate}"').baseline.gate_scripts.found == scripts
 
 
 @pytest.mark.parametrize(
     ("text", "is_found"),
     [("The cart's total counts every item in it.", True), ("Totals are right.", False), ("total", False)],
 )
-def test_a_quote_must_be_a_sentence_of_the_requirements(study, text, is_found):
-    grounds = study(
+def test_a_quote_must_be_a_sentence_of_the_requirements(diff_project, text, is_found):
+    baseline = diff_project(
         {"SPEC.md": "\ufeff" + REQUIREMENTS.replace("\n", "\r\n")}, 'requirements = "SPEC.md"'
-    ).grounds
-    assert bool(find_quote(text, grounds)) == is_found
+    ).baseline
+    assert bool(find_quote(text, baseline)) == is_found
 
 
-def test_a_key_from_qaloops_own_environment_is_a_secret(study, monkeypatch):
+def test_a_key_from_qaloops_own_environment_is_a_secret(diff_project, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "made up for this test")
-    assert study(FILES).refusal({"app.py": "# made up for this test\n"}) == "secret"
+    assert diff_project(FILES).refusal({"app.py": "# made up for this test\n"}) == "secret"

@@ -5,7 +5,7 @@ import textwrap
 from qaloop.core.receipt import Receipt
 from qaloop.core.text import one_line
 from qaloop.core.tickets import Ticket
-from qaloop.gate.rules.hygiene import masked
+from qaloop.gate.diff_checks.hygiene import masked
 
 WIDTH = 72
 

@@ -1,8 +1,8 @@
 import pytest
 
 from qaloop.core.project import find_project
-from qaloop.gate.bench import Bench
-from qaloop.gate.ledger import Ledger
+from qaloop.gate.fixer_tree import FixerTree
+from qaloop.gate.scratch_repo import ScratchRepo
 from qaloop.sandbox.source import find_source
 from tests.support.projects import commit, git, make_project
 
@@ -10,9 +10,9 @@ LINES = "".join(f"{number}\n" for number in range(20))
 FIXED = LINES.replace("\n3\n", "\nthree\n")
 
 
-def ledger_of(folder, tmp_path):
-    (tmp_path / "ledger").mkdir()
-    return Ledger(tmp_path / "ledger", find_source(find_project(folder)))
+def repo_of(folder, tmp_path):
+    (tmp_path / "repo").mkdir()
+    return ScratchRepo(tmp_path / "repo", find_source(find_project(folder)))
 
 
 @pytest.mark.parametrize(
@@ -28,23 +28,23 @@ def test_a_fix_is_put_on_a_base_that_has_moved(tmp_path, since, result):
     fix = commit(folder, {"a.txt": FIXED, "new.txt": "new\n"}, "Spell it")
     git(folder, "checkout", "--quiet", "--detach", "HEAD^")
     base = commit(folder, since)
-    ledger = ledger_of(folder, tmp_path)
+    repo = repo_of(folder, tmp_path)
 
-    picked = ledger.picked(fix, base)
+    picked = repo.cherry_pick(fix, base)
 
     assert {None: "conflict", base: "there already"}.get(picked, "merged") == result
     if result == "merged":
-        assert ledger.read(f"{picked}:a.txt") == FIXED.replace("\n5\n", "\nfive\n")
-        assert ledger.git("log", "-1", "--format=%P %s", picked) == f"{base} Spell it\n"
+        assert repo.git.read(f"{picked}:a.txt") == FIXED.replace("\n5\n", "\nfive\n")
+        assert repo.git.run("log", "-1", "--format=%P %s", picked) == f"{base} Spell it\n"
 
 
 def test_a_shallow_clone_takes_a_commit_with_bytes_and_names_of_any_kind(tmp_path):
     commit(make_project(tmp_path / "origin", {}), {"a.txt": LINES})
     git(tmp_path, "clone", "--quiet", "--depth=1", f"file://{tmp_path}/origin", "shop")
-    ledger = ledger_of(folder := tmp_path / "shop", tmp_path)
-    bench = Bench(ledger, folder, base := ledger.source.base_commit)
+    repo = repo_of(folder := tmp_path / "shop", tmp_path)
+    fixer_tree = FixerTree(repo, folder, base := repo.source.base_commit)
     (folder / "café [1]*.txt").write_bytes(b"\xe9\r\n")
 
-    ledger.deliver(ledger.commit(bench.tree(), base), "qaloop/tonight")
+    repo.deliver(repo.commit(fixer_tree.tree(), base), "qaloop/tonight")
 
     assert git(folder, "cat-file", "-s", "qaloop/tonight:café [1]*.txt") == "3"

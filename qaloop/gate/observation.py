@@ -18,13 +18,13 @@ _WHY_UNSEEN = Path(__file__).with_name("why_unseen.js")
 
 
 @dataclass(frozen=True)
-class Sight:
+class Observation:
     condition: Condition
     verdict: Verdict
     picture: bytes
     tree: Node
     unseen: dict[Target, str] = field(default_factory=dict)
-    """How each of the ticket's targets is kept from the user; empty for one in plain sight."""
+    """How each of the ticket's targets is kept from the user; empty for one in plain seen."""
 
     @property
     def shown(self) -> Counter[tuple[str, str]]:
@@ -39,7 +39,7 @@ def target_of(finding: Finding) -> Target | None:
     return getattr(expectation, "target", None)
 
 
-async def take_sight(stage: Stage, finding: Finding, condition: Condition) -> Sight:
+async def observe(stage: Stage, finding: Finding, condition: Condition) -> Observation:
     flow, driver, target = finding.flow.at(condition), stage.driver, target_of(finding)
     # A walker may act, and leave the screen, so the screen is looked at before it.
     last = flow.steps[-1:] if isinstance(finding.expectation, ExpectWalker) else ()
@@ -51,7 +51,7 @@ async def take_sight(stage: Stage, finding: Finding, condition: Condition) -> Si
         verdict = await stage.run(last)
         verdict = replace(verdict, step=verdict.step and len(flow.steps))
     marks = [target] if target and not unseen[target] else []
-    return Sight(condition, verdict, await driver.screenshot(marks), tree, unseen)
+    return Observation(condition, verdict, await driver.screenshot(marks), tree, unseen)
 
 
 async def _why_unseen(driver: Driver, target: Target) -> str:

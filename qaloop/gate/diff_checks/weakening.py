@@ -1,4 +1,4 @@
-"""The tests that there are keep all their force."""
+"""Checks that a fix removes, skips or disables no test."""
 
 import ast
 import re
@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from qaloop.core.receipt import Check
 from qaloop.core.text import one_line
+from qaloop.gate.baseline import Baseline
 from qaloop.gate.checks import passed, refused
 from qaloop.gate.diff import Change, Insertion
-from qaloop.gate.grounds import Grounds
-from qaloop.gate.layout import is_code
+from qaloop.gate.file_kinds import is_code
 
 _SWITCHES_OFF = re.compile(
     r"""\b(mark|pytest|unittest)\.(skip\w*|xfail|importorskip|exit)\b|@skip\w*|\bexpectedFailure\b|\b[sS]kipTest\b
@@ -25,8 +25,8 @@ _LEAVES_TEST = re.compile(r"(if\b.*[:)]\s*\{?\s*)?return\b")
 _DISABLES_BLOCK = re.compile(r"\s*(if|while)\s*\(?\s*(false|False|0)\s*\)?\s*[:{]\s*$")
 
 
-def tests_only_grow(changes: list[Change], grounds: Grounds) -> Check:
-    for change in _among_tests(changes, grounds):
+def tests_only_grow(changes: list[Change], baseline: Baseline) -> Check:
+    for change in _among_tests(changes, baseline):
         if change.is_deleted:
             return refused("tests-only-grow", f"It deletes {change.local}. Put it back.")
         remaining = iter(change.new.splitlines())
@@ -41,15 +41,15 @@ def tests_only_grow(changes: list[Change], grounds: Grounds) -> Check:
     return passed("tests-only-grow")
 
 
-def tests_not_weakened(changes: list[Change], grounds: Grounds) -> Check:
-    for change in _among_tests(changes, grounds):
+def tests_not_weakened(changes: list[Change], baseline: Baseline) -> Check:
+    for change in _among_tests(changes, baseline):
         if is_code(change.local) and (how := next(_weakenings(change), None)):
             return refused("tests-not-weakened", f"{change.local} {how}. Every test must run in full.")
     return passed("tests-not-weakened")
 
 
-def _among_tests(changes: list[Change], grounds: Grounds) -> list[Change]:
-    return [change for change in changes if grounds.layout.is_among_tests(change.local)]
+def _among_tests(changes: list[Change], baseline: Baseline) -> list[Change]:
+    return [change for change in changes if baseline.kinds.is_among_tests(change.local)]
 
 
 def _weakenings(change: Change) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A fix may not touch what judges it."""
+"""Checks that a fix leaves alone the files that judge it."""
 
 import ast
 import re
@@ -8,10 +8,10 @@ from pathspec import GitIgnoreSpec
 
 from qaloop.core.project import CONFIG_NAME
 from qaloop.core.receipt import Check
+from qaloop.gate.baseline import Baseline
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.diff import Change
-from qaloop.gate.grounds import Grounds
-from qaloop.gate.layout import OWN_WALKERS
+from qaloop.gate.file_kinds import OWN_WALKERS
 
 _KINDS = {
     "qaloop's own": [CONFIG_NAME, "/qa/", ".qaloop/"],
@@ -22,29 +22,14 @@ _KINDS = {
         *("/pytest.py", "/pytest/", "/_pytest/", "/unittest.py", "/unittest/"),
         *("jest.config.*", "jest.setup.*", "vitest.config.*", "vitest.workspace.*", "vitest.setup.*"),
         *("setupTests.*", "playwright.config.*", "cypress.config.*", "karma.conf.*", "ava.config.*"),
-        *(
-            ".mocharc*",
-            ".nycrc*",
-            ".c8rc*",
-            "node.config.json",
-            "babel.config.*",
-            ".babelrc*",
-            "tsconfig*.json",
-        ),
+        *(".mocharc*", ".nycrc*", ".c8rc*", "node.config.json", "babel.config.*", ".babelrc*"),
+        "tsconfig*.json",
         *(".eslintrc*", "eslint.config.*", ".eslintignore", ".prettierrc*", ".prettierignore", "biome.json*"),
         *(".stylelintrc*", ".rspec", ".rubocop.yml", "phpunit.xml*", ".golangci.*", "clippy.toml"),
     ],
     "the project's scripts and dependencies": [
-        *(
-            "package.json",
-            "manage.py",
-            "pyproject.toml",
-            "setup.py",
-            "requirements*.txt",
-            "Pipfile",
-            "Cargo.toml",
-            "go.mod",
-        ),
+        *("package.json", "manage.py", "pyproject.toml", "setup.py", "requirements*.txt", "Pipfile"),
+        *("Cargo.toml", "go.mod"),
         *("Gemfile", "composer.json", "deno.json*", "bunfig.toml", "*.lock", "*.lockb", "package-lock.json"),
         *("pnpm-*.yaml", "go.sum", ".npmrc", ".yarnrc*", ".cargo/", "Makefile", "makefile", "GNUmakefile"),
         *("*.mk", "justfile", "Justfile", "Taskfile.y*ml", "turbo.json", "Rakefile"),
@@ -58,51 +43,51 @@ _SPECS = {kind: GitIgnoreSpec.from_lines(patterns) for kind, patterns in _KINDS.
 _VITEST_INSIDE = re.compile(r"\btest\s*:|vitest")
 
 
-def protected(changes: list[Change], grounds: Grounds) -> Check:
-    touched = [f"{change.local} ({why})" for change in changes if (why := why_protected(change, grounds))]
+def protected(changes: list[Change], baseline: Baseline) -> Check:
+    touched = [f"{change.local} ({why})" for change in changes if (why := why_protected(change, baseline))]
     if touched:
         advice = "Put that back. If the fix cannot do without it, decline: a person must decide."
         return refused("protected", f"It changes {listed(touched)}. {advice}")
     return passed("protected")
 
 
-def why_protected(change: Change, grounds: Grounds) -> str | None:
-    path, scripts = change.local, grounds.gate_scripts
-    if GitIgnoreSpec.from_lines(grounds.config.protected).match_file(path):
+def why_protected(change: Change, baseline: Baseline) -> str | None:
+    path, scripts = change.local, baseline.gate_scripts
+    if GitIgnoreSpec.from_lines(baseline.config.protected).match_file(path):
         return "in fix.protected"
-    if path in scripts.found or (change.is_new and _shadows(path, grounds)):
+    if path in scripts.found or (change.is_new and _shadows(path, baseline)):
         return "part of the gate"
-    if path in grounds.seed_files:
+    if path in baseline.seed_files:
         return "the seed, on whose data the flow runs"
-    if path == grounds.project.config.app.login:
+    if path == baseline.project.config.app.login:
         return "qaloop's own"
-    if is_new_walker(change, grounds) or (
-        change.name == "conftest.py" and _only_gains_fixtures(change, grounds)
+    if is_new_walker(change, baseline) or (
+        change.name == "conftest.py" and _only_gains_fixtures(change, baseline)
     ):
         return None
-    if grounds.layout.is_requirement(path) and path.endswith((".md", ".rst")):
+    if baseline.kinds.is_requirement(path) and path.endswith((".md", ".rst")):
         return None  # They may be kept in qa/.
     if change.name.startswith("vite.config.") and _VITEST_INSIDE.search(change.old + change.new):
         return "the config of a test runner or checker"
     return next((kind for kind, spec in _SPECS.items() if spec.match_file(path)), None)
 
 
-def is_new_walker(change: Change, grounds: Grounds) -> bool:
-    """Only one that runs in the page: Python would run in qaloop's own process, uncontained."""
+def is_new_walker(change: Change, baseline: Baseline) -> bool:
+    """A fix may add only a JavaScript walker: Python would run in qaloop's own process, uncontained."""
     path = PurePosixPath(change.local)
-    is_taken = any((grounds.project.given / OWN_WALKERS).glob(f"{path.stem}.*"))
+    is_taken = any((baseline.project.given / OWN_WALKERS).glob(f"{path.stem}.*"))
     return change.is_new and str(path.parent) == OWN_WALKERS and path.suffix == ".js" and not is_taken
 
 
-def _shadows(path: str, grounds: Grounds) -> bool:
-    """Python looks in the working folder first, for the gate's tools as for anything."""
+def _shadows(path: str, baseline: Baseline) -> bool:
+    """Whether Python would import this file in place of a module that the gate runs."""
     return any(
         path in (f"{module}.py", f"{module}/__init__.py", f"{module}/__main__.py")
-        for module in grounds.gate_scripts.modules
+        for module in baseline.gate_scripts.modules
     )
 
 
-def _only_gains_fixtures(change: Change, grounds: Grounds) -> bool:
+def _only_gains_fixtures(change: Change, baseline: Baseline) -> bool:
     """A fixture with a new name, which a test has to ask for, cannot affect the tests that there are."""
     try:
         old, new = (ast.parse(text.lstrip("\ufeff")).body for text in (change.old, change.new))
@@ -113,11 +98,11 @@ def _only_gains_fixtures(change: Change, grounds: Grounds) -> bool:
     return (
         set(before) <= set(after)
         and any(isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef) for each in gained)
-        and all(_is_inert(statement, grounds) for statement in gained)
+        and all(_is_harmless(statement, baseline) for statement in gained)
     )
 
 
-def _is_inert(statement: ast.stmt, grounds: Grounds) -> bool:
+def _is_harmless(statement: ast.stmt, baseline: Baseline) -> bool:
     match statement:
         case ast.Import(names=names) | ast.ImportFrom(names=names):
             return not any(re.match(r"\*|pytest_|collect_", each.asname or each.name) for each in names)
@@ -128,7 +113,7 @@ def _is_inert(statement: ast.stmt, grounds: Grounds) -> bool:
             return (
                 all(re.fullmatch(r"(\w+\.)?fixture(\((scope='\w+')?\))?", mark) for mark in marks)
                 and not statement.name.startswith("pytest_")
-                and not grounds.ledger.mentions(grounds.base, f"def {statement.name}")
+                and not baseline.repo.git.mentions(baseline.base, f"def {statement.name}")
                 and not any(isinstance(node, ast.Call) for node in ast.walk(statement.args))
             )
     return False

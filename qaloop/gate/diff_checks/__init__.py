@@ -1,0 +1,1 @@
+"""The checks that only read a diff, and run nothing."""
