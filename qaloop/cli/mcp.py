@@ -14,7 +14,7 @@ from qaloop.cli.output import tell_notices
 from qaloop.core.errors import UsageError
 from qaloop.core.project import Project, find_project
 from qaloop.rounds.exploring.outside import OutsideExplorer
-from qaloop.scheduler.desk import Desk
+from qaloop.scheduler.qa_loop_tools import QaLoopTools
 from qaloop.tools.keeping import SAVE
 from qaloop.tools.late_session import LateSession
 from qaloop.tools.mcp_server import serve_on_stdio
@@ -42,16 +42,16 @@ async def _serve(project: Project) -> None:
 
 
 async def _serve_rounds(project: Project) -> None:
-    desk = Desk(project)
+    qa_loop = QaLoopTools(project)
 
     def leave(*_: object) -> None:
-        desk.close()
+        qa_loop.close()
         os._exit(0)  # A thread that reads standard input would hold up an orderly exit.
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # Claude Code ends its servers by signal.
         signal.signal(number, leave)
     try:
         # The agent may wait for the next round while its subagent works on this one.
-        await serve_on_stdio(desk.tools(), in_turn=False)
+        await serve_on_stdio(qa_loop.tools(), in_turn=False)
     finally:
-        desk.close()
+        qa_loop.close()

@@ -73,7 +73,7 @@ class _View:
         self._last_failure = self._untold = ""
 
     def show(self, number: int | None, event: Event) -> None:
-        self._activities.hear(number, event)
+        self._activities.on_event(number, event)
         self._pulse = self._activities.pulse()
         self._has_overlapped |= len(self._pulse.rounds) > 1
         self._filed += isinstance(event, events.TicketFiled)

@@ -19,7 +19,7 @@ from qaloop.reports.exports.message import recipients_of, send_message
 from qaloop.reports.morning import report_path
 from qaloop.reports.summary import summarise
 from qaloop.scheduler.night import run_night
-from qaloop.scheduler.plan import Plan, parse_choices
+from qaloop.scheduler.plan import Plan, parse_options
 from qaloop.tracker.tracker import Tracker
 
 
@@ -34,7 +34,7 @@ def run(
     allow_writes: AllowWrites = False,
     allow_remote: AllowRemote = False,
 ) -> None:
-    choices = parse_choices(only, persona, jobs, backend)
+    choices = parse_options(only, persona, jobs, backend)
     plan = Plan(deadline=_deadline(" ".join(duration), until), **dict(choices))
     run_and_show(find_project(Path.cwd(), url, allow_writes, allow_remote), plan)
 

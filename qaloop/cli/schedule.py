@@ -15,12 +15,11 @@ from qaloop.cli.output import say
 from qaloop.core.errors import UsageError
 from qaloop.core.project import find_project
 from qaloop.core.record import now
-from qaloop.scheduler.plan import parse_choices
-from qaloop.scheduler.timers import installing, schedules
-from qaloop.scheduler.timers.installing import TimerKind
-from qaloop.scheduler.timers.schedules import Schedule, load_schedules, schedule_file
+from qaloop.scheduler.plan import parse_options
+from qaloop.scheduler.timers import schedules, system_timer
+from qaloop.scheduler.timers.schedules import Schedule, load_schedules, parse_window, schedule_file
+from qaloop.scheduler.timers.system_timer import TimerKind
 from qaloop.scheduler.timers.timer import Timer
-from qaloop.scheduler.timers.window import parse_window
 
 schedule = App(name="schedule", help="Run every night, here or from an installed timer.")
 Projects = Annotated[Path, Parameter(name="PROJECT", help="Their folders; this one if none is given.")]
@@ -42,9 +41,9 @@ class Options:
 @schedule.default
 def keep(*projects: Projects, options: Options | None = None) -> None:
     """Run every night, for as long as this command is left running."""
-    asked = _asked(projects, options or Options())
-    _describe(asked)
-    Timer(lambda: [asked], _tell).run(until_idle=False)
+    wanted = _schedule_from(projects, options or Options())
+    _describe(wanted)
+    Timer(lambda: [wanted], _log).run(until_idle=False)
 
 
 @schedule.command
@@ -54,27 +53,27 @@ def install(
     timer: Annotated[TimerKind | None, Parameter(help="The system's own unless given.")] = None,
 ) -> None:
     """Have systemd, launchd or cron run every night."""
-    asked = _asked(projects, options or Options()).model_copy(
+    wanted = _schedule_from(projects, options or Options()).model_copy(
         update={"environment": schedules.kept_environment()}
     )
-    before, earlier = load_schedules(schedule_file()), installing.installed_timer()
+    before, earlier = load_schedules(schedule_file()), system_timer.installed_timer()
     kind, after = (
-        timer or earlier or installing.usual_timer(),
-        [*schedules.without(before, asked.projects), asked],
+        timer or earlier or system_timer.usual_timer(),
+        [*schedules.without(before, wanted.projects), wanted],
     )
     schedules.save_schedules(schedule_file(), after)
     try:
-        place = installing.install_timer(kind, after)
+        place = system_timer.install_timer(kind, after)
     except BaseException:
         schedules.save_schedules(schedule_file(), before)
         raise
     if earlier and earlier != kind:
-        installing.remove_timer(earlier)
-    _describe(asked)
+        system_timer.remove_timer(earlier)
+    _describe(wanted)
     say(f"Installed in {place}. `qaloop schedule remove` undoes it.")
     if kind == "systemd":
         say("For nights to run while you are logged out, run `loginctl enable-linger` once.")
-    _say_where_keys_go(asked)
+    _say_where_keys_go(wanted)
 
 
 @schedule.command
@@ -84,9 +83,9 @@ def remove(
     """Undo `install`. The timer goes with the last project."""
     before = [] if everything else load_schedules(schedule_file())
     after = schedules.without(before, _to_remove(before, projects)) if before else []
-    had_one, kind = schedule_file().exists(), installing.installed_timer()
+    had_one, kind = schedule_file().exists(), system_timer.installed_timer()
     if kind and not after:
-        installing.remove_timer(kind)
+        system_timer.remove_timer(kind)
     schedules.save_schedules(schedule_file(), after)
     say("Removed." if kind or had_one else "No schedule is installed.")
     for each in after:
@@ -96,7 +95,7 @@ def remove(
 @schedule.command
 def show() -> None:
     """List the installed schedules."""
-    saved, kind = load_schedules(schedule_file()), installing.installed_timer()
+    saved, kind = load_schedules(schedule_file()), system_timer.installed_timer()
     for each in saved:
         _describe(each)
     if not saved:
@@ -114,12 +113,12 @@ def tick(file: Annotated[Path | None, Parameter(show=False)] = None, /) -> None:
         if "TZ" in each.environment:
             os.environ["TZ"] = each.environment["TZ"]
             time.tzset()
-    Timer(lambda: load_schedules(saved), _tell).run(until_idle=True)
+    Timer(lambda: load_schedules(saved), _log).run(until_idle=True)
 
 
-def _asked(folders: tuple[Path, ...], options: Options) -> Schedule:
+def _schedule_from(folders: tuple[Path, ...], options: Options) -> Schedule:
     window = parse_window(options.opens, options.until, options.days)
-    choices = parse_choices(options.only, options.persona, options.jobs, options.backend)
+    choices = parse_options(options.only, options.persona, options.jobs, options.backend)
     if missing := [folder for folder in folders if not folder.is_dir()]:
         raise UsageError(f"{missing[0]} is not a project's folder. See `qaloop schedule --help`.")
     roots = dict.fromkeys(find_project(folder).root for folder in folders or [Path.cwd()])
@@ -142,21 +141,22 @@ def _to_remove(saved: list[Schedule], folders: tuple[Path, ...]) -> tuple[Path, 
     raise UsageError(f"That folder has no schedule. Name one of these, or give --all: {listed}")
 
 
-def _describe(asked: Schedule) -> None:
-    opening = asked.window.opening(now(), get_localzone())
+def _describe(wanted: Schedule) -> None:
+    opening = wanted.window.opening(now(), get_localzone())
     when = "is open now" if opening.opens <= now() else f"opens {opening.opens.astimezone():%a %d %b %H:%M}"
-    say(f"{', '.join(map(str, asked.projects))}: {asked.window}. The next window {when}.")
+    say(f"{', '.join(map(str, wanted.projects))}: {wanted.window}. The next window {when}.")
 
 
-def _say_where_keys_go(asked: Schedule) -> None:
+def _say_where_keys_go(wanted: Schedule) -> None:
     backends = {
-        find_project(root).with_backend(asked.choices.backend).config.model.backend for root in asked.projects
+        find_project(root).with_backend(wanted.choices.backend).config.model.backend
+        for root in wanted.projects
     }
     if "anthropic" in backends and "ANTHROPIC_API_KEY" not in schedules.read_keys(schedule_file()):
         keys = schedules.keys_file(schedule_file())
         say(f"A timer does not see your shell's keys. Put ANTHROPIC_API_KEY=... in {keys} (chmod 600).")
 
 
-def _tell(line: str) -> None:
+def _log(line: str) -> None:
     with suppress(OSError):
         say(f"{now().astimezone():%Y-%m-%d %H:%M:%S} {line}")

@@ -11,7 +11,7 @@ from qaloop.core.nights import Night, Pulse, Round, SpanKind, Timeline
 from qaloop.core.project import stored_project
 from qaloop.core.record import now
 from qaloop.core.text import counted, one_line
-from qaloop.scheduler.remains import Started, running_processes
+from qaloop.scheduler.night_processes import NightProcess, running_processes
 from qaloop.tracker.tracker import Tracker
 
 ROUNDS_SHOWN = 30
@@ -75,7 +75,7 @@ def _row(night: Night, round_: Round, doing: str) -> tuple[object, ...]:
     return round_.number, kind, round_.outcome or night.state, took, round_.summary or doing
 
 
-def _say_processes(processes: list[Started]) -> None:
+def _say_processes(processes: list[NightProcess]) -> None:
     if not processes:
         return
     rows = []

@@ -9,6 +9,6 @@ if __name__ == "__main__":
     fork_under_reaper(adopts="--no-subreaper" not in sys.argv)
     collect_seldom()
 
-    from qaloop.rounds.worker import work
+    from qaloop.rounds.worker import main
 
-    work()
+    main()

@@ -6,7 +6,7 @@ from qaloop.core.nights import RoundKind
 from qaloop.core.record import Record
 from qaloop.sandbox.workspace import Workspace
 
-BEAT = b"\n"
+HEARTBEAT = b"\n"
 """Among its events, a round sends this to say that it is not frozen."""
 
 

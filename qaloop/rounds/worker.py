@@ -1,4 +1,4 @@
-"""Carries out one job from standard input, and writes its events to standard output, a line each."""
+"""A round's process: reads one job from standard input, and writes events to standard output, one a line."""
 
 import asyncio
 import os
@@ -12,9 +12,9 @@ from typing import BinaryIO
 from qaloop.core.errors import AppError, BrowserError, ModelError, QaloopError, UsageError
 from qaloop.core.events import Emit, Event, Progress, RoundEnded
 from qaloop.core.nights import Cause
-from qaloop.rounds.job import BEAT, Job
+from qaloop.rounds.job import HEARTBEAT, Job
 
-BEAT_SECONDS = 0.5
+HEARTBEAT_SECONDS = 0.5
 CAUSES: dict[type[QaloopError], Cause] = {
     AppError: "app",
     BrowserError: "browser",
@@ -23,41 +23,41 @@ CAUSES: dict[type[QaloopError], Cause] = {
 }
 
 
-def work() -> None:
+def main() -> None:
     # Out of reach of a library that prints, and of the programs that the round starts.
-    orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    one_at_a_time = threading.Lock()
+    write_lock = threading.Lock()
 
     def send(line: bytes) -> None:
-        with one_at_a_time, suppress(BrokenPipeError):
-            answers.write(line)
-            answers.flush()
+        with write_lock, suppress(BrokenPipeError):
+            replies.write(line)
+            replies.flush()
 
     def emit(event: Event) -> None:
         send(event.model_dump_json().encode() + b"\n")
 
-    def beat() -> None:
+    def send_heartbeats() -> None:
         while True:
-            time.sleep(BEAT_SECONDS)
-            send(BEAT)
+            time.sleep(HEARTBEAT_SECONDS)
+            send(HEARTBEAT)
 
-    threading.Thread(target=beat, daemon=True).start()
-    asyncio.run(_carry_out(Job.model_validate_json(orders.readline()), emit, orders))
+    threading.Thread(target=send_heartbeats, daemon=True).start()
+    asyncio.run(_run_job(Job.model_validate_json(requests.readline()), emit, requests))
 
 
-async def _carry_out(job: Job, emit: Emit, orders: BinaryIO) -> None:
+async def _run_job(job: Job, emit: Emit, requests: BinaryIO) -> None:
     loop = asyncio.get_running_loop()
     round_ = asyncio.ensure_future(import_module(f"qaloop.rounds.{job.kind}").run(job, emit))
     emit(Progress(doing="starting"))
 
-    def leave() -> None:
-        if loop.remove_reader(orders):  # Only once, or its tidying up would be cancelled too.
+    def cancel() -> None:
+        if loop.remove_reader(requests):  # Only once, or its tidying up would be cancelled too.
             round_.cancel()
 
-    loop.add_reader(orders, leave)  # The input ends when the supervisor dies.
-    loop.add_signal_handler(signal.SIGTERM, leave)
+    loop.add_reader(requests, cancel)  # The input ends when the supervisor dies.
+    loop.add_signal_handler(signal.SIGTERM, cancel)
     try:
         emit(await round_)
     except asyncio.CancelledError:

@@ -1,4 +1,4 @@
-"""What each round does now, for `status`, the triage page and the live view."""
+"""What each running round is doing, for `status`, the triage page and the live view."""
 
 from qaloop.core import events
 from qaloop.core.events import Event
@@ -15,7 +15,7 @@ class Activities:
     def pulse(self) -> Pulse:
         return Pulse(night=self._night, rounds=tuple(self._rounds.values()), waiting=self._waiting)
 
-    def hear(self, number: int | None, event: Event) -> None:
+    def on_event(self, number: int | None, event: Event) -> None:
         match event:
             case events.RoundStarted():
                 self._rounds[number] = Activity(round=event.number, kind=event.kind, ticket=event.ticket)

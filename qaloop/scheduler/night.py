@@ -1,4 +1,4 @@
-"""One run of the loop, up to a hard deadline: begun or resumed, supervised, reported and cleared away."""
+"""One night from start to end: begin or resume it, supervise it, write its report and clean up."""
 
 import asyncio
 import os
@@ -6,6 +6,9 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
+from wakepy import keep
 
 from qaloop.core import events
 from qaloop.core.events import Event
@@ -16,26 +19,31 @@ from qaloop.process.owners import OWNER
 from qaloop.process.programs import BackgroundProcess, python_module
 from qaloop.reports.morning import write_report
 from qaloop.sandbox.workspace import Workspace, open_workspace
-from qaloop.scheduler.awake import kept_awake
-from qaloop.scheduler.plan import Plan
-from qaloop.scheduler.readiness import jobs_for, notices_for, require_usable
-from qaloop.scheduler.remains import (
+from qaloop.scheduler.night_processes import (
     end_night_processes,
-    guard_owner,
     mark,
-    note_night_folder,
+    record_night_folder,
     remove_night_folder,
+    switch_owner,
 )
-from qaloop.scheduler.stopping import StopSignals, stop_signals
+from qaloop.scheduler.plan import Plan
+from qaloop.scheduler.preflight import jobs_for, notices_for, require_usable
+from qaloop.scheduler.stop_signals import StopSignals, stop_signals
 from qaloop.scheduler.supervisor import Show, Supervisor
-from qaloop.scheduler.takeover import close_if_overdue, close_night, sole_hold
+from qaloop.scheduler.takeover import close_if_overdue, close_night, exclusive_access
 from qaloop.tracker.tracker import Tracker
+
+MAY_SLEEP = (
+    "qaloop could not keep this machine awake. If it sleeps, so does the night, and the report says when."
+)
 
 
 def run_night(project: Project, plan: Plan, show: Show) -> Night:
-    """Resumes an interrupted night if there is one. Returns once nothing of it is left running, and its
-    report is written."""
-    with stop_signals() as signals, sole_hold(project) as tracker:
+    """Runs a night, or resumes an interrupted one.
+
+    Returns once nothing of it is left running, and its report is written.
+    """
+    with stop_signals() as signals, exclusive_access(project) as tracker:
         interrupted = close_if_overdue(project, tracker)
         earlier = interrupted and stored_plan(tracker, interrupted)
         if interrupted and earlier and not (plan.ticket or earlier.ticket):
@@ -53,15 +61,15 @@ def stored_plan(tracker: Tracker, night: Night) -> Plan | None:
 def supervise(
     project: Project, tracker: Tracker, plan: Plan, resumed: Night | None, signals: StopSignals, show: Show
 ) -> Night:
-    """Needs the sole hold on the project."""
-    project, plan = project.with_backend(plan.backend), plan.noting(project)
-    with _guarded(project, plan) as workspace:
+    """Runs the night's rounds and writes its report. The caller must have `exclusive_access`."""
+    project, plan = project.with_backend(plan.backend), plan.with_flags_of(project)
+    with _night_workspace(project, plan) as workspace:
         require_usable(workspace, plan)
         if resumed and resumed.commit and workspace.source:
             source = workspace.source.model_copy(update={"base_commit": resumed.commit})
             workspace = workspace.model_copy(update={"source": source})
         night = resumed or _begin(workspace, tracker, plan)
-        with kept_awake(project.config.night.keep_awake) as may_sleep:
+        with _kept_awake(project.config.night.keep_awake) as may_sleep:
             notices = [*notices_for(workspace, plan), *filter(None, [may_sleep])]
             opening: list[Event] = [events.NightStarted(night=night.id, deadline=night.deadline)]
             if resumed:
@@ -87,13 +95,13 @@ def _begin(workspace: Workspace, tracker: Tracker, plan: Plan) -> Night:
 
 
 @contextmanager
-def _guarded(project: Project, plan: Plan) -> Iterator[Workspace]:
-    """However this process ends, the night's processes and work trees go."""
+def _night_workspace(project: Project, plan: Plan) -> Iterator[Workspace]:
+    """A workspace whose processes and work trees are removed however this process ends."""
     arguments = (str(project.root), str(plan.deadline.timestamp()))
     with Path(os.devnull).open("wb") as nowhere:
-        guard = BackgroundProcess(
-            python_module("qaloop.scheduler.guard", *arguments),
-            environment=os.environ | {OWNER: mark(guard_owner(project))},
+        switch = BackgroundProcess(
+            python_module("qaloop.scheduler.dead_mans_switch", *arguments),
+            environment=os.environ | {OWNER: mark(switch_owner(project))},
             log=nowhere,
             is_detached=True,
             has_lifeline=True,
@@ -101,10 +109,20 @@ def _guarded(project: Project, plan: Plan) -> Iterator[Workspace]:
     try:
         with open_workspace(project) as workspace:
             try:
-                note_night_folder(project, workspace.folder)
+                record_night_folder(project, workspace.folder)
                 yield workspace
             finally:
                 end_night_processes(project)
         remove_night_folder(project)
     finally:
-        guard.stop(signal.SIGKILL)
+        switch.stop(signal.SIGKILL)
+
+
+@contextmanager
+def _kept_awake(is_wanted: bool) -> Iterator[str | None]:
+    """Keeps the machine from sleeping. Gives a warning if it cannot, and the machine has a battery."""
+    if not is_wanted:
+        yield None
+        return
+    with keep.running(on_fail="pass") as mode:
+        yield MAY_SLEEP if not mode.active and psutil.sensors_battery() else None

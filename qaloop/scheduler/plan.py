@@ -1,4 +1,4 @@
-"""What the user asked of a night. It is stored with the night, which can so be resumed."""
+"""What the user asked of a night. It is stored with the night, so that the night can be resumed."""
 
 from datetime import datetime
 from typing import get_args
@@ -11,7 +11,7 @@ from qaloop.core.record import Record
 MOST_JOBS = 16
 
 
-class Choices(Record):
+class NightOptions(Record):
     """What `run` and `schedule` both take."""
 
     only: tuple[RoundKind, ...] = ()
@@ -26,7 +26,7 @@ class Choices(Record):
         return not self.only or kind in self.only
 
 
-class Plan(Choices):
+class Plan(NightOptions):
     deadline: datetime
     ticket: int | None = None
     """Fix this one, and no other."""
@@ -35,8 +35,8 @@ class Plan(Choices):
     url: str | None = None
     allow_writes: bool = False
 
-    def noting(self, project: Project) -> "Plan":
-        """With the command line's changes to the project, which a timer must repeat when it resumes."""
+    def with_flags_of(self, project: Project) -> "Plan":
+        """Adds `--url` and the `--allow` flags, which a timer must repeat when it resumes the night."""
         app = project.config.app
         attached = {
             "url": None if app.start else app.url,
@@ -46,16 +46,18 @@ class Plan(Choices):
         return self.model_copy(update=attached)
 
     def resuming(self, earlier: "Plan") -> "Plan":
-        """The earlier night's deadline, and its choices where this plan makes none."""
-        made = self.model_dump(include=set(Choices.model_fields), exclude_defaults=True)
+        """The earlier night's plan, with the options that this one sets on top."""
+        made = self.model_dump(include=set(NightOptions.model_fields), exclude_defaults=True)
         return earlier.model_copy(update=made)
 
 
-def parse_choices(only: str, personas: tuple[str, ...], jobs: int, backend: str | None) -> Choices:
+def parse_options(only: str, personas: tuple[str, ...], jobs: int, backend: str | None) -> NightOptions:
     known: dict[str, RoundKind] = {kind: kind for kind in get_args(RoundKind)}
     names = only.lower().replace(",", " ").split()
     if unknown := [name for name in names if name not in known]:
         raise UsageError(f'--only: "{unknown[0]}" is no kind of round. Choose from: {", ".join(known)}.')
     if not 1 <= jobs <= MOST_JOBS:
         raise UsageError(f"--jobs must be from 1 to {MOST_JOBS}, not {jobs}.")
-    return Choices(only=tuple(known[name] for name in names), personas=personas, jobs=jobs, backend=backend)
+    return NightOptions(
+        only=tuple(known[name] for name in names), personas=personas, jobs=jobs, backend=backend
+    )

@@ -1,4 +1,4 @@
-"""Becoming the one process that has a project, and tidying up after a supervisor that could not."""
+"""Taking the project's night lock, and cleaning up after a supervisor that died."""
 
 import signal
 import time
@@ -13,7 +13,7 @@ from qaloop.core.project import Project
 from qaloop.core.record import now
 from qaloop.process.owners import end_processes, send_signals, wait_for_exit
 from qaloop.reports.morning import write_report
-from qaloop.scheduler.remains import end_night_processes, guard_owner, remove_night_folder
+from qaloop.scheduler.night_processes import end_night_processes, remove_night_folder, switch_owner
 from qaloop.tracker.night_lock import HUNG_SECONDS, NightLock
 from qaloop.tracker.tracker import Tracker
 
@@ -26,14 +26,14 @@ class AlreadyRunning(CannotRun):
 
 
 @contextmanager
-def sole_hold(project: Project) -> Iterator[Tracker]:
-    """Inside it, nothing of an earlier night is left. A hung supervisor is killed to get there."""
+def exclusive_access(project: Project) -> Iterator[Tracker]:
+    """Holds the night lock, with nothing of an earlier night left. A hung supervisor is killed."""
     lock = NightLock(project.make_state_folder())
-    _take(lock, project)
+    _acquire(lock, project)
     try:
         lost = lock.last_heartbeat()
         lock.beat(None, lost.corrected_now() if lost else None)
-        end_processes(guard_owner(project), grace=0)
+        end_processes(switch_owner(project), grace=0)
         end_night_processes(project)
         remove_night_folder(project)  # Before the tracker is written: it may be what filled the disk.
         tracker = Tracker(project)
@@ -62,7 +62,7 @@ def close_night(project: Project, tracker: Tracker, night: Night, state: NightSt
 
 
 def close_if_overdue(project: Project, tracker: Tracker) -> Night | None:
-    """Returns the interrupted night, if there is one that can still be resumed."""
+    """Closes an interrupted night whose deadline has passed. Returns one that can still be resumed."""
     night = tracker.nights.latest()
     if not night or night.ended:
         return None
@@ -72,8 +72,8 @@ def close_if_overdue(project: Project, tracker: Tracker) -> Night | None:
     return None
 
 
-def _take(lock: NightLock, project: Project) -> None:
-    """Only a new beat proves a running night: the holder may be dying, starting up or clearing away."""
+def _acquire(lock: NightLock, project: Project) -> None:
+    """Waits for the lock, unless a new heartbeat shows a running night: the holder may be about to go."""
     began, poll = time.monotonic(), Poll(2 * HUNG_SECONDS, every=POLL_SECONDS)
     while not lock.try_acquire():
         holder, beat = lock.holder(), lock.last_heartbeat()

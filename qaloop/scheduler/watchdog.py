@@ -12,12 +12,12 @@ from qaloop.core.events import CommandEnded, CommandStarted, Emit, Event, RoundE
 from qaloop.core.text import one_line
 from qaloop.process.owners import OWNER
 from qaloop.process.programs import PipedProcess, python_module, start_piped
-from qaloop.rounds.job import BEAT, Job
+from qaloop.rounds.job import HEARTBEAT, Job
 from qaloop.scheduler.clock import NightClock
-from qaloop.scheduler.remains import clear_round, mark, round_owner, run_owed_stops
+from qaloop.scheduler.night_processes import clear_round, mark, round_owner, run_pending_stops
 
-LOOK_SECONDS = 0.25
-PARTING_SECONDS = 2.0
+CHECK_SECONDS = 0.25
+EXIT_SECONDS = 2.0
 """How long a round that is told to stop has to do so by itself."""
 STARTING_SECONDS = 30.0
 """Python's own start is not held against a round, however short `night.stall` is."""
@@ -30,42 +30,42 @@ class Watchdog:
         self._owner = round_owner(job.workspace.project, job.number)
         self._log = job.workspace.folder / "round.log"
         self._ended: RoundEnded | None = None
-        self._heard = self._counted = self._judged = clock.awake()
-        self._has_spoken = False
-        self._used = 0.0
-        self._commands: list[float] = []
-        """When each running build or gate must end. Until then, being alive is progress enough."""
+        self._last_heard = self._counted = self._checked = clock.awake()
+        self._has_sent_an_event = False
+        self._seconds_used = 0.0
+        self._command_deadlines: list[float] = []
+        """When each running build or gate must end. Until then, a heartbeat counts as progress."""
 
-    async def run(self, why_cut: Callable[[], str | None]) -> RoundEnded:
-        """Returns once nothing of the round is left. `why_cut` says when the night is over."""
+    async def run(self, why_stop: Callable[[], str | None]) -> RoundEnded:
+        """Returns once nothing of the round is left. `why_stop` says when the night is over."""
         try:
             process = await self._start()
         except OSError as error:
             return RoundEnded(outcome="failed", summary=f"The round could not be started: {error}.")
-        listening = asyncio.create_task(self._converse(process))
-        verdict = None
+        reading = asyncio.create_task(self._read_events(process))
+        forced_end = None
         try:
-            while not listening.done() and not (verdict := self._reason_to_end(why_cut())):
-                await asyncio.wait([listening], timeout=LOOK_SECONDS)
-            if verdict:
+            while not reading.done() and not (forced_end := self._reason_to_end(why_stop())):
+                await asyncio.wait([reading], timeout=CHECK_SECONDS)
+            if forced_end:
                 process.send(signal.SIGTERM)
-                await asyncio.wait([listening], timeout=PARTING_SECONDS)
+                await asyncio.wait([reading], timeout=EXIT_SECONDS)
         finally:
             await asyncio.to_thread(clear_round, self._owner, self._job.workspace.folder)
-            if not why_cut():  # Or else they wait until the report is written.
-                await asyncio.to_thread(run_owed_stops, self._job.workspace.folder)
+            if not why_stop():  # Or else they wait until the report is written.
+                await asyncio.to_thread(run_pending_stops, self._job.workspace.folder)
             with suppress(TimeoutError):  # What it said last, such as a model's cost, still counts.
-                await asyncio.wait_for(listening, 1)
+                await asyncio.wait_for(reading, 1)
             with suppress(TimeoutError):
                 await asyncio.wait_for(process.close(), 1)
         # One that fails as it is being ended fails because of that.
-        if self._ended and not (verdict and self._ended.outcome in ("cut", "failed")):
+        if self._ended and not (forced_end and self._ended.outcome in ("cut", "failed")):
             return self._ended
-        if verdict and verdict.outcome == "stalled":
-            return verdict.model_copy(
-                update={"silent_seconds": verdict.silent_seconds + self._since_verdict()}
+        if forced_end and forced_end.outcome == "stalled":
+            return forced_end.model_copy(
+                update={"silent_seconds": forced_end.silent_seconds + self._since_check()}
             )
-        return verdict or self._crash()
+        return forced_end or self._crash_report()
 
     async def _start(self) -> PipedProcess:
         temp = self._job.workspace.folder / "tmp"
@@ -80,64 +80,65 @@ class Watchdog:
                 is_detached=True,  # Ctrl-C is for the supervisor, which ends things in order.
             )
 
-    async def _converse(self, process: PipedProcess) -> None:
+    async def _read_events(self, process: PipedProcess) -> None:
         process.stdin.write(self._job.model_dump_json().encode() + b"\n")
         try:
             while not self._ended and (line := await process.stdout.readline()).endswith(b"\n"):
-                if line != BEAT:
-                    self._hear(parse_event(line))
+                if line != HEARTBEAT:
+                    self._on_event(parse_event(line))
                 elif self._is_in_command():
-                    self._heard = self._count_time()
+                    self._last_heard = self._count_time()
         except ValueError as error:
             summary = f"The round sent an event that cannot be read: {one_line(str(error))}"
             self._ended = RoundEnded(outcome="failed", summary=summary)
 
-    def _hear(self, event: Event) -> None:
-        self._heard, self._has_spoken = self._count_time(), True
+    def _on_event(self, event: Event) -> None:
+        self._last_heard, self._has_sent_an_event = self._count_time(), True
         match event:
             case RoundEnded():
                 self._ended = event
                 return
             case CommandStarted():
-                self._commands.append(self._heard + event.limit_seconds)
-            case CommandEnded() if self._commands:
-                self._commands.pop()
+                self._command_deadlines.append(self._last_heard + event.limit_seconds)
+            case CommandEnded() if self._command_deadlines:
+                self._command_deadlines.pop()
         self._emit(event)
 
     def _is_in_command(self) -> bool:
-        return any(self._clock.awake() < limit for limit in self._commands)
+        return any(self._clock.awake() < limit for limit in self._command_deadlines)
 
     def _count_time(self) -> float:
+        """Adds to the round's own time, which leaves out commands, and returns the time awake."""
         awake = self._clock.awake()
         if not self._is_in_command():
-            self._used += awake - self._counted
+            self._seconds_used += awake - self._counted
         self._counted = awake
         return awake
 
-    def _since_verdict(self) -> float:
-        return self._clock.awake() - self._judged
+    def _since_check(self) -> float:
+        return self._clock.awake() - self._checked
 
-    def _reason_to_end(self, why_cut: str | None) -> RoundEnded | None:
-        self._judged = self._count_time()
-        silent, stall = self._judged - self._heard, self._config.stall.total_seconds()
-        if why_cut:
-            return RoundEnded(outcome="cut", summary=why_cut)
-        if silent > max(stall, 0 if self._has_spoken else STARTING_SECONDS):
+    def _reason_to_end(self, why_stop: str | None) -> RoundEnded | None:
+        self._checked = self._count_time()
+        silent, stall = self._checked - self._last_heard, self._config.stall.total_seconds()
+        if why_stop:
+            return RoundEnded(outcome="cut", summary=why_stop)
+        if silent > max(stall, 0 if self._has_sent_an_event else STARTING_SECONDS):
             summary = f"It was silent for {format_duration(self._config.stall)} (night.stall)."
             return RoundEnded(outcome="stalled", summary=summary, silent_seconds=silent)
-        if self._used > self._job.limit.total_seconds():
+        if self._seconds_used > self._job.limit.total_seconds():
             key = "night.round" if self._job.limit == self._config.round else "its turn of a short night"
             return RoundEnded(
                 outcome="cut", summary=f"It used up its {format_duration(self._job.limit)} ({key})."
             )
         return None
 
-    def _crash(self) -> RoundEnded:
+    def _crash_report(self) -> RoundEnded:
         summary = "The round's process ended without a word."
         with suppress(OSError):
-            if said := self._log.read_text(errors="replace").strip():
-                summary = f"The round's process ended. {one_line(said.splitlines()[-1])}"
-            if "Traceback" in said:
+            if errors := self._log.read_text(errors="replace").strip():
+                summary = f"The round's process ended. {one_line(errors.splitlines()[-1])}"
+            if "Traceback" in errors:
                 logs = self._job.workspace.project.state_folder / "logs"
                 logs.mkdir(exist_ok=True)
                 kept = shutil.copy(self._log, logs / f"night-{self._job.night}-round-{self._job.number}.log")

@@ -17,19 +17,19 @@ from qaloop.core.errors import QaloopError
 from qaloop.core.record import now
 from qaloop.process.programs import BackgroundProcess, python_module
 from qaloop.scheduler.plan import Plan
-from qaloop.scheduler.stopping import TERMINATED, stop_signals
-from qaloop.scheduler.timers.due import Standing, share_of, standing_of
+from qaloop.scheduler.stop_signals import stop_signals
+from qaloop.scheduler.timers.due import ProjectStatus, deadline_of_next, status_of
 from qaloop.scheduler.timers.schedules import Schedule
 
 TICK_SECONDS = 5
-REST_SECONDS = 300
+BACK_OFF_SECONDS = 300
 """How long a project that could not be run is left alone."""
-STARTS_BEFORE_A_REST = 3
+STARTS_BEFORE_BACK_OFF = 3
 
 
 class Timer:
-    def __init__(self, schedules: Callable[[], list[Schedule]], tell: Callable[[str], None]) -> None:
-        self._schedules, self._tell = schedules, tell
+    def __init__(self, schedules: Callable[[], list[Schedule]], log: Callable[[str], None]) -> None:
+        self._schedules, self._log = schedules, log
         self._nights: dict[BackgroundProcess, Path] = {}
         self._starts: defaultdict[Path, list[float]] = defaultdict(list)
         self._ticked = time.monotonic()
@@ -50,7 +50,7 @@ class Timer:
         )
         with stop_signals(wake=lambda: self._wakeups.put(None)) as signals:
             ticker.start()
-            while not signals.reason and not (until_idle and self._is_idle):
+            while not signals.received and not (until_idle and self._is_idle):
                 with suppress(Empty):
                     self._wakeups.get(timeout=TICK_SECONDS)
                 if time.monotonic() > self._ticked + 3 * TICK_SECONDS:  # The clock was put back.
@@ -58,7 +58,7 @@ class Timer:
                     job.modify(next_run_time=datetime.now(UTC))
             ticker.shutdown()
             for night in self._nights:
-                night.stop(signal.SIGTERM if signals.reason == TERMINATED else signal.SIGINT)
+                night.stop(signal.SIGTERM if signals.received == signal.SIGTERM else signal.SIGINT)
 
     def tick(self) -> None:
         self._ticked = time.monotonic()
@@ -66,11 +66,11 @@ class Timer:
             if (exit_code := night.exit_code) is not None:
                 del self._nights[night]
                 if exit_code > 0:
-                    self._rest(root)
+                    self._back_off(root)
         try:
             self._start_what_is_due()
         except (QaloopError, OSError) as error:
-            self._tell(str(error))
+            self._log(str(error))
         finally:
             if not self._nights:
                 self._is_idle = True
@@ -78,56 +78,56 @@ class Timer:
 
     def _start_what_is_due(self) -> None:
         schedules = self._schedules()
-        standings = {
-            root: found for each in schedules for root in each.projects if (found := self._look(root))
+        statuses = {
+            root: found for each in schedules for root in each.projects if (found := self._status(root))
         }
-        awake = [(each, root) for each in schedules for root in each.projects if root in standings]
-        for schedule, root in awake:
+        readable = [(each, root) for each in schedules for root in each.projects if root in statuses]
+        for schedule, root in readable:
             ours = {night.pid for night, its_root in self._nights.items() if its_root == root}
-            is_starting = ours - {standings[root].supervisor}
-            if standings[root].needs_resuming and not is_starting and self._may_start(root):
+            is_starting = ours - {statuses[root].supervisor}
+            if statuses[root].needs_resuming and not is_starting and self._may_start(root):
                 return self._start(schedule, root, None)
-        if self._nights or any(each.has_the_turn for each in standings.values()):
+        if self._nights or any(each.has_the_turn for each in statuses.values()):
             return None
         at, zone = now(), reload_localzone()
         waiting = [
             (schedule, root, opening)
-            for schedule, root in awake
+            for schedule, root in readable
             if (opening := schedule.window.opening(at, zone)).opens <= at
-            and opening.name not in standings[root].windows
-            and not standings[root].is_running
+            and opening.name not in statuses[root].windows
+            and not statuses[root].is_running
             and self._may_start(root)
         ]
         if waiting:
             schedule, root, opening = min(waiting, key=lambda each: each[2].closes)
-            if deadline := share_of(opening.closes, at, len(waiting)):
+            if deadline := deadline_of_next(opening.closes, at, len(waiting)):
                 plan = Plan(deadline=deadline, window=opening.name, **dict(schedule.choices))
                 self._start(schedule, root, plan)
         return None
 
-    def _look(self, root: Path) -> Standing | None:
-        """One project's trouble must not cost the others their night."""
+    def _status(self, root: Path) -> ProjectStatus | None:
+        """None if it cannot be read: one project's trouble must not cost the others their night."""
         try:
-            return standing_of(root)
+            return status_of(root)
         except (QaloopError, OSError) as error:
             if self._may_start(root):
-                self._tell(f"{root} is passed over: {error}")
-                self._rest(root)
+                self._log(f"{root} is passed over: {error}")
+                self._back_off(root)
             return None
 
     def _may_start(self, root: Path) -> bool:
-        self._starts[root] = self._starts[root][-STARTS_BEFORE_A_REST:]
-        recent = [start for start in self._starts[root] if start > time.monotonic() - REST_SECONDS]
-        return len(recent) < STARTS_BEFORE_A_REST
+        self._starts[root] = self._starts[root][-STARTS_BEFORE_BACK_OFF:]
+        recent = [start for start in self._starts[root] if start > time.monotonic() - BACK_OFF_SECONDS]
+        return len(recent) < STARTS_BEFORE_BACK_OFF
 
-    def _rest(self, root: Path) -> None:
-        self._starts[root] = [time.monotonic()] * STARTS_BEFORE_A_REST
+    def _back_off(self, root: Path) -> None:
+        self._starts[root] = [time.monotonic()] * STARTS_BEFORE_BACK_OFF
 
     def _start(self, schedule: Schedule, root: Path, plan: Plan | None) -> None:
         self._starts[root].append(time.monotonic())
-        self._tell(f"{'Beginning' if plan else 'Resuming'} the night of {root}.")
+        self._log(f"{'Beginning' if plan else 'Resuming'} the night of {root}.")
         command = python_module(
-            "qaloop.cli.timed_night", str(root), *([plan.model_dump_json()] if plan else [])
+            "qaloop.cli.scheduled_night", str(root), *([plan.model_dump_json()] if plan else [])
         )
         night = BackgroundProcess(command, folder=root, environment=os.environ | schedule.environment)
         self._nights[night] = root

@@ -8,10 +8,9 @@ import psutil
 import pytest
 
 from qaloop.core.project import find_project
-from qaloop.scheduler.plan import Choices
-from qaloop.scheduler.timers.due import standing_of
-from qaloop.scheduler.timers.schedules import Schedule, save_schedules
-from qaloop.scheduler.timers.window import parse_window
+from qaloop.scheduler.plan import NightOptions
+from qaloop.scheduler.timers.due import status_of
+from qaloop.scheduler.timers.schedules import Schedule, parse_window, save_schedules
 from qaloop.tracker.tracker import Tracker
 from tests.support.nights.place import wait_for
 from tests.support.nights.unruly import make_unruly, scattered, start_scattering
@@ -58,7 +57,7 @@ def test_projects_take_turns_in_a_window_that_was_missed_and_none_runs_twice(pla
 def test_the_installed_timer_resumes_a_night_that_hung_and_one_that_a_shutdown_ended(place, monkeypatch):
     project, file = make_unruly(place), place.folder / "schedule.json"
     window = parse_window("23:00", "07:00", "daily")
-    save_schedules(file, [Schedule(projects=(project,), window=window, choices=Choices())])
+    save_schedules(file, [Schedule(projects=(project,), window=window, choices=NightOptions())])
     file.with_suffix(".env").write_bytes(b"\xef\xbb\xbfMADE_UP_KEY=a$b\r\n")
     set_clock(place, EVENING)
     timer = start_scattering(place, project, "schedule", "tick", file)
@@ -79,4 +78,4 @@ def test_the_installed_timer_resumes_a_night_that_hung_and_one_that_a_shutdown_e
     assert place.left_behind() == []
     assert place.run(project, "schedule", "tick", file).out == "", "stop means stop"
     monkeypatch.setattr(psutil, "boot_time", lambda: night_of(project).ended.timestamp() + 60)
-    assert standing_of(project).needs_resuming
+    assert status_of(project).needs_resuming

@@ -1,4 +1,4 @@
-"""Having systemd, launchd or cron call `qaloop schedule tick`, and taking that away again."""
+"""Installing and removing the systemd, launchd or cron entry that calls `qaloop schedule tick`."""
 
 import os
 import shlex
@@ -23,7 +23,7 @@ MARKER = "# qaloop schedule"
 def installed_timer() -> TimerKind | None:
     if _unit("timer").exists():
         return "systemd"
-    if _agent().exists():
+    if _launch_agent().exists():
         return "launchd"
     is_in_crontab = shutil.which("crontab") and MARKER in _run("crontab", "-l", check=False).stdout
     return "cron" if is_in_crontab else None
@@ -50,7 +50,7 @@ def install_timer(kind: TimerKind, schedules: list[Schedule]) -> str:
     if kind == "cron":
         _set_crontab(_render("crontab.j2", schedules))
         return "your crontab"
-    files = [_agent()] if kind == "launchd" else [_unit("service"), _unit("timer")]
+    files = [_launch_agent()] if kind == "launchd" else [_unit("service"), _unit("timer")]
     texts = {file: _render(f"qaloop{file.suffix}.j2", schedules) for file in files}
     before = {file: file.read_bytes() for file in files if file.exists()}
     files[0].parent.mkdir(parents=True, exist_ok=True)
@@ -62,7 +62,7 @@ def install_timer(kind: TimerKind, schedules: list[Schedule]) -> str:
                 _run("systemctl", "--user", *words)
         else:
             _run("launchctl", "bootout", f"gui/{os.getuid()}/{LABEL}", check=False)
-            _run("launchctl", "bootstrap", f"gui/{os.getuid()}", str(_agent()))
+            _run("launchctl", "bootstrap", f"gui/{os.getuid()}", str(_launch_agent()))
     except (CannotRun, OSError):
         for file in files:
             file.unlink(missing_ok=True)
@@ -77,7 +77,7 @@ def remove_timer(kind: TimerKind) -> None:
         _set_crontab("")
     elif kind == "launchd":
         _run("launchctl", "bootout", f"gui/{os.getuid()}/{LABEL}", check=False)
-        _agent().unlink()
+        _launch_agent().unlink()
     else:
         _run("systemctl", "--user", "disable", "--now", "qaloop.timer", check=False)
         _unit("timer").unlink()
@@ -89,7 +89,7 @@ def _unit(kind: str) -> Path:
     return config_home() / "systemd" / "user" / f"qaloop.{kind}"
 
 
-def _agent() -> Path:
+def _launch_agent() -> Path:
     return Path.home() / "Library" / "LaunchAgents" / f"{LABEL}.plist"
 
 

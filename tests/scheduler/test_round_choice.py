@@ -8,11 +8,10 @@ from hypothesis import strategies as some
 
 from qaloop.core import events
 from qaloop.core.config import Config
-from qaloop.scheduler.choice import Choice, Chooser, Done, Wait
-from qaloop.scheduler.fix_time import FixTime
-from qaloop.scheduler.ledger import Ledger
+from qaloop.scheduler.pending_work import PendingWork
 from qaloop.scheduler.plan import Plan
-from qaloop.scheduler.work import Work
+from qaloop.scheduler.progress import NightProgress
+from qaloop.scheduler.round_choice import Done, FixDuration, NextRound, RoundChooser, Wait
 
 BEGAN = datetime(2027, 1, 4, 23, tzinfo=UTC)
 MINUTE = timedelta(minutes=1)
@@ -23,30 +22,30 @@ class Night:
     def __init__(self, minutes=480, obstacles=None, commands=(), is_reached=True, **plan):
         self.at, self.ends, self.log, self.waits = BEGAN, BEGAN + minutes * MINUTE, [], []
         config = Config.model_validate({"app": {"url": "http://127.0.0.1/"}, "fix": {"max_per_night": 99}})
-        self.ledger = Ledger(config.model.budget_usd)
-        self.ledger.was_reached = is_reached
+        self.progress = NightProgress(config.model.budget_usd)
+        self.progress.was_reached = is_reached
         plan = Plan(deadline=self.ends, **plan)
-        self.chooser = Chooser(
-            plan, config, obstacles or {}, self.ledger, FixTime(commands), BEGAN, self.ends
+        self.chooser = RoundChooser(
+            plan, config, obstacles or {}, self.progress, FixDuration(commands), BEGAN, self.ends
         )
 
     def begin(self, work=None):
-        choice = self.chooser.choose(work or Work(), self.at)
-        if isinstance(choice, Choice):
+        choice = self.chooser.choose(work or PendingWork(), self.at)
+        if isinstance(choice, NextRound):
             self.log.append(choice)
             facts = {"kind": choice.kind, "ticket": choice.ticket, "budget_usd": choice.budget_usd}
-            self.hear(len(self.log), events.RoundStarted, number=len(self.log), **facts)
+            self.on_event(len(self.log), events.RoundStarted, number=len(self.log), **facts)
         return choice
 
-    def hear(self, round_, event, /, **facts):
-        self.ledger.hear(round_, event(at=self.at, **facts))
+    def on_event(self, round_, event, /, **facts):
+        self.progress.on_event(round_, event(at=self.at, **facts))
 
     def end(self, number, minutes=10, **facts):
         self.at = min(self.at + minutes * MINUTE, self.ends)
-        self.hear(number, events.RoundEnded, **{"outcome": "done", "summary": "", **facts})
+        self.on_event(number, events.RoundEnded, **{"outcome": "done", "summary": "", **facts})
 
     def spend(self, number, dollars):
-        self.hear(number, events.ModelReplied, text="", input_tokens=1, output_tokens=1, cost_usd=dollars)
+        self.on_event(number, events.ModelReplied, text="", input_tokens=1, output_tokens=1, cost_usd=dollars)
 
     def run(self, work=None, ending=lambda choice: {}):
         """Unless `ending` says otherwise, a survey covers all and a fix is committed."""
@@ -70,7 +69,7 @@ class Night:
 
 def test_a_night_rechecks_carries_fixes_over_fixes_and_then_looks():
     night = Night(minutes=60)
-    work = Work(to_fix=(7,), has_fixes_to_carry=True, has_tickets_to_recheck=True)
+    work = PendingWork(to_fix=(7,), has_fixes_to_carry=True, has_tickets_to_recheck=True)
 
     night.run(work, lambda choice: {"outcome": "done"} if choice.kind == "fix" and not choice.ticket else {})
 
@@ -88,9 +87,9 @@ def test_looking_keeps_its_share_however_long_the_backlog(minutes, fix, look):
             return {"minutes": min(fix, choice.limit / MINUTE), "outcome": "refused"}
         return {"minutes": look}
 
-    night.run(Work(to_fix=tuple(range(1, 700))), ending)
+    night.run(PendingWork(to_fix=tuple(range(1, 700))), ending)
 
-    assert night.ledger.time_in(night.at, "survey", "explore") >= 0.299 * minutes * MINUTE - MINUTE / 6
+    assert night.progress.time_in(night.at, "survey", "explore") >= 0.299 * minutes * MINUTE - MINUTE / 6
     assert night.tickets == list(range(1, len(night.tickets) + 1)) and night.tickets
 
 
@@ -98,7 +97,7 @@ def test_a_long_survey_takes_turns_with_explorers_who_take_turns_too():
     night = Night(minutes=60, personas=("novice", "hasty"))
 
     def ending(choice):
-        night.hear(len(night.log), events.ScreenWalked, url="/", conditions=(), examined={})
+        night.on_event(len(night.log), events.ScreenWalked, url="/", conditions=(), examined={})
         return {"outcome": "cut"}
 
     night.run(ending=ending)
@@ -129,7 +128,9 @@ def test_a_survey_that_never_gets_to_walk_a_screen_does_not_take_the_night():
 
 def test_an_app_that_never_starts_ends_the_night_after_two_tries_of_any_kind():
     night = Night(is_reached=False)
-    assert night.run(Work(to_fix=(1, 2)), lambda choice: {**FAILED, "cause": "app"}) == FAILED["summary"]
+    assert (
+        night.run(PendingWork(to_fix=(1, 2)), lambda choice: {**FAILED, "cause": "app"}) == FAILED["summary"]
+    )
     assert len(night.log) == 2
 
 
@@ -139,7 +140,7 @@ def test_tickets_whose_fixes_fail_do_not_cost_the_others_theirs():
     def ending(choice):
         return {"outcome": "stalled", "minutes": 1} if choice.ticket < 7 else {}
 
-    night.run(Work(to_fix=tuple(range(1, 9))), ending)
+    night.run(PendingWork(to_fix=tuple(range(1, 9))), ending)
 
     assert night.tickets == [*range(1, 9), *range(1, 7)]
 
@@ -147,7 +148,7 @@ def test_tickets_whose_fixes_fail_do_not_cost_the_others_theirs():
 def test_a_red_gate_ends_fixing_but_not_looking():
     night = Night(minutes=40)
     red = {"outcome": "refused", "is_final": True}
-    night.run(Work(to_fix=(1, 2)), lambda choice: red if choice.kind == "fix" else {})
+    night.run(PendingWork(to_fix=(1, 2)), lambda choice: red if choice.kind == "fix" else {})
     assert night.kinds == ["fix", "survey", "explore", "explore"]
 
 
@@ -156,9 +157,11 @@ def test_a_fix_is_not_begun_if_its_measured_build_and_gate_do_not_fit():
     commands = [events.CommandEnded(purpose=name, exit_code=0, seconds=took[name]) for name in took]
     night = Night(minutes=45, only=("fix",), commands=commands)
 
-    reason = night.run(Work(to_fix=(1, 2, 3)), lambda choice: {"outcome": "committed", "minutes": 21})
+    reason = night.run(PendingWork(to_fix=(1, 2, 3)), lambda choice: {"outcome": "committed", "minutes": 21})
 
-    assert isinstance(Night(minutes=30, only=("fix",), commands=commands).begin(Work(to_fix=(1,))), Done)
+    assert isinstance(
+        Night(minutes=30, only=("fix",), commands=commands).begin(PendingWork(to_fix=(1,))), Done
+    )
     assert night.tickets == [1, 2]
     assert "No fix was begun, since its builds and gate take 20m and only 3m remained." in reason
 
@@ -167,7 +170,7 @@ def test_while_the_model_rests_the_night_surveys_and_then_waits_and_no_try_is_lo
     night, resumes = Night(minutes=120), BEGAN + 90 * MINUTE
     resting = {"outcome": "cut", "summary": "The usage limit is reached.", "model_resumes": resumes}
 
-    night.run(Work(to_fix=(1,)), lambda choice: resting if len(night.log) == 1 else {})
+    night.run(PendingWork(to_fix=(1,)), lambda choice: resting if len(night.log) == 1 else {})
 
     assert night.kinds[:3] == ["fix", "survey", "fix"]
     assert night.waits == [70 * MINUTE] and night.tickets == [1, 1]
@@ -185,12 +188,12 @@ def test_without_a_model_the_night_dates_its_tickets_once_and_ends_early():
     def ending(choice):
         return {"outcome": "cut", "minutes": 0.1} if choice.kind == "recheck" else {}
 
-    assert night.run(Work(has_tickets_to_date=True), ending) == "Nothing was left to do. No model."
+    assert night.run(PendingWork(has_tickets_to_date=True), ending) == "Nothing was left to do. No model."
     assert [(each.kind, each.is_spare_time) for each in night.log] == [("survey", False), ("recheck", True)]
 
 
 def test_side_by_side_only_one_round_fixes_and_none_begins_before_the_recheck_ends():
-    night, work = Night(jobs=3), Work(to_fix=(1, 2), has_tickets_to_recheck=True)
+    night, work = Night(jobs=3), PendingWork(to_fix=(1, 2), has_tickets_to_recheck=True)
     night.begin(work)
     assert isinstance(night.begin(work), Done)
     night.end(1)
@@ -221,5 +224,5 @@ def test_time_asleep_is_no_time_spent():
     night = Night()
     night.begin()
     night.at += 60 * MINUTE
-    night.hear(None, events.Slept, seconds=3000)
-    assert night.ledger.time_in(night.at, "survey") == 10 * MINUTE
+    night.on_event(None, events.Slept, seconds=3000)
+    assert night.progress.time_in(night.at, "survey") == 10 * MINUTE

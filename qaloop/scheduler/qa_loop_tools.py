@@ -1,4 +1,4 @@
-"""`qaloop mcp --rounds`: where the agent of `/qa-loop` starts a night, and takes its rounds."""
+"""The tools of `qaloop mcp --rounds`: the agent of `/qa-loop` starts a night and does its rounds."""
 
 import asyncio
 import signal
@@ -23,21 +23,21 @@ from qaloop.tools.looking import Nothing
 from qaloop.tracker.night_lock import NightLock
 from qaloop.tracker.tracker import Tracker
 
-LOOK_SECONDS = 0.2
+CHECK_SECONDS = 0.2
 LONGEST_WAIT_SECONDS = 240
 """Each answer costs the agent a call, but a longer wait would outlast its prompt cache."""
 
 
-class Length(Record):
+class NightLength(Record):
     duration: str = Field(description="Like 8h or 90m.")
 
 
-class Calling(Record):
+class RoundCall(Record):
     tool: str
     arguments: dict[str, Any] = {}
 
 
-class Desk:
+class QaLoopTools:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._borrower = Borrower(project.state_folder)
@@ -46,10 +46,10 @@ class Desk:
 
     def tools(self) -> list[Tool]:
         return [
-            Tool("night_start", "Start a night whose model rounds you will take.", Length, self._start),
+            Tool("night_start", "Start a night whose model rounds you will take.", NightLength, self._start),
             Tool("round_wait", "Wait until a round is ready, or the night is over.", Nothing, self._wait),
             Tool(TAKE, "Take the round that is ready: its brief and its tools.", Nothing, self._take),
-            Tool("round_call", "Call one of the round's tools.", Calling, self._call),
+            Tool("round_call", "Call one of the round's tools.", RoundCall, self._call),
             Tool(RETURN, "Hand the round back unfinished.", Returning, self._give_back),
             Tool("night_stop", "End the night now.", Nothing, self._stop),
         ]
@@ -63,7 +63,7 @@ class Desk:
     def _is_running(self) -> bool:
         return bool(self._supervisor and self._supervisor.exit_code is None)
 
-    async def _start(self, given: Length) -> Answer:
+    async def _start(self, given: NightLength) -> Answer:
         try:
             length = parse_duration(given.duration)
         except ValueError as error:
@@ -73,7 +73,7 @@ class Desk:
         if self._is_running or lock.running_night():
             raise UsageError("A night is already running here. See `qaloop status`.")
         self._supervisor = start_night(project, [f"{length.total_seconds():.0f}s", "--backend", "connected"])
-        poll = Poll(every=LOOK_SECONDS)
+        poll = Poll(every=CHECK_SECONDS)
         while not (night := lock.running_night()):
             if not self._is_running:
                 said = (project.state_folder / "night.log").read_text(errors="replace")[-1_000:]
@@ -87,7 +87,7 @@ class Desk:
             raise UsageError(
                 "No night was started here. Call night_start, or night_stop to end an earlier one."
             )
-        poll = Poll(LONGEST_WAIT_SECONDS, every=LOOK_SECONDS)
+        poll = Poll(LONGEST_WAIT_SECONDS, every=CHECK_SECONDS)
         while self._is_running:
             if self._borrower.has_news():
                 return Answer("A round is ready.")
@@ -98,7 +98,7 @@ class Desk:
     async def _take(self, _: Nothing) -> Answer:
         return await self._borrower.take()
 
-    async def _call(self, given: Calling) -> Answer:
+    async def _call(self, given: RoundCall) -> Answer:
         return await self._borrower.call(given.tool, given.arguments)
 
     async def _give_back(self, given: Returning) -> Answer:

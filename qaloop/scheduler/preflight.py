@@ -1,4 +1,4 @@
-"""What a night can do with this project, and what the user should know before going to bed."""
+"""Checks before a night: config errors, which rounds can run, and notices for the user."""
 
 from qaloop.core.errors import UsageError
 from qaloop.core.nights import RoundKind
@@ -15,7 +15,7 @@ NO_MODEL = "No model is configured (model.backend), so nothing is explored by a 
 
 
 def require_usable(workspace: Workspace, plan: Plan) -> None:
-    """Mistakes in the config come out now, and not in the middle of the night."""
+    """Raises for mistakes in the config now, and not in the middle of the night."""
     project = workspace.project
     require_plugin("driver", project.config.app.driver)
     project.login()
@@ -27,12 +27,12 @@ def require_usable(workspace: Workspace, plan: Plan) -> None:
 
         all_personas(project.given)
         load_backend(project.config.model)
-    obstacles = obstacles_in(workspace)
-    if plan.only and all(kind in obstacles for kind in plan.only):
-        raise UsageError(obstacles[plan.only[0]])
+    unavailable = unavailable_rounds(workspace)
+    if plan.only and all(kind in unavailable for kind in plan.only):
+        raise UsageError(unavailable[plan.only[0]])
 
 
-def obstacles_in(workspace: Workspace) -> dict[RoundKind, str]:
+def unavailable_rounds(workspace: Workspace) -> dict[RoundKind, str]:
     """The kinds of round that cannot run, each with its reason."""
     config = workspace.project.config
     if config.model.backend == "none":
@@ -61,7 +61,9 @@ def _why_one_at_a_time(project: Project) -> str | None:
 
 def notices_for(workspace: Workspace, plan: Plan) -> list[str]:
     project, source = workspace.project, workspace.source
-    notices = list(dict.fromkeys(why for kind, why in obstacles_in(workspace).items() if plan.wants(kind)))
+    notices = list(
+        dict.fromkeys(why for kind, why in unavailable_rounds(workspace).items() if plan.wants(kind))
+    )
     if not project.config.app.start:
         if not project.allow_writes:
             notices.append("qaloop did not start this app, so requests that write are blocked.")

@@ -1,20 +1,24 @@
-"""The signals that stop a night, and the reasons that it gives for ending."""
+"""The signals that stop a night, and the reason that the night gives for each."""
 
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-DEADLINE = "The deadline came."
 STOPPED = "It was stopped."
 TERMINATED = "It was told to end (SIGTERM)."
-"""As every process is when the machine shuts down, so the timer tells the two apart."""
+"""A shutdown sends SIGTERM. This text is stored with the night, and the timer resumes such a night."""
 REASONS = {signal.SIGINT: STOPPED, signal.SIGTERM: TERMINATED, signal.SIGHUP: "Its terminal was closed."}
 
 
 @dataclass
 class StopSignals:
-    reason: str | None = None
+    received: signal.Signals | None = None
+    """The first one."""
+
+    @property
+    def reason(self) -> str | None:
+        return REASONS[self.received] if self.received else None
 
 
 @contextmanager
@@ -23,7 +27,7 @@ def stop_signals(wake: Callable[[], None] = lambda: None) -> Iterator[StopSignal
     signals = StopSignals()
 
     def note(number: int, frame: object) -> None:
-        signals.reason = signals.reason or REASONS[signal.Signals(number)]
+        signals.received = signals.received or signal.Signals(number)
         wake()
 
     is_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN

@@ -1,19 +1,21 @@
-"""Stores a night's events from a thread, so that a full disk, or a round that froze while it had the
-tracker locked, never holds up the watchdog."""
+"""Writes a night's events to the tracker from a thread.
+
+So a full disk, or a round that froze with the tracker locked, never holds up the watchdog.
+"""
 
 import threading
 
 from qaloop.core.errors import CannotRun
 from qaloop.core.events import Event
-from qaloop.scheduler.ledger import READS
+from qaloop.scheduler.progress import PROGRESS_EVENTS
 from qaloop.tracker.nights import Entry, Nights
 
 RETRY_SECONDS = 0.5
-MOST_HELD = 5000
-"""Beyond this many unwritten events, only those that the night's own accounts need are kept."""
+MAX_UNWRITTEN = 5000
+"""Beyond this many, only the night's own events and those that `NightProgress` reads are kept."""
 
 
-class Journal:
+class EventWriter:
     def __init__(self, nights: Nights, night: int) -> None:
         self._nights, self._night = nights, night
         self._unwritten: list[Entry] = []
@@ -25,12 +27,12 @@ class Journal:
 
     def add(self, number: int | None, event: Event) -> None:
         with self._changed:
-            if len(self._unwritten) < MOST_HELD or number is None or isinstance(event, READS):
+            if len(self._unwritten) < MAX_UNWRITTEN or number is None or isinstance(event, PROGRESS_EVENTS):
                 self._unwritten.append((number, event))
                 self._changed.notify_all()
 
     def flush(self, seconds: float) -> bool:
-        """Whether all is written."""
+        """Waits at most that long until every event is written, and says whether they are."""
         with self._changed:
             return self._changed.wait_for(lambda: not self._unwritten, seconds)
 

@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from qaloop.core.errors import UsageError
-from qaloop.scheduler.timers.due import share_of
-from qaloop.scheduler.timers.window import parse_window
+from qaloop.scheduler.timers.due import deadline_of_next
+from qaloop.scheduler.timers.schedules import parse_window
 
 BERLIN = ZoneInfo("Europe/Berlin")
 
@@ -76,5 +76,8 @@ def test_a_wrong_window_is_explained(arguments, complaint):
 def test_waiting_projects_share_what_is_left_and_the_last_keeps_the_windows_deadline():
     at = datetime(2027, 1, 5, 1, tzinfo=UTC)
     closes = at + timedelta(hours=6)
-    assert [share_of(closes, at, 3), share_of(closes, at, 1)] == [at + timedelta(hours=2), closes]
-    assert share_of(closes, closes - timedelta(seconds=2), 1) is None
+    assert [deadline_of_next(closes, at, 3), deadline_of_next(closes, at, 1)] == [
+        at + timedelta(hours=2),
+        closes,
+    ]
+    assert deadline_of_next(closes, closes - timedelta(seconds=2), 1) is None

@@ -1,4 +1,4 @@
-"""What the tracker has for a night to do. The rules are those of the parts that do the work."""
+"""The work that the tracker holds for a night: tickets to fix, recheck or date, and fixes to carry over."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from qaloop.tracker.tracker import Tracker
 
 
 @dataclass(frozen=True)
-class Work:
+class PendingWork:
     to_fix: tuple[int, ...] = ()
     """Tickets, the most wanted first."""
     has_fixes_to_carry: bool = False
@@ -21,13 +21,13 @@ class Work:
     """What the next round tests."""
 
 
-def read_work(workspace: Workspace, plan: Plan, tracker: Tracker, night: Night) -> Work:
+def read_pending_work(workspace: Workspace, plan: Plan, tracker: Tracker, night: Night) -> PendingWork:
     source = workspace.source
     if plan.ticket:
         to_fix = [ticket for ticket in [tracker.tickets.get(plan.ticket)] if ticket.state == "open"]
     else:
         to_fix = tickets_to_fix(tracker, workspace.project.config.fix, night.id)
-    return Work(
+    return PendingWork(
         to_fix=tuple(ticket.id for ticket in to_fix),
         has_fixes_to_carry=_has_fixes_to_carry(workspace, plan, tracker, night),
         has_tickets_to_recheck=bool(tracker.search.counts()),

@@ -1,5 +1,8 @@
-"""What a night has on the machine, and clearing it away. All of it is found from the project's path alone,
-so that it can be done after any crash, and so that a copy of the project finds nothing of the original's."""
+"""Finding and ending a night's processes, and removing its folder.
+
+All of it is found from the project's path alone. So it works after any crash, and a copy of the project finds
+nothing of the original's.
+"""
 
 import os
 import re
@@ -22,12 +25,12 @@ from qaloop.sandbox.layout import Layout
 
 GRACE_SECONDS = 1.0
 STOPPING_SECONDS = 5.0
-"""What is left of the ten seconds for `stop` commands. One that needs longer is run again afterwards."""
-FOLDER_NOTE = "night.folder"
+"""How long `stop` commands get while a night ends. One that needs longer is run again afterwards."""
+FOLDER_RECORD = "night.folder"
 
 
-class Started(Record):
-    """A process of the night's."""
+class NightProcess(Record):
+    """One row of `qaloop status`."""
 
     pid: int
     round: int | None
@@ -42,47 +45,47 @@ def round_owner(project: Project, number: int) -> str:
     return f"{night_owner(project)}/round-{number}"
 
 
-def guard_owner(project: Project) -> str:
+def switch_owner(project: Project) -> str:
     return f"/guard-{_key(project)}"
 
 
 def mark(owner: str) -> str:
-    """The value of the owner's mark. A night may itself run in another's sandbox."""
+    """The value of `OWNER` for that owner. It keeps ours in front, since a night may run in a sandbox."""
     return os.environ.get(OWNER, "") + owner
 
 
-def note_night_folder(project: Project, folder: Path) -> None:
-    (project.state_folder / FOLDER_NOTE).write_bytes(f"{_key(project)} ".encode() + bytes(folder))
+def record_night_folder(project: Project, folder: Path) -> None:
+    (project.state_folder / FOLDER_RECORD).write_bytes(f"{_key(project)} ".encode() + bytes(folder))
 
 
 def night_folder(project: Project) -> Path | None:
     with suppress(OSError):
-        key, _, path = os.fsdecode((project.state_folder / FOLDER_NOTE).read_bytes()).partition(" ")
+        key, _, path = os.fsdecode((project.state_folder / FOLDER_RECORD).read_bytes()).partition(" ")
         if key == _key(project) and Path(path).name.startswith("qaloop-"):
             return Path(path)
     return None
 
 
-def running_processes(project: Project) -> list[Started]:
+def running_processes(project: Project) -> list[NightProcess]:
     owner, folder = night_owner(project), night_folder(project)
-    everything = owned_by([owner, *_sandbox_owners(folder)], _places(folder))
+    everything = owned_by([owner, *_sandbox_owners(folder)], _folders_of(folder))
     round_of: dict[psutil.Process, int] = {}
     for process in filter(_is_worker, everything):
         with suppress(psutil.Error):
             if number := re.search(rf"{owner}/round-(\d+)", mark_of(process)):
                 lane = Path(process.environ()["TMPDIR"]).parent
-                its = owned_by([number[0], *_sandbox_owners(lane)], _places(lane))
-                round_of |= dict.fromkeys(its, int(number[1]))
+                of_round = owned_by([number[0], *_sandbox_owners(lane)], _folders_of(lane))
+                round_of |= dict.fromkeys(of_round, int(number[1]))
     found = []
     for process in everything:
         with suppress(psutil.Error):
             command = one_line(" ".join(process.cmdline()) or process.name())
-            found.append(Started(pid=process.pid, round=round_of.get(process), command=command))
+            found.append(NightProcess(pid=process.pid, round=round_of.get(process), command=command))
     return sorted(found, key=lambda each: (each.round or 0, each.pid))
 
 
 def clear_round(owner: str, lane: Path) -> None:
-    """Its builds stay for the next round."""
+    """Ends a round's processes and empties its temporary folder. Its builds stay for the next round."""
     _end_in_order(owner, lane)
     remove(lane / "tmp")
 
@@ -91,29 +94,28 @@ def end_night_processes(project: Project) -> None:
     _end_in_order(night_owner(project), night_folder(project))
 
 
-def run_owed_stops(folder: Path) -> None:
-    """The services' `stop` commands that were cut short, or never begun."""
-    with suppress(OSError):  # On a full disk they stay owed.
+def run_pending_stops(folder: Path) -> None:
+    """Runs the services' `stop` commands that were cut short, or never begun."""
+    with suppress(OSError):  # On a full disk they stay pending.
         run_stop_commands(folder)
 
 
 def remove_night_folder(project: Project) -> None:
     if folder := night_folder(project):
-        run_owed_stops(folder)
+        run_pending_stops(folder)
         remove(folder)
-    (project.state_folder / FOLDER_NOTE).unlink(missing_ok=True)
+    (project.state_folder / FOLDER_RECORD).unlink(missing_ok=True)
 
 
 def _end_in_order(owner: str, folder: Path | None) -> None:
-    """The round goes first. Its sandboxes' runners then run the services' `stop` commands, while the services
-    are still there to be stopped. Whatever is left after that is ended."""
+    """Kills the round, lets the command runners stop their services, then ends whatever is left."""
     send_signals(filter(_is_worker, owned_by(owner)), signal.SIGKILL)
     sandboxes, began = sandboxes_in(folder) if folder else [], time.monotonic()
     for kept in sandboxes:
         patience = STOPPING_SECONDS if any(kept.glob("*.stop")) else GRACE_SECONDS
         with suppress(OSError):
             wait_for_runners(kept, began + patience - time.monotonic())
-    end_processes([owner, *map(owner_of, sandboxes)], GRACE_SECONDS, _places(folder))
+    end_processes([owner, *map(owner_of, sandboxes)], GRACE_SECONDS, _folders_of(folder))
 
 
 def _is_worker(process: psutil.Process) -> bool:
@@ -124,8 +126,8 @@ def _is_worker(process: psutil.Process) -> bool:
         return False
 
 
-def _places(folder: Path | None) -> list[Path]:
-    """A lane's sandboxes lie beside it."""
+def _folders_of(folder: Path | None) -> list[Path]:
+    """The folder and its sandboxes' folders, which lie beside a lane and not in it."""
     if not folder:
         return []
     lanes = ((kept.parent.parent, kept.name) for kept in sandboxes_in(folder))

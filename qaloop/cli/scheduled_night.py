@@ -1,4 +1,4 @@
-"""The process of a night that a timer begins or resumes: `python -m qaloop.cli.timed_night ROOT [PLAN]`."""
+"""The process of a night that a timer starts: `python -m qaloop.cli.scheduled_night ROOT [PLAN]`."""
 
 import sys
 from pathlib import Path
@@ -14,7 +14,7 @@ from qaloop.scheduler.takeover import AlreadyRunning
 from qaloop.scheduler.timers.due import run_due
 
 
-def timed_night(root: Path, plan: Plan | None) -> int:
+def scheduled_night(root: Path, plan: Plan | None) -> int:
     try:
         with night_view() as show:
             night = run_due(root, plan, show)
@@ -30,4 +30,6 @@ def timed_night(root: Path, plan: Plan | None) -> int:
 
 if __name__ == "__main__":
     collect_seldom()
-    sys.exit(timed_night(Path(sys.argv[1]), Plan.model_validate_json(sys.argv[2]) if sys.argv[2:] else None))
+    sys.exit(
+        scheduled_night(Path(sys.argv[1]), Plan.model_validate_json(sys.argv[2]) if sys.argv[2:] else None)
+    )
