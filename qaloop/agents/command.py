@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from qaloop.agents.calls import Calls
-from qaloop.agents.child import child, find_program
+from qaloop.agents.agent_process import agent_process, find_program
 from qaloop.agents.protocol import Brief, Ending, by_deadline
 from qaloop.agents.relay import ADDRESS
+from qaloop.agents.tool_calls import ToolCalls
 from qaloop.core.config import ModelConfig
 from qaloop.core.errors import UsageError
 from qaloop.core.events import Emit, ModelReplied, Notice, Progress
@@ -19,8 +19,8 @@ from qaloop.core.text import one_line, printable
 from qaloop.process.programs import PipedProcess, python_module
 
 KEPT_OUTPUT = 20_000
-"""Characters, from the end."""
-PARTING_SECONDS = 5.0
+"""How many of the agent's last characters of output are kept."""
+EXIT_SECONDS = 5.0
 """How long an agent may take to leave by itself once its round is over."""
 PROGRESS_SECONDS = 0.1
 
@@ -37,11 +37,11 @@ class CommandBackend:
 
     async def work(self, brief: Brief, emit: Emit) -> Ending:
         emit(Notice(text="qaloop cannot see what the agent of model.command spends, so no budget holds it."))
-        calls, output = Calls(emit), _Output(emit)
+        calls, output = ToolCalls(emit), _Output(emit)
         with TemporaryDirectory() as private:
             async with brief.serve(brief.tools, calls.run) as address:
                 command = self._command(address, Path(private))
-                async with child(command, brief.folder, os.environ) as process:
+                async with agent_process(command, brief.folder, os.environ) as process:
                     process.stdin.write(printable(f"{brief.system}\n\n{brief.prompt}\n").encode())
                     process.stdin.close()
                     reading = asyncio.create_task(output.read(process.stdout))
@@ -82,14 +82,14 @@ class _Output:
 
 
 async def _ending(
-    process: PipedProcess, calls: Calls, reading: asyncio.Task[None], output: _Output
+    process: PipedProcess, calls: ToolCalls, reading: asyncio.Task[None], output: _Output
 ) -> Ending:
     exiting: asyncio.Future[Any] = asyncio.create_task(process.wait())
     try:
         await asyncio.wait([exiting, calls.ending], return_when=asyncio.FIRST_COMPLETED)
     finally:
         exiting.cancel()
-    await asyncio.wait([reading], timeout=PARTING_SECONDS)
+    await asyncio.wait([reading], timeout=EXIT_SECONDS)
     if calls.ending.done():
         return calls.ending.result()
     if process.exit_code:

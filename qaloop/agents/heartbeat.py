@@ -1,4 +1,4 @@
-"""Signs of life during a wait that has its own limit, so that the watchdog does not take it for a stall."""
+"""Emitting `Progress` during a long wait, so that the watchdog does not take it for a stall."""
 
 import asyncio
 from collections.abc import Iterator

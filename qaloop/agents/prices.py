@@ -21,7 +21,7 @@ LIST_PRICES = {
     "claude-haiku-4-5": Prices(input=1, output=5),
 }
 
-DEAREST = Prices(input=10, output=50)
+HIGHEST_PRICES = Prices(input=10, output=50)
 """For a model of unknown price: a budget that ends early is better than one that never does."""
 
 

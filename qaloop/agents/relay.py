@@ -1,21 +1,37 @@
-"""`python -m qaloop.agents.relay`: a round's tools on stdio, which every MCP client speaks."""
+"""Reaching a round's tools, which it serves over HTTP on loopback.
+
+`python -m qaloop.agents.relay` offers them on stdio, which every MCP client speaks.
+"""
 
 import asyncio
 import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
+import httpx2
 import mcp.types as wire
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from qaloop.agents.tools_client import tools_at
-
 ADDRESS = "QALOOP_TOOLS_URL"
-"""In the environment, since any user can read a command line."""
+"""The variable with the tools' secret address. Any user could read it on a command line."""
+
+
+@asynccontextmanager
+async def connect_to_tools(address: str) -> AsyncIterator[Client]:
+    """An MCP client that uses no proxy, and has no time limit but the round's own."""
+    async with (
+        httpx2.AsyncClient(trust_env=False, timeout=None) as http,
+        Client(streamable_http_client(address, http_client=http)) as client,
+    ):
+        yield client
 
 
 async def relay(address: str) -> None:
-    async with tools_at(address) as tools:
+    async with connect_to_tools(address) as tools:
 
         async def list_tools(context: Any, request: Any) -> wire.ListToolsResult:
             return wire.ListToolsResult(tools=(await tools.list_tools()).tools)

@@ -8,7 +8,7 @@ from qaloop.cli.options import AllowRemote, Backend, Url
 from qaloop.cli.output import say
 from qaloop.core.project import find_project
 from qaloop.core.text import one_line
-from qaloop.onboarding.doctor import Diagnosis, examine
+from qaloop.onboarding.doctor import Diagnosis, run_checks
 
 INDENT = " " * 22
 
@@ -17,12 +17,12 @@ def doctor(*, url: Url = None, allow_remote: AllowRemote = False, backend: Backe
     project = find_project(Path.cwd(), url, allow_remote=allow_remote).with_backend(backend)
     failed = set()
 
-    def tell(diagnosis: Diagnosis) -> None:
+    def show(diagnosis: Diagnosis) -> None:
         _show(diagnosis)
         if diagnosis.state == "failed":
             failed.add(diagnosis.part)
 
-    exit_code = asyncio.run(examine(project, tell))
+    exit_code = asyncio.run(run_checks(project, show))
     if failed == {"gate"}:
         say("\nReady to find bugs: try `qaloop run 10m`. Only fixes need the gate.")
     elif failed:

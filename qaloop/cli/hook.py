@@ -12,15 +12,15 @@ from qaloop.core.prompts import render_prompt
 from qaloop.tracker.night_lock import NightLock
 
 
-class _Moment(BaseModel):
+class _HookInput(BaseModel):
     session_id: str
     hook_event_name: str
 
 
 def hook() -> int:
-    """Only the session that started the running night is held."""
+    """Keeps the session that started the running night from stopping. Other sessions may stop."""
     try:
-        moment = _Moment.model_validate_json(sys.stdin.buffer.read())
+        given = _HookInput.model_validate_json(sys.stdin.buffer.read())
     except ValidationError:
         print("qaloop: `qaloop hook` reads a Claude Code hook's JSON from standard input.", file=sys.stderr)
         return 1  # To Claude Code, 2 would mean "do not stop".
@@ -28,8 +28,8 @@ def hook() -> int:
     state = next((each / STATE_NAME for each in (here, *here.parents) if (each / STATE_NAME).is_dir()), None)
     if not (state and (night := NightLock(state).running_night())):
         return 0
-    holder, mark = state / "qa-loop.session", f"{night} {moment.session_id}"
-    if moment.hook_event_name == "PostToolUse":
+    holder, mark = state / "qa-loop.session", f"{night} {given.session_id}"
+    if given.hook_event_name == "PostToolUse":
         holder.write_text(mark)
     elif holder.exists() and holder.read_text() == mark:
         say_json({"decision": "block", "reason": render_prompt("qa_loop_stop")})

@@ -6,9 +6,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from qaloop.agents.interactive.install import install
-from qaloop.agents.offers import backends_found
 from qaloop.cli.output import say
-from qaloop.onboarding.init import initialise
+from qaloop.onboarding.init import available_backends, initialise
 
 
 def init(
@@ -26,7 +25,7 @@ def init(
     for note in done.notes:
         say(f"Note: {note}")
     if done.backend == "none":
-        offers = backends_found()
+        offers = available_backends()
         say("\nNo model is turned on: nights find bugs with walkers alone, and fix none.")
         for offer in offers:
             say(f'  To use {offer.backend}, set backend = "{offer.backend}" under [model]. {offer.why}.')

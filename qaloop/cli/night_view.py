@@ -70,7 +70,7 @@ class _View:
         self._deadline: datetime | None = None
         self._filed = self._fixed = 0
         self._has_overlapped = self._was_reached = False
-        self._last_failure = self._untold = ""
+        self._last_failure = self._unshown_failure = ""
 
     def show(self, number: int | None, event: Event) -> None:
         self._activities.on_event(number, event)
@@ -82,9 +82,9 @@ class _View:
         if isinstance(event, events.NightStarted):
             self._deadline = event.deadline
         is_stopped = isinstance(event, events.NightEnded) and event.state == "stopped"
-        if self._untold and (self._was_reached or is_stopped):
-            self._add(event, f"  The earlier round had failed: {self._untold}", "red")
-            self._untold = ""
+        if self._unshown_failure and (self._was_reached or is_stopped):
+            self._add(event, f"  The earlier round had failed: {self._unshown_failure}", "red")
+            self._unshown_failure = ""
         if line := self._line_of_night(event):
             self._add(event, *line)
         elif line := self._line_of_round(event):
@@ -154,7 +154,7 @@ class _View:
     def _why_failed(self, ended: events.RoundEnded) -> str:
         """Each cause is told once. If the app is never reached, the night ends with it as its error."""
         if not self._was_reached:
-            self._untold = ended.summary
+            self._unshown_failure = ended.summary
             return " before it reached the app."
         is_repeat, self._last_failure = ended.summary == self._last_failure, ended.summary
         return " in the same way." if is_repeat else f": {ended.summary}"

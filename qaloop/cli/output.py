@@ -35,6 +35,6 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def tell_notices(event: Event) -> None:
-    """An `Emit` for commands that are no night."""
+    """An `Emit` for commands other than a night: it prints notices, and drops other events."""
     if isinstance(event, Notice):
         print(f"Note: {printable(event.text)}", file=sys.stderr)

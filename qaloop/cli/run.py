@@ -46,14 +46,15 @@ def run_and_show(project: Project, plan: Plan) -> Night:
 
 
 def conclude(project: Project, night: Night) -> Night:
+    """Prints the report's path and sends the morning message. Raises if the night failed."""
     say(f"Report: {report_path(project, night.id)}")
-    _tell_recipients(project, night)
+    _send_morning_message(project, night)
     if night.state == "failed":
         raise CannotRun(night.reason)
     return night
 
 
-def _tell_recipients(project: Project, night: Night) -> None:
+def _send_morning_message(project: Project, night: Night) -> None:
     """A message that is lost does not undo the night."""
     try:
         if recipients := recipients_of(project):
@@ -64,7 +65,7 @@ def _tell_recipients(project: Project, night: Night) -> None:
 
 
 def _deadline(duration: str, until: str | None) -> datetime:
-    """Given both, the earlier."""
+    """The earlier of the two, if both are given."""
     try:
         ends = [now() + parse_duration(duration)] if duration else []
         ends += [next_time(parse_clock(until), now())] if until else []

@@ -62,9 +62,9 @@ def ticket(
         _show(tracker, numbers, as_json)
     elif action == "new":
         details |= {"flow": load_flow(flow)} if flow else {}
-        _tell(tracker.triage.file(" ".join(rest), labels=label, **details), as_json)
+        _show_result(tracker.triage.file(" ".join(rest), labels=label, **details), as_json)
     else:
-        _tell(_act(tracker.triage, numbers, action, rest), as_json)
+        _show_result(_act(tracker.triage, numbers, action, rest), as_json)
 
 
 def _parse(words: tuple[str, ...], reason: str | None) -> tuple[list[int], str, list[str]]:
@@ -129,7 +129,7 @@ def _show(tracker: Tracker, numbers: list[int], as_json: bool) -> None:
         say("\n\n\n".join(ticket_text(each, tracker.attempts.of_ticket(each.id)) for each in shown))
 
 
-def _tell(done: TriageResult, as_json: bool) -> None:
+def _show_result(done: TriageResult, as_json: bool) -> None:
     if as_json:
         say_json([each.public() for each in done.tickets])
         return

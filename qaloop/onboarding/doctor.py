@@ -1,4 +1,4 @@
-"""Proves each part of a project's set-up by using it, since installed is not working."""
+"""`qaloop doctor`: checks each part of a project's set-up by using it."""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -10,7 +10,7 @@ from qaloop.core.config.app import IN_A_BROWSER
 from qaloop.core.errors import QaloopError
 from qaloop.core.events import CommandStarted, Event, Notice
 from qaloop.core.project import Project
-from qaloop.onboarding.trials import Failure, NotTried, Trials
+from qaloop.onboarding.doctor_checks import CheckFailed, Checks, CheckSkipped
 from qaloop.sandbox.git import checked_git_version
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.tracker.database import checked_sqlite_version
@@ -28,37 +28,37 @@ class Diagnosis:
 
 
 class _Doctor:
-    def __init__(self, tell: Callable[[Diagnosis], None]) -> None:
+    def __init__(self, show: Callable[[Diagnosis], None]) -> None:
         self.exit_code = 0
-        self._tell = tell
+        self._show = show
         self._failed: dict[str, str] = {}
         """Each part that did not work, with the one that is to blame."""
         self._noted: set[str] = set()
 
-    def hear(self, event: Event) -> None:
+    def on_event(self, event: Event) -> None:
         if isinstance(event, Notice) and event.text not in self._noted:
             self._noted.add(event.text)
-            self._tell(Diagnosis("", "note", event.text))
+            self._show(Diagnosis("", "note", event.text))
         elif isinstance(event, CommandStarted) and event.purpose in ("setup", "build", "seed", "gate"):
-            self._tell(Diagnosis(event.purpose, "running", event.command))
+            self._show(Diagnosis(event.purpose, "running", event.command))
 
-    async def attempt(self, part: str, trial: Callable[[], Awaitable[str]], remedy: str, *needs: str) -> None:
+    async def run(self, part: str, check: Callable[[], Awaitable[str]], remedy: str, *needs: str) -> None:
         if blamed := next((self._failed[each] for each in needs if each in self._failed), None):
             self._failed[part] = blamed
-            self._tell(Diagnosis(part, "skipped", f"Mend {blamed} first."))
+            self._show(Diagnosis(part, "skipped", f"Mend {blamed} first."))
             return
         began = time.monotonic()
         try:
-            observed = await trial()
-        except NotTried as reason:
-            self._tell(Diagnosis(part, "skipped", str(reason)))
+            observed = await check()
+        except CheckSkipped as reason:
+            self._show(Diagnosis(part, "skipped", str(reason)))
         except QaloopError as error:
             self._failed[part] = part
             self.exit_code = max(self.exit_code, error.exit_code)
-            own_remedy = error.remedy if isinstance(error, Failure) else remedy
-            self._tell(Diagnosis(part, "failed", str(error), own_remedy))
+            own_remedy = error.remedy if isinstance(error, CheckFailed) else remedy
+            self._show(Diagnosis(part, "failed", str(error), own_remedy))
         else:
-            self._tell(Diagnosis(part, "ok", observed, seconds=time.monotonic() - began))
+            self._show(Diagnosis(part, "ok", observed, seconds=time.monotonic() - began))
 
 
 async def _versions() -> str:
@@ -66,60 +66,60 @@ async def _versions() -> str:
     return f"{f'git {git}' if git else 'No git'}, SQLite {checked_sqlite_version()}."
 
 
-async def examine(project: Project, tell: Callable[[Diagnosis], None]) -> int:
-    """Tells of each part as it is tried, and returns the exit code.
+async def run_checks(project: Project, show: Callable[[Diagnosis], None]) -> int:
+    """Shows each check's result as it comes, and returns the exit code.
 
-    A failure stops only what depends on it.
+    A failure skips only the checks that depend on it.
     """
-    doctor = _Doctor(tell)
-    await doctor.attempt("versions", _versions, "Then run `qaloop doctor` again.")
+    doctor = _Doctor(show)
+    await doctor.run("versions", _versions, "Then run `qaloop doctor` again.")
     if doctor.exit_code:
         return doctor.exit_code
     picture: Path = project.make_state_folder() / "doctor.png"
     with open_workspace(project) as workspace:
-        trials = Trials(workspace, doctor.hear)
-        attempt = doctor.attempt
+        checks = Checks(workspace, doctor.on_event)
+        run = doctor.run
         is_native = project.config.app.driver not in IN_A_BROWSER
         window = "desktop" if is_native else "browser"
         try:
-            await attempt("code", trials.code, "Mend the git repository.")
-            await attempt(window, trials.browser, "Then run `qaloop doctor` again.")
-            await attempt(
+            await run("code", checks.code, "Mend the git repository.")
+            await run(window, checks.browser, "Then run `qaloop doctor` again.")
+            await run(
                 "build",
-                trials.build,
+                checks.build,
                 "Mend that key. It must work in a fresh clone: bring in what git ignores with "
                 "app.copy or app.env_file.",
             )
-            await attempt(
+            await run(
                 "start",
-                trials.start,
+                checks.start,
                 "app.start must open the app, and keep running."
                 if is_native
                 else "app.start must serve app.url, on {port}, from the folder that it runs in.",
                 "build",
                 "desktop",
             )
-            await attempt("containment", trials.containment, "Set contain = false under [sandbox].", "start")
-            await attempt(
+            await run("containment", checks.containment, "Set contain = false under [sandbox].", "start")
+            await run(
                 "login",
-                trials.login,
+                checks.login,
                 "Mend the flow in app.login, and have app.seed make its user.",
                 "start",
                 "browser",
             )
-            await attempt(
-                "screenshot", lambda: trials.screenshot(picture), "Set app.url to a page of the app.", "login"
+            await run(
+                "screenshot", lambda: checks.screenshot(picture), "Set app.url to a page of the app.", "login"
             )
-            await attempt(
+            await run(
                 "clean start",
-                trials.clean_start,
+                checks.clean_start,
                 "The app must start on the data that app.seed left.",
                 "screenshot",
             )
-            await attempt("gate", trials.gate, "Mend fix.gate.", "build")
+            await run("gate", checks.gate, "Mend fix.gate.", "build")
         finally:
-            await trials.close()
-        await attempt(
-            "back end", trials.back_end, 'Mend [model], or set backend = "none" to look for bugs without one.'
+            await checks.close()
+        await run(
+            "back end", checks.back_end, 'Mend [model], or set backend = "none" to look for bugs without one.'
         )
     return doctor.exit_code

@@ -1,4 +1,4 @@
-"""What `init` makes of a project: its parts, joined into one config."""
+"""The config that `init` proposes: the project's parts, with their env files, database and API joined up."""
 
 import re
 from dataclasses import dataclass, field
@@ -6,8 +6,8 @@ from pathlib import Path
 
 from qaloop.core.config.app import Service
 from qaloop.core.config.fix import USUAL_TESTS
-from qaloop.onboarding.stacks import files, interpreter, node, postgres, python
-from qaloop.onboarding.stacks.part import Part, text_of, under
+from qaloop.onboarding.stacks import node, postgres, python, static
+from qaloop.onboarding.stacks.part import Part, path_in, text_of
 from qaloop.sandbox.env_files import read_env_file
 from qaloop.sandbox.git import ask_git
 
@@ -39,7 +39,7 @@ class Draft:
 
     @property
     def test(self) -> str | None:
-        """One runner cannot take two languages' files. The gate runs them all."""
+        """The first part's test command, since one runner cannot take two languages. The gate runs all."""
         return next((part.test for part in self.parts if part.test), None)
 
     @property
@@ -51,7 +51,7 @@ class Draft:
 def draft_for(root: Path) -> Draft:
     draft = Draft(_parts_of(root))
     folders = list(dict.fromkeys((".", *(part.folder for part in draft.parts))))
-    found = (under(folder, name) for folder in folders for name in _ENV_FILES)
+    found = (path_in(folder, name) for folder in folders for name in _ENV_FILES)
     draft.env_files = [path for path in found if (root / path).is_file()]
     variables = {
         name: value
@@ -63,11 +63,11 @@ def draft_for(root: Path) -> Draft:
         draft.copy += (path for path in part.copy if not ask_git(root, "ls-files", "--", path))
         draft.seeds += filter(None, [part.seed])
         draft.notes += part.notes
-    if not draft.parts and (virtualenv := interpreter.virtualenv_in(root)):
-        draft.env |= interpreter.path_with(virtualenv)
-    _give_a_database(draft, root, folders, variables)
+    if not draft.parts and (virtualenv := python.virtualenv_in(root)):
+        draft.env |= python.path_with(virtualenv)
+    _add_database(draft, root, folders, variables)
     if len(draft.parts) > 1:
-        _join_api(draft, root, variables)
+        _connect_api(draft, root, variables)
     if any(path.endswith((".sqlite3", ".sqlite", ".db")) for path in draft.copy):
         draft.notes.append("The app gets a copy of your SQLite database. Yours is never written to.")
     return draft
@@ -76,7 +76,7 @@ def draft_for(root: Path) -> Draft:
 def _parts_of(root: Path) -> list[Part]:
     folders = [folder for folder in _FOLDERS if (root / folder).is_dir()]
     scripts = [
-        part for each in folders if (part := node.recognise(root, each) or files.recognise_trunk(root, each))
+        part for each in folders if (part := node.recognise(root, each) or static.recognise_trunk(root, each))
     ]
     front = next((part for part in scripts if part.is_front_end), None)
     apart = [
@@ -88,11 +88,11 @@ def _parts_of(root: Path) -> list[Part]:
     )
     if front or back:
         return [part for part in (front, back) if part]
-    site = python.recognise_mkdocs(root) or files.recognise_site(root) or python.recognise_other(root)
+    site = python.recognise_mkdocs(root) or static.recognise_site(root) or python.recognise_other(root)
     return [site] if site else []
 
 
-def _give_a_database(draft: Draft, root: Path, folders: list[str], variables: dict[str, str]) -> None:
+def _add_database(draft: Draft, root: Path, folders: list[str], variables: dict[str, str]) -> None:
     schemes = {
         name: url[1] for name, value in variables.items() if (url := re.match(r"(postg[\w+]+)://", value))
     }
@@ -107,10 +107,13 @@ def _give_a_database(draft: Draft, root: Path, folders: list[str], variables: di
     draft.services.append(postgres.service(programs))
     draft.env |= {name: f"{scheme}://{postgres.ADDRESS}" for name, scheme in schemes.items()}
     sql = [
-        path for name in _SQL_FILES for folder in folders if (root / (path := under(folder, name))).is_file()
+        path
+        for name in _SQL_FILES
+        for folder in folders
+        if (root / (path := path_in(folder, name))).is_file()
     ]
     if sql:
-        draft.seeds.insert(0, postgres.loading(programs, sql))
+        draft.seeds.insert(0, postgres.load_command(programs, sql))
     elif (root / "prisma" / "migrations").is_dir():
         draft.seeds.insert(0, "npx prisma migrate deploy")
     draft.notes.append(
@@ -118,10 +121,10 @@ def _give_a_database(draft: Draft, root: Path, folders: list[str], variables: di
     )
 
 
-def _join_api(draft: Draft, root: Path, variables: dict[str, str]) -> None:
-    """The front end learns the API's port from a variable.
+def _connect_api(draft: Draft, root: Path, variables: dict[str, str]) -> None:
+    """Runs the back end as a service, and points the front end's variables at its port.
 
-    Where it is written into the code, the API takes that.
+    If the port is written into the front end's config instead, the back end takes that port.
     """
     front, back = draft.parts
     settings = "".join(

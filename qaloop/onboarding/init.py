@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -106,3 +107,21 @@ def _gate(draft: Draft) -> str:
         body = (asset_folder("gate") / f"{part.gate}.sh").read_text().partition("\n\n")[2]
         bodies.append(body if part.folder == "." else f"(\ncd {shlex.quote(part.folder)}\n{body})\n")
     return "\n".join([f"{head}\n", *(bodies or [unknown])])
+
+
+@dataclass(frozen=True)
+class AvailableBackend:
+    backend: str
+    why: str
+
+
+def available_backends() -> list[AvailableBackend]:
+    """The back ends that this machine could use. Nothing is run, and no login is read."""
+    found = []
+    if shutil.which("claude"):
+        found.append(AvailableBackend("claude-code", "Claude Code is installed; this uses its subscription"))
+    if os.environ.get("ANTHROPIC_API_KEY"):
+        found.append(
+            AvailableBackend("anthropic", "ANTHROPIC_API_KEY is set; this bills it, up to budget_usd a night")
+        )
+    return found

@@ -6,9 +6,8 @@ from typing import Any
 
 from pydantic import Field
 
-from qaloop.agents.interactive.backend import Returning
-from qaloop.agents.interactive.borrowing import Borrower
-from qaloop.agents.interactive.loan import RETURN, TAKE
+from qaloop.agents.interactive.backend import RETURN, TAKE, RoundReturn
+from qaloop.agents.interactive.round_client import RoundClient
 from qaloop.core.durations import parse_duration
 from qaloop.core.errors import UsageError
 from qaloop.core.polling import Poll
@@ -40,7 +39,7 @@ class RoundCall(Record):
 class QaLoopTools:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._borrower = Borrower(project.state_folder)
+        self._round_client = RoundClient(project.state_folder)
         self._supervisor: BackgroundProcess | None = None
         self._night = 0
 
@@ -50,7 +49,7 @@ class QaLoopTools:
             Tool("round_wait", "Wait until a round is ready, or the night is over.", Nothing, self._wait),
             Tool(TAKE, "Take the round that is ready: its brief and its tools.", Nothing, self._take),
             Tool("round_call", "Call one of the round's tools.", RoundCall, self._call),
-            Tool(RETURN, "Hand the round back unfinished.", Returning, self._give_back),
+            Tool(RETURN, "Hand the round back unfinished.", RoundReturn, self._give_back),
             Tool("night_stop", "End the night now.", Nothing, self._stop),
         ]
 
@@ -89,20 +88,20 @@ class QaLoopTools:
             )
         poll = Poll(LONGEST_WAIT_SECONDS, every=CHECK_SECONDS)
         while self._is_running:
-            if self._borrower.has_news():
+            if self._round_client.has_new_round():
                 return Answer("A round is ready.")
             if not await poll.again():
                 return Answer("No round is ready yet. Call round_wait again.")
         return Answer(self._outcome())
 
     async def _take(self, _: Nothing) -> Answer:
-        return await self._borrower.take()
+        return await self._round_client.take()
 
     async def _call(self, given: RoundCall) -> Answer:
-        return await self._borrower.call(given.tool, given.arguments)
+        return await self._round_client.call(given.tool, given.arguments)
 
-    async def _give_back(self, given: Returning) -> Answer:
-        return await self._borrower.call(RETURN, given.model_dump())
+    async def _give_back(self, given: RoundReturn) -> Answer:
+        return await self._round_client.call(RETURN, given.model_dump())
 
     async def _stop(self, _: Nothing) -> Answer:
         if not (night := await asyncio.to_thread(stop_night, self._project)):

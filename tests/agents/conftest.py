@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 from pydantic import BaseModel
 
-from qaloop.agents.anthropic_api import backoff
+from qaloop.agents.anthropic_api import retries
 from qaloop.agents.protocol import Brief, Ending, load_backend
 from qaloop.core.config import ModelConfig
 from qaloop.core.prompts import render_prompt
@@ -26,7 +26,7 @@ def empty_environment(tmp_path):
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(backoff, "FIRST_WAIT_SECONDS", 0.0001)
+    monkeypatch.setattr(retries, "FIRST_WAIT_SECONDS", 0.0001)
 
 
 class Look(BaseModel):

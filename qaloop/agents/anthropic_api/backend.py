@@ -1,8 +1,8 @@
-"""Sets a round up: which server, which key, which model, at what price and until when."""
+"""Checks the key, and runs the agent loop with the configured model, prices and deadline."""
 
 import os
 
-from qaloop.agents.prices import DEAREST, list_prices
+from qaloop.agents.prices import HIGHEST_PRICES, list_prices
 from qaloop.agents.protocol import Brief, Ending, by_deadline
 from qaloop.core.config import ModelConfig
 from qaloop.core.errors import UsageError
@@ -27,14 +27,12 @@ class AnthropicBackend:
 
     async def work(self, brief: Brief, emit: Emit) -> Ending:
         # The SDK takes seconds to import, and the supervisor only asks whether there is a key.
-        from qaloop.agents.anthropic_api.budget import Budget
-        from qaloop.agents.anthropic_api.client import open_client
-        from qaloop.agents.anthropic_api.loop import Loop
-        from qaloop.agents.anthropic_api.model import Model
+        from qaloop.agents.anthropic_api.client import Budget, ModelClient, open_client
+        from qaloop.agents.anthropic_api.loop import AgentLoop
 
         prices = self._config.prices or list_prices(self._name)
         if prices is None:
-            prices = DEAREST
+            prices = HIGHEST_PRICES
             warning = (
                 f"The price of {self._name} is unknown, so it is counted at ${prices.input:g} in and "
                 f"${prices.output:g} out for a million tokens. Set [model.prices] in qaloop.toml."
@@ -42,5 +40,5 @@ class AnthropicBackend:
             emit(Notice(text=warning))
         budget = Budget(brief.budget_usd, prices)
         async with open_client(self._config, self._key) as client:
-            loop = Loop(brief, Model(client, self._name, budget, emit), budget, emit)
+            loop = AgentLoop(brief, ModelClient(client, self._name, budget, emit), budget, emit)
             return await by_deadline(brief.deadline, loop.run())

@@ -1,10 +1,12 @@
-"""What the model is sent: the brief, then a history that is trimmed so that its size stays flat.
+"""The messages that the model is sent: the brief, then a history that is trimmed to a steady size.
 
-Any change to the history voids the cache from there on. So it only grows until it reaches `TRIM_AT`,
+Any change to the history voids the prompt cache from there on. So it only grows until it reaches `TRIM_AT`,
 and is then cut far below that in one go.
 """
 
-from collections.abc import Sequence
+import base64
+import io
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
@@ -12,15 +14,29 @@ from typing import cast
 from anthropic.types import (
     CacheControlEphemeralParam,
     ContentBlockParam,
+    ImageBlockParam,
+    Message,
     MessageParam,
     TextBlockParam,
     ToolParam,
+    ToolResultBlockParam,
 )
+from PIL import Image
 
-from qaloop.agents.anthropic_api.blocks import is_thinking, result_block, text_block, tokens_in
 from qaloop.agents.protocol import Brief
-from qaloop.core.text import one_line
+from qaloop.core.text import one_line, printable, shortened
 from qaloop.core.tools import Answer
+
+LONGEST_ANSWER = 60_000
+"""Characters. One runaway page or log must not fill the context."""
+LONGEST_EDGE = 1568
+"""Pixels. The API refuses an image over 8,000, or over 2,000 when a request holds many."""
+LARGEST_PNG = 1_500_000
+"""Bytes. A conversation's images together must stay under a request's 32 MB."""
+
+# Both err high, since the budget relies on them.
+_BYTES_PER_TOKEN = 2.5
+_TOKENS_PER_IMAGE = LONGEST_EDGE**2 // 750
 
 TRIM_AT = 60_000
 """Tokens of history. It also keeps a request under 20 images, past which the API is stricter."""
@@ -32,35 +48,106 @@ KEEP_SHORTENED = 10_000
 _CACHED: CacheControlEphemeralParam = {"type": "ephemeral"}
 
 
+def text_block(text: str) -> TextBlockParam:
+    # The API refuses blank text and lone surrogates.
+    text = printable(text)
+    return {"type": "text", "text": text if text.strip() else "(nothing)"}
+
+
+def reply_blocks(reply: Message) -> list[ContentBlockParam]:
+    blocks: list[ContentBlockParam] = []
+    for block in reply.content:
+        if block.type == "text" and block.text.strip():
+            blocks.append(text_block(block.text))
+        elif block.type == "tool_use":
+            blocks.append({"type": "tool_use", "id": block.id, "name": block.name, "input": block.input})
+        elif block.type == "thinking":
+            blocks.append({"type": "thinking", "thinking": block.thinking, "signature": block.signature})
+        elif block.type == "redacted_thinking":
+            blocks.append({"type": "redacted_thinking", "data": block.data})
+    # A message may not end in thinking, and a thought that was cut has no signature.
+    while blocks and is_thinking(blocks[-1]):
+        blocks.pop()
+    return blocks
+
+
+def is_thinking(block: ContentBlockParam) -> bool:
+    return block["type"] in ("thinking", "redacted_thinking")
+
+
+def result_block(call_id: str, answer: Answer) -> ToolResultBlockParam:
+    text = shortened(answer.text, LONGEST_ANSWER)
+    content: list[TextBlockParam | ImageBlockParam] = [text_block(text)]
+    # The API takes only text in an error.
+    if answer.png and not answer.is_error:
+        content.append(_image_block(answer.png))
+    return {"type": "tool_result", "tool_use_id": call_id, "content": content, "is_error": answer.is_error}
+
+
+def _image_block(png: bytes) -> ImageBlockParam | TextBlockParam:
+    fitted = io.BytesIO()
+    try:
+        with Image.open(io.BytesIO(png)) as image:
+            image.thumbnail((LONGEST_EDGE, LONGEST_EDGE))
+            image.save(fitted, "PNG")
+            if is_heavy := fitted.tell() > LARGEST_PNG:
+                fitted = io.BytesIO()
+                image.convert("RGB").save(fitted, "JPEG")
+    except (OSError, Image.DecompressionBombError):
+        return text_block("[The picture could not be read.]")
+    data = base64.b64encode(fitted.getvalue()).decode()
+    return {
+        "type": "image",
+        "source": {"type": "base64", "media_type": "image/jpeg" if is_heavy else "image/png", "data": data},
+    }
+
+
+def tokens_in(part: object) -> int:
+    """An estimate for any part of a request."""
+    if isinstance(part, Mapping):
+        return (
+            _TOKENS_PER_IMAGE
+            if part.get("type") == "image" and "source" in part
+            else tokens_in([*part.items()])
+        )
+    if isinstance(part, list | tuple):
+        return sum(map(tokens_in, part))
+    return 1 + int(len(str(part).encode(errors="replace")) / _BYTES_PER_TOKEN)
+
+
 @dataclass(frozen=True)
 class Turn:
-    said: Sequence[ContentBlockParam]
+    """One reply of the model, with what was sent back to it."""
+
+    reply: Sequence[ContentBlockParam]
     answers: Sequence[tuple[str, Answer]] = ()
     """By the id of the call."""
     nudge: str | None = None
     is_shortened: bool = False
 
     @cached_property
-    def heard(self) -> list[ContentBlockParam]:
+    def response(self) -> list[ContentBlockParam]:
         results = [result_block(call_id, answer) for call_id, answer in self.answers]
         return [*results, text_block(self.nudge)] if self.nudge else [*results]
 
     @cached_property
     def tokens(self) -> int:
-        return tokens_in([self.said, self.heard])
+        return tokens_in([self.reply, self.response])
 
     def without_thinking(self) -> "Turn":
-        return replace(self, said=[block for block in self.said if not is_thinking(block)])
+        return replace(self, reply=[block for block in self.reply if not is_thinking(block)])
 
     def shortened(self) -> "Turn":
         if self.is_shortened:
             return self
         return replace(
-            self, answers=[(call_id, _gist(answer)) for call_id, answer in self.answers], is_shortened=True
+            self,
+            answers=[(call_id, _summary_of(answer)) for call_id, answer in self.answers],
+            is_shortened=True,
         )
 
 
-def _gist(answer: Answer) -> Answer:
+def _summary_of(answer: Answer) -> Answer:
     line = one_line(answer.text)
     if answer.png is None and len(line) >= len(answer.text):
         return answer
@@ -90,16 +177,18 @@ class Conversation:
         return sum(turn.tokens for turn in self._turns)
 
     def messages(self) -> list[MessageParam]:
-        opening = _marked([self._prompt])
+        opening = _with_cache_mark([self._prompt])
         if self._has_dropped_turns:
             opening.append(text_block("[Your earliest turns are left out here.]"))
         messages: list[MessageParam] = [{"role": "user", "content": opening}]
         for index, turn in enumerate(self._turns):
-            if turn.said:
-                messages.append({"role": "assistant", "content": turn.said})
+            if turn.reply:
+                messages.append({"role": "assistant", "content": turn.reply})
             # The mark before last is kept, because the API looks only 20 blocks back from a mark.
             is_recent = index >= len(self._turns) - 2
-            messages.append({"role": "user", "content": _marked(turn.heard) if is_recent else turn.heard})
+            messages.append(
+                {"role": "user", "content": _with_cache_mark(turn.response) if is_recent else turn.response}
+            )
         return messages
 
     def add(self, turn: Turn) -> None:
@@ -108,7 +197,7 @@ class Conversation:
             self._trim(KEEP_WHOLE, KEEP_SHORTENED)
 
     def halve(self) -> bool:
-        """For a model whose window is smaller than ours. False if nothing more can go."""
+        """Halves the history, for a model with a small context window. False if nothing more can go."""
         before = self._history_tokens
         self._trim(before // 3, before // 6)
         return self._history_tokens < before
@@ -132,5 +221,5 @@ def _latest(turns: list[Turn], tokens: int) -> list[Turn]:
     return turns[start:]
 
 
-def _marked(blocks: Sequence[ContentBlockParam]) -> list[ContentBlockParam]:
+def _with_cache_mark(blocks: Sequence[ContentBlockParam]) -> list[ContentBlockParam]:
     return [*blocks[:-1], cast(ContentBlockParam, {**blocks[-1], "cache_control": _CACHED})]

@@ -2,14 +2,11 @@
 
 from anthropic.types import Message, ToolUseBlock
 
-from qaloop.agents.anthropic_api.backoff import Backoff
-from qaloop.agents.anthropic_api.blocks import reply_blocks
-from qaloop.agents.anthropic_api.budget import Budget
-from qaloop.agents.anthropic_api.conversation import Conversation, Turn
-from qaloop.agents.anthropic_api.failures import Rejected, TooLong, Unavailable
-from qaloop.agents.anthropic_api.model import Model, text_of
-from qaloop.agents.calls import tool_called
+from qaloop.agents.anthropic_api.client import Budget, ModelClient, text_of
+from qaloop.agents.anthropic_api.conversation import Conversation, Turn, reply_blocks
+from qaloop.agents.anthropic_api.retries import Backoff, Rejected, TooLong, Unavailable
 from qaloop.agents.protocol import OUT_OF_TIME, Brief, Ending
+from qaloop.agents.tool_calls import tool_called
 from qaloop.core.errors import ModelError
 from qaloop.core.events import Emit
 from qaloop.core.record import now
@@ -19,8 +16,8 @@ from qaloop.core.tools import Answer
 _CUT_OFF = Answer("Not run: your reply reached its length limit here. Do it in smaller steps.", is_error=True)
 
 
-class Loop:
-    def __init__(self, brief: Brief, model: Model, budget: Budget, emit: Emit) -> None:
+class AgentLoop:
+    def __init__(self, brief: Brief, model: ModelClient, budget: Budget, emit: Emit) -> None:
         self._deadline = brief.deadline
         self._nudge = brief.nudge
         self._tools = {tool.name: tool for tool in brief.tools}
@@ -30,7 +27,7 @@ class Loop:
         self._budget = budget
         self._emit = emit
         self._has_replied = False
-        self._was_idle = False
+        self._last_ran_no_tool = False
 
     async def run(self) -> Ending:
         # Timers stand still while a laptop sleeps, so the clock is read as well.
@@ -59,14 +56,14 @@ class Loop:
             return Ending("gave-up", str(failure))
         self._backoff.reset()
         self._has_replied = True
-        return await self._follow(reply)
+        return await self._on_reply(reply)
 
-    async def _follow(self, reply: Message) -> Ending | None:
+    async def _on_reply(self, reply: Message) -> Ending | None:
         match reply.stop_reason:
             case "tool_use" | "end_turn" | "stop_sequence" | "pause_turn" | "max_tokens":
-                return await self._act_on(reply)
+                return await self._run_tools(reply)
             case "schema_enforcement_failed":  # the API says to discard such a reply, calls and all
-                return self._note_idle(reply)
+                return self._on_no_tool_run(reply)
             case "model_context_window_exceeded":
                 return self._make_room()
             case "refusal":
@@ -75,7 +72,7 @@ class Loop:
             case reason:
                 return Ending("gave-up", one_line(f'The model stopped for an unknown reason, "{reason}".'))
 
-    async def _act_on(self, reply: Message) -> Ending | None:
+    async def _run_tools(self, reply: Message) -> Ending | None:
         calls = [block for block in reply.content if block.type == "tool_use"]
         # Half of a call's input can still be valid, such as half of a file.
         cut = reply.content[-1] if calls and reply.stop_reason == "max_tokens" else None
@@ -88,8 +85,8 @@ class Loop:
             answers.append((call.id, answer))
         self._conversation.add(Turn(reply_blocks(reply), answers, nudge=None if calls else self._nudge))
         if all(call is cut for call in calls):
-            return self._note_idle(reply)
-        self._was_idle = False
+            return self._on_no_tool_run(reply)
+        self._last_ran_no_tool = False
         return None
 
     async def _run_tool(self, call: ToolUseBlock) -> Answer:
@@ -97,10 +94,10 @@ class Loop:
             return Answer(f"There is no such tool. Choose from: {', '.join(self._tools)}.", is_error=True)
         return await self._tools[call.name].call(call.input)
 
-    def _note_idle(self, reply: Message) -> Ending | None:
-        if self._was_idle:
+    def _on_no_tool_run(self, reply: Message) -> Ending | None:
+        if self._last_ran_no_tool:
             return Ending("gave-up", one_line(f"Two replies in a row ran no tool. {text_of(reply)}", 400))
-        self._was_idle = True
+        self._last_ran_no_tool = True
         return None
 
     def _make_room(self) -> Ending | None:

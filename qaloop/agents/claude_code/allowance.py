@@ -1,10 +1,10 @@
-"""When to leave a subscription alone, so that the user's day is not eaten."""
+"""When to pause or stop using a subscription, so that the user has some of it left for the day."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from qaloop.agents.claude_code.lines import Limits
+from qaloop.agents.claude_code.output import Limits
 from qaloop.agents.protocol import Ending
 from qaloop.core.config import ModelConfig
 from qaloop.core.durations import next_time
@@ -12,29 +12,29 @@ from qaloop.core.events import AllowanceRead
 from qaloop.core.record import now
 
 WINDOW = timedelta(hours=5)
-"""A window opens with the first call after the last one's end."""
+"""The length of a usage window, which opens with the first call after the last one's end."""
 NEARLY_FULL = 0.98
-"""Where overage is on, a call beyond the limit is billed before anything tells of it. So stop short."""
+"""The share of a window at which to pause if overage is on, since that is billed without warning."""
 AFTER_RESET = timedelta(seconds=2)
 UNKNOWN_RESET = timedelta(minutes=15)
 
 
 class Allowance:
-    def __init__(self, config: ModelConfig, heard: Sequence[AllowanceRead], at: datetime) -> None:
+    def __init__(self, config: ModelConfig, readings: Sequence[AllowanceRead], at: datetime) -> None:
         self._config = config
-        self._heard = list(heard)
+        self._readings = list(readings)
         self._ready = next_time(config.ready_by, at) if config.ready_by else None
 
     def note(self, limits: Limits) -> AllowanceRead:
         read = AllowanceRead(
             window_resets=limits.window("five_hour").resets, week_used=limits.window("seven_day").utilization
         )
-        self._heard.append(read)
+        self._readings.append(read)
         return read
 
     def reason_to_stop(self, at: datetime) -> Ending | None:
-        """For the rest of the night, by what is known at this time."""
-        week = [read.week_used for read in self._heard if read.week_used is not None]
+        """Why the model must not be used for the rest of the night, if it must not."""
+        week = [read.week_used for read in self._readings if read.week_used is not None]
         # Only rises count, since the week may begin anew during the night.
         tonight = sum(max(0, after - before) for before, after in pairwise(week))
         if week and week[-1] >= self._config.weekly_ceiling:
@@ -49,7 +49,7 @@ class Allowance:
 
     def _window_ends(self, at: datetime) -> datetime:
         """The end of the window that a call at this time would fall in."""
-        known = next((read.window_resets for read in reversed(self._heard) if read.window_resets), None)
+        known = next((read.window_resets for read in reversed(self._readings) if read.window_resets), None)
         return known if known and at < known else at + WINDOW
 
     def reason_to_pause(self, limits: Limits) -> Ending | None:
@@ -64,5 +64,5 @@ class Allowance:
 
     def paused(self, why: str, resets: datetime | None) -> Ending:
         resumes = resets + AFTER_RESET if resets and resets > now() else now() + UNKNOWN_RESET
-        told = f"{why} The model rests until {resumes.astimezone():%a %H:%M}."
-        return self.reason_to_stop(resumes) or Ending("paused", told, resumes)
+        detail = f"{why} The model rests until {resumes.astimezone():%a %H:%M}."
+        return self.reason_to_stop(resumes) or Ending("paused", detail, resumes)

@@ -1,17 +1,17 @@
-"""Sets a round up: who pays, whether the allowance permits it, and the CLI's process."""
+"""Checks who pays and whether the allowance permits a round, then runs the CLI."""
 
 import asyncio
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from qaloop.agents.calls import Calls
-from qaloop.agents.child import child
+from qaloop.agents.agent_process import agent_process
 from qaloop.agents.claude_code.allowance import Allowance
-from qaloop.agents.claude_code.conversation import Conversation
-from qaloop.agents.claude_code.meter import Meter
-from qaloop.agents.claude_code.program import NOT_THE_SUBSCRIPTION, Program
+from qaloop.agents.claude_code.cli import NOT_THE_SUBSCRIPTION, ClaudeCli
+from qaloop.agents.claude_code.headless_run import HeadlessRun
+from qaloop.agents.claude_code.output import TokenMeter
 from qaloop.agents.protocol import Brief, Ending, by_deadline
+from qaloop.agents.tool_calls import ToolCalls
 from qaloop.core.config import ModelConfig
 from qaloop.core.errors import UsageError
 from qaloop.core.events import Emit, Notice
@@ -22,9 +22,9 @@ from qaloop.core.tools import Answer, Tool
 class ClaudeCodeBackend:
     def __init__(self, config: ModelConfig) -> None:
         self._config = config
-        self._program = Program(config)
-        self._program.require_recent()
-        self._payer = self._program.other_payer()
+        self._cli = ClaudeCli(config)
+        self._cli.require_recent()
+        self._payer = self._cli.other_payer()
         if self._payer and not config.allow_api_key:
             raise UsageError(NOT_THE_SUBSCRIPTION.format(payer=self._payer))
 
@@ -38,23 +38,23 @@ class ClaudeCodeBackend:
         allowance = Allowance(config, brief.allowance, now())
         if ending := allowance.reason_to_stop(now()):
             return ending
-        calls, meter = Calls(emit), Meter(config.prices, bool(self._payer), emit)
-        conversation = Conversation(config, brief, calls, allowance, meter, emit)
-        has_gone = asyncio.Event()
+        calls, meter = ToolCalls(emit), TokenMeter(config.prices, bool(self._payer), emit)
+        run = HeadlessRun(config, brief, calls, allowance, meter, emit)
+        has_exited = asyncio.Event()
 
         async def call(tool: Tool, arguments: dict[str, Any]) -> Answer:
             answer = await calls.run(tool, arguments)
-            if not await conversation.may_go_on():
-                await has_gone.wait()
+            if not await run.may_answer():
+                await has_exited.wait()
             return answer
 
         # It runs in a folder of its own, so that it finds no project's instructions or settings.
         with TemporaryDirectory() as empty:
             async with brief.serve(brief.tools, call) as address:
-                command = self._program.command(brief, address, Path(empty))
+                command = self._cli.command(brief, address, Path(empty))
                 try:
-                    async with child(command, Path(empty), self._program.environment) as process:
-                        return await by_deadline(brief.deadline, conversation.hold(process))
+                    async with agent_process(command, Path(empty), self._cli.environment) as process:
+                        return await by_deadline(brief.deadline, run.follow(process))
                 finally:
-                    has_gone.set()
+                    has_exited.set()
                     meter.close()

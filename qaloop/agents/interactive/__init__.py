@@ -1,1 +1,1 @@
-"""`/qa-loop`: an agent that is already running borrows each round's brief and tools."""
+"""`/qa-loop`: an agent that is already running does the model rounds, through `qaloop mcp --rounds`."""

@@ -19,7 +19,7 @@ Settings = dict[str, Any]
 
 
 def install(root: Path) -> list[str]:
-    """A line for the user on each file."""
+    """Writes or adds to each file, and returns a line about it for the user."""
     return [
         _write(root, ".claude/commands/qa-loop.md", "qa_loop_command", "the /qa-loop command"),
         _write(root, ".claude/agents/qaloop-round.md", "qa_loop_agent", "the subagent that takes a round"),

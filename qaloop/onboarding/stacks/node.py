@@ -7,7 +7,7 @@ from typing import Any
 
 from qaloop.core.documents import read_text
 from qaloop.core.errors import UsageError
-from qaloop.onboarding.stacks.part import Part, under, within
+from qaloop.onboarding.stacks.part import Part, path_in, run_in
 
 _INSTALLS = {
     "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
@@ -35,7 +35,7 @@ def recognise(root: Path, folder: str) -> Part | None:
     tool = {"npm": "npx " if is_hoisted else "node_modules/.bin/", "bun": "bunx "}.get(
         manager, f"{manager} exec "
     )
-    modules = under(folder, "node_modules")
+    modules = path_in(folder, "node_modules")
     is_installed = manager == "npm" and not is_hoisted and (place / "node_modules").is_dir()
     runner = next((name for name in ("vitest", "jest") if name in needs), None)
     test = {"vitest": f"{tool}vitest run", "jest": f"{tool}jest"}.get(runner or "")
@@ -45,8 +45,8 @@ def recognise(root: Path, folder: str) -> Part | None:
         folder=folder,
         start="",
         gate="node" if _has_a_check(scripts) else "unknown",
-        setup=within(folder, install),
-        build=within(folder, f"{manager} run build") if "build" in scripts else None,
+        setup=run_in(folder, install),
+        build=run_in(folder, f"{manager} run build") if "build" in scripts else None,
         copy=(modules,) if is_installed else (),
         cache=() if is_installed else (modules,),
         test=f"{test} {{tests}}" if test and folder == "." else None,
@@ -57,21 +57,21 @@ def recognise(root: Path, folder: str) -> Part | None:
             part,
             stack="Next.js",
             is_front_end=True,
-            build=part.build or within(folder, f"{tool}next build"),
-            start=within(folder, f"{tool}next start --hostname 127.0.0.1 --port {{port}}"),
-            cache=(*part.cache, under(folder, ".next/cache")),
+            build=part.build or run_in(folder, f"{tool}next build"),
+            start=run_in(folder, f"{tool}next start --hostname 127.0.0.1 --port {{port}}"),
+            cache=(*part.cache, path_in(folder, ".next/cache")),
         )
     if "vite" in needs:
         return replace(
             part,
             stack="Vite",
             is_front_end=True,
-            build=part.build or within(folder, f"{tool}vite build"),
-            start=within(folder, f"{tool}vite preview --host 127.0.0.1 --port {{port}} --strictPort"),
+            build=part.build or run_in(folder, f"{tool}vite build"),
+            start=run_in(folder, f"{tool}vite preview --host 127.0.0.1 --port {{port}} --strictPort"),
         )
     if script := next((name for name in ("start", "dev", "serve") if name in scripts), None):
         note = f"`{manager} run {script}` is assumed to listen on $PORT."
-        return replace(part, start=within(folder, f"PORT={{port}} {manager} run {script}"), notes=(note,))
+        return replace(part, start=run_in(folder, f"PORT={{port}} {manager} run {script}"), notes=(note,))
     return None
 
 

@@ -1,4 +1,4 @@
-"""One program of a project, as `init` found it, and the small readers that finding it takes."""
+"""One program of a project (a front end or a back end) as `init` found it, and helpers for finding it."""
 
 import shlex
 from contextlib import suppress
@@ -33,15 +33,15 @@ class Part:
 
 
 def text_of(path: Path) -> str:
-    """Empty for a file that is missing or is no text: it then gives no hint."""
+    """The file's text, or nothing if it is missing or binary."""
     with suppress(UsageError):
         return read_text(path)
     return ""
 
 
-def under(folder: str, name: str) -> str:
+def path_in(folder: str, name: str) -> str:
     return str(Path(folder, name))
 
 
-def within(folder: str, command: str) -> str:
+def run_in(folder: str, command: str) -> str:
     return command if folder == "." else f"(cd {shlex.quote(folder)} && {command})"

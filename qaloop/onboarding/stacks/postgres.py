@@ -36,6 +36,6 @@ def service(programs: Path) -> Service:
     )
 
 
-def loading(programs: Path, files: list[str]) -> str:
+def load_command(programs: Path, files: list[str]) -> str:
     named = " ".join(f"-f {shlex.quote(file)}" for file in files)
     return f"{shlex.quote(str(programs))}/psql -q -v ON_ERROR_STOP=1 postgresql://{ADDRESS} {named}"

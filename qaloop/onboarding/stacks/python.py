@@ -1,13 +1,13 @@
-"""Django, Flask, FastAPI, MkDocs, and any other Python project with tests."""
+"""Django, Flask, FastAPI, MkDocs and other Python projects, and which interpreter runs them."""
 
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from qaloop.onboarding.stacks.interpreter import with_interpreter
-from qaloop.onboarding.stacks.part import Part, text_of, under
+from qaloop.onboarding.stacks.part import Part, path_in, text_of
 
 _NOT_THE_APP = re.compile(
     r"^\.|^(tests?|docs?|examples?|node_modules|migrations|build|dist)$|^test_|^conftest"
@@ -17,6 +17,10 @@ _TESTS = ("test_*.py", "*_test.py", "tests.py", "tests/**")
 _APP = re.compile(
     r"^(?P<indent>[ \t]*)(?P<name>\w+)(?:\s*:[^=\n]+)?\s*=\s*(?:\w+\.)?(?P<stack>Flask|FastAPI)\(", re.M
 )
+
+_VIRTUALENVS = (".venv", "venv", "env", ".env")
+_EXTRAS = re.compile(r"\[project\.optional-dependencies\](.*?)(?:^\[|\Z)|extras_require(.*)", re.M | re.S)
+_FOR_TESTS = re.compile(r"""\b(tests?|testing|dev)["']?\s*[:=]\s*\[""")
 
 
 def recognise(root: Path, folder: str) -> Part | None:
@@ -38,7 +42,7 @@ def recognise_mkdocs(root: Path) -> Part | None:
 
 
 def recognise_other(root: Path) -> Part | None:
-    """How its server starts is for the user to say. How it is installed and tested can still be told."""
+    """Any project with Python tests. The user must add how its server starts."""
     if not any(root.glob("test*/**/test_*.py")):
         return None
     test = "python -m unittest {test_names}"
@@ -48,7 +52,7 @@ def recognise_other(root: Path) -> Part | None:
 def _django(root: Path, folder: str) -> Part | None:
     if "django" not in text_of(root / folder / "manage.py").lower():
         return None
-    manage = f"python {shlex.quote(under(folder, 'manage.py'))}"
+    manage = f"python {shlex.quote(path_in(folder, 'manage.py'))}"
     return Part(
         stack="Django",
         folder=folder,
@@ -100,12 +104,14 @@ def _flask_or_fastapi(root: Path, folder: str) -> Part | None:
             r"""\.(get|mount)\(\s*["']/["']|include_router""", text
         )
         seeds = [
-            f"python {shlex.quote(under(folder, each))}"
+            f"python {shlex.quote(path_in(folder, each))}"
             for each in ("seed.py",)
             if (root / folder / each).exists()
         ]
         if (root / folder / "alembic.ini").exists():
-            seeds.insert(0, f"python -m alembic -c {shlex.quote(under(folder, 'alembic.ini'))} upgrade head")
+            seeds.insert(
+                0, f"python -m alembic -c {shlex.quote(path_in(folder, 'alembic.ini'))} upgrade head"
+            )
         return Part(
             stack=app["stack"],
             folder=folder,
@@ -121,7 +127,7 @@ def _flask_or_fastapi(root: Path, folder: str) -> Part | None:
 
 
 def _modules(place: Path) -> Iterator[Path]:
-    """The nearest first. A folder with requirements of its own is another part."""
+    """The Python files, the least nested first. A folder with its own requirements is another part."""
     folders = [place]
     for folder in folders:
         entries = sorted(each for each in folder.iterdir() if not _NOT_THE_APP.search(each.name))
@@ -136,4 +142,62 @@ def _databases(root: Path, folder: str) -> tuple[str, ...]:
     patterns = (f"{place}*.{end}" for place in ("", "instance/") for end in ("sqlite3", "sqlite", "db"))
     return tuple(
         str(path.relative_to(root)) for pattern in patterns for path in sorted((root / folder).glob(pattern))
+    )
+
+
+def virtualenv_in(root: Path, folders: Iterable[str] = (".",)) -> str | None:
+    found = (path_in(folder, name) for folder in folders for name in _VIRTUALENVS)
+    return next((each for each in found if (root / each / "pyvenv.cfg").is_file()), None)
+
+
+def path_with(virtualenv: str) -> dict[str, str]:
+    return {"PATH": f"{{project}}/{virtualenv}/bin:$PATH"}
+
+
+def with_interpreter(root: Path, part: Part) -> Part:
+    """Uses the project's virtualenv, read-only, or else adds a set-up that makes one."""
+    folders = list(dict.fromkeys((part.folder, ".")))
+    listed = [
+        path_in(folder, name) for folder in folders for name in ("requirements.txt", "requirements-dev.txt")
+    ]
+    listed = [path for path in listed if (root / path).is_file()]
+    package = next((each for each in folders if _description_of(root / each)), None)
+    description = _description_of(root / package) if package else text_of(root / "pyproject.toml")
+    own = virtualenv_in(root, folders)
+    needs = " ".join((*(text_of(root / path) for path in listed), description))
+    has_pytest = any((root / own).glob("lib/*/site-packages/pytest")) if own else "pytest" in needs
+    if has_pytest and part.tests and (part.stack != "Django" or "pytest-django" in needs):
+        part = replace(part, test="python -m pytest {tests}", gate="python")
+    if own:
+        return replace(part, env=path_with(own))
+    extra = _extra_for_tests(description)
+    if package and (root / package / "uv.lock").exists():
+        venv = path_in(package, ".venv")
+        setup = f"uv sync --frozen --project {shlex.quote(package)}" + (f" --extra {extra}" if extra else "")
+    elif listed or package:
+        itself = f"./{package}".removesuffix("/.") + (f"[{extra}]" if extra else "")
+        wanted = [f"-r {shlex.quote(path)}" for path in listed] or [f"-e {shlex.quote(itself)}"]
+        venv, setup = ".venv", f"python3 -m venv .venv && .venv/bin/pip install --quiet {' '.join(wanted)}"
+    else:
+        return _with_system_python(part)
+    return replace(part, setup=setup, cache=(venv,), env={"PATH": f"{venv}/bin:$PATH"})
+
+
+def _description_of(place: Path) -> str:
+    """The text of its `pyproject.toml` or `setup.py`. Empty if pip could not install the folder."""
+    described = text_of(place / "pyproject.toml")
+    return described if "[project]" in described else text_of(place / "setup.py")
+
+
+def _extra_for_tests(description: str) -> str | None:
+    extras = "".join(part for found in _EXTRAS.findall(description) for part in found)
+    return max(_FOR_TESTS.findall(extras), default=None)  # "test" comes after "dev".
+
+
+def _with_system_python(part: Part) -> Part:
+    note = "No virtualenv or list of requirements was found, so python3 must have the packages it needs."
+    commands = (part.start, part.build, part.seed, part.test)
+    start, build, seed, test = (re.sub(r"\bpython ", "python3 ", each or "") for each in commands)
+    return replace(
+        part, start=start, build=build or None, seed=seed or None, test=test or None, notes=(note,)
     )

@@ -34,16 +34,17 @@ class Containment(Record):
     """The start of a command line that works on this machine."""
 
     def __str__(self) -> str:
+        return f"Containment: {self.description}"
+
+    @property
+    def description(self) -> str:
         if self.level == "tracked":
             return (
-                "Containment: tracked. Commands get a clean environment and are all ended, "
+                "tracked. Commands get a clean environment and are all ended, "
                 f"but can reach your files and the network, because {self.reason}."
             )
         network = "have the network (sandbox.network)" if self.has_network else "have no network after set-up"
-        return (
-            f"Containment: contained. Commands write only to their sandbox, cannot read your home, "
-            f"and {network}."
-        )
+        return f"contained. Commands write only to their sandbox, cannot read your home, and {network}."
 
 
 def find_containment(config: Config) -> Containment:

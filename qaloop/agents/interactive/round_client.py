@@ -1,4 +1,4 @@
-"""The agent's side of a loan: which round it holds, and its calls to that round's tools."""
+"""The agent's side of the `connected` back end: taking the open round, and calling its tools."""
 
 import base64
 import time
@@ -7,8 +7,8 @@ from typing import Any
 
 import mcp.types as wire
 
-from qaloop.agents.interactive.loan import OVER, TAKE, Loan, current_loan
-from qaloop.agents.tools_client import tools_at
+from qaloop.agents.interactive.backend import OVER, TAKE, OpenRound, open_round
+from qaloop.agents.relay import connect_to_tools
 from qaloop.core.errors import UsageError
 from qaloop.core.tools import Answer
 
@@ -16,38 +16,38 @@ ANNOUNCE_AGAIN_SECONDS = 90
 """A subagent that was started in the background takes a moment to call."""
 
 
-class Borrower:
+class RoundClient:
     def __init__(self, state_folder: Path) -> None:
         self._folder = state_folder
-        self._held: Loan | None = None
-        self._announced: tuple[Loan, float] | None = None
+        self._taken: OpenRound | None = None
+        self._announced: tuple[OpenRound, float] | None = None
 
-    def has_news(self) -> bool:
+    def has_new_round(self) -> bool:
         """Whether a round is ready of which the agent has not just been told."""
-        loan = current_loan(self._folder)
-        if not loan or loan == self._held:
+        offered = open_round(self._folder)
+        if not offered or offered == self._taken:
             return False
-        if self._announced and self._announced[0] == loan and time.monotonic() < self._announced[1]:
+        if self._announced and self._announced[0] == offered and time.monotonic() < self._announced[1]:
             return False
-        self._announced = loan, time.monotonic() + ANNOUNCE_AGAIN_SECONDS
+        self._announced = offered, time.monotonic() + ANNOUNCE_AGAIN_SECONDS
         return True
 
     async def take(self) -> Answer:
-        loan = current_loan(self._folder)
-        if not loan or loan == self._held:
+        offered = open_round(self._folder)
+        if not offered or offered == self._taken:
             raise UsageError("No round is waiting to be taken.")
-        self._held = loan
+        self._taken = offered
         return await self.call(TAKE, {})
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> Answer:
-        if not self._held:
+        if not self._taken:
             raise UsageError(f"Take a round first, with {TAKE}.")
         try:
-            async with tools_at(self._held.address) as tools:
+            async with connect_to_tools(self._taken.address) as tools:
                 result = await tools.call_tool(tool, arguments)
         except Exception:
-            # A round's server goes without a word when its time is up.
-            if current_loan(self._folder) == self._held:
+            # A round's server just disappears when its time is up.
+            if open_round(self._folder) == self._taken:
                 raise
             return Answer(OVER, is_error=True)
         text = "\n".join(part.text for part in result.content if isinstance(part, wire.TextContent))

@@ -1,4 +1,4 @@
-"""The tool calls of an agent in another process: logged, and watched for the one that ends the round."""
+"""Running the tool calls of an agent in another process: each is logged, and one may end the round."""
 
 import asyncio
 import json
@@ -24,7 +24,7 @@ def tool_called(name: str, arguments: object, answer: Answer) -> ToolCalled:
     )
 
 
-class Calls:
+class ToolCalls:
     def __init__(self, emit: Emit) -> None:
         self._emit = emit
         self.begun = 0
@@ -32,7 +32,8 @@ class Calls:
         """Set while no tool runs."""
         self.idle.set()
         self.ending: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
-        """Set by the answer that ends the round. What a tool raises comes out here, in the round's task."""
+        """Set by the answer that ends the round. A tool's exception is raised from it, in the round's task.
+        """
 
     async def run(self, tool: Tool, arguments: dict[str, Any]) -> Answer:
         if self.ending.done():
@@ -53,6 +54,6 @@ class Calls:
         return Answer(shortened(answer.text, LONGEST_ANSWER), answer.png, answer.is_error)
 
     def end(self, ending: Ending) -> None:
-        """The first reason to end stands."""
+        """Ends the round, unless it has ended already."""
         if not self.ending.done():
             self.ending.set_result(ending)

@@ -1,4 +1,4 @@
-"""One use of each part of a project. A trial says what it saw, or raises."""
+"""The checks of `qaloop doctor`. Each uses one part of the project, and says what it saw or raises."""
 
 import secrets
 import shlex
@@ -18,12 +18,12 @@ from qaloop.sandbox.app_control import NativeAppDriver
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.workspace import Workspace, copy_files, gate_files
 
-PATIENCE = timedelta(minutes=3)
+TIME_LIMIT = timedelta(minutes=3)
 BUDGET_USD = 0.25
 """One short call costs a fraction of this, but its worst case is set aside beforehand."""
 
 
-class Failure(QaloopError):
+class CheckFailed(QaloopError):
     """The part ran, and gave the wrong result."""
 
     exit_code = 1
@@ -33,7 +33,7 @@ class Failure(QaloopError):
         self.remedy = remedy
 
 
-class NotTried(Exception):
+class CheckSkipped(Exception):
     """The config does not use that part."""
 
 
@@ -41,7 +41,7 @@ class _Word(Record):
     word: str
 
 
-class Trials:
+class Checks:
     def __init__(self, workspace: Workspace, emit: Emit) -> None:
         self._workspace, self._config, self._emit = workspace, workspace.project.config, emit
         self._sandbox = Sandbox(workspace, "main", emit)
@@ -85,13 +85,13 @@ class Trials:
         self._require_own_app()
         containment, outside = self._sandbox.context.containment, self._workspace.top / "outside"
         if containment.level == "contained":
-            await self._sandbox.run("probe", f"touch {shlex.quote(str(outside))}", PATIENCE)
+            await self._sandbox.run("probe", f"touch {shlex.quote(str(outside))}", TIME_LIMIT)
             if outside.exists():
-                raise Failure(
+                raise CheckFailed(
                     "A contained command wrote outside its sandbox.",
                     "Take that folder out of app.disposable.",
                 )
-        return f"Level: {str(containment).removeprefix('Containment: ')}"
+        return f"Level: {containment.description}"
 
     async def start(self) -> str:
         if not self._stage.is_attached:
@@ -105,7 +105,7 @@ class Trials:
 
     async def login(self) -> str:
         if not (login := self._config.app.login):
-            raise NotTried("None is configured (app.login).")
+            raise CheckSkipped("None is configured (app.login).")
         await self._stage.clean_start(DESKTOP)
         return f"{login} passed."
 
@@ -118,14 +118,14 @@ class Trials:
             if each.kind == "failed-request" and each.resource in ("document", "fetch", "xhr", "script")
         ]
         if page := next((each for each in failed if each.resource == "document"), None):
-            raise Failure(
+            raise CheckFailed(
                 f"{page.text}. See {file}.",
                 "Set app.url to a page of the app, and seed what that page needs.",
             )
         for request in failed[:3]:
             self._emit(Notice(text=f"On the first page, {request.text}."))
         if not self._first_words:
-            raise Failure(
+            raise CheckFailed(
                 f"The first page shows nothing. See {file}.",
                 "Allow the origins that it loads from (app.origins), "
                 "and give it its env file (app.env_file).",
@@ -135,13 +135,15 @@ class Trials:
     async def clean_start(self) -> str:
         if self._stage.is_attached:
             writes = "allowed" if self._stage.limits.may_write else "blocked"
-            raise NotTried(
+            raise CheckSkipped(
                 f"qaloop did not start this app, so its data is not restored, and writes are {writes}."
             )
         (stray := self._sandbox.data.folder / "written-by-doctor").touch()
         words = await self._open_home()
         if stray.exists():
-            raise Failure("The data folder was not restored.", f"Make {self._sandbox.data.folder} writable.")
+            raise CheckFailed(
+                "The data folder was not restored.", f"Make {self._sandbox.data.folder} writable."
+            )
         if changed := [word for word in words if word not in self._first_words]:
             text = f'The first page differs between two clean starts ("{one_line(changed[0], 60)}").'
             self._emit(
@@ -155,7 +157,7 @@ class Trials:
         self._require_own_app()
         fix, project = self._config.fix, self._workspace.project
         if not fix.gate:
-            raise NotTried("None is configured (fix.gate), so nights only look.")
+            raise CheckSkipped("None is configured (fix.gate), so nights only look.")
         await self._stage.load(self._stage.commit)
         copy_files(gate_files(project), project.given, self._sandbox.code)
         result = await self._sandbox.run("gate", fix.gate, fix.gate_timeout)
@@ -166,9 +168,9 @@ class Trials:
                 if result.exit_code is None
                 else f"{self._sandbox.hint_for(result.output)} {remedy}".strip()
             )
-            raise Failure(f"`{fix.gate}` {result.ending}. {last_words(result.output)}", remedy)
+            raise CheckFailed(f"`{fix.gate}` {result.ending}. {last_words(result.output)}", remedy)
         if result.strayed:
-            raise Failure(
+            raise CheckFailed(
                 f"`{fix.gate}` changed {result.strayed[0]}.", "Make it write only inside its folder."
             )
         return f"`{fix.gate}` exited with 0."
@@ -176,15 +178,15 @@ class Trials:
     async def back_end(self) -> str:
         model = self._config.model
         if model.backend == "none":
-            raise NotTried(
+            raise CheckSkipped(
                 "None is configured (model.backend), so nothing is explored by a persona or fixed."
             )
         from qaloop.rounds.briefing import Consultant  # Takes a second, which most runs need not pay.
 
-        word, heard, costs = secrets.token_hex(3), [], []
+        word, received, costs = secrets.token_hex(3), [], []
 
         async def answer(given: _Word) -> Answer:
-            heard.append(given.word)
+            received.append(given.word)
             return Answer("Thank you.", ends_round=True)
 
         def count(event: Event) -> None:
@@ -195,13 +197,13 @@ class Trials:
             system=render_prompt("doctor"),
             prompt=f"The word is {word}.",
             tools=[Tool("answer", "Hands in the word.", _Word, answer)],
-            deadline=now() + PATIENCE,
+            deadline=now() + TIME_LIMIT,
         )
-        if not heard:
+        if not received:
             remedy = (
                 "Try again then." if ending.resumes else "Choose a model or an agent that can call tools."
             )
-            raise Failure(
+            raise CheckFailed(
                 f"{model.backend} called no tool ({ending.reason}). {ending.detail}".strip(), remedy
             )
         return f"{model.backend} called a tool" + (f", for ${sum(costs):.4f}." if sum(costs) else ".")
@@ -218,4 +220,4 @@ class Trials:
 
     def _require_own_app(self) -> None:
         if self._stage.is_attached:
-            raise NotTried("qaloop does not start this app (app.start).")
+            raise CheckSkipped("qaloop does not start this app (app.start).")

@@ -1,4 +1,4 @@
-"""An agent's own process, which never outlives its round."""
+"""Starting an agent's program, and ending it with all its children when the round ends."""
 
 import asyncio
 import shutil
@@ -12,17 +12,17 @@ from qaloop.process.programs import PipedProcess, start_piped
 
 
 def find_program(name: str, advice: str) -> str:
-    """Its full path, since it will run in another folder."""
+    """The program's absolute path, since it will run in another folder."""
     if not (found := shutil.which(Path(name).expanduser())):
         raise UsageError(f'The program "{name}" was not found. {advice}')
     return str(Path(found).absolute())
 
 
 @asynccontextmanager
-async def child(
+async def agent_process(
     command: Sequence[str], folder: Path, environment: Mapping[str, str]
 ) -> AsyncIterator[PipedProcess]:
-    """Its standard error comes with its standard output."""
+    """Runs the program for the length of the block. Its standard error is merged into its output."""
     owner = new_owner()
     # The tools are on loopback, which a proxy cannot reach.
     direct = ",".join(filter(None, [environment.get("no_proxy") or environment.get("NO_PROXY"), "127.0.0.1"]))

@@ -4,7 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
-from qaloop.onboarding.stacks.part import Part, text_of, under, within
+from qaloop.onboarding.stacks.part import Part, path_in, run_in, text_of
 
 _SITE_FOLDERS = (".", "public", "site", "www", "html", "src", "docs")
 
@@ -23,16 +23,16 @@ def recognise_trunk(root: Path, folder: str) -> Part | None:
     return Part(
         stack="Cargo with Trunk",
         folder=folder,
-        start=_serving(under(folder, output[1] if output else "dist")),
+        start=_file_server(path_in(folder, output[1] if output else "dist")),
         gate="cargo",
         is_front_end=True,
-        setup=within(
+        setup=run_in(
             folder, "cargo fetch && trunk build"
         ),  # Trunk downloads its own tools as it first builds.
-        build=within(folder, "trunk build --offline"),
-        cache=(under(folder, "target"), "~/.cargo/registry", "~/.cache/trunk"),
-        test=within(folder, "cargo test --offline"),
-        tests=(under(folder, "tests/**"),),
+        build=run_in(folder, "trunk build --offline"),
+        cache=(path_in(folder, "target"), "~/.cargo/registry", "~/.cache/trunk"),
+        test=run_in(folder, "cargo test --offline"),
+        tests=(path_in(folder, "tests/**"),),
     )
 
 
@@ -40,11 +40,11 @@ def recognise_site(root: Path) -> Part | None:
     if not (folder := next((each for each in _SITE_FOLDERS if (root / each / "index.html").is_file()), None)):
         return None
     return Part(
-        stack="a static site", folder=folder, start=_serving(folder), gate="static", tests=("tests/**",)
+        stack="a static site", folder=folder, start=_file_server(folder), gate="static", tests=("tests/**",)
     )
 
 
-def _serving(folder: str) -> str:
+def _file_server(folder: str) -> str:
     return "python3 -m http.server {port} --bind 127.0.0.1" + (
         f" -d {shlex.quote(folder)}" if folder != "." else ""
     )

@@ -6,8 +6,7 @@ import random
 import pytest
 from PIL import Image
 
-from qaloop.agents.anthropic_api.blocks import LONGEST_ANSWER, LONGEST_EDGE
-from qaloop.agents.anthropic_api.conversation import TRIM_AT
+from qaloop.agents.anthropic_api.conversation import LONGEST_ANSWER, LONGEST_EDGE, TRIM_AT
 from qaloop.core.tools import Answer
 from tests.support.messages_api import call, fail, say, think
 from tests.support.messages_cache import PromptCache

@@ -7,7 +7,7 @@ from email.utils import format_datetime
 import pytest
 
 from qaloop.agents import heartbeat
-from qaloop.agents.anthropic_api import backoff
+from qaloop.agents.anthropic_api import retries
 from qaloop.core.errors import ModelError
 from qaloop.core.events import Progress
 from qaloop.core.record import now
@@ -42,8 +42,8 @@ async def test_a_silent_stream_is_given_up_and_asked_for_again(work):
 
 
 async def test_waits_double_unless_the_server_names_one(work, monkeypatch):
-    monkeypatch.setattr(backoff.random, "uniform", lambda least, most: most)
-    monkeypatch.setattr(backoff, "FIRST_WAIT_SECONDS", 300)
+    monkeypatch.setattr(retries.random, "uniform", lambda least, most: most)
+    monkeypatch.setattr(retries, "FIRST_WAIT_SECONDS", 300)
     worked = await work([fail(429, retry_after=0), fail(429, retry_after=0), fail(529)])
 
     assert "No time is left to wait 20m" in worked.ending.detail
@@ -69,11 +69,11 @@ async def test_a_retry_after_that_makes_no_sense_is_ignored(work, retry_after):
 async def test_a_long_outage_ends_the_round_and_the_sdk_adds_no_tries(work):
     worked = await work(lambda request: fail(529))
 
-    assert (worked.ending.reason, len(worked.requests)) == ("gave-up", backoff.MOST_TRIES)
+    assert (worked.ending.reason, len(worked.requests)) == ("gave-up", retries.MOST_TRIES)
 
 
 async def test_a_reply_starts_the_count_of_failures_anew(work):
-    outage = [fail(529, retry_after=0)] * (backoff.MOST_TRIES - 1)
+    outage = [fail(529, retry_after=0)] * (retries.MOST_TRIES - 1)
     worked = await work([*outage, LOOK, *outage, FINISH])
 
     assert worked.ending.reason == "finished"

@@ -1,4 +1,4 @@
-"""How the CLI is started: with nothing of the user's but their login."""
+"""The CLI's version, login and command line. Of the user's settings it gets only their login."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from pydantic import BaseModel, Field, ValidationError
 
-from qaloop.agents.child import find_program
+from qaloop.agents.agent_process import find_program
 from qaloop.agents.protocol import Brief
 from qaloop.core.config import ModelConfig
 from qaloop.core.errors import UsageError
@@ -17,9 +17,9 @@ from qaloop.process.programs import ProgramOutput, run_program
 
 SERVER = "qa"
 DEFAULT_MODEL = "sonnet"
-OLDEST = (2, 1, 248)
+MIN_VERSION = (2, 1, 248)
 """An older one ignores `client_composed`, and sends the model any file that a page's text names."""
-ASKING_SECONDS = 60
+QUERY_SECONDS = 60
 NOT_THE_SUBSCRIPTION = (
     "Claude Code would bill {payer}, not a subscription. Log in with `claude auth login`, "
     "or put allow_api_key = true under [model] in qaloop.toml."
@@ -44,7 +44,7 @@ class _Login(BaseModel):
     key_source: str | None = Field(default=None, alias="apiKeySource")
 
 
-class Program:
+class ClaudeCli:
     def __init__(self, config: ModelConfig) -> None:
         name, *arguments = config.command or ("claude",)
         advice = 'Install Claude Code, or put its path in command = ["…"] under [model] in qaloop.toml.'
@@ -71,30 +71,30 @@ class Program:
         return login.key_source and f"an API key ({login.key_source})"
 
     def require_recent(self) -> None:
-        said = self._ask("--version").stdout
-        found = re.search(r"(\d+)\.(\d+)\.(\d+)", said)
-        if not found or tuple(map(int, found.groups())) < OLDEST:
+        printed = self._query("--version").stdout
+        found = re.search(r"(\d+)\.(\d+)\.(\d+)", printed)
+        if not found or tuple(map(int, found.groups())) < MIN_VERSION:
             raise UsageError(
-                f"qaloop needs Claude Code {'.'.join(map(str, OLDEST))} or newer, "
-                f'and {self._start[0]} is "{one_line(said)}". Run `claude update`.'
+                f"qaloop needs Claude Code {'.'.join(map(str, MIN_VERSION))} or newer, "
+                f'and {self._start[0]} is "{one_line(printed)}". Run `claude update`.'
             )
 
     def _login(self) -> _Login:
-        asked = self._ask(*_NO_SETTINGS, "auth", "status")
+        result = self._query(*_NO_SETTINGS, "auth", "status")
         try:
-            return _Login.model_validate_json(asked.stdout)
+            return _Login.model_validate_json(result.stdout)
         except ValidationError as error:
-            said = one_line(asked.stderr or asked.stdout)
-            raise UsageError(f"`{self._start[0]} auth status` failed. {said}") from error
+            printed = one_line(result.stderr or result.stdout)
+            raise UsageError(f"`{self._start[0]} auth status` failed. {printed}") from error
 
-    def _ask(self, *arguments: str) -> ProgramOutput:
+    def _query(self, *arguments: str) -> ProgramOutput:
         with TemporaryDirectory() as empty:
             try:
                 return run_program(
                     [*self._start, *arguments],
                     folder=Path(empty),
                     environment=self.environment,
-                    seconds=ASKING_SECONDS,
+                    seconds=QUERY_SECONDS,
                 )
             except OSError as error:
                 raise UsageError(f"{self._start[0]} did not answer. {one_line(str(error))}") from error
