@@ -1,1 +1,1 @@
-"""Eyes and hands: one folder a kind of app, behind one protocol."""
+"""Reading and operating an app: one folder for each kind of app, behind one protocol."""

@@ -36,11 +36,11 @@ WORDS: dict[Capability, str] = {
 
 
 class Unable(ActionError):
-    """No retry and no other target would help: the driver, or what this app offers it, lacks the means."""
+    """The driver, or this app, does not support the step. No retry and no other target would help."""
 
 
 def lacking(has: Collection[Capability], needs: Collection[Capability]) -> str:
-    """In words; empty if nothing is."""
+    """Describes the needed capabilities that are missing. Empty if none is."""
     return " and ".join(words for each, words in WORDS.items() if each in needs and each not in has)
 
 
@@ -50,5 +50,6 @@ def require(has: Collection[Capability], who: object, *needs: Capability) -> Non
 
 
 def within_means(wanted: Condition, has: Collection[Capability]) -> Condition:
+    """That condition, with the default size or theme where the driver cannot change it."""
     size = {} if "sizes" in has else {"width": DESKTOP.width, "height": DESKTOP.height}
     return wanted.model_copy(update={**size, **({} if "themes" in has else {"theme": DESKTOP.theme})})

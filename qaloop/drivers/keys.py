@@ -1,4 +1,4 @@
-"""Names of keys as people write them, such as `ctrl+s` or `Esc`, in their W3C spelling."""
+"""Turning key names as people write them, such as `ctrl+s` or `Esc`, into their W3C spelling."""
 
 import re
 

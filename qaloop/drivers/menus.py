@@ -1,12 +1,11 @@
 """Following a menu path with any driver's hover and click."""
 
-import asyncio
-import time
 from contextlib import suppress
 
 from qaloop.core import steps
 from qaloop.core.errors import ActionError
 from qaloop.core.nodes import Element
+from qaloop.core.polling import Poll
 from qaloop.core.targets import Target
 from qaloop.drivers import protocol
 from qaloop.drivers.capabilities import Unable
@@ -32,12 +31,11 @@ async def follow_menu(driver: Driver, menu: steps.Menu) -> None:
 
 
 async def _await_item(driver: Driver, menu: steps.Menu, label: str, shown_before: set[str]) -> Element:
-    """What the last item brought up wins over a namesake elsewhere on the screen."""
-    end = time.monotonic() + protocol.PATIENCE_SECONDS
+    """Waits for the item. One that has just appeared wins over another with the same label."""
+    poll = Poll(protocol.PATIENCE_SECONDS, every=POLL_SECONDS)
     while not (items := await _items(driver, label)):
-        if time.monotonic() > end:
+        if not await poll.again():
             raise ActionError(f'{menu}: there is no item "{label}".')
-        await asyncio.sleep(POLL_SECONDS)
     return next((item for item in items if item.id not in shown_before), items[0])
 
 

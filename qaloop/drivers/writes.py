@@ -1,4 +1,4 @@
-"""Steps that would change data which qaloop does not own."""
+"""Refusing steps that would change data which qaloop does not own."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ REMEDY = "Pass --allow-writes if that data is disposable."
 
 
 def refuse_if_blocked(action: steps.Gesture, caused: Sequence[Signal]) -> None:
-    """A page that writes as it loads can still be looked at, and nobody waits for a beacon."""
+    """Raises if the step caused a write that was blocked. Beacons and writes on page load do not count."""
     blocked = [each.text for each in caused if each.kind == "blocked-write" and each.resource != "ping"]
     if blocked and not isinstance(action, steps.Goto | steps.Reload | steps.Back):
         raise WriteBlocked(

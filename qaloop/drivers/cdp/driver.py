@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from urllib.parse import urldefrag, urljoin
 
 from playwright.async_api import Browser, Error, Page
 
@@ -11,10 +12,10 @@ from qaloop.core import steps
 from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.errors import ActionError, AppError, BrowserError
 from qaloop.core.text import one_line, printable
-from qaloop.drivers.bubble.bubble import Bubble
+from qaloop.core.urls import relative_to
 from qaloop.drivers.capabilities import OF_A_BROWSER, Capability
-from qaloop.drivers.cdp.addresses import as_told, in_full
 from qaloop.drivers.protocol import DriverSettings, Identity
+from qaloop.drivers.virtual_desktop.desktop import VirtualDesktop
 from qaloop.drivers.web.driver import WebDriver
 from qaloop.drivers.web.listening import Listener
 from qaloop.drivers.web.scripts import on_every_document
@@ -31,7 +32,7 @@ class CdpDriver(WebDriver):
     def __init__(self, settings: DriverSettings) -> None:
         super().__init__(settings)
         self._given = settings
-        self._bubble = Bubble(settings.display, is_optional=True)
+        self._desktop = VirtualDesktop(settings.display, is_optional=True)
         self._app_control: AppControl | None = None
         self._port = 0
 
@@ -40,13 +41,13 @@ class CdpDriver(WebDriver):
         return OF_A_BROWSER | ({"process"} if self._app_control else frozenset())
 
     def check_system(self) -> str:
-        return self._bubble.check()
+        return self._desktop.check()
 
     async def before_launch(self, app_control: AppControl) -> Mapping[str, str]:
-        await self._hang_up()
+        await self._disconnect()
         self._app_control, self._port = app_control, 0
         # Chromium's own sandbox cannot be set up inside qaloop's.
-        return await self._bubble.prepare(app_control, self.condition) | {"ELECTRON_DISABLE_SANDBOX": "1"}
+        return await self._desktop.prepare(app_control, self.condition) | {"ELECTRON_DISABLE_SANDBOX": "1"}
 
     async def is_app_ready(self) -> bool:
         try:
@@ -66,13 +67,13 @@ class CdpDriver(WebDriver):
             raise AppError(f"The app's window does not answer: {one_line(error.message)}") from error
 
     async def close(self) -> None:
-        await self._hang_up()
+        await self._disconnect()
         await super().close()
-        self._bubble.end()
+        self._desktop.end()
 
     async def location(self) -> str:
         await super().location()
-        return printable(as_told(self._page.url, self._settings.url))
+        return printable(short_address(self._page.url, self._settings.url))
 
     async def perform(self, action: steps.Action, pinned: Sequence[Identity] = ()) -> None:
         """The app's main process writes unseen, so no step is safe on data that qaloop does not own."""
@@ -81,7 +82,7 @@ class CdpDriver(WebDriver):
         if isinstance(action, steps.Goto):
             if not self._app_control and action.url == await self.location():
                 return  # Loading it again would lose what its user has open.
-            action = action.model_copy(update={"url": in_full(action.url, self._settings.url)})
+            action = action.model_copy(update={"url": full_url(action.url, self._settings.url)})
         try:
             await super().perform(action, pinned)
         except (BrowserError, ActionError) as error:
@@ -118,13 +119,13 @@ class CdpDriver(WebDriver):
     def _endpoint(self) -> str:
         if not (app_control := self._app_control):
             return self._given.url
-        if told := ANNOUNCEMENT.search(app_control.output()):
-            self._port = int(told[1])
+        if reply := ANNOUNCEMENT.search(app_control.output()):
+            self._port = int(reply[1])
         app_control.expose(port := self._port or app_control.port)
         return f"http://127.0.0.1:{port}"
 
-    async def _hang_up(self) -> None:
-        """The app keeps running."""
+    async def _disconnect(self) -> None:
+        """Leaves the app running."""
         browser, self._browser, self._opened = self._browser, None, None
         if browser:
             with suppress(Error):
@@ -134,3 +135,26 @@ class CdpDriver(WebDriver):
 def _first_window(browser: Browser) -> Page | None:
     pages = (page for context in browser.contexts for page in context.pages if browser.is_connected())
     return next((page for page in pages if page.url and not page.url.startswith(NOT_THE_APP)), None)
+
+
+def short_address(url: str, first: str) -> str:
+    """An address that is the same in every sandbox, even for pages that are files. `/` is the first page."""
+    (page, fragment), start = urldefrag(url), urldefrag(first).url
+    if page == start:
+        return f"/#{fragment}" if fragment else "/"
+    folder = start.rpartition("/")[0]
+    return (
+        url.removeprefix(folder)
+        if url.startswith(f"{folder}/") and _is_a_file(first)
+        else relative_to(first, url)
+    )
+
+
+def full_url(address: str, first: str) -> str:
+    if address == "/" or address.startswith("/#"):
+        return urldefrag(first).url + address[1:]
+    return urljoin(first, address.lstrip("/") if _is_a_file(first) else address)
+
+
+def _is_a_file(url: str) -> bool:
+    return url.startswith("file:")

@@ -5,16 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from qaloop.core.nodes import Bounds
-from qaloop.drivers.egui.line import in_order
-from qaloop.drivers.trees.roles import role_named
-from qaloop.drivers.trees.widgets import CONTROLS, TOGGLES, Widget
+from qaloop.drivers.egui.inspection_client import in_order
+from qaloop.drivers.trees.widgets import CONTROLS, TOGGLES, Widget, role_named
 
 FLAGS = {"hidden": 1 << 0, "modal": 1 << 6, "readonly": 1 << 8, "disabled": 1 << 9}
 CLICK = 1 << 0
 DEEPEST = 200
 
 
-def window_of(update: Any, title: str, size: Bounds) -> Widget:
+def window_from_accesskit(update: Any, title: str, size: Bounds) -> Widget:
     listed, tree, *_, focus = in_order(update)
     nodes = {number: in_order(node) for number, node in listed}
 

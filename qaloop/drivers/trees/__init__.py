@@ -1,1 +1,1 @@
-"""All that drivers with only a tree have in common. Each adds a `Surface`, its own line to the app."""
+"""A whole driver for any app that offers a tree. Each kind of app adds only a `Surface`."""

@@ -1,26 +1,26 @@
-"""A driver for an app that is a process with a window."""
+"""The base of the drivers whose app is a process with a window."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
 
 from qaloop.core.errors import AppError
-from qaloop.drivers.bubble.bubble import Bubble
 from qaloop.drivers.capabilities import Capability
 from qaloop.drivers.trees.driver import TreeDriver
 from qaloop.drivers.trees.surface import Surface
+from qaloop.drivers.virtual_desktop.desktop import VirtualDesktop
 from qaloop.sandbox.app_control import AppControl
 
 
 class NativeSurface(Surface):
-    bubble: Bubble
+    desktop: VirtualDesktop
 
     @abstractmethod
-    def expect_app(self, app_control: AppControl) -> Mapping[str, str]:
-        """The app is about to start, with these variables too."""
+    def launch_variables(self, app_control: AppControl) -> Mapping[str, str]:
+        """Called before each start of the app. Returns variables to add to its environment."""
 
     @abstractmethod
     async def connect(self) -> None:
-        """Leaves a line that works as it is. Raises `AppError` while the app does not answer."""
+        """Connects, unless it is connected. Raises `AppError` while the app does not answer."""
 
 
 class NativeDriver(TreeDriver):
@@ -34,14 +34,14 @@ class NativeDriver(TreeDriver):
         return super().capabilities | ({"process"} if self._app_control else frozenset())
 
     def check_system(self) -> str:
-        return self._native.bubble.check()
+        return self._native.desktop.check()
 
     async def before_launch(self, app_control: AppControl) -> Mapping[str, str]:
         self._app_control = app_control
         await self._native.close()
         return {
-            **await self._native.bubble.prepare(app_control, self.condition),
-            **self._native.expect_app(app_control),
+            **await self._native.desktop.prepare(app_control, self.condition),
+            **self._native.launch_variables(app_control),
         }
 
     async def is_app_ready(self) -> bool:
@@ -53,4 +53,4 @@ class NativeDriver(TreeDriver):
 
     async def close(self) -> None:
         await super().close()
-        self._native.bubble.end()
+        self._native.desktop.end()

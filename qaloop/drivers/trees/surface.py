@@ -1,48 +1,54 @@
-"""A driver's own line to its app: reading the tree, and the plainest gestures."""
+"""What each kind of app must implement to get a `TreeDriver`: reading its tree, and basic gestures."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from qaloop.core import steps
 from qaloop.core.conditions import Condition
 from qaloop.core.errors import ActionError
 from qaloop.drivers.capabilities import Capability, Unable
-from qaloop.drivers.trees.aiming import Point
 from qaloop.drivers.trees.widgets import TYPED, Widget
 
+Point = tuple[float, float]
 
-class Hindered(ActionError):
-    """Its message completes a sentence about the step, as in "it is disabled."."""
+MOST_ERASED = 500
+"""Characters, where each takes a key press."""
+
+
+class NotActionable(ActionError):
+    """The target cannot be used. The message ends a sentence about the step, like "it is disabled"."""
 
 
 @dataclass(frozen=True)
-class Held:
-    """The one widget that a step's target names, from a reading made just now."""
+class Located:
+    """The widget that a step's target names, from a snapshot taken just now."""
 
     widget: Widget
     reach: Point | None
-    """A free point on it, if it has bounds and is in view."""
+    """A point on it that nothing covers, if it has bounds and is in view."""
 
     @property
     def point(self) -> Point:
         if not self.reach:
-            raise Hindered("it is outside the window." if self.widget.bounds else "it has no bounds.")
+            raise NotActionable("it is outside the window." if self.widget.bounds else "it has no bounds.")
         return self.reach
 
 
 class Surface(ABC):
-    """A method that serves a capability is called only if that is declared. None need wait for its effect.
+    """The connection to one kind of app.
 
-    An app that has gone away is an `AppError`; a step that it refuses is `Hindered`.
+    A method that serves a capability is called only if that is declared. None need wait for its effect. Raise
+    `AppError` if the app has gone away, and `NotActionable` for a step that it refuses.
     """
 
     capabilities: frozenset[Capability] = frozenset()
     opens_at_any_size = False
-    """Even without `sizes`, which is for changing it afterwards."""
+    """Whether it can open at any size, even without the capability `sizes` to change it afterwards."""
     quiet_seconds = 0.1
     """Unless `idle` knows better, the app has settled when its tree has not changed for this long."""
     effect_seconds = 0.4
-    """And this is how long an action may take to change the tree at all."""
+    """How long an action may take to change the tree at all."""
 
     @abstractmethod
     async def open(self, condition: Condition) -> None:
@@ -56,17 +62,19 @@ class Surface(ABC):
     async def read(self) -> Widget: ...
 
     @abstractmethod
-    async def click(self, held: Held, how: steps.Pointing) -> None:
-        """Anything but a plain `Click` comes only with `pointer`. `how.at` is in `held.point` already."""
+    async def click(self, located: Located, how: steps.Pointing) -> None:
+        """Anything but a plain `Click` comes only with `pointer`. `how.at` is in `located.point` already."""
 
     @abstractmethod
-    async def type(self, held: Held, text: str) -> None:
+    async def type(self, located: Located, text: str) -> None:
         """Replaces what the field holds."""
 
-    async def set_value(self, held: Held, value: str) -> None:
-        if held.widget.role not in TYPED:
-            raise Unable(f"This app's driver cannot set a {held.widget.role}. Use keys, a click or a drag.")
-        await self.type(held, value)
+    async def set_value(self, located: Located, value: str) -> None:
+        if located.widget.role not in TYPED:
+            raise Unable(
+                f"This app's driver cannot set a {located.widget.role}. Use keys, a click or a drag."
+            )
+        await self.type(located, value)
 
     async def idle(self) -> bool:
         """True once the app itself has said that it has done all it was asked. False if it cannot say."""
@@ -79,22 +87,22 @@ class Surface(ABC):
         """With `addresses`, and for `CloseWindow`."""
         raise Unable(f"{action}: this app's driver cannot do that.")
 
-    async def upload(self, held: Held, action: steps.Upload) -> None:
+    async def upload(self, located: Located, action: steps.Upload) -> None:
         raise Unable(f"{action}: this app's driver cannot do that.")
 
-    async def press(self, key: str, held: Held | None) -> None:
-        """With `keys`. The key is in its W3C spelling, such as `Control+s`. A click on `held` focuses it."""
+    async def press(self, key: str, located: Located | None) -> None:
+        """With `keys`. The key is in its W3C spelling, like `Control+s`. A click focuses `located`."""
         raise NotImplementedError
 
-    async def hover(self, held: Held, how: steps.Hover) -> None:
+    async def hover(self, located: Located, how: steps.Hover) -> None:
         """With `pointer`."""
         raise NotImplementedError
 
-    async def drag(self, held: Held, to: Held | None, dx: int, dy: int) -> None:
+    async def drag(self, located: Located, to: Located | None, dx: int, dy: int) -> None:
         """With `pointer`. It ends that far from `to`, or else from where it began."""
         raise NotImplementedError
 
-    async def scroll(self, over: Held, dx: float, dy: float) -> None:
+    async def scroll(self, over: Located, dx: float, dy: float) -> None:
         """With `pointer`. `over` may be the window. A positive `dy` goes down the content."""
         raise NotImplementedError
 
@@ -109,3 +117,28 @@ class Surface(ABC):
     async def picture(self) -> bytes:
         """With `screenshots`: a PNG of the window, in the pixels of its bounds."""
         raise NotImplementedError
+
+
+Held, Hindered = Located, NotActionable  # Their names in release 0.1.
+
+
+def value_now(window: Widget, field: Widget) -> str | None:
+    """The value in this tree of a field that comes from an earlier one."""
+    if (window.role, window.name, window.handle) == (field.role, field.name, field.handle):
+        return window.value
+    return next((value for each in window.children if (value := value_now(each, field)) is not None), None)
+
+
+async def erase(
+    field: Widget, press: Callable[[str], Awaitable[None]], read: Callable[[], Awaitable[Widget]]
+) -> None:
+    """Empties the focused field by key presses, for an app whose own tool can only add text."""
+    if not field.value:
+        return
+    for key in ("Control+a", "Backspace"):
+        await press(key)
+    if left := value_now(await read(), field):
+        for key in ("End", *["Backspace"] * min(len(left), MOST_ERASED)):
+            await press(key)
+        if value_now(await read(), field):
+            raise NotActionable("no key empties it.")

@@ -1,5 +1,6 @@
-"""A tree as an app tells it, before it has refs."""
+"""An app's tree as its surface reads it, and the mapping of toolkits' roles to ARIA's."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +12,33 @@ TOGGLES = frozenset({"checkbox", "radio", "switch", "menuitemcheckbox", "menuite
 CONTROLS = TYPED | TOGGLES | {"slider", "listbox", "button", "link", "tab", "menuitem", "treeitem", "option"}
 ROWS = frozenset({"listitem", "row", "article", "treeitem"})
 LAYERS = frozenset({"dialog", "alertdialog", "menu", "tooltip"})
-"""What is meant to lie over other things."""
+"""The roles that are meant to lie over other things."""
+
+_SYNONYMS = {
+    "text": "label static statictext caption textrun inlinetextbox",
+    "textbox": "textinput textedit textfield textarea input entry edit multilinetextinput passwordinput "
+    "passwordtext emailinput urlinput phonenumberinput dateinput timeinput datetimeinput",
+    "searchbox": "searchinput",
+    "combobox": "editablecombobox dropdown popupbutton",
+    "button": "pushbutton defaultbutton togglebutton imagebutton colorwell disclosuretriangle",
+    "radio": "radiobutton",
+    "menuitemcheckbox": "checkmenuitem",
+    "menuitemradio": "radiomenuitem",
+    "option": "listboxoption menulistoption",
+    "tab": "pagetab",
+    "tablist": "pagetablist tabgroup",
+    "img": "image icon",
+    "row": "tablerow",
+    "cell": "tablecell",
+    "progressbar": "progressindicator",
+    "spinbutton": "numberinput dragvalue",
+    "dialog": "window frame",
+    "status": "statusbar",
+    "separator": "splitter",
+    "group": "pane panel",
+    "generic": "genericcontainer unknown filler container scrollview scrollarea scrollpane none",
+}
+_ROLES = {word: role for role, words in _SYNONYMS.items() for word in words.split()}
 
 
 @dataclass(frozen=True)
@@ -43,3 +70,9 @@ def is_control(node: Widget | Node) -> bool:
 def moved(widget: Widget, dx: float, dy: float) -> Widget:
     box = widget.bounds and replace(widget.bounds, x=widget.bounds.x + dx, y=widget.bounds.y + dy)
     return replace(widget, bounds=box, children=tuple(moved(each, dx, dy) for each in widget.children))
+
+
+def role_named(written: str) -> str:
+    """The ARIA role for a toolkit's, in any letter case and with any spaces, dashes or underscores."""
+    word = re.sub("[^a-z]", "", written.lower()) or "generic"
+    return _ROLES.get(word, word)

@@ -5,7 +5,7 @@ import pytest
 from qaloop.core import steps
 from qaloop.core.flow import Flow
 from qaloop.drivers.capabilities import OF_A_BROWSER
-from qaloop.drivers.cdp.addresses import as_told, in_full
+from qaloop.drivers.cdp.driver import full_url, short_address
 from tests.drivers.conformance import Conformance, subject_on
 from tests.support.driving import click
 from tests.support.electron import app_window
@@ -42,4 +42,4 @@ async def test_an_error_from_before_it_attached_is_seen_and_addresses_name_no_sa
 @pytest.mark.parametrize("first", ["file:///tmp/a/dist/index.html", "http://127.0.0.1:5173/app.html"])
 @pytest.mark.parametrize("address", ["/", "/#/settings", "/about.html?tab=2"])
 def test_an_address_means_the_same_in_every_sandbox(first, address):
-    assert as_told(in_full(address, first), first) == address
+    assert short_address(full_url(address, first), first) == address

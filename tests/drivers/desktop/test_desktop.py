@@ -1,4 +1,4 @@
-"""On a small GTK 4 app and on gnome-calculator, in both kinds of bubble."""
+"""On a small GTK 4 app and on gnome-calculator, in both kinds of virtual desktop."""
 
 import asyncio
 import json
@@ -9,7 +9,7 @@ import pytest
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.errors import CannotRun
 from qaloop.core.steps import Click, ExpectWalker, Press
-from qaloop.drivers.bubble.bubble import Bubble
+from qaloop.drivers.virtual_desktop.desktop import VirtualDesktop
 from qaloop.process.owners import owned_by
 from tests.drivers.conformance import Conformance, picture, subject_on
 from tests.support.command_line import qaloop
@@ -92,10 +92,10 @@ def test_doctor_names_a_missing_plugin_of_gstreamer(tmp_path, monkeypatch):
     monkeypatch.setenv("GST_PLUGIN_SYSTEM_PATH_1_0", str(tmp_path))
     monkeypatch.setenv("GST_REGISTRY_1_0", str(tmp_path / "registry"))
     with pytest.raises(CannotRun, match=r"apt install gstreamer1.0-pipewire .*plugins-good"):
-        Bubble("wayland").check()
+        VirtualDesktop("wayland").check()
 
 
 def test_doctor_names_the_packages_that_are_missing(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(CannotRun, match=r"apt install dbus-daemon mutter .*wireplumber .*libglib2.0-bin"):
-        Bubble("wayland", is_accessible=True).check()
+        VirtualDesktop("wayland", is_accessible=True).check()

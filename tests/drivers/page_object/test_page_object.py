@@ -6,7 +6,6 @@ from qaloop.core import steps
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.errors import AppError, WriteBlocked
 from qaloop.core.targets import Target
-from qaloop.drivers.page_object import surface
 from qaloop.drivers.page_object.driver import PageObjectDriver
 from qaloop.drivers.protocol import DriverSettings
 from qaloop.walkers.protocol import Screen
@@ -97,6 +96,6 @@ async def test_what_the_page_scrolls_to_is_not_out_of_reach(scripted, overflow, 
 
 
 async def test_a_page_without_the_object_says_what_is_missing(scripted, monkeypatch):
-    monkeypatch.setattr(surface, "LOAD_SECONDS", 0.2)
+    monkeypatch.setattr("qaloop.drivers.page_object.driver.LOAD_SECONDS", 0.2)
     with pytest.raises(AppError, match=r"the page has no .* that offers call\(\) or snapshot\(\)"):
         await scripted("")

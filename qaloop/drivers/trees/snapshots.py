@@ -1,5 +1,6 @@
-"""One reading of an app's tree, in which each widget has its ref and knows its place."""
+"""Snapshots of an app's tree, in which each widget has a stable ref, and waiting until the tree settles."""
 
+import time
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
@@ -7,13 +8,22 @@ from functools import cached_property
 from itertools import count
 
 from qaloop.core.nodes import Element, Node
+from qaloop.core.polling import Poll
 from qaloop.core.text import printable
+from qaloop.drivers.trees.surface import Surface
 from qaloop.drivers.trees.widgets import CONTROLS, FIELDS, ROWS, Widget
+
+POLL_SECONDS = 0.03
+LIMIT_SECONDS = 3.0
+"""An app that still changes after this long, as one with a running clock does, is taken as it is."""
 
 
 @dataclass(eq=False)
 class Entry:
-    """`name` and `value` are fit to show, with secrets masked; the widget's are as the app told them."""
+    """A widget in one snapshot, with its ref and its parent.
+
+    `name` and `value` have secrets masked; the widget's own are as the app gave them.
+    """
 
     widget: Widget
     ref: str
@@ -85,7 +95,7 @@ class Entry:
 
 
 class Refs:
-    """A widget keeps its ref for as long as it is in every reading and cannot be taken for another."""
+    """Gives out refs. A widget keeps its ref while it is in every snapshot and can be told from others."""
 
     def __init__(self) -> None:
         self._numbers = count(1)
@@ -97,12 +107,12 @@ class Refs:
     def read(self, root: Widget) -> Entry:
         earlier, self._given = self._given, {}
 
-        def entry(widget: Widget, mark: Hashable, parent: Entry | None) -> Entry:
-            while mark in self._given:  # The app gave one key twice.
-                mark = (mark, "again")
-            self._given[mark] = ref = earlier.get(mark) or f"e{next(self._numbers)}"
+        def entry(widget: Widget, key: Hashable, parent: Entry | None) -> Entry:
+            while key in self._given:  # The app gave one key twice.
+                key = (key, "again")
+            self._given[key] = ref = earlier.get(key) or f"e{next(self._numbers)}"
             made = Entry(widget, ref, parent)
-            for child, own in zip(widget.children, _marks(widget.children), strict=True):
+            for child, own in zip(widget.children, _sibling_keys(widget.children), strict=True):
                 made.children.append(entry(child, (child.key, child.role) if child.key else (ref, own), made))
             return made
 
@@ -121,23 +131,63 @@ def headline(widget: Widget) -> str:
     return next(filter(None, (*words(widget, False), *words(widget, True))), "")
 
 
-def _marks(siblings: tuple[Widget, ...]) -> list[Hashable]:
-    """What tells each from the others. Namesakes go by what they hold, or else by the text before them."""
+def _sibling_keys(siblings: tuple[Widget, ...]) -> list[Hashable]:
+    """A key for each sibling. Those with the same name go by their content, or the text before them."""
     kinds = [
         (each.role, each.name, each.test_id, each.value if each.role == "text" else "") for each in siblings
     ]
-    namesakes, anchor = Counter(kinds), ""
-    marks: list[Hashable] = []
+    same_kind, anchor = Counter(kinds), ""
+    keys: list[Hashable] = []
     for widget, kind in zip(siblings, kinds, strict=True):
-        if widget.role in ROWS or (namesakes[kind] > 1 and widget.children):
-            marks.append((kind, headline(widget)))
+        if widget.role in ROWS or (same_kind[kind] > 1 and widget.children):
+            keys.append((kind, headline(widget)))
         else:
-            marks.append((kind, anchor) if namesakes[kind] > 1 else kind)
-        if namesakes[kind] == 1:
+            keys.append((kind, anchor) if same_kind[kind] > 1 else kind)
+        if same_kind[kind] == 1:
             anchor = widget.name or kind[-1] or anchor
     # Those that are still alike go by their order, which means nothing once one has come or gone.
-    totals, seen = Counter(marks), Counter[Hashable]()
-    for index, mark in enumerate(marks):
-        marks[index] = (mark, seen[mark], totals[mark])
-        seen[mark] += 1
-    return marks
+    totals, seen = Counter(keys), Counter[Hashable]()
+    for index, key in enumerate(keys):
+        keys[index] = (key, seen[key], totals[key])
+        seen[key] += 1
+    return keys
+
+
+class Snapshots:
+    def __init__(self, surface: Surface) -> None:
+        self.refs = Refs()
+        self._surface = surface
+        self._last: Widget | None = None
+        self._fresh_until = 0.0
+
+    async def take(self) -> Entry:
+        """The current tree. A slow read is reused for a moment, since a new one would be no fresher."""
+        if not self._last or time.monotonic() > self._fresh_until:
+            return await self._read()
+        return self.refs.read(self._last)
+
+    async def _read(self) -> Entry:
+        began = time.monotonic()
+        self._last = await self._surface.read()
+        self._fresh_until = time.monotonic() + (time.monotonic() - began) / 4
+        return self.refs.read(self._last)
+
+    async def settle(self, awaits_effect: bool = True) -> None:
+        """Waits until the tree stops changing.
+
+        With `awaits_effect` it first gives the tree time to change: toolkits acknowledge an action before
+        they do it.
+        """
+        surface, before, self._fresh_until = self._surface, self._last, 0.0
+        if await surface.idle():
+            return
+        changed, poll = time.monotonic(), Poll(LIMIT_SECONDS, every=POLL_SECONDS)
+        seen = (await self._read()).widget
+        while await poll.again():
+            asked = time.monotonic()
+            if (now := (await self._read()).widget) != seen:
+                seen, changed, awaits_effect = now, time.monotonic(), False
+            elif asked - changed >= (
+                surface.effect_seconds if awaits_effect and seen == before else surface.quiet_seconds
+            ):
+                return

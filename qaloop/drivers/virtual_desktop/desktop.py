@@ -1,4 +1,4 @@
-"""A session bus, a screen and, where wanted, an accessibility bus, all of the app's own."""
+"""A virtual desktop: the app's own session bus, screen and, where wanted, accessibility bus."""
 
 import asyncio
 import sys
@@ -7,14 +7,13 @@ from contextlib import asynccontextmanager, suppress
 
 from qaloop.core.conditions import Condition
 from qaloop.core.errors import AppError, CannotRun
-from qaloop.drivers.bubble.display import Display
-from qaloop.drivers.bubble.packages import missing_packages
-from qaloop.drivers.bubble.session import Session
-from qaloop.drivers.bubble.x11 import X11
-from qaloop.drivers.extras import require_extra
+from qaloop.drivers.virtual_desktop.display import Display
+from qaloop.drivers.virtual_desktop.requirements import missing_packages, require_extra
+from qaloop.drivers.virtual_desktop.session import Session
+from qaloop.drivers.virtual_desktop.x11 import X11
 from qaloop.sandbox.app_control import AppControl
 
-IS_POSSIBLE = sys.platform == "linux"
+HAS_VIRTUAL_DESKTOP = sys.platform == "linux"
 ENABLE_ACCESSIBILITY = (
     *("gdbus", "call", "--session", "--dest", "org.a11y.Bus", "--object-path", "/org/a11y/bus"),
     *("--method", "org.freedesktop.DBus.Properties.Set", "org.a11y.Status", "IsEnabled", "<true>"),
@@ -23,8 +22,8 @@ ENABLE_ACCESSIBILITY = (
 FRAME_SECONDS = 0.15
 
 
-class Bubble:
-    """It lasts through restarts of the app. One that is optional does without a screen if it must."""
+class VirtualDesktop:
+    """Lasts through restarts of the app. If it `is_optional`, it may do without a screen."""
 
     def __init__(self, kind: str, is_accessible: bool = False, is_optional: bool = False) -> None:
         self.kind = kind
@@ -44,26 +43,26 @@ class Bubble:
         return self._display
 
     def check(self) -> str:
-        """Says whether it can be had, or raises."""
-        if not IS_POSSIBLE:
+        """Says whether this machine has the programs for it, or raises."""
+        if not HAS_VIRTUAL_DESKTOP:
             return "There is no private desktop on this system: the app opens on yours."
-        if missing := self._does_without():
+        if missing := self._missing_packages():
             return f"The app gets no screen. If it needs one: apt install {' '.join(missing)}"
         return f"The programs of a private {self.kind} desktop are installed."
 
     async def prepare(self, app_control: AppControl, condition: Condition) -> dict[str, str]:
-        """The variables with which an app opens in it."""
-        if self._session and self._session.app_control is app_control and self.display.suits(condition):
+        """Starts it if need be, and returns the variables with which an app opens in it."""
+        if self._session and self._session.app_control is app_control and self.display.supports(condition):
             self.display.forget_app()
             return self.variables
         self.end()
-        if not IS_POSSIBLE or self._does_without():
+        if not HAS_VIRTUAL_DESKTOP or self._missing_packages():
             return {}
         session = self._session = Session(app_control)
         display = _display_for(self.kind, session)
         try:
-            address, config = session.variables["DBUS_SESSION_BUS_ADDRESS"], session.bring("session.conf")
-            await session.start_serving(
+            address, config = session.variables["DBUS_SESSION_BUS_ADDRESS"], session.copy_in("session.conf")
+            await session.start_server(
                 "bus", "dbus-daemon", "--nofork", f"--config-file={config}", f"--address={address}"
             )
             if "accessibility" in self._parts:
@@ -106,8 +105,8 @@ class Bubble:
             self._session.end()
         self._session = self._display = None
 
-    def _does_without(self) -> list[str]:
-        """The missing packages. Only an optional bubble may have any."""
+    def _missing_packages(self) -> list[str]:
+        """Raises if any is missing, unless the desktop is optional."""
         missing = missing_packages(self._parts)
         if missing and not self._is_optional:
             raise CannotRun(
@@ -121,12 +120,12 @@ def _display_for(kind: str, session: Session) -> Display:
     if kind == "x11":
         return X11(session)
     require_extra("dbus_fast")
-    from qaloop.drivers.bubble.wayland import Wayland
+    from qaloop.drivers.virtual_desktop.wayland import Wayland
 
     return Wayland(session)
 
 
 async def _start_accessibility(session: Session) -> None:
     launcher = session.start("at-spi-bus-launcher", "--launch-immediately")
-    await session.until(lambda: session.ask(*ENABLE_ACCESSIBILITY), "accessibility bus", launcher)
+    await session.wait_until(lambda: session.ask(*ENABLE_ACCESSIBILITY), "accessibility bus", launcher)
     session.variables["QT_LINUX_ACCESSIBILITY_ALWAYS_ON"] = "1"

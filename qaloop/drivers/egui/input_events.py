@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from qaloop.drivers.trees.inputs import Button, Input, Key, Move, Text, Wheel
-from qaloop.drivers.trees.surface import Hindered
+from qaloop.drivers.trees.surface import NotActionable
 
 MODIFIERS = ("Alt", "Control", "Shift", "Meta")
 NAMED = {
@@ -55,7 +55,7 @@ def _key(name: str, modifiers: dict[str, bool]) -> list[dict[str, Any]]:
     )
     text = " " if name == "Space" else name * (len(name) == 1 and not modifiers["command"])
     if not (key or text):
-        raise Hindered(f'egui has no key "{name}".')
-    told = {"key": key, "physical_key": None, "repeat": False, "modifiers": modifiers}
-    presses: list[dict[str, Any]] = [{"Key": told | {"pressed": down}} for down in (True, False) if key]
+        raise NotActionable(f'egui has no key "{name}".')
+    fields = {"key": key, "physical_key": None, "repeat": False, "modifiers": modifiers}
+    presses: list[dict[str, Any]] = [{"Key": fields | {"pressed": down}} for down in (True, False) if key]
     return [*presses[:1], *([{"Text": text}] if text else []), *presses[1:]]

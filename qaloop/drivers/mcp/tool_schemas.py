@@ -1,11 +1,11 @@
-"""The tools that an app lists, and the arguments with which each can be told a gesture."""
+"""The `ui_*` tools that an app lists, and the arguments that express a gesture to each."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from qaloop.drivers.capabilities import Capability, Unable
-from qaloop.drivers.trees.surface import Held
+from qaloop.drivers.trees.surface import Located
 
 Arguments = dict[str, Any]
 BY_TOOL: dict[str, Capability] = {
@@ -19,8 +19,8 @@ BETWEEN_POINTS = (("from_x", "from_y", "to_x", "to_y"), ("x1", "y1", "x2", "y2")
 
 
 @dataclass(frozen=True)
-class Offer:
-    """A server may ignore an argument that it does not list and still answer "done", so none is sent."""
+class ToolSchemas:
+    """Only listed arguments are sent, since a server may ignore another and still answer "done"."""
 
     schemas: Mapping[str, Mapping[str, Any]]
 
@@ -38,35 +38,35 @@ class Offer:
         if "properties" in schema and (odd := [each for each in arguments if not self.takes(tool, each)]):
             raise Unable(f'The app\'s {tool} takes no "{odd[0]}".')
 
-    def naming(self, tool: str, held: Held, is_by_point: bool = False) -> Arguments:
+    def target_arguments(self, tool: str, located: Located, is_by_point: bool = False) -> Arguments:
         """The most exact way that the tool has to name a widget."""
-        widget = held.widget
+        widget = located.widget
         for argument in ("ref", "id") if widget.handle and not is_by_point else ():
             if self.takes(tool, argument):
                 return {argument: widget.handle}
-        if self.takes(tool, "x", "y") and (held.reach or is_by_point):
-            return {"x": round(held.point[0]), "y": round(held.point[1])}
+        if self.takes(tool, "x", "y") and (located.reach or is_by_point):
+            return {"x": round(located.point[0]), "y": round(located.point[1])}
         for argument in ("label", "name") if widget.name and not is_by_point else ():
             if self.takes(tool, argument):
                 return {argument: widget.name}
         raise Unable(f"The app has no {tool} that can be told which {widget.role} is meant.")
 
-    def dragging(self, held: Held, to: Held | None, dx: int, dy: int) -> Arguments:
+    def drag_arguments(self, located: Located, to: Located | None, dx: int, dy: int) -> Arguments:
         if names := next((each for each in BETWEEN_POINTS if self.takes("ui_drag", *each)), None):
-            x, y = (to or held).point
-            return dict(zip(names, map(round, (*held.point, x + dx, y + dy)), strict=True))
-        start = self.naming("ui_drag", held)
+            x, y = (to or located).point
+            return dict(zip(names, map(round, (*located.point, x + dx, y + dy)), strict=True))
+        start = self.target_arguments("ui_drag", located)
         if not to:
             return start | self._moves("ui_drag", dx, dy)
         if to.widget.handle and self.takes("ui_drag", "to"):
             return start | {"to": to.widget.handle} | self._moves("ui_drag", dx, dy)
-        (x, y), (to_x, to_y) = held.point, to.point
+        (x, y), (to_x, to_y) = located.point, to.point
         return start | self._moves("ui_drag", to_x - x + dx, to_y - y + dy)
 
-    def scrolling(self, over: Held, dx: float, dy: float) -> Arguments:
+    def scroll_arguments(self, over: Located, dx: float, dy: float) -> Arguments:
         """Many take a distance alone, and choose the pane themselves."""
         try:
-            place = self.naming("ui_scroll", over)
+            place = self.target_arguments("ui_scroll", over)
         except Unable:
             place = {}
         return place | self._moves("ui_scroll", dx, dy)

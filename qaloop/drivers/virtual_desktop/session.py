@@ -1,13 +1,12 @@
-"""The programs of a bubble, which run in the app's sandbox, and the variables that lead to them."""
+"""Runs a virtual desktop's programs in the app's sandbox, and keeps the variables that lead to them."""
 
-import asyncio
 import shutil
-import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from qaloop.core.errors import CannotRun
-from qaloop.drivers.bubble.packages import program
+from qaloop.core.polling import Poll
+from qaloop.drivers.virtual_desktop.requirements import program
 from qaloop.process.command_runner import RunningCommand
 from qaloop.process.programs import last_words
 from qaloop.sandbox.app_control import AppControl
@@ -30,34 +29,35 @@ class Session:
             "GTK_USE_PORTAL": "0",
             "LANG": app_control.variables.get("LANG", "C.UTF-8"),
         }
-        self._shells: list[RunningCommand] = []
+        self._started: list[RunningCommand] = []
 
-    def bring(self, name: str) -> str:
+    def copy_in(self, name: str) -> str:
         """Copies a file of this package to where the sandbox can read it."""
         return str(shutil.copy(Path(__file__).with_name(name), self.folder))
 
     def start(self, name: str, *arguments: str) -> RunningCommand:
-        self._shells.append(self.app_control.start(name, [program(name) or name, *arguments], self.variables))
-        return self._shells[-1]
+        self._started.append(
+            self.app_control.start(name, [program(name) or name, *arguments], self.variables)
+        )
+        return self._started[-1]
 
-    async def start_serving(self, socket: str, name: str, *arguments: str) -> None:
+    async def start_server(self, socket: str, name: str, *arguments: str) -> None:
         """Returns once that socket is in the runtime folder."""
 
         async def is_there() -> bool:
             return (self.folder / socket).exists()
 
-        await self.until(is_there, name, self.start(name, *arguments))
+        await self.wait_until(is_there, name, self.start(name, *arguments))
 
-    async def until(
-        self, is_ready: Callable[[], Awaitable[object]], name: str, shell: RunningCommand
+    async def wait_until(
+        self, is_ready: Callable[[], Awaitable[object]], name: str, command: RunningCommand
     ) -> None:
-        end = time.monotonic() + START_SECONDS
+        poll = Poll(START_SECONDS, every=POLL_SECONDS)
         while not await is_ready():
-            if shell.exit_code is not None or time.monotonic() > end:
+            if command.exit_code is not None or not await poll.again():
                 raise CannotRun(
-                    f"The private desktop's {name} did not start. {last_words(shell.last_output())}"
+                    f"The private desktop's {name} did not start. {last_words(command.last_output())}"
                 )
-            await asyncio.sleep(POLL_SECONDS)
 
     async def ask(self, *words: str) -> str | None:
         """What that command prints; None if it fails."""
@@ -72,5 +72,5 @@ class Session:
             )
 
     def end(self) -> None:
-        while self._shells:
-            self._shells.pop().end()
+        while self._started:
+            self._started.pop().end()

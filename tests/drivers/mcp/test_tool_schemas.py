@@ -1,16 +1,21 @@
 import pytest
 
 from qaloop.drivers.capabilities import Unable
-from qaloop.drivers.mcp.offer import Offer
-from qaloop.drivers.trees.surface import Held
+from qaloop.drivers.mcp.tool_schemas import ToolSchemas
+from qaloop.drivers.trees.surface import Located
 from qaloop.drivers.trees.widgets import Widget
 
-CARD, LANE = Held(Widget("listitem", handle="e1"), (10.4, 20)), Held(Widget("list", handle="e2"), (110, 50))
+CARD, LANE = (
+    Located(Widget("listitem", handle="e1"), (10.4, 20)),
+    Located(Widget("list", handle="e2"), (110, 50)),
+)
 
 
-def dragging(arguments, required=""):
-    offer = Offer({"ui_drag": {"properties": dict.fromkeys(arguments.split()), "required": required.split()}})
-    offer.check("ui_drag", told := offer.dragging(CARD, LANE, 0, 0))
+def drag_arguments(arguments, required=""):
+    schemas = ToolSchemas(
+        {"ui_drag": {"properties": dict.fromkeys(arguments.split()), "required": required.split()}}
+    )
+    schemas.check("ui_drag", told := schemas.drag_arguments(CARD, LANE, 0, 0))
     return told
 
 
@@ -24,10 +29,10 @@ def dragging(arguments, required=""):
     ],
 )
 def test_a_drag_is_told_in_the_arguments_that_the_tool_lists(arguments, required, told):
-    assert dragging(arguments, required) == told
+    assert drag_arguments(arguments, required) == told
 
 
 @pytest.mark.parametrize(("arguments", "required"), [("points", ""), ("ref", ""), ("ref to pen", "pen")])
 def test_a_drag_that_the_tool_would_not_understand_is_refused_and_not_sent(arguments, required):
     with pytest.raises(Unable, match="ui_drag"):
-        dragging(arguments, required)
+        drag_arguments(arguments, required)

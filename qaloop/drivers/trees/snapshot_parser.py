@@ -1,4 +1,4 @@
-"""The snapshots that apps write of themselves: indented lines, or JSON."""
+"""Parsing the snapshots that apps write of themselves, as indented lines or as JSON."""
 
 import json
 import re
@@ -7,8 +7,7 @@ from typing import Any
 
 from qaloop.core.errors import AppError
 from qaloop.core.nodes import Bounds
-from qaloop.drivers.trees.roles import role_named
-from qaloop.drivers.trees.widgets import Widget
+from qaloop.drivers.trees.widgets import Widget, role_named
 
 MOST_CHARACTERS = 5_000_000
 DEEPEST = 100
@@ -32,7 +31,7 @@ _BOX = re.compile(rf"\b(?:{'|'.join(BOX_KEYS)})=\(?({_NUMBER}(?:[ ,x]+{_NUMBER})
 _ESCAPES = {'"': '"', "n": "\n", "t": "\t", "\\": "\\"}
 
 
-def window_of(snapshot: Any, size: Bounds | None = None, title: str = "") -> Widget:
+def parse_snapshot(snapshot: Any, size: Bounds | None = None, title: str = "") -> Widget:
     """Each widget's handle is the ref that the app gave it. `size` stands in for the window's own bounds."""
     if isinstance(snapshot, str) and len(snapshot) > MOST_CHARACTERS:
         raise AppError(f"The app's snapshot has more than {MOST_CHARACTERS:,} characters.")

@@ -1,4 +1,4 @@
-"""A bubble on headless Mutter: input through its remote desktop, pictures through PipeWire."""
+"""A virtual desktop on headless Mutter: input through its remote desktop API, pictures through PipeWire."""
 
 import asyncio
 from collections.abc import Sequence
@@ -10,10 +10,9 @@ from dbus_fast.aio import MessageBus
 
 from qaloop.core.conditions import Condition
 from qaloop.core.errors import CannotRun
-from qaloop.drivers.bubble.display import notches
-from qaloop.drivers.bubble.keysyms import keysym
-from qaloop.drivers.bubble.session import START_SECONDS, Session
 from qaloop.drivers.trees.inputs import Button, Input, Key, Move, Text, Wheel, chord
+from qaloop.drivers.virtual_desktop.display import keysym, notches
+from qaloop.drivers.virtual_desktop.session import START_SECONDS, Session
 from qaloop.process.command_runner import RunningCommand
 
 REMOTE, CAST = "org.gnome.Mutter.RemoteDesktop", "org.gnome.Mutter.ScreenCast"
@@ -37,7 +36,7 @@ class Wayland:
 
     async def start(self, condition: Condition) -> None:
         session, self._size = self._session, (condition.width, condition.height)
-        await session.start_serving("pipewire-0", "pipewire")
+        await session.start_server("pipewire-0", "pipewire")
         # Without WirePlumber a capture hangs, and without this folder in the sandbox's /run it exits.
         (session.app_control.folder / "systemd/users").mkdir(parents=True, exist_ok=True)
         session.start("wireplumber")
@@ -48,13 +47,13 @@ class Wayland:
         )
         self._bus = await MessageBus(session.variables["DBUS_SESSION_BUS_ADDRESS"]).connect()
         for name in (REMOTE, CAST):
-            await session.until(partial(self._call, *DBUS, "NameHasOwner", "s", name), "mutter", mutter)
+            await session.wait_until(partial(self._call, *DBUS, "NameHasOwner", "s", name), "mutter", mutter)
         await self._begin_casting(self._bus)
         session.variables |= {"WAYLAND_DISPLAY": SOCKET, "GDK_BACKEND": "wayland"}
         # Mutter makes its keyboard and pointer at their first use, and an app would miss that one.
         await self.send([*chord("Shift"), Move(self._size[0] - 1, self._size[1] - 1)])
 
-    def suits(self, condition: Condition) -> bool:
+    def supports(self, condition: Condition) -> bool:
         return self._size == (condition.width, condition.height)
 
     def forget_app(self) -> None:
@@ -127,7 +126,7 @@ class Wayland:
         self._stream, _ = await record(), await record()
         added: asyncio.Queue[int] = asyncio.Queue()
         bus.add_message_handler(
-            lambda told: added.put_nowait(told.body[0]) if told.member == "PipeWireStreamAdded" else None
+            lambda reply: added.put_nowait(reply.body[0]) if reply.member == "PipeWireStreamAdded" else None
         )
         await self._call(*DBUS, "AddMatch", "s", "member='PipeWireStreamAdded'")
         await self._call(REMOTE, self._remote, f"{REMOTE}.Session", "Start")

@@ -1,4 +1,4 @@
-"""A bubble on Xvfb."""
+"""A virtual desktop on Xvfb."""
 
 import re
 import struct
@@ -10,10 +10,9 @@ from PIL import Image
 
 from qaloop.core.conditions import Condition
 from qaloop.core.errors import AppError
-from qaloop.drivers.bubble.display import notches
-from qaloop.drivers.bubble.keysyms import keysym
-from qaloop.drivers.bubble.session import Session
 from qaloop.drivers.trees.inputs import Button, Input, Key, Move, Text, Wheel
+from qaloop.drivers.virtual_desktop.display import keysym, notches
+from qaloop.drivers.virtual_desktop.session import Session
 
 SCREEN = (1920, 1200)
 BUTTONS = {"left": "1", "right": "3"}
@@ -45,12 +44,12 @@ class X11:
                 session.variables |= {"DISPLAY": f":{number[0]}", "GDK_BACKEND": "x11"}
             return bool(number)
 
-        await session.until(has_a_number, "Xvfb", server)
-        manager = session.start("openbox", "--sm-disable", "--config-file", session.bring("openbox.xml"))
-        await session.until(lambda: session.ask("xdotool", "get_num_desktops"), "openbox", manager)
+        await session.wait_until(has_a_number, "Xvfb", server)
+        manager = session.start("openbox", "--sm-disable", "--config-file", session.copy_in("openbox.xml"))
+        await session.wait_until(lambda: session.ask("xdotool", "get_num_desktops"), "openbox", manager)
         await self.send([Move(SCREEN[0] - 1, SCREEN[1] - 1)])
 
-    def suits(self, condition: Condition) -> bool:
+    def supports(self, condition: Condition) -> bool:
         return True
 
     def forget_app(self) -> None:
@@ -59,11 +58,11 @@ class X11:
     async def fit(self, width: int, height: int) -> tuple[int, int]:
         size = (str(min(width, SCREEN[0])), str(min(height, SCREEN[1])))
         for window in filter(None, (self._main_window, ACTIVE_WINDOW)):  # A splash screen goes away.
-            told = await self._session.ask(
+            reply = await self._session.ask(
                 *("xdotool", *["getactivewindow"] * (window == ACTIVE_WINDOW)),
                 *("windowsize", window, *size, "sleep", "0.05", "getwindowgeometry", window),
             )
-            if found := re.search(r"Window (\d+).*Geometry: (\d+)x(\d+)", told or "", re.DOTALL):
+            if found := re.search(r"Window (\d+).*Geometry: (\d+)x(\d+)", reply or "", re.DOTALL):
                 self._main_window, self._size = found[1], (int(found[2]), int(found[3]))
                 return self._size
         raise AppError("The app has no window to resize.")

@@ -1,21 +1,22 @@
-"""What xa11y tells of an app's windows, as widgets."""
+"""Turning xa11y's description of an app's windows into widgets."""
 
 import re
 from dataclasses import replace
 from typing import Any
 
 from qaloop.core.nodes import Bounds
-from qaloop.drivers.trees.roles import role_named
-from qaloop.drivers.trees.widgets import CONTROLS, TOGGLES, TYPED, Widget, moved
+from qaloop.drivers.trees.widgets import CONTROLS, TOGGLES, TYPED, Widget, moved, role_named
 
 CLASS_NAME = re.compile(r"(Gtk|Adw|Hdy)[A-Z]\w+")
 """GTK 4 gives a widget's class where it has no name."""
 WIDEST_FRAME = 16
 
 
-def window_of(told: list[dict[str, Any]], size: tuple[int, int] | None, knows_places: bool) -> Widget:
+def window_from_xa11y(
+    described: list[dict[str, Any]], size: tuple[int, int] | None, knows_places: bool
+) -> Widget:
     """The first window, with each later one as a dialog in it. `size` is the first one's, frame included."""
-    if not (windows := [_widget(each) for each in told if each["visible"]]):
+    if not (windows := [_widget(each) for each in described if each["visible"]]):
         return Widget("window")
     own = windows[0].bounds
     frame = (size[0] - own.width) / 2 if size and own else 0

@@ -1,4 +1,4 @@
-"""The wire: a greeting, then frames of MessagePack, one answer to each request."""
+"""egui's inspection protocol: a greeting, then frames of MessagePack, one answer to each request."""
 
 import asyncio
 import struct
@@ -7,24 +7,24 @@ from typing import Any
 from qaloop.core.errors import AppError
 from qaloop.core.text import one_line
 from qaloop.drivers.capabilities import Unable
-from qaloop.drivers.extras import require_extra
-from qaloop.drivers.trees.surface import Hindered
+from qaloop.drivers.trees.surface import NotActionable
+from qaloop.drivers.virtual_desktop.requirements import require_extra
 
 MAGIC, VERSION = b"eins", 1
 ANSWER_SECONDS = 30
 LARGEST_FRAME = 256 * 2**20
 
 
-class Line:
+class InspectionClient:
     def __init__(self, port: int) -> None:
         require_extra("msgpack")
         self._port = port
-        self._ends: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
+        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
     def close(self) -> None:
-        if self._ends:
-            self._ends[1].close()
-            self._ends = None
+        if self._streams:
+            self._streams[1].close()
+            self._streams = None
 
     async def ask(self, request: str, **fields: object) -> Any:
         """The fields of the answer, in their order. The app hangs up on a request that it cannot read."""
@@ -33,7 +33,7 @@ class Line:
         body = msgpack.packb({request: fields} if fields else request)
         try:
             async with asyncio.timeout(ANSWER_SECONDS):
-                reader, writer = self._ends or await self._connect()
+                reader, writer = self._streams or await self._connect()
                 writer.write(struct.pack(">I", len(body)) + body)
                 (length,) = struct.unpack(">I", await reader.readexactly(4))
                 if length > LARGEST_FRAME:
@@ -46,16 +46,16 @@ class Line:
             self.close()  # Or its answer would be taken for the next one's.
             raise
         if isinstance(answer, dict) and "Error" in answer:
-            raise Hindered(f"the app answered: {one_line(str(in_order(answer['Error'])[0]))}")
+            raise NotActionable(f"the app answered: {one_line(str(in_order(answer['Error'])[0]))}")
         return in_order(*answer.values()) if isinstance(answer, dict) else []
 
     async def _connect(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-        self._ends = await asyncio.open_connection("127.0.0.1", self._port)
-        magic, version = struct.unpack(">4sI", await self._ends[0].readexactly(8))
+        self._streams = await asyncio.open_connection("127.0.0.1", self._port)
+        magic, version = struct.unpack(">4sI", await self._streams[0].readexactly(8))
         if (magic, version) != (MAGIC, VERSION):
             self.close()
             raise Unable(f"Port {self._port} does not speak version {VERSION} of egui's inspection protocol.")
-        return self._ends
+        return self._streams
 
 
 def in_order(record: Any) -> list[Any]:

@@ -17,20 +17,20 @@ ANSWER_SECONDS = 30
 Result = TypeVar("Result")
 
 
-class Line:
+class McpConnection:
     def __init__(self, url: str) -> None:
         self.tools: dict[str, dict[str, Any]] = {}
         """Each tool's input schema."""
         self._url = url
         self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
-        self._task = asyncio.create_task(self._hold())
+        self._task = asyncio.create_task(self._keep_session())
 
     @property
     def is_open(self) -> bool:
         return self._client.done() and not self._task.done()
 
     async def open(self) -> None:
-        await self._while_it_holds(asyncio.shield(self._client))
+        await self._while_connected(asyncio.shield(self._client))
 
     async def close(self) -> None:
         self._task.cancel()
@@ -38,13 +38,13 @@ class Line:
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> CallToolResult:
         try:
-            return await self._while_it_holds(self._client.result().call_tool(tool, arguments))
+            return await self._while_connected(self._client.result().call_tool(tool, arguments))
         except MCPError as error:
             if error.code in (CONNECTION_CLOSED, INTERNAL_ERROR):
                 raise AppError(f"The app gave no answer to {tool}: {one_line(str(error))}") from error
             return CallToolResult(content=[TextContent(text=str(error))], is_error=True)
 
-    async def _hold(self) -> None:
+    async def _keep_session(self) -> None:
         """The SDK's session must end in the task that began it."""
         async with (
             httpx2.AsyncClient(trust_env=False, timeout=ANSWER_SECONDS) as http,
@@ -54,7 +54,7 @@ class Line:
             self._client.set_result(client)
             await asyncio.Event().wait()
 
-    async def _while_it_holds(self, work: Awaitable[Result]) -> Result:
+    async def _while_connected(self, work: Awaitable[Result]) -> Result:
         asked = asyncio.ensure_future(work)
         try:
             await asyncio.wait([asked, self._task], timeout=ANSWER_SECONDS, return_when="FIRST_COMPLETED")

@@ -1,4 +1,4 @@
-from qaloop.drivers.egui.events import frames_of
+from qaloop.drivers.egui.input_events import frames_of
 from qaloop.drivers.trees.inputs import Button, Move
 
 DOWN, UP = Button("left", True), Button("left", False)

@@ -1,9 +1,11 @@
-"""The programs that a bubble is made of, and the Debian packages that hold them."""
+"""The programs, Debian packages and Python extras that native apps' drivers need."""
 
 import os
 import shutil
 from collections.abc import Collection
+from importlib.util import find_spec
 
+from qaloop.core.errors import CannotRun
 from qaloop.process.programs import run_program
 
 PACKAGES = {
@@ -41,3 +43,8 @@ def missing_packages(parts: Collection[str]) -> list[str]:
             if run_program([inspector, plugin]).exit_code:
                 lacking.append(package)
     return list(dict.fromkeys(" ".join(lacking).split()))
+
+
+def require_extra(module: str) -> None:
+    if not find_spec(module):
+        raise CannotRun(f'This driver needs {module}. Install the extra: `uv tool install ".[desktop]"`.')

@@ -1,4 +1,4 @@
-"""Reads and works the tree with xa11y, which takes its bus from the environment and so needs a process.
+"""A process that reads and operates the tree with xa11y, which takes its bus from the environment.
 
 Each line on standard input is a request in JSON, and gets one line as its answer.
 """
@@ -17,7 +17,7 @@ STATES = ("focused", "selected", "expanded", "modal", "editable", "enabled", "vi
 class Reader:
     def __init__(self) -> None:
         self._elements: list[xa11y.Element] = []
-        self._askers = ThreadPoolExecutor(8)  # Each element takes a dozen trips over the bus.
+        self._pool = ThreadPoolExecutor(8)  # Each element takes a dozen trips over the bus.
 
     def read(self, pids: list[int] | None) -> list[dict[str, Any]]:
         """The windows of those processes, or of all."""
@@ -26,7 +26,7 @@ class Reader:
         level = windows = [self._node(window) for app in apps for window in app.as_element().children()]
         while level and len(self._elements) < MOST_NODES:
             elements = [self._elements[node["number"]] for node in level]
-            for node, children in zip(level, self._askers.map(xa11y.Element.children, elements), strict=True):
+            for node, children in zip(level, self._pool.map(xa11y.Element.children, elements), strict=True):
                 node["children"] = [self._node(each) for each in children]
             level = [child for node in level for child in node["children"]]
         return windows
