@@ -13,12 +13,12 @@ from qaloop.cli.options import AllowRemote, AllowWrites, Backend, Url
 from qaloop.cli.output import tell_notices
 from qaloop.core.errors import UsageError
 from qaloop.core.project import Project, find_project
-from qaloop.rounds.exploring.outside import OutsideExplorer
+from qaloop.rounds.exploring.connected_agent import ConnectedExplorer
 from qaloop.scheduler.qa_loop_tools import QaLoopTools
-from qaloop.tools.keeping import SAVE
-from qaloop.tools.late_session import LateSession
+from qaloop.tools.flow_tools import SAVE
+from qaloop.tools.lazy_session import LazySession
 from qaloop.tools.mcp_server import serve_on_stdio
-from qaloop.tools.offering import offered
+from qaloop.tools.session_tool import offered
 
 
 def mcp(
@@ -37,8 +37,8 @@ def mcp(
 
 async def _serve(project: Project) -> None:
     async with AsyncExitStack() as stack:
-        session = LateSession(project, tell_notices, stack)
-        await serve_on_stdio([*OutsideExplorer(session).tools(), *offered([SAVE], session)])
+        session = LazySession(project, tell_notices, stack)
+        await serve_on_stdio([*ConnectedExplorer(session).tools(), *offered([SAVE], session)])
 
 
 async def _serve_rounds(project: Project) -> None:

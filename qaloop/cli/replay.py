@@ -16,9 +16,9 @@ from qaloop.core.errors import UsageError
 from qaloop.core.events import Notice
 from qaloop.core.project import Project, find_project
 from qaloop.core.text import one_line, printable
+from qaloop.engine.batch import Named, replay_all
 from qaloop.engine.flow_files import is_other_data, json_files_in, load_checked
 from qaloop.engine.flow_schema import flow_schema
-from qaloop.engine.replay_command import Named, replay_all
 from qaloop.engine.results import Replayed
 from qaloop.reports.pages import write_whole
 from qaloop.reports.replays.junit import junit_xml

@@ -13,8 +13,8 @@ from qaloop.engine.drift import Drift
 from qaloop.engine.stage import Stage
 from qaloop.proof.bisecting import bounds, next_to_try
 from qaloop.proof.budget import Budget
-from qaloop.proof.rechecking import by_replay
-from qaloop.proof.replaying import Replay
+from qaloop.proof.recheck import by_replay
+from qaloop.proof.replay import Replay
 from qaloop.proof.telling import tell_change
 from qaloop.sandbox.source import Source
 from qaloop.tracker.tracker import Tracker

@@ -13,9 +13,9 @@ from qaloop.core.text import counted, one_line
 from qaloop.core.tickets import Proof, Ticket
 from qaloop.engine.stage import Stage
 from qaloop.proof import fingerprints
-from qaloop.proof.examining import examine
+from qaloop.proof.pipeline import examine
 from qaloop.proof.proving import Trial, prove
-from qaloop.proof.replaying import sharing_replays
+from qaloop.proof.replay import sharing_replays
 from qaloop.proof.telling import tell_change
 from qaloop.tracker.tracker import Tracker
 

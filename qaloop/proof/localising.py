@@ -9,8 +9,8 @@ from qaloop.core.steps import ChangeCondition
 from qaloop.engine.drift import Drift
 from qaloop.engine.stage import Stage
 from qaloop.proof.budget import Budget
-from qaloop.proof.minimising import steady
-from qaloop.proof.replaying import Replay, Seen, sharing_replays
+from qaloop.proof.replay import Replay, Seen, sharing_replays
+from qaloop.proof.shrinker import steady
 
 WIDTHS = (320, 768, 1920)
 OTHER_LOCALE = "de-DE"

@@ -11,7 +11,7 @@ from qaloop.core.tickets import REPLAYS, Proof
 from qaloop.engine.drift import Drift
 from qaloop.engine.stage import Stage
 from qaloop.engine.trace import Verdict
-from qaloop.proof.replaying import Replay, Seen, sharing_replays
+from qaloop.proof.replay import Replay, Seen, sharing_replays
 
 FLAKY_REPLAYS = 10
 """Three replays tell that it is flaky, but hardly how flaky."""

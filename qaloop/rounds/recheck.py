@@ -10,7 +10,7 @@ from qaloop.engine.stage import open_stage
 from qaloop.proof.backlog import to_recheck, undated
 from qaloop.proof.budget import Budget
 from qaloop.proof.dating import Dating
-from qaloop.proof.rechecking import Recheck
+from qaloop.proof.recheck import Recheck
 from qaloop.rounds.job import Job
 from qaloop.tracker.tracker import Tracker
 

@@ -12,10 +12,10 @@ from qaloop.core.reviews import Review
 from qaloop.engine.stage import open_stage
 from qaloop.rounds.briefing import Consultant
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.tools.explorer.journey import Journey
-from qaloop.tools.explorer.kit import explorer_tools
-from qaloop.tools.explorer.visit import Visit
-from qaloop.tools.explorer.watching import Watcher
+from qaloop.tools.explorer.explorer_session import ExplorerSession
+from qaloop.tools.explorer.monitor import Monitor
+from qaloop.tools.explorer.review_log import ReviewLog
+from qaloop.tools.explorer.toolset import explorer_tools
 
 
 async def hold_review(
@@ -32,13 +32,13 @@ async def hold_review(
     consultant = Consultant(project, hear, project.config.model.budget_usd, transcript)
     with open_workspace(project) as workspace:
         async with open_stage(workspace, emit) as stage:
-            visit = Visit(stage, condition := await stage.nearest(condition))
-            visit.persona = persona
-            snapshot, journey = await visit.start_at(None), Journey(visit)
-            await journey.picture("Open the app")
+            session = ExplorerSession(stage, condition := await stage.nearest(condition))
+            session.persona = persona
+            snapshot, log = await session.start_at(None), ReviewLog(session)
+            await log.picture("Open the app")
             title = (await stage.driver.tree()).name
             deadline = now() + project.config.night.round
-            tools = [*journey.following(explorer_tools(visit)), *journey.own_tools()]
+            tools = [*log.following(explorer_tools(session)), *log.own_tools()]
             ending = await consultant.consult(
                 system=render_prompt(
                     "review",
@@ -50,7 +50,7 @@ async def hold_review(
                 prompt=render_prompt(
                     "review_task", project.given, goal=goal, condition=condition, snapshot=as_data(snapshot)
                 ),
-                tools=Watcher(visit, persona, deadline).watched(tools),
+                tools=Monitor(session, persona, deadline).watched(tools),
                 deadline=deadline,
             )
     return Review(
@@ -59,11 +59,11 @@ async def hold_review(
         persona=persona,
         condition=condition,
         goal=goal,
-        journey=tuple(journey.moments),
-        stumbles=tuple(journey.stumbles),
-        tickets=tuple(visit.filed),
-        conclusion=journey.conclusion,
-        unfinished_because="" if journey.conclusion else ending.detail,
+        journey=tuple(log.moments),
+        stumbles=tuple(log.stumbles),
+        tickets=tuple(session.filed),
+        conclusion=log.conclusion,
+        unfinished_because="" if log.conclusion else ending.detail,
         tokens=sum(reply.input_tokens + reply.output_tokens for reply in replies),
         cost_usd=sum(reply.cost_usd for reply in replies),
     )

@@ -18,7 +18,7 @@ from qaloop.core.tools import Answer, Tool
 from qaloop.process.programs import BackgroundProcess
 from qaloop.reports.morning import report_path
 from qaloop.scheduler.control import start_night, stop_night
-from qaloop.tools.looking import Nothing
+from qaloop.tools.view_tools import Nothing
 from qaloop.tracker.night_lock import NightLock
 from qaloop.tracker.tracker import Tracker
 

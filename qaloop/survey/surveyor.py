@@ -11,10 +11,10 @@ from qaloop.engine.stage import Stage
 from qaloop.proof.filing import Filer
 from qaloop.screens.places import place_of
 from qaloop.screens.view import View, read_view
-from qaloop.survey import making
+from qaloop.survey import actions
 from qaloop.survey.mapper import Mapper
 from qaloop.survey.navigator import Navigator
-from qaloop.survey.walking import Walking
+from qaloop.survey.walks import Walks
 from qaloop.tracker.tracker import Tracker
 from qaloop.walkers.behaviour.dead_control import is_meant_to_act
 
@@ -27,7 +27,7 @@ class Surveyor:
         self._stage, self._driver, self._map = stage, stage.driver, tracker.map
         self._navigator = Navigator(stage)
         self._mapper = Mapper(tracker.map, night, stage)
-        self._walking = Walking(stage, self._navigator, tracker.map, night)
+        self._walks = Walks(stage, self._navigator, tracker.map, night)
         self._filer = Filer(stage, tracker, night)
         self._told: set[tuple[Fingerprint, str]] = set()
         self._dropped: list[Finding] = []
@@ -44,10 +44,10 @@ class Surveyor:
                 raise AppError(
                     f"{self._stage.sandbox.url} answers {status}. Set app.url to the app's first page."
                 )
-            await self._file(await self._walking.glance(route))
+            await self._file(await self._walks.glance(route))
             return
         findings = await self._arrive(None, None)
-        self._walking.offer_app_wide(self._screen or "", route)
+        self._walks.offer_app_wide(self._screen or "", route)
         await self._file(findings)
 
     async def make(self, move: Move) -> None:
@@ -89,29 +89,27 @@ class Surveyor:
 
     async def _make(self, move: Move) -> list[Finding]:
         if move.kind in ("walk", "strain"):
-            return await self._walking.make(move)
+            return await self._walks.make(move)
         if move.kind == "open":
             return await self._open(move)
         await self._navigator.go(move.route)
         before, signals = await self._view(), len(self._driver.signals)
         await self._navigator.remember(before)
         if move.kind == "fill":
-            await making.fill(self._navigator, self._driver, move, before, self._stage.can_undo)
+            await actions.fill(self._navigator, self._driver, move, before, self._stage.can_undo)
             return await self._arrive(move, before)
-        control, identity = await making.operate(self._navigator, self._driver, move, before)
+        control, identity = await actions.operate(self._navigator, self._driver, move, before)
         after = await self._view()
         # A drawer that slides in or out changes nothing in the tree but where its parts lie.
         looks = [(each.url, each.content, each.features) for each in (before, after)]
         if looks[0] != looks[1] or len(self._driver.signals) != signals:
             return await self._arrive(move, before, after)
         if move.kind == "operate" and is_meant_to_act(control):
-            return await self._walking.ask_if_dead(move.route, identity)
-        return (
-            await self._walking.glance(self._navigator.route or move.route) if move.kind == "operate" else []
-        )
+            return await self._walks.ask_if_dead(move.route, identity)
+        return await self._walks.glance(self._navigator.route or move.route) if move.kind == "operate" else []
 
     async def _open(self, move: Move) -> list[Finding]:
-        await making.open_link(self._navigator, move)
+        await actions.open_link(self._navigator, move)
         view = await self._view()
         status = self._error_status(view.url)
         is_diverted = bool(move.url) and place_of(view.url) != place_of(move.url)
@@ -119,7 +117,7 @@ class Surveyor:
             raise ActionError("The login may have ended.")
         if status == 404 and move.control:  # A single-page app may know a page that its server does not.
             await self._navigator.go(move.route)
-            await making.operate(self._navigator, self._driver, move, await self._view())
+            await actions.operate(self._navigator, self._driver, move, await self._view())
             view = await self._view()
         # The walk of the screen with the link tells of a broken one.
         findings = [] if self._error_status(view.url) else await self._arrive(move, None, view)
@@ -135,7 +133,7 @@ class Surveyor:
             await self._navigator.remember(view)
             has_changed_things = await self._navigator.has_changed_things()
             self._screen = self._mapper.note(view, route, has_changed_things, by, before)
-        return await self._walking.glance(route)
+        return await self._walks.glance(route)
 
     async def _file(self, findings: Sequence[Finding]) -> None:
         """Each fault once for each address."""

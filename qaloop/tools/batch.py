@@ -12,8 +12,8 @@ from qaloop.core.record import Record
 from qaloop.core.steps import Action, Expectation, require_screen_only
 from qaloop.core.text import counted
 from qaloop.core.tools import Answer
-from qaloop.tools.offering import SessionTool
 from qaloop.tools.session import Session
+from qaloop.tools.session_tool import SessionTool
 
 MAX_STEPS = 50
 STAND_IN = {"text": "a ref"}

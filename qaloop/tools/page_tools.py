@@ -6,8 +6,8 @@ from qaloop.core import steps
 from qaloop.core.record import Record
 from qaloop.core.text import one_line
 from qaloop.core.tools import Answer
-from qaloop.tools.offering import SessionTool
 from qaloop.tools.session import Session
+from qaloop.tools.session_tool import SessionTool
 from qaloop.walkers.contracts.tools import tools_of
 
 MOST_LISTED = 30

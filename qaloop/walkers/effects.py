@@ -6,7 +6,7 @@ from qaloop.core.errors import WriteBlocked
 from qaloop.core.steps import Click, Press
 from qaloop.drivers.protocol import Driver
 from qaloop.screens.view import read_view
-from qaloop.walkers.asking import Script
+from qaloop.walkers.page_script import Script
 
 PAGE = Script((Path(__file__).with_suffix(".js"),))
 

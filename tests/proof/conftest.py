@@ -80,8 +80,8 @@ def bench(attached, tmp_path, monkeypatch):
     site.pages.clear()
     events.clear()
     monkeypatch.setattr("qaloop.proof.proving.CALMING_SECONDS", 0)
-    monkeypatch.setattr("qaloop.proof.replaying.LONGEST_PAUSE_SECONDS", 0)
-    monkeypatch.setattr("qaloop.proof.examining.LOCALISING_SHARE", 0)
+    monkeypatch.setattr("qaloop.proof.replay.LONGEST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr("qaloop.proof.pipeline.LOCALISING_SHARE", 0)
     # However starved the machine that runs the tests is, the bench's is not.
     monkeypatch.setattr("qaloop.engine.drift.slowdown", lambda: 1)
     monkeypatch.setattr("qaloop.engine.drift.STANDSTILL_SECONDS", 3600)

@@ -20,8 +20,8 @@ from qaloop.engine import drift
 from qaloop.engine.drift import Drift
 from qaloop.engine.stage import open_stage
 from qaloop.proof.budget import Budget
-from qaloop.proof.rechecking import Recheck
-from qaloop.proof.replaying import Replay
+from qaloop.proof.recheck import Recheck
+from qaloop.proof.replay import Replay
 from qaloop.sandbox.workspace import open_workspace
 from tests.proof.steps import click, enter, goto, hidden, visible
 from tests.support.command_line import environment
@@ -80,7 +80,7 @@ async def test_a_busy_machine_blocks_only_what_more_time_would_have_mended(bench
         await bench.stage.driver.perform(Flow(steps=[goto("/saved")]).steps[0])
 
     monkeypatch.setattr(drift, "slowdown", slowdown)
-    monkeypatch.setattr("qaloop.proof.replaying.asyncio", SimpleNamespace(sleep=pause))
+    monkeypatch.setattr("qaloop.proof.replay.asyncio", SimpleNamespace(sleep=pause))
     bench.serve(home="Saving")
     with pytest.raises(Drift, match="answered late"):
         await Replay(bench.stage, [Flow(steps=[goto(), visible("Saved")])], "").run()
@@ -110,7 +110,7 @@ async def test_a_dead_or_frozen_app_and_a_dead_browser_give_no_verdict(tmp_path,
     project = make_project(tmp_path / "shop", {"index.html": page})
     flow = Flow(steps=[goto(), click("More"), hidden("Error")])
     monkeypatch.setattr(drift, "ANSWER_SECONDS", 1)
-    monkeypatch.setattr("qaloop.drivers.web.settling.LIMIT_SECONDS", 1)
+    monkeypatch.setattr("qaloop.drivers.web.settler.LIMIT_SECONDS", 1)
     others = set(psutil.Process().children(recursive=True))
 
     def browser():

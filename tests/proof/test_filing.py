@@ -10,7 +10,7 @@ from qaloop.core.events import FindingDropped, TicketFiled
 from qaloop.core.flow import Flow, load_flow
 from qaloop.proof.budget import Budget
 from qaloop.proof.filing import Filer
-from qaloop.proof.rechecking import Recheck
+from qaloop.proof.recheck import Recheck
 from tests.proof.steps import click, enter, goto, hidden, status, visible
 from tests.support.tickets import file_ticket
 
@@ -135,7 +135,7 @@ async def test_a_write_that_had_no_effect_is_kept_though_the_flow_fails_without_
 
 
 async def test_a_model_s_finding_is_localised_to_its_widths_themes_and_locales(bench, monkeypatch):
-    monkeypatch.setattr("qaloop.proof.examining.LOCALISING_SHARE", 1)
+    monkeypatch.setattr("qaloop.proof.pipeline.LOCALISING_SHARE", 1)
     script = """<script>if (innerWidth >= 1000 && navigator.language === "en-US"
         && !matchMedia("(prefers-color-scheme: dark)").matches) document.write("Oops")</script>"""
     bench.serve(home="<h1>Shop</h1>" + script)

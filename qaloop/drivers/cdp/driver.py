@@ -17,7 +17,7 @@ from qaloop.drivers.capabilities import OF_A_BROWSER, Capability
 from qaloop.drivers.protocol import DriverSettings, Identity
 from qaloop.drivers.virtual_desktop.desktop import VirtualDesktop
 from qaloop.drivers.web.driver import WebDriver
-from qaloop.drivers.web.listening import Listener
+from qaloop.drivers.web.listener import Listener
 from qaloop.drivers.web.scripts import on_every_document
 from qaloop.drivers.web.traffic import Traffic
 from qaloop.drivers.writes import refuse_if_it_may_write

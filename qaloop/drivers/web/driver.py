@@ -20,15 +20,15 @@ from qaloop.core.urls import relative_to
 from qaloop.drivers.capabilities import OF_A_BROWSER, Capability
 from qaloop.drivers.menus import follow_menu
 from qaloop.drivers.protocol import DriverSettings, Identity
-from qaloop.drivers.web import acting, identifying, locating, pictures
-from qaloop.drivers.web.answering import Answering, Result
+from qaloop.drivers.web import actions, identifying, locating, screenshots
 from qaloop.drivers.web.browser import launch
-from qaloop.drivers.web.camera import Camera
 from qaloop.drivers.web.frames import in_each_frame
-from qaloop.drivers.web.hands import Hands
-from qaloop.drivers.web.listening import Listener
+from qaloop.drivers.web.listener import Listener
+from qaloop.drivers.web.screencast import Screencast
 from qaloop.drivers.web.scripts import evaluate_in, on_every_document, source
-from qaloop.drivers.web.settling import Settler
+from qaloop.drivers.web.settler import Settler
+from qaloop.drivers.web.targeting import Targeter
+from qaloop.drivers.web.timeouts import Result, TimedCalls
 from qaloop.drivers.web.traffic import Traffic, is_among
 from qaloop.drivers.web.tree import TreeReader
 from qaloop.drivers.web.watching import Watch
@@ -56,10 +56,10 @@ class WebDriver:
         self._listener = Listener(settings.url, self._traffic.allows, self._report)
         self._trees = TreeReader()
         self._long_polls: set[str] = set()
-        self._camera = Camera()
+        self._screencast = Screencast()
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
-        self._opened: Answering | None = None
+        self._opened: TimedCalls | None = None
 
     @property
     def capabilities(self) -> frozenset[Capability]:
@@ -125,7 +125,7 @@ class WebDriver:
                 raise ActionError(f"{action}: only a flow can do that.")
 
     async def screenshot(self, marks: Sequence[Target] = ()) -> bytes:
-        return await self._live.read(lambda: pictures.screenshot(self._page, marks))
+        return await self._live.read(lambda: screenshots.screenshot(self._page, marks))
 
     async def evaluate(self, script: Path, argument: Any = None, needs: Sequence[Path] = ()) -> list[Any]:
         results = await self._live.read(
@@ -147,14 +147,14 @@ class WebDriver:
 
     @asynccontextmanager
     async def filming(self, on_frame: Callable[[bytes], None]) -> AsyncIterator[None]:
-        await self._camera.start(on_frame)
+        await self._screencast.start(on_frame)
         try:
             yield
         finally:
-            await self._camera.stop()
+            await self._screencast.stop()
 
     @property
-    def _live(self) -> Answering:
+    def _live(self) -> TimedCalls:
         if not self._opened:
             raise BrowserError("The browser has no open window.")
         return self._opened
@@ -171,9 +171,9 @@ class WebDriver:
             self.signals.append(signal)
 
     async def _gesture(self, action: steps.Gesture, pinned: Sequence[Identity]) -> None:
-        earlier, hands = len(self.signals), Hands(self._live.windows, pinned)
+        earlier, targeter = len(self.signals), Targeter(self._live.windows, pinned)
         self._listener.gesture = action
-        await self._settled(lambda: acting.act(hands, action, self._settings.url, self._traffic.allows))
+        await self._settled(lambda: actions.act(targeter, action, self._settings.url, self._traffic.allows))
         refuse_if_blocked(action, self.signals[earlier:])
 
     async def _settled(self, work: Callable[[], Awaitable[Result]]) -> Result:
@@ -219,8 +219,8 @@ class WebDriver:
         context.on("request", self._traffic.on_request)
         context.on("page", self._on_page)
         windows = Windows(context, condition)
-        windows.on_session.append(self._camera.attach)
-        self._opened = Answering(
+        windows.on_session.append(self._screencast.attach)
+        self._opened = TimedCalls(
             windows, Settler(windows, self._listener, self._traffic.allows, self._long_polls), self._listener
         )
         await windows.ready()

@@ -13,71 +13,71 @@ from qaloop.drivers import protocol
 from qaloop.drivers.keys import key_named
 from qaloop.drivers.web import pointer
 from qaloop.drivers.web.frames import is_departure
-from qaloop.drivers.web.hands import Hands, Held, Hindered, Told
 from qaloop.drivers.web.scripts import call
+from qaloop.drivers.web.targeting import Handle, Reply, Targeter, Unusable
 
 KEYS_TYPED = 40
 """Of a longer text, all before these is pasted."""
 
 
-async def type_text(hands: Hands, action: steps.Type, app_url: str) -> None:
+async def type_text(targeter: Targeter, action: steps.Type, app_url: str) -> None:
     text = read_secret(action.env, public=app_url) if action.env else action.text
-    await _fill(hands, action.target, text, KEYS_TYPED, is_secret=bool(action.env))
+    await _fill(targeter, action.target, text, KEYS_TYPED, is_secret=bool(action.env))
 
 
-async def set_value(hands: Hands, action: steps.SetValue) -> None:
-    kind = await hands.use(action.target, _kind)
+async def set_value(targeter: Targeter, action: steps.SetValue) -> None:
+    kind = await targeter.use(action.target, _kind)
     if isinstance(action.value, bool) != (kind.get("type") == "toggle"):
-        raise Hindered(
+        raise Unusable(
             "true and false are for checkboxes, radio buttons and switches, which take nothing else."
         )
     if isinstance(action.value, bool):
         if kind["isOn"] != action.value:
-            await pointer.click(hands, steps.Click(target=action.target))
+            await pointer.click(targeter, steps.Click(target=action.target))
     elif kind.get("type", "").startswith("select"):
-        await select(hands, steps.Select(target=action.target, option=str(action.value)))
+        await select(targeter, steps.Select(target=action.target, option=str(action.value)))
     else:
-        await _fill(hands, action.target, str(action.value), keys=0)
+        await _fill(targeter, action.target, str(action.value), keys=0)
 
 
-async def select(hands: Hands, action: steps.Select) -> None:
-    if (await hands.use(action.target, lambda held: held.ask("choose", options=action.options))).get(
+async def select(targeter: Targeter, action: steps.Select) -> None:
+    if (await targeter.use(action.target, lambda handle: handle.ask("choose", options=action.options))).get(
         "isCustom"
     ):
-        if not (await hands.use(action.target, _kind)).get("isOpen"):
-            await pointer.click(hands, steps.Click(target=action.target))
+        if not (await targeter.use(action.target, _kind)).get("isOpen"):
+            await pointer.click(targeter, steps.Click(target=action.target))
         for option in action.options:
-            await pointer.click(hands, steps.Click(target=Target(role="option", name=option)))
+            await pointer.click(targeter, steps.Click(target=Target(role="option", name=option)))
 
 
-async def press(hands: Hands, action: steps.Press) -> None:
+async def press(targeter: Targeter, action: steps.Press) -> None:
     if action.target:
-        await hands.use(action.target, lambda held: held.ask("focus"))
+        await targeter.use(action.target, lambda handle: handle.ask("focus"))
     try:
-        await hands.page.keyboard.press(key_named(action.key))
+        await targeter.page.keyboard.press(key_named(action.key))
     except Error as error:
         if "Unknown key" in error.message:
-            raise Hindered(
+            raise Unusable(
                 "there is no such key. Keys are named like Enter, ArrowDown or Control+a."
             ) from error
         if not is_departure(error):
             raise
 
 
-async def upload(hands: Hands, action: steps.Upload) -> None:
+async def upload(targeter: Targeter, action: steps.Upload) -> None:
     files = [_payload(Path(name), action.content) for name in action.files]
-    kind = await hands.use(action.target, _kind)
+    kind = await targeter.use(action.target, _kind)
     if kind.get("type") == "file":  # Often hidden behind a styled button, so it needs no click.
         await kind["frame"].locator(f"qaloop={kind['id']}").set_input_files(files)
         return
     opened: asyncio.Queue[FileChooser] = asyncio.Queue()
-    page, note = hands.page, lambda chooser: opened.put_nowait(chooser)
+    page, note = targeter.page, lambda chooser: opened.put_nowait(chooser)
     page.on("filechooser", note)
     try:
-        await pointer.click(hands, steps.Click(target=action.target))
+        await pointer.click(targeter, steps.Click(target=action.target))
         chooser = await asyncio.wait_for(opened.get(), protocol.PATIENCE_SECONDS)
     except TimeoutError as error:
-        raise Hindered("it opens no file chooser.") from error
+        raise Unusable("it opens no file chooser.") from error
     finally:
         page.remove_listener("filechooser", note)
     await chooser.set_files(files)
@@ -87,20 +87,22 @@ def _payload(path: Path, content: str | None) -> FilePayload:
     try:
         data = path.read_bytes() if content is None else content.encode(errors="replace")
     except OSError as error:
-        raise Hindered(f"{path} cannot be read: {error.strerror}.") from error
+        raise Unusable(f"{path} cannot be read: {error.strerror}.") from error
     kind = mimetypes.guess_type(path)[0] or "application/octet-stream"
     return {"name": path.name, "mimeType": kind, "buffer": data}
 
 
-async def _kind(held: Held) -> Told:
-    return {**await call(held.frame, "kindOf", held.id), "frame": held.frame}
+async def _kind(handle: Handle) -> Reply:
+    return {**await call(handle.frame, "kindOf", handle.id), "frame": handle.frame}
 
 
-async def _fill(hands: Hands, target: Target, text: str, keys: int, is_secret: bool = False) -> None:
-    told = await hands.use(target, lambda held: held.ask("prepareTyping", text=text, isSecret=is_secret))
-    if not told.get("needsKeys"):
+async def _fill(targeter: Targeter, target: Target, text: str, keys: int, is_secret: bool = False) -> None:
+    reply = await targeter.use(
+        target, lambda handle: handle.ask("prepareTyping", text=text, isSecret=is_secret)
+    )
+    if not reply.get("needsKeys"):
         return
-    keyboard = hands.page.keyboard
+    keyboard = targeter.page.keyboard
     # A line break or a tab, as a key, would submit the form or leave the field.
     cut = max(len(text) - keys, *(text.rfind(character) + 1 for character in "\n\r\t"))
     if not text:

@@ -18,9 +18,9 @@ MAX_LABEL = 80
 async def identify(page: Page, handle: str) -> Identity | None:
     """None if the element is gone."""
     unusable: list[str] = []
-    while told := await _ask(page, handle, unusable):
-        if not (masked := [text for text in _texts(told.get("target")) if printable(text) != text]):
-            return await _identity(page, told)
+    while reply := await _ask(page, handle, unusable):
+        if not (masked := [text for text in _texts(reply.get("target")) if printable(text) != text]):
+            return await _identity(page, reply)
         unusable += masked
     return None
 
@@ -34,18 +34,22 @@ def _texts(target: dict[str, Any] | None) -> list[str]:
     return [target.get("name", ""), target.get("text", ""), *_texts(target.get("within"))] if target else []
 
 
-async def _identity(page: Page, told: dict[str, Any]) -> Identity:
-    role, name, text = told.get("role"), one_line(told["name"], MAX_LABEL), one_line(told["text"], MAX_LABEL)
+async def _identity(page: Page, reply: dict[str, Any]) -> Identity:
+    role, name, text = (
+        reply.get("role"),
+        one_line(reply["name"], MAX_LABEL),
+        one_line(reply["text"], MAX_LABEL),
+    )
     label = (
         Target(role=role, name=name)
         if name
         else Target(role=role or (None if text else "generic"), text=text or None)
     )
-    target = Target.model_validate(told["target"]) if "target" in told else None
-    if target and not (told["isUnique"] and len(frames_of(page)) == 1):
+    target = Target.model_validate(reply["target"]) if "target" in reply else None
+    if target and not (reply["isUnique"] and len(frames_of(page)) == 1):
         ids = [match.element.id for match in await find(page, target)]
-        if ids != [told["id"]]:
-            target = target.model_copy(update={"nth": ids.index(told["id"])}) if told["id"] in ids else None
+        if ids != [reply["id"]]:
+            target = target.model_copy(update={"nth": ids.index(reply["id"])}) if reply["id"] in ids else None
     if not target:
         raise ActionError(f"No target finds {label} again.")
-    return Identity(told["id"], label, target, told["template"])
+    return Identity(reply["id"], label, target, reply["template"])

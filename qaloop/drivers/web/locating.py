@@ -31,14 +31,14 @@ def for_page(target: Target) -> dict[str, Any]:
     return target.model_dump(exclude_none=True)
 
 
-def element_from(told: dict[str, Any], left: float = 0, top: float = 0, is_shown: bool = True) -> Element:
-    box = told.get("bounds")
+def element_from(reply: dict[str, Any], left: float = 0, top: float = 0, is_shown: bool = True) -> Element:
+    box = reply.get("bounds")
     return Element(
-        id=told["id"],
-        text=printable(told["text"]),
-        value=told["value"] and printable(told["value"]),
-        visible=told["visible"] and is_shown,
-        states=tuple(told["states"]),
+        id=reply["id"],
+        text=printable(reply["text"]),
+        value=reply["value"] and printable(reply["value"]),
+        visible=reply["visible"] and is_shown,
+        states=tuple(reply["states"]),
         bounds=Bounds(box[0] + left, box[1] + top, box[2], box[3]) if box else None,
     )
 
@@ -47,14 +47,14 @@ async def _find_in(frame: Frame, target: Target, outer: list[Match] | None) -> l
     scopes = None if outer is None or await _lies_in(frame, outer) else _ids_in(frame, outer)
     if scopes == []:
         return []
-    told = await call(frame, "matches", for_page(target), scopes)
-    if "invalid" in told:
-        raise ActionError(f"{target} is not a valid target: {one_line(told['invalid'])}")
-    if not told["found"]:
+    reply = await call(frame, "matches", for_page(target), scopes)
+    if "invalid" in reply:
+        raise ActionError(f"{target} is not a valid target: {one_line(reply['invalid'])}")
+    if not reply["found"]:
         return []
     origin = await to_window(frame, [0, 0])
     left, top = origin.get("point", (0, 0))
-    return [Match(element_from(each, left, top, origin["isVisible"]), frame) for each in told["found"]]
+    return [Match(element_from(each, left, top, origin["isVisible"]), frame) for each in reply["found"]]
 
 
 async def _lies_in(frame: Frame, outer: list[Match]) -> bool:

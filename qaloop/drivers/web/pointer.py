@@ -7,78 +7,78 @@ from playwright.async_api import Error, Page
 
 from qaloop.core import steps
 from qaloop.drivers.web.frames import is_departure
-from qaloop.drivers.web.hands import Hands, Held, Told
 from qaloop.drivers.web.scripts import call
+from qaloop.drivers.web.targeting import Handle, Reply, Targeter
 
 DRAG_MOVES = 6
 """Drag libraries wait for a few moves before they believe it."""
 NUDGE = 6
 
 
-async def click(hands: Hands, action: steps.Pointing) -> None:
-    async def attempt(held: Held) -> Told:
-        told = await held.aim(at=action.at, presses=True, uses=True)
-        if "point" not in told:
-            return told
-        page = held.frame.page
+async def click(targeter: Targeter, action: steps.Pointing) -> None:
+    async def attempt(handle: Handle) -> Reply:
+        reply = await handle.aim(at=action.at, presses=True, uses=True)
+        if "point" not in reply:
+            return reply
+        page = handle.frame.page
         try:
             async with _holding(page, action.modifiers):
                 await page.mouse.click(
-                    *told["point"],
+                    *reply["point"],
                     button="right" if isinstance(action, steps.RightClick) else "left",
                     click_count=2 if isinstance(action, steps.DoubleClick) else 1,
                 )
-            if await call(held.frame, "missed"):
+            if await call(handle.frame, "missed"):
                 return {"problem": "it keeps moving from under the pointer"}
         except Error as error:
             if not is_departure(error):  # Leaving the page, or closing it, is what the click did.
                 raise
-        return told
+        return reply
 
-    await hands.use(action.target, attempt)
-
-
-async def hover(hands: Hands, action: steps.Hover) -> None:
-    point = await hands.point_on(action.target, at=action.at)
-    async with _holding(hands.page, action.modifiers):
-        await hands.page.mouse.move(*point)
+    await targeter.use(action.target, attempt)
 
 
-async def drag(hands: Hands, action: steps.Drag) -> None:
-    mouse = hands.page.mouse
+async def hover(targeter: Targeter, action: steps.Hover) -> None:
+    point = await targeter.point_on(action.target, at=action.at)
+    async with _holding(targeter.page, action.modifiers):
+        await targeter.page.mouse.move(*point)
+
+
+async def drag(targeter: Targeter, action: steps.Drag) -> None:
+    mouse = targeter.page.mouse
     if action.to:
-        await hands.use(action.to, _exists)  # Before the button is down. A drop zone may show only then.
-    x, y = await hands.point_on(action.target, uses=True)
+        await targeter.use(action.to, _exists)  # Before the button is down. A drop zone may show only then.
+    x, y = await targeter.point_on(action.target, uses=True)
     await mouse.move(x, y)
     await mouse.down()
     try:
         if action.to:
             await mouse.move(x + NUDGE, y + NUDGE, steps=2)
-            x, y = await hands.point_on(action.to, ignoresCover=True)
+            x, y = await targeter.point_on(action.to, ignoresCover=True)
         await mouse.move(x + action.dx, y + action.dy, steps=DRAG_MOVES)
         await mouse.move(x + action.dx, y + action.dy)  # A drop is allowed by the `dragover` before it.
-        await call(hands.page.main_frame, "nextFrame")
+        await call(targeter.page.main_frame, "nextFrame")
     finally:
         await mouse.up()
 
 
-async def scroll(hands: Hands, action: steps.Scroll) -> None:
+async def scroll(targeter: Targeter, action: steps.Scroll) -> None:
     if not (action.dx or action.dy):
         if action.target:
-            await hands.point_on(action.target, ignoresCover=True)
+            await targeter.point_on(action.target, ignoresCover=True)
     elif action.target:
-        await hands.page.mouse.move(*await hands.point_on(action.target, ignoresCover=True))
-        await hands.page.mouse.wheel(action.dx, action.dy)
-    elif not await call(hands.page.main_frame, "scrollPage", action.dx, action.dy):
+        await targeter.page.mouse.move(*await targeter.point_on(action.target, ignoresCover=True))
+        await targeter.page.mouse.wheel(action.dx, action.dy)
+    elif not await call(targeter.page.main_frame, "scrollPage", action.dx, action.dy):
         # The app scrolls a pane of its own, or listens to the wheel.
-        size = hands.page.viewport_size or {"width": 0, "height": 0}
-        await hands.page.mouse.move(size["width"] / 2, size["height"] / 2)
-        await hands.page.mouse.wheel(action.dx, action.dy)
+        size = targeter.page.viewport_size or {"width": 0, "height": 0}
+        await targeter.page.mouse.move(size["width"] / 2, size["height"] / 2)
+        await targeter.page.mouse.wheel(action.dx, action.dy)
     for _ in range(2):  # The wheel's effect reaches the page a frame later.
-        await call(hands.page.main_frame, "nextFrame")
+        await call(targeter.page.main_frame, "nextFrame")
 
 
-async def _exists(held: Held) -> Told:
+async def _exists(handle: Handle) -> Reply:
     return {}
 
 

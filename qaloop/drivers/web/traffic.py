@@ -1,6 +1,6 @@
 """Keeps pages on the app's own origins, and off data that qaloop does not own.
 
-The browser is given a proxy that refuses everything, and told to pass it by for the allowed origins. That
+The browser is given a proxy that refuses everything, and reply to pass it by for the allowed origins. That
 holds for redirects, popups, sockets and workers alike, and costs the app's own files nothing. Only requests
 that can navigate or write are stopped on their way, to be judged here.
 """

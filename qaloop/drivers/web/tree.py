@@ -20,8 +20,8 @@ class TreeReader:
         return await self._document(page.main_frame)
 
     async def _document(self, frame: Frame) -> Node:
-        told = await call(frame, "tree", self._next_ref)
-        self._next_ref = told["nextRef"]
+        reply = await call(frame, "tree", self._next_ref)
+        self._next_ref = reply["nextRef"]
         inner = {}
         for child in frames_of(frame.page):
             try:
@@ -45,4 +45,4 @@ class TreeReader:
                 children=inner.get(entry.get("frame", "")) or tuple(map(node, entry.get("children", ()))),
             )
 
-        return Node("document", printable(told["title"]), children=tuple(map(node, told["nodes"])))
+        return Node("document", printable(reply["title"]), children=tuple(map(node, reply["nodes"])))

@@ -55,6 +55,6 @@ class Watch:
 
     def _on_console(self, message: ConsoleMessage) -> None:
         if message.text.startswith(self._prefix):
-            _, name, told = message.text.split(" ", 2)
-            self._matches[name] = [element_from(each) for each in json.loads(told)]
+            _, name, reply = message.text.split(" ", 2)
+            self._matches[name] = [element_from(each) for each in json.loads(reply)]
             self._on_change([element for some in self._matches.values() for element in some])

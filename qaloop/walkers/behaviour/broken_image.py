@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from qaloop.walkers.asking import Script
 from qaloop.walkers.in_page import Suspect, Wording, faults_of
+from qaloop.walkers.page_script import Script
 from qaloop.walkers.protocol import Screen, Walk, Walker
 from qaloop.walkers.wording import and_others, sentence
 

@@ -12,7 +12,7 @@ from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.places import address_of, changed_keys, is_in_page, patterns_among, place_of
 from qaloop.screens.view import read_view
 from qaloop.screens.words import destroys, leaves
-from qaloop.walkers.asking import Script
+from qaloop.walkers.page_script import Script
 from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
 from qaloop.walkers.wording import sentence
 

@@ -13,8 +13,8 @@ from qaloop.screens.forms import forms_of
 from qaloop.screens.places import is_in_page
 from qaloop.screens.view import read_view
 from qaloop.screens.words import destroys, leaves, masked
-from qaloop.walkers.asking import Script, changed_box, is_starved
 from qaloop.walkers.effects import has_effect
+from qaloop.walkers.page_script import Script, changed_box, is_starved
 from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
 from qaloop.walkers.wording import sentence
 

@@ -5,8 +5,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from qaloop.walkers.asking import Script, is_starved
 from qaloop.walkers.in_page import Suspect, Wording, faults_of
+from qaloop.walkers.page_script import Script, is_starved
 from qaloop.walkers.protocol import Screen, Walk, Walker
 
 PAGE = Script((Path(__file__).with_suffix(".js"),))

@@ -10,7 +10,7 @@ from qaloop.drivers.protocol import Identity
 from qaloop.screens.spots import Spot
 from qaloop.screens.view import read_view
 from qaloop.screens.words import masked
-from qaloop.walkers.asking import Script, is_starved
+from qaloop.walkers.page_script import Script, is_starved
 from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
 
 PAGE = Script((Path(__file__).with_suffix(".js"),))

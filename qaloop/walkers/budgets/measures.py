@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from qaloop.core.config import WalkersConfig
-from qaloop.walkers.asking import Script
+from qaloop.walkers.page_script import Script
 
 PAGE = Script((Path(__file__).with_suffix(".js"),))
 

@@ -14,10 +14,10 @@ from qaloop.core.steps import CallTool
 from qaloop.core.text import one_line
 from qaloop.drivers.protocol import Driver
 from qaloop.drivers.writes import REMEDY
-from qaloop.walkers.asking import is_starved
 from qaloop.walkers.contracts.outcomes import REFUSING, Outcome
 from qaloop.walkers.contracts.sending import send_form, trouble_among
 from qaloop.walkers.contracts.tools import PAGE, tool_named
+from qaloop.walkers.page_script import is_starved
 
 HANG_SECONDS = 10.0
 POLL_SECONDS = 0.02

@@ -10,8 +10,8 @@ from typing import Any
 
 from qaloop.drivers.protocol import Driver
 from qaloop.screens.words import SUBMITTING, destroys, leaves
-from qaloop.walkers.asking import Script
 from qaloop.walkers.contracts.forms import Form, schema_of
+from qaloop.walkers.page_script import Script
 
 HERE = Path(__file__).parent
 PAGE = Script((HERE / "declared.js", HERE / "forms.js"))

@@ -7,10 +7,10 @@ from qaloop.core.steps import Press, Type
 from qaloop.screens.filling import hint_for
 from qaloop.screens.values import value_for
 from qaloop.screens.words import SUBMITTING
-from qaloop.walkers.asking import Script, is_starved
 from qaloop.walkers.effects import has_effect
 from qaloop.walkers.in_page import Suspect, Wording, faults_of
 from qaloop.walkers.keyboard.tabbing import HERE
+from qaloop.walkers.page_script import Script, is_starved
 from qaloop.walkers.protocol import Screen, Walk, Walker
 
 PAGE = Script((HERE / "stops.js", Path(__file__).with_suffix(".js")))

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from qaloop.core.steps import Press
 from qaloop.drivers.protocol import Driver
-from qaloop.walkers.asking import Script, changed_box
 from qaloop.walkers.in_page import Suspect
+from qaloop.walkers.page_script import Script, changed_box
 from qaloop.walkers.protocol import Screen
 
 HERE = Path(__file__).parent

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from qaloop.walkers.asking import Script
 from qaloop.walkers.in_page import named
+from qaloop.walkers.page_script import Script
 from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
 from qaloop.walkers.registry import walker_named
 

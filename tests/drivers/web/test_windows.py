@@ -8,7 +8,7 @@ from qaloop.core import steps
 from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.errors import ActionError
 from qaloop.core.targets import Target
-from qaloop.drivers.web import answering
+from qaloop.drivers.web import timeouts
 from tests.support.driving import button, click, slow, texts, told
 
 OUT = "<output></output><script>const out = document.querySelector('output')</script>"
@@ -88,7 +88,7 @@ async def test_a_page_that_spins_for_ever_is_an_error_and_the_next_action_works(
         f"""{OUT}<button onclick="for (;;);">Spin</button><button onclick="out.value = 1">Go</button>"""
     )
     with monkeypatch.context() as patch, pytest.raises(ActionError, match="The page froze"):
-        patch.setattr(answering, "FROZEN_SECONDS", 2)
+        patch.setattr(timeouts, "FROZEN_SECONDS", 2)
         await click(driver, "Spin")
     await click(driver, "Go")
     assert (await texts(driver), len(told(driver, "crash"))) == (["1"], 1)
@@ -98,7 +98,7 @@ async def test_a_page_that_spins_again_and_again_is_given_up(show, site, monkeyp
     site.pages["/stuck"] = "<script>setInterval(() => { for (;;); }, 1)</script>"
     driver = await show("<h1>Home</h1>")
     with monkeypatch.context() as patch, pytest.raises(ActionError, match="The page froze"):
-        patch.setattr(answering, "FROZEN_SECONDS", 1)
+        patch.setattr(timeouts, "FROZEN_SECONDS", 1)
         patch.setattr("qaloop.drivers.web.windows.PROBE_SECONDS", 1)
         await driver.perform(steps.Goto(url="/stuck"))
     await driver.perform(steps.Goto(url="/"))
@@ -120,8 +120,8 @@ async def test_a_server_that_sends_no_page_is_an_error_and_the_next_action_works
     site.pages["/never"] = slow(30, "")
     driver = await show('<h1>Home</h1><a href="/never">Go</a>')
     with monkeypatch.context() as patch, pytest.raises(ActionError, match="The server sent no page"):
-        patch.setattr(answering, "FROZEN_SECONDS", 2)
-        patch.setattr(answering, "LOAD_SECONDS", 0.1)
+        patch.setattr(timeouts, "FROZEN_SECONDS", 2)
+        patch.setattr(timeouts, "LOAD_SECONDS", 0.1)
         await driver.perform(steps.Click(target=Target(role="link")))
     assert await texts(driver, "h1") == ["Home"]
 

@@ -6,17 +6,17 @@ from qaloop.core.personas import load_persona
 from qaloop.core.project import find_project
 from qaloop.engine.stage import open_stage
 from qaloop.sandbox.workspace import open_workspace
-from qaloop.tools.explorer.kit import explorer_tools
-from qaloop.tools.explorer.visit import Visit
-from qaloop.tools.explorer.watching import Watcher
+from qaloop.tools.explorer.explorer_session import ExplorerSession
+from qaloop.tools.explorer.monitor import Monitor
+from qaloop.tools.explorer.toolset import explorer_tools
 from tests.support.basket import PAGE, ref_of
 from tests.support.tickets import tracker_in
 
 
 class Explorer:
-    def __init__(self, visit, first_page, deadline):
-        self.visit, self.seen = visit, first_page
-        watched = Watcher(visit, visit.persona, deadline).watched(explorer_tools(visit))
+    def __init__(self, session, first_page, deadline):
+        self.session, self.seen = session, first_page
+        watched = Monitor(session, session.persona, deadline).watched(explorer_tools(session))
         self.tools = {tool.name: tool for tool in watched}
 
     async def call(self, tool, /, **arguments):
@@ -29,7 +29,7 @@ class Explorer:
 
     @property
     def tickets(self):
-        return self.visit.tracker.tickets.in_states()
+        return self.session.tracker.tickets.in_states()
 
 
 @pytest.fixture(scope="session")
@@ -47,8 +47,8 @@ def explore(explorers_stage, site, tmp_path):
     async def explore(page=PAGE, persona="novice", deadline=None):
         site.pages["/"] = page
         who = load_persona(persona, tmp_path)
-        visit = Visit(explorers_stage, who.applied_to(DESKTOP))
-        visit.persona, visit.tracker = who, tracker_in(tmp_path)
-        return Explorer(visit, await visit.start_at(None), deadline)
+        session = ExplorerSession(explorers_stage, who.applied_to(DESKTOP))
+        session.persona, session.tracker = who, tracker_in(tmp_path)
+        return Explorer(session, await session.start_at(None), deadline)
 
     return explore

@@ -10,8 +10,8 @@ from qaloop.core.conditions import DESKTOP
 from qaloop.core.flow import Flow
 from qaloop.core.steps import CallTool, Goto
 from qaloop.core.targets import Target
+from qaloop.tools.action_tools import ui_tools
 from qaloop.tools.session import Session
-from qaloop.tools.ui import ui_tools
 from qaloop.walkers.contracts import calling, tools
 from qaloop.walkers.contracts.walker import walker
 from tests.support.site import HEAD

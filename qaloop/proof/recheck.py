@@ -14,7 +14,7 @@ from qaloop.proof.backlog import passes_to_close
 from qaloop.proof.budget import Budget
 from qaloop.proof.filing import Filer
 from qaloop.proof.proving import MOST_OBSTACLES, MOST_TROUBLES
-from qaloop.proof.replaying import Replay, sharing_replays
+from qaloop.proof.replay import Replay, sharing_replays
 from qaloop.proof.telling import tell_change
 from qaloop.sandbox.source import Source
 from qaloop.tracker.tracker import Tracker

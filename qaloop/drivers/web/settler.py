@@ -10,7 +10,7 @@ from typing import Any, Literal
 from playwright.async_api import CDPSession, Download, Error, Page, Response
 
 from qaloop.drivers.web.frames import in_each_frame, is_departure
-from qaloop.drivers.web.listening import Listener
+from qaloop.drivers.web.listener import Listener
 from qaloop.drivers.web.requests import Requests
 from qaloop.drivers.web.scripts import call
 from qaloop.drivers.web.windows import Windows
@@ -75,15 +75,15 @@ class Settler:
         try:
             await self._windows.ready()
             page = self._windows.page
-            told = await in_each_frame(page, lambda frame: call(frame, "settle", seconds * 1000, hurries))
+            reply = await in_each_frame(page, lambda frame: call(frame, "settle", seconds * 1000, hurries))
         except Error as error:
             if not is_departure(error) or not self._windows.is_connected:
                 raise
             return False
-        self.requests.excuse({url for each in told.values() for url in each.get("sharedWorkers", ())})
-        self._owed["download"] += any(each.get("isDownloading") for each in told.values())
+        self.requests.excuse({url for each in reply.values() for url in each.get("sharedWorkers", ())})
+        self._owed["download"] += any(each.get("isDownloading") for each in reply.values())
         has_waited = await self._await_arrivals()
-        is_leaving = any(each.get("isLeaving") for each in told.values())
+        is_leaving = any(each.get("isLeaving") for each in reply.values())
         is_same_window = self._windows.context.pages[-1:] == [page]
         return was_idle and begun == self.requests.begun and is_same_window and not (is_leaving or has_waited)
 

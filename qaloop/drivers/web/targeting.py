@@ -23,36 +23,38 @@ MAX_MATCHES_LISTED = 5
 LEAST_TRIES = 3
 """On a starved machine, one try may outlast all patience."""
 
-Told = dict[str, Any]
+Reply = dict[str, Any]
 """A page's answer. It has a `problem` if the element cannot be used yet."""
 
 
 @dataclass(frozen=True)
-class Held:
+class Handle:
     frame: Frame
     id: str
     again: dict[str, Any] | None
     """The target, where the page may look it up anew if the element is redrawn."""
 
-    async def ask(self, function: str, **options: Any) -> Told:
-        told: Told = await call(self.frame, function, self.id, {"again": self.again, **options})
-        return told
+    async def ask(self, function: str, **options: Any) -> Reply:
+        reply: Reply = await call(self.frame, function, self.id, {"again": self.again, **options})
+        return reply
 
-    async def aim(self, **options: Any) -> Told:
+    async def aim(self, **options: Any) -> Reply:
         """Gives the `point` in the window at which the pointer reaches the element."""
         for centres in (False, True):  # A frame may need scrolling to where its own content does not.
-            told = await self.ask("aim", centres=centres, **options)
-            if "point" not in told or "point" in (told := await to_window(self.frame, told["point"], True)):
+            reply = await self.ask("aim", centres=centres, **options)
+            if "point" not in reply or "point" in (
+                reply := await to_window(self.frame, reply["point"], True)
+            ):
                 break
-        return told
+        return reply
 
 
-class Hindered(ActionError):
+class Unusable(ActionError):
     """The target is there, but cannot be used. The message completes a sentence about the step."""
 
 
 @dataclass(frozen=True)
-class Hands:
+class Targeter:
     windows: Windows
     pinned: Sequence[Identity] = ()
 
@@ -60,46 +62,46 @@ class Hands:
     def page(self) -> Page:
         return self.windows.page
 
-    async def use(self, target: Target, attempt: Callable[[Held], Awaitable[Told]]) -> Told:
+    async def use(self, target: Target, attempt: Callable[[Handle], Awaitable[Reply]]) -> Reply:
         """Tries until `attempt` has no problem. It must change nothing when it has one."""
         end, tries = time.monotonic() + protocol.PATIENCE_SECONDS, 0
         while True:
-            told: Told = {"problem": None}
+            reply: Reply = {"problem": None}
             try:
-                if held := await self._hold(target, is_first_try=not tries):
-                    told = await attempt(held)
+                if handle := await self._find(target, is_first_try=not tries):
+                    reply = await attempt(handle)
             except Error as error:
                 if not (is_departure(error) and self.windows.is_connected):
                     raise
-            if told.get("isDormant"):  # The page bounds this wait itself.
+            if reply.get("isDormant"):  # The page bounds this wait itself.
                 end = time.monotonic() + protocol.PATIENCE_SECONDS
-            elif "problem" not in told:
-                return told
+            elif "problem" not in reply:
+                return reply
             elif (tries := tries + 1) >= LEAST_TRIES and time.monotonic() > end:
-                if told["problem"]:
-                    raise Hindered(f"{one_line(told['problem'], 300)}.")
+                if reply["problem"]:
+                    raise Unusable(f"{one_line(reply['problem'], 300)}.")
                 raise ActionError(f"There is no {target} on the page.")
             await asyncio.sleep(POLL_SECONDS)
 
     async def point_on(self, target: Target, **options: Any) -> tuple[float, float]:
-        x, y = (await self.use(target, lambda held: held.aim(**options)))["point"]
+        x, y = (await self.use(target, lambda handle: handle.aim(**options)))["point"]
         return x, y
 
-    async def _hold(self, target: Target, is_first_try: bool) -> Held | None:
+    async def _find(self, target: Target, is_first_try: bool) -> Handle | None:
         page = self.page
         if pin := next((each for each in self.pinned if each.target == target), None):
             if is_first_try and len(frames_of(page)) == 1:  # Saves a call on nearly every action of a model.
-                return Held(page.main_frame, pin.id, None)
+                return Handle(page.main_frame, pin.id, None)
             owners = await in_each_frame(page, lambda frame: call(frame, "has", pin.id))
             if not any(owners.values()):
                 raise ActionError(f"{pin.label} is no longer on the page.")
-            return Held(max(owners, key=owners.__getitem__), pin.id, None)
+            return Handle(max(owners, key=owners.__getitem__), pin.id, None)
         matches = await find(page, target)
         if len(matches) > 1:
             raise ActionError(await _ambiguity(target, matches))
         is_alone = target.nth is None or len(frames_of(page)) == 1
         return next(
-            (Held(m.frame, m.element.id, for_page(target) if is_alone else None) for m in matches), None
+            (Handle(m.frame, m.element.id, for_page(target) if is_alone else None) for m in matches), None
         )
 
 

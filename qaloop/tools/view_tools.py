@@ -15,8 +15,8 @@ from qaloop.core.text import counted
 from qaloop.core.tools import Answer
 from qaloop.engine.expectations.images import as_png
 from qaloop.tools.lines import lines_of
-from qaloop.tools.offering import SessionTool
 from qaloop.tools.session import Session
+from qaloop.tools.session_tool import SessionTool
 from qaloop.tools.snapshot import close_up, from_offset, matching
 
 LARGEST = (1568, 1568)

@@ -18,7 +18,7 @@ from qaloop.rounds.exploring.assignment import Assignment, assign
 from qaloop.rounds.exploring.charters import Charter
 from qaloop.rounds.exploring.requirements import Requirements, read_requirements
 from qaloop.sandbox.workspace import Workspace
-from qaloop.tools.explorer.visit import Visit
+from qaloop.tools.explorer.explorer_session import ExplorerSession
 from qaloop.tracker.tracker import Tracker
 
 KNOWN_SHOWN = 40
@@ -36,8 +36,8 @@ class Parting(Record):
 
 
 @dataclass(frozen=True)
-class Outset:
-    visit: Visit
+class ExplorerStart:
+    session: ExplorerSession
     assignment: Assignment
     number: int
     system: str
@@ -45,27 +45,29 @@ class Outset:
 
     async def finish(self, given: Parting) -> Answer:
         notes = one_line(given.notes or given.summary, LONGEST_NOTES)
-        self.visit.tracker.explorations.leave_notes(self.number, notes)
-        self.visit.stage.emit(NotesLeft(text=notes))
+        self.session.tracker.explorations.leave_notes(self.number, notes)
+        self.session.stage.emit(NotesLeft(text=notes))
         return Answer(given.summary, ends_round=True)
 
 
-async def set_out(visit: Visit, workspace: Workspace, persona: str | None, goal: str | None = None) -> Outset:
+async def start_explorer(
+    session: ExplorerSession, workspace: Workspace, persona: str | None, goal: str | None = None
+) -> ExplorerStart:
     """Whatever is not given is chosen."""
-    given, tracker = workspace.project.given, visit.tracker
+    given, tracker = workspace.project.given, session.tracker
     requirements, earlier = read_requirements(workspace), tracker.explorations.recent()
     personas = [load_persona(persona, given)] if persona else all_personas(given)
     possible = [charters.of_goal(goal)] if goal else _charters(workspace, tracker, requirements)
     assignment = assign(personas, possible, earlier)
-    assignment = replace(assignment, condition=await visit.stage.nearest(assignment.condition))
+    assignment = replace(assignment, condition=await session.stage.nearest(assignment.condition))
     who, condition, charter = assignment.persona, assignment.condition, assignment.charter
     exploration = Exploration(
         persona=who.name, condition=condition, subject=charter.subject, charter=charter.title
     )
     number = tracker.explorations.begin(exploration)
-    visit.stage.emit(ExploreBegan(**exploration.model_dump(exclude={"notes"})))
-    visit.persona, visit.condition = who, condition
-    snapshot = await visit.start_at(charter.screen.route if charter.screen else None)
+    session.stage.emit(ExploreBegan(**exploration.model_dump(exclude={"notes"})))
+    session.persona, session.condition = who, condition
+    snapshot = await session.start_at(charter.screen.route if charter.screen else None)
     area = f"{charter.title} {charter.detail} {snapshot if charter.screen else ''}"
     nearest = requirements.nearest(area, REQUIREMENTS_SHOWN)
     prompt = render_prompt(
@@ -79,9 +81,9 @@ async def set_out(visit: Visit, workspace: Workspace, persona: str | None, goal:
         snapshot=as_data(snapshot),
     )
     system = render_prompt(
-        "explore", given, persona=who.text, limits=who, owns_data=not visit.stage.is_attached
+        "explore", given, persona=who.text, limits=who, owns_data=not session.stage.is_attached
     )
-    return Outset(visit, assignment, number, system, prompt)
+    return ExplorerStart(session, assignment, number, system, prompt)
 
 
 def _charters(workspace: Workspace, tracker: Tracker, requirements: Requirements) -> list[Charter]:

@@ -9,13 +9,13 @@ from qaloop.core.errors import UsageError
 from qaloop.core.record import Record, now
 from qaloop.core.tools import Answer, Tool
 from qaloop.rounds.briefing import Consultant
-from qaloop.rounds.exploring.outset import FINISH, Outset, Parting, set_out
 from qaloop.rounds.exploring.requirements import read_requirements
 from qaloop.rounds.exploring.second_opinion import SecondOpinions, unweighed
-from qaloop.rounds.exploring.walking import walk_new_screens
-from qaloop.tools.explorer.kit import VisitSource, explorer_tools
-from qaloop.tools.explorer.visit import Visit
-from qaloop.tools.explorer.watching import Watcher
+from qaloop.rounds.exploring.start_explorer import FINISH, ExplorerStart, Parting, start_explorer
+from qaloop.rounds.exploring.walk_screens import walk_new_screens
+from qaloop.tools.explorer.explorer_session import ExplorerSession
+from qaloop.tools.explorer.monitor import Monitor
+from qaloop.tools.explorer.toolset import SessionSource, explorer_tools
 
 BEGIN = "To hunt for bugs, call this first: it gives a persona, a charter and the rules."
 
@@ -25,16 +25,16 @@ class Beginning(Record):
     goal: str | None = None
 
 
-class OutsideExplorer:
+class ConnectedExplorer:
     """Until a round is begun, the tools answer plainly, and nothing watches over them."""
 
-    def __init__(self, visit: VisitSource) -> None:
-        self._visit = visit
-        self._round: tuple[Outset, Watcher] | None = None
+    def __init__(self, session: SessionSource) -> None:
+        self._session = session
+        self._round: tuple[ExplorerStart, Monitor] | None = None
 
     def tools(self) -> list[Tool]:
         return [
-            *(replace(tool, run=partial(self._run, tool)) for tool in explorer_tools(self._visit)),
+            *(replace(tool, run=partial(self._run, tool)) for tool in explorer_tools(self._session)),
             Tool("explore_begin", BEGIN, Beginning, self._begin),
             Tool("finish", FINISH, Parting, self._finish),
         ]
@@ -45,32 +45,34 @@ class OutsideExplorer:
     async def _begin(self, given: Beginning) -> Answer:
         if self._round:
             raise UsageError("A round is under way. Call finish first.")
-        visit = await self._visit()
-        visit.filed, visit.stops = [], {}
-        outset = await set_out(visit, visit.stage.sandbox.context.workspace, given.persona, given.goal)
-        self._round = outset, Watcher(visit, outset.assignment.persona)
-        return Answer(f"{outset.system}\n\n{outset.prompt}")
+        session = await self._session()
+        session.filed, session.stops = [], {}
+        start = await start_explorer(
+            session, session.stage.sandbox.context.workspace, given.persona, given.goal
+        )
+        self._round = start, Monitor(session, start.assignment.persona)
+        return Answer(f"{start.system}\n\n{start.prompt}")
 
     async def _finish(self, given: Parting) -> Answer:
         if not self._round:
             raise UsageError("No round is under way. Begin one with explore_begin.")
-        (outset, _), self._round = self._round, None
-        visit = outset.visit
-        await outset.finish(given)
-        visit.persona = None
-        await _weigh(visit)
-        await walk_new_screens(visit)
-        await visit.start_unseen()
+        (start, _), self._round = self._round, None
+        session = start.session
+        await start.finish(given)
+        session.persona = None
+        await _weigh(session)
+        await walk_new_screens(session)
+        await session.start_unseen()
         return Answer("The round is over. explore_begin gives another, with a new persona and charter.")
 
 
-async def _weigh(visit: Visit) -> None:
+async def _weigh(session: ExplorerSession) -> None:
     """Without a back end, the tickets wait for a person or for a night that has one."""
-    stage, config = visit.stage, visit.stage.project.config
-    if config.model.backend not in ("none", "connected") and unweighed(visit.tracker):
+    stage, config = session.stage, session.stage.project.config
+    if config.model.backend not in ("none", "connected") and unweighed(session.tracker):
         transcript = stage.project.state_folder / "transcripts" / "mcp.txt"
         consultant = Consultant(stage.project, stage.emit, config.model.budget_usd, transcript)
         requirements = read_requirements(stage.sandbox.context.workspace)
-        await SecondOpinions(consultant, stage, visit.tracker, requirements, None).give(
+        await SecondOpinions(consultant, stage, session.tracker, requirements, None).give(
             now() + config.night.round
         )

@@ -15,7 +15,7 @@ async def with_one_item(explore, page=PAGE):
 
 async def test_a_bug_is_replayed_from_what_was_done_and_its_flow_passes_once_it_is_fixed(explore, site):
     explorer = await with_one_item(explore)
-    count = next(n.ref for n in (await explorer.visit.stage.driver.tree()).walk() if n.role == "paragraph")
+    count = next(n.ref for n in (await explorer.session.stage.driver.tree()).walk() if n.role == "paragraph")
 
     answer = await explorer.call(
         "ticket_file", **bug(expectation={"expect": "text", "target": {"ref": count}, "equals": "1 items"})
@@ -30,7 +30,7 @@ async def test_a_bug_is_replayed_from_what_was_done_and_its_flow_passes_once_it_
         False,
     )
     site.pages["/"] = PAGE.replace(" * 2", "")
-    assert (await explorer.visit.stage.replay(ticket.finding.flow)).result == "passed"
+    assert (await explorer.session.stage.replay(ticket.finding.flow)).result == "passed"
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ async def test_an_expectation_that_would_make_a_false_ticket_is_refused(explore,
     answer = await explorer.call("ticket_file", **bug(expectation=expectation))
 
     assert answer.is_error and said in answer.text
-    assert explorer.tickets == [] and len(explorer.visit.steps) == 2
+    assert explorer.tickets == [] and len(explorer.session.steps) == 2
 
 
 async def test_what_does_not_happen_again_is_not_filed(explore, site):
@@ -65,7 +65,7 @@ async def test_what_does_not_happen_again_is_not_filed(explore, site):
 @pytest.mark.parametrize(("same_as", "state"), [("new", "open"), (1, "duplicate")])
 async def test_where_a_ticket_sounds_alike_the_model_must_say_whether_it_is_new(explore, same_as, state):
     explorer = await with_one_item(explore)
-    file_ticket(explorer.visit.tracker, "The count is wrong")
+    file_ticket(explorer.session.tracker, "The count is wrong")
 
     asked = await explorer.call("ticket_file", **bug())
     assert "1 (open): The count is wrong" in asked.text and len(explorer.tickets) == 1

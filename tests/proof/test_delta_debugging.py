@@ -4,7 +4,7 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qaloop.proof.shrinking import shrink
+from qaloop.proof.delta_debugging import shrink
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 places = st.frozensets(st.integers(0, 29), max_size=5)

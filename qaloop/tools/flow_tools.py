@@ -9,9 +9,9 @@ from qaloop.core.record import Record
 from qaloop.core.steps import Expectation
 from qaloop.core.text import counted, one_line
 from qaloop.core.tools import Answer
-from qaloop.tools.looking import Nothing
-from qaloop.tools.offering import SessionTool
 from qaloop.tools.session import Session
+from qaloop.tools.session_tool import SessionTool
+from qaloop.tools.view_tools import Nothing
 
 FOLDER = "qa/flows"
 MAX_STEM = 60

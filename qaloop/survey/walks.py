@@ -18,7 +18,7 @@ APP_WIDE_RANK, VARIANT_RANK, CONTRACT_RANK = 26, 18, 50
 DEAD = "dead-control"
 
 
-class Walking:
+class Walks:
     def __init__(self, stage: Stage, navigator: Navigator, map_: Map, night: int) -> None:
         self._stage, self._navigator, self._map, self._night = stage, navigator, map_, night
         self._done: set[str] = set()

@@ -18,7 +18,7 @@ def likeness(node: Node) -> int:
     return hash((node.role, node.name, node.value, node.states, *map(likeness, node.children)))
 
 
-class Circles:
+class LoopDetector:
     def __init__(self) -> None:
         self._seen: set[Hashable] = set()
         self._stale: Counter[Hashable] = Counter()

@@ -1,7 +1,7 @@
 import pytest
 
 from qaloop.core.flow import Flow
-from qaloop.proof.essentials import Moment, essentials, is_wrong_whatever_came_before
+from qaloop.proof.essential_steps import Moment, essentials, is_wrong_whatever_came_before
 from tests.proof.steps import click, enter, goto, hidden, status, visible
 
 

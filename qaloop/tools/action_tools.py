@@ -7,10 +7,10 @@ from qaloop.core.conditions import Theme
 from qaloop.core.record import Record
 from qaloop.core.tools import Answer, Tool
 from qaloop.tools.batch import BATCH
-from qaloop.tools.looking import LOOKING
-from qaloop.tools.offering import SessionSource, SessionTool, offered
 from qaloop.tools.page_tools import PAGE_TOOLS
 from qaloop.tools.session import Session
+from qaloop.tools.session_tool import SessionSource, SessionTool, offered
+from qaloop.tools.view_tools import LOOKING
 
 CLICKS: dict[str, type[steps.Click | steps.DoubleClick | steps.RightClick]] = {
     "single": steps.Click,

@@ -10,7 +10,7 @@ from qaloop.core.record import Record
 from qaloop.core.reviews import Conclusion, Moment, Stumble
 from qaloop.core.text import one_line
 from qaloop.core.tools import Answer, Tool
-from qaloop.tools.explorer.visit import Visit
+from qaloop.tools.explorer.explorer_session import ExplorerSession
 
 MOST_PICTURES = 80
 """Past this, only a stumble is pictured, so that the page stays small enough to mail."""
@@ -20,9 +20,9 @@ class Stumbling(Record):
     what: str = Field(pattern=r"\S", description="What you wanted, and what got in the way.")
 
 
-class Journey:
-    def __init__(self, visit: Visit) -> None:
-        self._visit = visit
+class ReviewLog:
+    def __init__(self, session: ExplorerSession) -> None:
+        self._session = session
         self._unpictured: list[str] = []
         self.moments: list[Moment] = []
         self.stumbles: list[Stumble] = []
@@ -39,7 +39,7 @@ class Journey:
 
     async def picture(self, *did: str) -> Moment:
         """The last moment again, if the window looks as it did then."""
-        driver = self._visit.stage.driver
+        driver = self._session.stage.driver
         self._unpictured += map(one_line, did)
         png = await driver.screenshot()
         if not self.moments or png != self.moments[-1].png:
@@ -50,13 +50,13 @@ class Journey:
         return self.moments[-1]
 
     async def _follow(self, tool: Tool, given: BaseModel) -> Answer:
-        trail, length = self._visit.steps, len(self._visit.steps)
+        trail, length = self._session.steps, len(self._session.steps)
         try:
             answer = await tool.run(given)
         except ActionError as error:
             await self._note(str(error), is_observed=True)
             raise
-        did = list(map(str, trail[length:])) if trail is self._visit.steps else ["Start over"]
+        did = list(map(str, trail[length:])) if trail is self._session.steps else ["Start over"]
         if not did or len(self.moments) >= MOST_PICTURES:
             return answer
         await self.picture(*did)

@@ -8,8 +8,8 @@ from qaloop.core.steps import ChangeCondition, Goto
 from qaloop.engine.stage import Stage
 from qaloop.proof.budget import Budget
 from qaloop.proof.localising import localise, localise_walkers
-from qaloop.proof.minimising import Minimiser, Shrunk, steady
 from qaloop.proof.proving import Trial, prove
+from qaloop.proof.shrinker import Shrinker, Shrunk, steady
 
 WALKERS_SHARE = 1 / 10
 """Of `tickets.shrink`, for all that walkers see on one screen: a survey has the whole app to reach."""
@@ -19,8 +19,8 @@ LOCALISING_SHARE = 1 / 4
 async def examine(stage: Stage, group: Sequence[Finding]) -> list[Trial]:
     """Takes one group of `sharing_replays`, and answers in its order."""
     allowed = stage.project.config.tickets.shrink * (WALKERS_SHARE if group[0].walker else 1)
-    minimiser = Minimiser(stage, group, Budget(allowed))
-    shrunk = [await minimiser.minimise(finding) for finding in group]
+    shrinker = Shrinker(stage, group, Budget(allowed))
+    shrunk = [await shrinker.minimise(finding) for finding in group]
     trials = await prove(stage, [each.finding for each in shrunk])
 
     astray = [at for at, whole in enumerate(group) if _may_have_strayed(whole, shrunk[at], trials[at])]

@@ -16,8 +16,8 @@ from qaloop.core.tools import Answer
 from qaloop.proof import fingerprints
 from qaloop.proof.filing import Filer, Filing
 from qaloop.tools.explorer.claims import Claim, failing_expectation
-from qaloop.tools.explorer.visit import Visit
-from qaloop.tools.offering import SessionTool
+from qaloop.tools.explorer.explorer_session import ExplorerSession
+from qaloop.tools.session_tool import SessionTool
 
 SIMILAR_SHOWN = 3
 MOST_OPINIONS = 5
@@ -41,40 +41,40 @@ class Opinion(_Report):
     ref: str | None = None
 
 
-async def _file_bug(visit: Visit, bug: Bug) -> Answer:
-    expectation = await failing_expectation(visit.stage, bug.expectation)
+async def _file_bug(session: ExplorerSession, bug: Bug) -> Answer:
+    expectation = await failing_expectation(session.stage, bug.expectation)
     target: Target | None = getattr(expectation, "target", None)
-    finding = await _finding(visit, bug, bug.severity, target, expectation)
-    [filing] = await _filer(visit).file([finding], _same_as(visit, bug, finding))
-    told, page = _told(visit, filing), await visit.start_over()
+    finding = await _finding(session, bug, bug.severity, target, expectation)
+    [filing] = await _filer(session).file([finding], _same_as(session, bug, finding))
+    told, page = _told(session, filing), await session.start_over()
     return Answer(f"{told}\nThe app has started over.\n{as_data(page.text)}")
 
 
-async def _file_opinion(visit: Visit, opinion: Opinion) -> Answer:
-    if sum(ticket.confidence == "opinion" for ticket in visit.filed) >= MOST_OPINIONS:
+async def _file_opinion(session: ExplorerSession, opinion: Opinion) -> Answer:
+    if sum(ticket.confidence == "opinion" for ticket in session.filed) >= MOST_OPINIONS:
         raise UsageError(f"Not filed: a round may give {MOST_OPINIONS} opinions.")
-    driver = visit.stage.driver
+    driver = session.stage.driver
     target = (await driver.identify(opinion.ref)).target if opinion.ref else None
-    finding = await _finding(visit, opinion, "minor", target)
-    same_as = _same_as(visit, opinion, finding)
+    finding = await _finding(session, opinion, "minor", target)
+    same_as = _same_as(session, opinion, finding)
     picture = await driver.screenshot([target] if target else [])
-    return Answer(_told(visit, _filer(visit).file_opinion(finding, picture, same_as)))
+    return Answer(_told(session, _filer(session).file_opinion(finding, picture, same_as)))
 
 
-def _filer(visit: Visit) -> Filer:
-    return Filer(visit.stage, visit.tracker, visit.night)
+def _filer(session: ExplorerSession) -> Filer:
+    return Filer(session.stage, session.tracker, session.night)
 
 
 async def _finding(
-    visit: Visit,
+    session: ExplorerSession,
     report: _Report,
     severity: Severity,
     target: Target | None,
     expectation: Expectation | None = None,
 ) -> Finding:
     title, targets = one_line(report.title), (target,) if target else ()
-    seen_at, url = visit.stage.driver.condition, await visit.stage.driver.location()
-    flow = Flow(name=title, steps=(*visit.steps, *filter(None, [expectation]))).at(visit.condition)
+    seen_at, url = session.stage.driver.condition, await session.stage.driver.location()
+    flow = Flow(name=title, steps=(*session.steps, *filter(None, [expectation]))).at(session.condition)
     if expectation:
         label, fingerprint = "bug", fingerprints.of_steps(flow)
     else:
@@ -89,16 +89,16 @@ async def _finding(
         targets=targets,
         widths=((seen_at.width, seen_at.width),),
         themes=(seen_at.theme,),
-        conditions=(visit.condition,),
-        labels=(label, visit.persona.name) if visit.persona else (label,),
+        conditions=(session.condition,),
+        labels=(label, session.persona.name) if session.persona else (label,),
         flow=flow,
         fingerprint=fingerprint,
     )
 
 
-def _same_as(visit: Visit, report: _Report, finding: Finding) -> int | None:
+def _same_as(session: ExplorerSession, report: _Report, finding: Finding) -> int | None:
     """Words cannot tell a duplicate, so where tickets sound alike the model must say."""
-    tracker = visit.tracker
+    tracker = session.tracker
     if isinstance(report.same_as, int):
         return tracker.tickets.get(report.same_as).id
     if report.same_as or tracker.tickets.with_fingerprint(finding.fingerprint):
@@ -112,7 +112,7 @@ def _same_as(visit: Visit, report: _Report, finding: Finding) -> int | None:
     return None
 
 
-def _told(visit: Visit, filing: Filing) -> str:
+def _told(session: ExplorerSession, filing: Filing) -> str:
     if not (ticket := filing.ticket):
         return f"Not filed.\n{as_data(filing.detail)}"
     if filing.result == "known":
@@ -120,7 +120,7 @@ def _told(visit: Visit, filing: Filing) -> str:
         return f"Already known as ticket {ticket.id} ({ticket.state}).\n{as_data(ticket.title + why)}"
     if ticket.duplicate_of:
         return f"Kept as a duplicate of ticket {ticket.duplicate_of}."
-    visit.filed.append(ticket)
+    session.filed.append(ticket)
     if ticket.confidence == "opinion":
         return f"Filed as opinion {ticket.id}, with a screenshot. A person will decide on it."
     steps = "\n".join(f"{number}. {step}" for number, step in enumerate(ticket.finding.flow.steps, 1))

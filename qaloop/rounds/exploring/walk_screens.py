@@ -10,13 +10,13 @@ from qaloop.core.record import now
 from qaloop.core.steps import Action
 from qaloop.proof.filing import Filer
 from qaloop.proof.looking import look, look_if_new
-from qaloop.tools.explorer.visit import Stop, Visit
+from qaloop.tools.explorer.explorer_session import ExplorerSession, Stop
 
 
-async def walk_new_screens(visit: Visit, deadline: datetime | None = None) -> int:
+async def walk_new_screens(session: ExplorerSession, deadline: datetime | None = None) -> int:
     """Returns how many were left for want of time."""
-    tracker, night = visit.tracker, visit.night
-    stops = sorted(visit.stops.values(), key=lambda stop: (not stop.has_errors, len(stop.route.steps)))
+    tracker, night = session.tracker, session.night
+    stops = sorted(session.stops.values(), key=lambda stop: (not stop.has_errors, len(stop.route.steps)))
     left = 0
     for stop in stops:
         if night and tracker.map.is_walked(stop.screen, night) and not stop.has_errors:
@@ -24,19 +24,19 @@ async def walk_new_screens(visit: Visit, deadline: datetime | None = None) -> in
         if deadline and now() >= deadline:
             left += 1
         else:
-            await _walk(visit, stop)
+            await _walk(session, stop)
     for screen in {stop.screen for stop in stops}:
         tracker.map.note_explored(screen)
     return left
 
 
-async def _walk(visit: Visit, stop: Stop) -> None:
-    stage, route = visit.stage, [step for step in stop.route.steps if isinstance(step, Action)]
+async def _walk(session: ExplorerSession, stop: Stop) -> None:
+    stage, route = session.stage, [step for step in stop.route.steps if isinstance(step, Action)]
     if (await stage.replay(stop.route)).result != "passed":
         return
     try:
-        findings = await look_if_new(stage, visit.tracker, visit.night, route) if visit.night else None
+        findings = await look_if_new(stage, session.tracker, session.night, route) if session.night else None
         findings = await look(stage, route) if findings is None else findings
     except (ActionError, WriteBlocked):
         return
-    await Filer(stage, visit.tracker, visit.night).file(findings)
+    await Filer(stage, session.tracker, session.night).file(findings)

@@ -8,9 +8,9 @@ from PIL import Image
 from qaloop.core import secrets, steps
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.targets import Target
+from qaloop.tools.action_tools import ui_tools
 from qaloop.tools.session import Session
 from qaloop.tools.snapshot import MAX_CHARACTERS
-from qaloop.tools.ui import ui_tools
 from tests.support.site import HEAD
 
 NOTES = """<h1>Notes</h1><label>Title <input></label><button onclick="add()">Add</button><button>Idle</button>

@@ -6,40 +6,40 @@ from urllib.parse import urljoin
 from qaloop.core import steps
 from qaloop.core.errors import ActionError
 from qaloop.core.secrets import with_secrets
-from qaloop.drivers.web import fields, navigating, pointer
-from qaloop.drivers.web.hands import Hands, Hindered
+from qaloop.drivers.web import fields, navigation, pointer
+from qaloop.drivers.web.targeting import Targeter, Unusable
 
 
-async def act(hands: Hands, action: steps.Gesture, app_url: str, allows: Callable[[str], bool]) -> None:
+async def act(targeter: Targeter, action: steps.Gesture, app_url: str, allows: Callable[[str], bool]) -> None:
     try:
         match action:
             case steps.Goto():
-                await navigating.goto(hands.windows, _address(action.url, app_url, allows), allows)
+                await navigation.goto(targeter.windows, _address(action.url, app_url, allows), allows)
             case steps.Reload():
-                await navigating.reload(hands.windows)
+                await navigation.reload(targeter.windows)
             case steps.Back():
-                await navigating.back(hands.windows)
+                await navigation.back(targeter.windows)
             case steps.CloseWindow():
-                await navigating.close_window(hands.windows)
+                await navigation.close_window(targeter.windows)
             case steps.Hover():
-                await pointer.hover(hands, action)
+                await pointer.hover(targeter, action)
             case steps.Pointing():
-                await pointer.click(hands, action)
+                await pointer.click(targeter, action)
             case steps.Drag():
-                await pointer.drag(hands, action)
+                await pointer.drag(targeter, action)
             case steps.Scroll():
-                await pointer.scroll(hands, action)
+                await pointer.scroll(targeter, action)
             case steps.Type():
-                await fields.type_text(hands, action, app_url)
+                await fields.type_text(targeter, action, app_url)
             case steps.SetValue():
-                await fields.set_value(hands, action)
+                await fields.set_value(targeter, action)
             case steps.Select():
-                await fields.select(hands, action)
+                await fields.select(targeter, action)
             case steps.Press():
-                await fields.press(hands, action)
+                await fields.press(targeter, action)
             case steps.Upload():
-                await fields.upload(hands, action)
-    except Hindered as error:
+                await fields.upload(targeter, action)
+    except Unusable as error:
         raise ActionError(f"{action}: {error}") from error
 
 
@@ -48,7 +48,7 @@ def _address(written: str, app_url: str, allows: Callable[[str], bool]) -> str:
         url = urljoin(app_url, written)
         is_allowed = allows(url)
     except ValueError as error:
-        raise Hindered(f"that is not an address ({error}).") from error
+        raise Unusable(f"that is not an address ({error}).") from error
     # The browser reads a backslash as a slash, and so would see another host than was judged.
     if not is_allowed or "\\" in url.split("/")[2]:
         raise ActionError(f"{url} is outside the app. To allow it, add its origin to app.origins.")

@@ -11,11 +11,11 @@ from qaloop.core.steps import Goto
 from qaloop.engine.drift import Drift
 from qaloop.engine.stage import Stage
 from qaloop.engine.trace import StepEnded, Verdict
-from qaloop.proof import essentials
+from qaloop.proof import essential_steps
 from qaloop.proof.budget import Budget
-from qaloop.proof.essentials import Moment, Step
-from qaloop.proof.replaying import Replay, Seen
-from qaloop.proof.shrinking import shrink
+from qaloop.proof.delta_debugging import shrink
+from qaloop.proof.essential_steps import Moment, Step
+from qaloop.proof.replay import Replay, Seen
 
 Route = tuple[Step, ...]
 _FLEETING = re.compile(
@@ -41,7 +41,7 @@ def steady(text: str) -> str:
     return _FLEETING.sub("#", text)
 
 
-class Minimiser:
+class Shrinker:
     """For one group of `sharing_replays`: each route is replayed once, and answers for all of them."""
 
     def __init__(self, stage: Stage, group: Sequence[Finding], budget: Budget) -> None:
@@ -65,9 +65,9 @@ class Minimiser:
             return Shrunk(finding)
         observed = whole.seen[finding].verdict.observed
         kept = None
-        if not essentials.is_wrong_whatever_came_before(finding.flow, observed):
+        if not essential_steps.is_wrong_whatever_came_before(finding.flow, observed):
             at_once = (await self._run(bare)).seen[finding].verdict.result == "failed"
-            kept = essentials.essentials(finding.flow, whole.trace, at_once)
+            kept = essential_steps.essentials(finding.flow, whole.trace, at_once)
 
         def route_of(places: tuple[int, ...]) -> Route:
             """Where the first steps are gone, it opens the page to which they had led."""
@@ -118,7 +118,7 @@ class _Tracer:
     def __init__(self, stage: Stage, flow: Flow, is_thorough: bool) -> None:
         self.trace: list[Moment] = []
         self._driver, self._steps = stage.driver, flow.steps
-        self._suppliers = essentials.suppliers(flow) if is_thorough else []
+        self._suppliers = essential_steps.suppliers(flow) if is_thorough else []
 
     async def note(self, ended: StepEnded) -> None:
         # What a page sends as it loads, or as a beacon, is not the doing of a step.
@@ -133,7 +133,7 @@ class _Tracer:
     async def _holds(self, step: Step) -> bool:
         target = getattr(step, "target", None)
         fields = await self._driver.find(target) if target else []
-        return any(field.visible and field.value == essentials.entered(step) for field in fields)
+        return any(field.visible and field.value == essential_steps.entered(step) for field in fields)
 
 
 def _with_route(finding: Finding, route: Route) -> Finding:

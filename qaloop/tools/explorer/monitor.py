@@ -11,21 +11,21 @@ from qaloop.core.personas import Persona
 from qaloop.core.prompts import as_data
 from qaloop.core.record import now
 from qaloop.core.tools import Answer, Tool
-from qaloop.tools.explorer.circles import Circles, likeness
-from qaloop.tools.explorer.limits import may_use
-from qaloop.tools.explorer.visit import Visit
+from qaloop.tools.explorer.explorer_session import ExplorerSession
+from qaloop.tools.explorer.loop_detector import LoopDetector, likeness
+from qaloop.tools.explorer.persona_limits import may_use
 
 WARNED_AT = 0.85
 """Of the explorer's time."""
 LAST_CALL = "Your time is nearly up. Report what you have found, and finish now."
 
 
-class Watcher:
-    def __init__(self, visit: Visit, persona: Persona, deadline: datetime | None = None) -> None:
-        self._visit, self._persona = visit, persona
+class Monitor:
+    def __init__(self, session: ExplorerSession, persona: Persona, deadline: datetime | None = None) -> None:
+        self._session, self._persona = session, persona
         self._warn_at = deadline and now() + (deadline - now()) * WARNED_AT
         self.calls = 0
-        self._circles = Circles()
+        self._loops = LoopDetector()
         self._pictured: set[str] = set()
 
     def watched(self, tools: list[Tool]) -> list[Tool]:
@@ -39,14 +39,14 @@ class Watcher:
         answer = await self._marked(tool, given)
         if answer.ends_round:
             return answer
-        driver = self._visit.stage.driver
+        driver = self._session.stage.driver
         state = (
             await driver.location(),
             driver.condition,
             likeness(await driver.tree()),
-            len(self._visit.filed),
+            len(self._session.filed),
         )
-        remark = self._circles.remark_on((tool.name, given.model_dump_json()), state)
+        remark = self._loops.remark_on((tool.name, given.model_dump_json()), state)
         if remark and remark.ends_round:
             return remark
         remarks = [remark.text] if remark else []
@@ -68,8 +68,8 @@ class Watcher:
         return replace(answer, text=as_data(answer.text)) if tool.name.startswith("ui_") else answer
 
     async def _picture_if_due(self) -> bytes | None:
-        screen = self._visit.screen
+        screen = self._session.screen
         if self._persona.screenshots != "always" or screen in self._pictured:
             return None
         self._pictured.add(screen)
-        return await self._visit.stage.driver.screenshot()
+        return await self._session.stage.driver.screenshot()

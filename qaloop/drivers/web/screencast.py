@@ -13,7 +13,7 @@ FRAME_SECONDS = 0.05
 """Chromium sends a frame only when the last is acknowledged, so this sets the pace."""
 
 
-class Camera:
+class Screencast:
     def __init__(self) -> None:
         self._on_frame: Callable[[bytes], None] | None = None
         self._sessions: dict[Page, CDPSession] = {}

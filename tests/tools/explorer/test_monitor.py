@@ -23,7 +23,7 @@ async def test_an_explorer_has_no_tool_or_step_that_reaches_a_shell_or_a_file(ex
     assert all(name.startswith(("ui_", "ticket_")) for name in explorer.tools)
     for step in (upload, {"expect": "command", "run": "true"}):
         assert (await explorer.call("ui_batch", steps=[step])).is_error
-    assert len(explorer.visit.steps) == 1
+    assert len(explorer.session.steps) == 1
 
 
 async def test_going_in_circles_is_told_and_at_last_ends_the_round(explore):
@@ -75,7 +75,7 @@ async def test_a_keyboard_user_has_no_pointer_and_no_way_to_jump(explore):
     assert "Press Tab" in (await explorer.call("ui_type", ref=field, text="Tea")).text
     await explorer.call("ui_press", key="Tab")
     assert not (await explorer.call("ui_type", ref=field, text="Tea")).is_error
-    assert [step.do for step in explorer.visit.steps] == ["goto", "press", "type"]
+    assert [step.do for step in explorer.session.steps] == ["goto", "press", "type"]
 
 
 async def test_a_screen_reader_user_gets_no_screenshots(explore):

@@ -5,7 +5,7 @@ import pytest
 from qaloop.core.conditions import Condition
 from qaloop.core.steps import Click, Type
 from qaloop.core.targets import Target
-from qaloop.drivers.web import settling
+from qaloop.drivers.web import settler
 from tests.support.driving import click, slow, texts, told
 
 PAGE = "<button>Go</button><output></output><p></p><script>const out = document.querySelector('output');"
@@ -58,7 +58,7 @@ def held(site):
 
 @pytest.mark.parametrize("endless", ENDLESS)
 async def test_what_never_ends_is_not_waited_for(show, site, held, monkeypatch, endless):
-    monkeypatch.setattr(settling, "LIMIT_SECONDS", 1000)  # To run into the limit would be to freeze.
+    monkeypatch.setattr(settler, "LIMIT_SECONDS", 1000)  # To run into the limit would be to freeze.
     site.pages |= {"/poll": slow(0.1, ""), "/worker.js": "// Nothing"}
     start = f"<script>const p = document.querySelector('p'); {ENDLESS[endless]}</script>"
     driver = await show(ON_CLICK.format("setTimeout(() => out.value = 'done', 100)") + start)
@@ -68,9 +68,9 @@ async def test_what_never_ends_is_not_waited_for(show, site, held, monkeypatch, 
 
 async def test_a_long_poll_holds_up_one_action_only(show, held, monkeypatch):
     driver = await show(ON_CLICK.format("out.value += '+'; fetch('/held?' + Date.now())"))
-    monkeypatch.setattr(settling, "LIMIT_SECONDS", 0.5)
+    monkeypatch.setattr(settler, "LIMIT_SECONDS", 0.5)
     await click(driver, "Go")
-    monkeypatch.setattr(settling, "LIMIT_SECONDS", 1000)
+    monkeypatch.setattr(settler, "LIMIT_SECONDS", 1000)
     await click(driver, "Go")
     [signal] = told(driver, "unsettled")
     assert signal.startswith("GET /held?") and await texts(driver) == ["++"]
@@ -127,6 +127,6 @@ async def test_a_page_whose_files_keep_arriving_is_given_longer(show, site, monk
     driver = await show(
         ON_CLICK.format("for (const n of 'abcde') out.value += await (await fetch(n)).text()")
     )
-    monkeypatch.setattr(settling, "LIMIT_SECONDS", 2)
+    monkeypatch.setattr(settler, "LIMIT_SECONDS", 2)
     await click(driver, "Go")
     assert await texts(driver) == ["abcde"]

@@ -13,7 +13,7 @@ from qaloop.core.tickets import Ticket
 from qaloop.core.urls import without_ids
 from qaloop.engine.stage import Stage
 from qaloop.proof.looking import recognise
-from qaloop.tools.explorer.limits import require_able
+from qaloop.tools.explorer.persona_limits import require_able
 from qaloop.tools.session import Session
 from qaloop.tracker.tracker import Tracker
 
@@ -29,7 +29,7 @@ class Stop:
     has_errors: bool
 
 
-class Visit(Session):
+class ExplorerSession(Session):
     def __init__(self, stage: Stage, condition: Condition, night: int | None = None) -> None:
         super().__init__(stage, condition)
         self.night = night

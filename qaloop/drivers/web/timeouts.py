@@ -11,8 +11,8 @@ from playwright.async_api import Error
 from qaloop.core.errors import ActionError, BrowserError
 from qaloop.core.text import one_line
 from qaloop.drivers.web.frames import is_departure
-from qaloop.drivers.web.listening import Listener
-from qaloop.drivers.web.settling import Settler
+from qaloop.drivers.web.listener import Listener
+from qaloop.drivers.web.settler import Settler
 from qaloop.drivers.web.windows import Windows
 
 FROZEN_SECONDS = 20.0
@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Answering:
+class TimedCalls:
     windows: Windows
     settler: Settler
     listener: Listener
