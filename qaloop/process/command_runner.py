@@ -28,7 +28,7 @@ PROGRAM = Path(command_runner_main.__file__).resolve()
 PYTHON = Path(sys.executable).resolve()
 LOCK_FILE = "keeper.lock"
 """Held while a runner lives. The name is fixed: a later release clears up after an earlier one by it."""
-PATIENCE_SECONDS = command_runner_main.STOP_SECONDS + 30
+ANSWER_SECONDS = command_runner_main.STOP_SECONDS + 30
 Address = str | tuple[str, int]
 """The path of a Unix socket, or a host and a port."""
 _open_runners: dict["CommandRunner", Path] = {}
@@ -41,7 +41,7 @@ class CommandRunner:
         self.adopts = adopts and sys.platform == "linux"
         self._log = folder / "command-runner.log"
         self._control, theirs = socket.socketpair()
-        self._control.settimeout(PATIENCE_SECONDS)
+        self._control.settimeout(ANSWER_SECONDS)
         with theirs, (folder / LOCK_FILE).open("a") as lock, self._log.open("ab") as log:
             fcntl.flock(lock, fcntl.LOCK_SH)
             files = (theirs.fileno(), lock.fileno())
@@ -66,7 +66,7 @@ class CommandRunner:
     def ask(self, do: str, file: int | None = None, **details: object) -> socket.socket:
         """What this starts lasts until the channel that it returns is hung up."""
         channel, theirs = socket.socketpair()
-        channel.settimeout(PATIENCE_SECONDS)
+        channel.settimeout(ANSWER_SECONDS)
         try:
             with theirs:
                 socket.send_fds(self._control, [b"\n"], [theirs.fileno(), *([] if file is None else [file])])
@@ -98,8 +98,8 @@ class CommandRunner:
         hang_up(self._control)
 
     def failure(self) -> CannotRun:
-        said = " ".join(self._log.read_text(errors="replace").splitlines()[-1:]) or "It was killed."
-        return CannotRun(f"The process that runs the sandbox's commands is gone. {said}")
+        last_line = " ".join(self._log.read_text(errors="replace").splitlines()[-1:]) or "It was killed."
+        return CannotRun(f"The process that runs the sandbox's commands is gone. {last_line}")
 
 
 def receive(channel: socket.socket) -> bytes:
@@ -117,8 +117,8 @@ def hang_up(channel: socket.socket) -> None:
             pass
 
 
-def wait_for_runners(folder: Path, seconds: float = PATIENCE_SECONDS) -> None:
-    """Those of a round that died may still be stopping its services."""
+def wait_for_runners(folder: Path, seconds: float = ANSWER_SECONDS) -> None:
+    """Waits until that folder's runners have gone. A dead round's may still be stopping services."""
     for runner in [runner for runner, home in _open_runners.items() if home == folder]:
         runner.close()
     poll = Poll(seconds, every=0.005)  # `flock` cannot wait with a time limit.
@@ -137,6 +137,7 @@ class CommandSpec(Record):
     environment: dict[str, str]
     log: Path
     is_lasting: bool = False
+    """A server, whose standard input is held open."""
     stop: str | None = None
     """Runs before the command is ended, whatever ends it."""
     owed: Path | None = None
@@ -175,7 +176,7 @@ class RunningCommand:
 
     @property
     def printed(self) -> int:
-        """In bytes."""
+        """How many bytes it has printed."""
         return self._log.stat().st_size
 
     def last_output(self, since: int = 0) -> str:

@@ -1,4 +1,4 @@
-"""What a driver may do in the sandbox of an app that keeps its state in a process of its own."""
+"""How a native app's driver and its sandbox work together to start the app."""
 
 import shlex
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +12,7 @@ RUN_SECONDS = 30
 
 
 class AppControl:
-    """They last through restarts of the app, until the sandbox stops. The next start brings new ones."""
+    """What a driver may do in the sandbox. One lasts through the app's restarts, until the sandbox stops."""
 
     def __init__(self, commands: Commands, expose: Callable[[int], None], output: Callable[[], str]) -> None:
         context = commands.context
@@ -25,19 +25,21 @@ class AppControl:
         self.expose = expose
         """Lets qaloop reach a port that the app opens on 127.0.0.1."""
         self.output = output
-        """The last that the app has printed."""
+        """Returns the app's latest output."""
         self._commands = commands
         self._started: list[RunningCommand] = []
 
     def start(self, name: str, words: Sequence[str], variables: Mapping[str, str]) -> RunningCommand:
-        """A program that the app needs around it, contained like the app."""
-        shell = self._commands.start(name, f"exec {shlex.join(words)}", values=None, variables=variables)
-        self._started.append(shell)
-        return shell
+        """Starts a program that the app needs, such as a display server, contained like the app."""
+        command = self._commands.start_server(
+            name, f"exec {shlex.join(words)}", values=None, variables=variables
+        )
+        self._started.append(command)
+        return command
 
     async def run(self, words: Sequence[str], variables: Mapping[str, str]) -> CommandResult:
-        shell = self._commands.shell("driver", shlex.join(words), values=None, variables=variables)
-        return await shell.finish(RUN_SECONDS)
+        command = self._commands.launch("driver", shlex.join(words), values=None, variables=variables)
+        return await command.finish(RUN_SECONDS)
 
     def clear(self) -> None:
         while self._started:
@@ -46,10 +48,10 @@ class AppControl:
 
 @runtime_checkable
 class NativeAppDriver(Protocol):
-    """A driver whose app lives in its own process, so that only a restart gives it a fresh window.
+    """A driver whose app has its own process, so that only a restart gives a fresh window.
 
-    The stage does `relaunch`, `reload` and `goto /` for it, and calls `open` after each start of the app.
-    The driver raises `AppError` when the app does not answer; the stage finds out whether it crashed.
+    The stage does `relaunch`, `reload` and `goto /` for it, and calls `open` after each start of the app. The
+    driver raises `AppError` when the app does not answer; the stage finds out whether it crashed.
     """
 
     def check_system(self) -> str:

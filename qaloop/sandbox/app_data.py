@@ -1,4 +1,4 @@
-"""The app's data and the copy of it as seeded: the data folder, and what lies beside the code or in HOME."""
+"""The app's data, and restoring it as seeded: the data folder, and files in the work tree or in HOME."""
 
 import os
 import re
@@ -17,41 +17,17 @@ _LOOKS_LIKE_DATA = re.compile(
     r"|\.(db|sqlite3?|duckdb|json|jsonl|ndjson|csv|tsv|txt|dat|pickle|pkl|rdb)(-wal|-shm|-journal)?$"
     r"|/(\.?data|instance|media|storage|uploads?|sessions|flask_session)/(?!.*\.(py|[cm]?[jt]sx?|rb|php|rs|go)$)"
 )
-_TOOLS_OWN = frozenset(
-    [
-        "node_modules",
-        "__pycache__",
-        "target",
-        "vendor",
-        ".git",
-        ".cache",
-        "Caches",
-        ".npm",
-        ".yarn",
-        "pnpm",
-        ".bun",
-        ".cargo",
-        ".m2",
-        ".gradle",
-        "go",
-        ".next",
-        ".nuxt",
-        ".svelte-kit",
-        ".angular",
-        ".astro",
-        ".vite",
-        ".turbo",
-        ".parcel-cache",
-        ".mypy_cache",
-        ".tox",
-    ]
-)
-"""Putting back a dev server's caches would make every start a cold one."""
+_TOOL_FOLDERS = {
+    "node_modules", "__pycache__", "target", "vendor", ".git", ".cache", "Caches", ".npm", ".yarn", "pnpm",
+    ".bun", ".cargo", ".m2", ".gradle", "go", ".next", ".nuxt", ".svelte-kit", ".angular", ".astro",
+    ".vite", ".turbo", ".parcel-cache", ".mypy_cache", ".tox",
+}  # fmt: skip
+"""Never restored: putting back a dev server's caches would make every start a cold one."""
 
 
-class _Use(Record):
+class _AppWrites(Record):
     at_start: dict[str, FileStamp] | None = None
-    """While the app runs."""
+    """The stamps from when the app started. None unless it runs."""
     written: frozenset[str] = frozenset()
 
 
@@ -60,64 +36,67 @@ class AppData:
         self.folder = layout.data
         self._layout = layout
         self._cache = {str(layout.folder / folder) for folder in cache}
-        self._seeded = layout.kept / "seeded"
-        self._seeded_beside = layout.kept / "seeded-beside"
-        self._use_file = layout.kept / "use.json"
+        self._seeded = layout.metadata / "seeded"
+        self._seeded_strays = layout.metadata / "seeded-beside"
+        self._writes_file = layout.metadata / "use.json"
         self._before_seed: dict[str, FileStamp] = {}
 
     def empty(self) -> None:
         remove(self.folder)
         self.folder.mkdir()
-        remove(self._use_file)
+        remove(self._writes_file)
         self._before_seed = self._layout.stamps(self._skips)
 
-    def keep_as_seeded(self) -> None:
+    def save_as_seeded(self) -> None:
         copy_exactly(self.folder, self._seeded)
-        remove(self._seeded_beside)
+        remove(self._seeded_strays)
         now = self._layout.stamps(self._skips)
         kept = (
             path for path in now if _LOOKS_LIKE_DATA.search(path) or now[path] != self._before_seed.get(path)
         )
-        _mirror(kept, self._layout.folder, self._seeded_beside)
+        _mirror(kept, self._layout.folder, self._seeded_strays)
 
     def restore(self, after_checkout: bool = False) -> None:
-        """Outside the data folder, only what the app wrote is put back: a fixer's edits stay."""
+        """Puts the data back as seeded. Outside the data folder, a fixer's edits stay."""
         if self._seeded.exists():
             copy_exactly(self._seeded, self.folder)
-        reverted = stamps_under(self._seeded_beside) if after_checkout else {}
-        # A copied database comes with its log of late rows, which does not fit the database as seeded.
+        reverted = stamps_under(self._seeded_strays) if after_checkout else {}
+        # A copied database comes with its write-ahead log, which does not fit the database as seeded.
         logs = (f"{path}-wal" for path in reverted if path.endswith((".db", ".sqlite", ".sqlite3")))
-        _mirror({*self._written(), *reverted, *logs}, self._seeded_beside, self._layout.folder)
-        remove(self._use_file)
+        _mirror({*self._written(), *reverted, *logs}, self._seeded_strays, self._layout.folder)
+        remove(self._writes_file)
 
-    def begin_use(self) -> None:
-        """From here to `end_use`, what changes is the app's doing."""
-        save_record(self._use_file, _Use(at_start=self._beside(), written=self._written()))
+    def start_tracking(self) -> None:
+        """Until `stop_tracking`, any change to a data file counts as the app's write."""
+        save_record(self._writes_file, _AppWrites(at_start=self._stray_data(), written=self._written()))
 
-    def end_use(self) -> None:
-        save_record(self._use_file, _Use(written=self._written()))
+    def stop_tracking(self) -> None:
+        save_record(self._writes_file, _AppWrites(written=self._written()))
 
     def stamp(self) -> DataStamp:
-        """Differs once any of it has been written."""
-        return frozenset((*stamps_under(self.folder).items(), *self._beside().items()))
+        """A value that changes whenever any of the data is written."""
+        return frozenset((*stamps_under(self.folder).items(), *self._stray_data().items()))
 
     def _written(self) -> frozenset[str]:
-        use = load_record(self._use_file, _Use) or _Use()
-        if use.at_start is None:
-            return use.written
-        now = self._beside()
-        return use.written | {
-            path for path in {*use.at_start, *now} if use.at_start.get(path) != now.get(path)
+        writes = load_record(self._writes_file, _AppWrites) or _AppWrites()
+        if writes.at_start is None:
+            return writes.written
+        now = self._stray_data()
+        return writes.written | {
+            path for path in {*writes.at_start, *now} if writes.at_start.get(path) != now.get(path)
         }
 
-    def _beside(self) -> dict[str, FileStamp]:
-        seeded = stamps_under(self._seeded_beside)
+    def _stray_data(self) -> dict[str, FileStamp]:
+        """The stamps of the files outside the data folder that were seeded or look like data."""
+        seeded = stamps_under(self._seeded_strays)
         return self._layout.stamps(
             self._skips, lambda path: path in seeded or bool(_LOOKS_LIKE_DATA.search(path))
         )
 
     def _skips(self, folder: os.DirEntry[str]) -> bool:
-        return folder.name in _TOOLS_OWN or folder.path in self._cache or Path(folder, "pyvenv.cfg").exists()
+        return (
+            folder.name in _TOOL_FOLDERS or folder.path in self._cache or Path(folder, "pyvenv.cfg").exists()
+        )
 
 
 def _mirror(paths: Iterable[str], origin: Path, destination: Path) -> None:

@@ -1,4 +1,4 @@
-"""Builds bake in their own folder and ports. Stored without them, a build fits any sandbox."""
+"""Builds and cache folders, kept between sandboxes and nights. Each file's content is stored once."""
 
 import hashlib
 import os
@@ -22,44 +22,47 @@ BUILDS_KEPT = 16
 
 
 class Relocation:
-    def __init__(self, folder: Path, ports: Mapping[str, int]) -> None:
-        """`ports` are those that the build was told of.
+    """Swaps a sandbox's folder and ports in a build for placeholders, so that it fits any sandbox."""
 
-        Stand-ins keep each length, so binaries stay whole.
-        """
+    def __init__(self, folder: Path, ports: Mapping[str, int]) -> None:
+        """`ports` are those that the build was given. Placeholders keep each length, for binaries' sake."""
         self.width = len(os.fsencode(folder))
         self._ports = {
             b"%d" % port: b"\x00qa\x01%c" % place for place, (_, port) in enumerate(sorted(ports.items()))
         }
         self._folder = os.fsencode(folder)
-        self._stand_in = b"/\x01qaloop-sandbox".ljust(self.width, b"\x01")
+        self._placeholder = b"/\x01qaloop-sandbox".ljust(self.width, b"\x01")
 
-    def general(self, content: bytes) -> tuple[bytes, frozenset[str]]:
-        """With what it is still tied to: a port that is not part of an address may be any number."""
+    def to_portable(self, content: bytes) -> tuple[bytes, frozenset[str]]:
+        """The content with placeholders, and its ties: the ports or paths that could not be replaced.
+
+        A number that is not part of an address may be the port or not, so it is left.
+        """
         if sys.platform == "darwin" and content.startswith(_MACH_O):  # A change would break its signature.
             own = (self._folder, *self._ports)
             return content, frozenset(os.fsdecode(each) for each in own if each in content)
-        content = content.replace(self._folder, self._stand_in)
+        content = content.replace(self._folder, self._placeholder)
         ties = set()
-        for port, stand_in in self._ports.items():
+        for port, placeholder in self._ports.items():
             if port in content:
                 for host in _LOCAL:
-                    content = content.replace(host + port, host + stand_in)
+                    content = content.replace(host + port, host + placeholder)
                 if re.search(rb"(?<![\w.])%s(?!\w)" % port, content):
                     ties.add(port.decode())
         return content, frozenset(ties)
 
-    def particular(self, content: bytes) -> bytes:
-        for port, stand_in in self._ports.items():
+    def to_local(self, content: bytes) -> bytes:
+        for port, placeholder in self._ports.items():
             for host in _LOCAL:
-                content = content.replace(host + stand_in, host + port)
-        return content.replace(self._stand_in, self._folder)
+                content = content.replace(host + placeholder, host + port)
+        return content.replace(self._placeholder, self._folder)
 
     def fits(self, ties: frozenset[str]) -> bool:
+        """Whether a file with those ties can be used in this sandbox."""
         return ties <= {os.fsdecode(each) for each in (self._folder, *self._ports)}
 
 
-class File(Record):
+class CachedFile(Record):
     content: str
     """The name of its blob."""
     mode: int
@@ -69,41 +72,41 @@ class File(Record):
 
 
 class Snapshot(Record):
-    files: dict[str, File]
+    files: dict[str, CachedFile]
     folders: tuple[str, ...] = ()
 
 
-class _Known(Record):
+class _Index(Record):
     """What a sandbox's files held when last read or written, so that they need not be read again."""
 
-    files: dict[str, tuple[FileStamp, File]] = {}
+    files: dict[str, tuple[FileStamp, CachedFile]] = {}
 
 
-class Store:
+class BuildCache:
     def __init__(self, folder: Path, layout: Layout, relocation: Relocation) -> None:
         self._folder, self._top, self._relocation = folder, layout.folder, relocation
-        self._known_file = layout.kept / "known.json"
+        self._index_file = layout.metadata / "known.json"
         for part in ("blobs", "build", "cache", "locks"):
             (folder / part).mkdir(parents=True, exist_ok=True)
         self._lock = FileLock(folder / "locks" / "store")
 
-    def building(self, key: str) -> FileLock:
+    def build_lock(self, key: str) -> FileLock:
         return FileLock(self._folder / "locks" / key[:2])
 
     def save(self, name: str, stamps: Mapping[str, FileStamp], folders: tuple[str, ...] = ()) -> None:
         """`name` is `build/KEY` or `cache/KEY`."""
         with self._lock:
-            known = (load_record(self._known_file, _Known) or _Known()).files
+            index = (load_record(self._index_file, _Index) or _Index()).files
             for path, stamp in stamps.items():
                 if (
-                    path not in known
-                    or known[path][0] != stamp
-                    or not self._blob(known[path][1].content).exists()
+                    path not in index
+                    or index[path][0] != stamp
+                    or not self._blob(index[path][1].content).exists()
                 ):
-                    known[path] = stamp, self._take(self._top / path)
-            snapshot = Snapshot(files={path: known[path][1] for path in stamps}, folders=folders)
+                    index[path] = stamp, self._store_file(self._top / path)
+            snapshot = Snapshot(files={path: index[path][1] for path in stamps}, folders=folders)
             save_record(self._folder / name, snapshot)
-            save_record(self._known_file, _Known(files=known))
+            save_record(self._index_file, _Index(files=index))
 
     def find(self, name: str) -> Snapshot | None:
         with self._lock:
@@ -114,20 +117,22 @@ class Store:
             return snapshot
 
     def restore(self, snapshot: Snapshot, older_than_ns: int | None = None) -> None:
-        """Build tools go by dates. A build must look as new as its sources, a cache older than them."""
+        """Writes the files. Build tools go by dates: a build must look new, a cache older than sources."""
         now = time.time_ns()
         with self._lock:
-            known = (load_record(self._known_file, _Known) or _Known()).files
+            index = (load_record(self._index_file, _Index) or _Index()).files
             for folder in snapshot.folders:
                 (self._top / folder).mkdir(parents=True, exist_ok=True)
             for path, file in snapshot.files.items():
                 place = self._top / path
                 stamp = stamp_of(place.lstat()) if os.path.lexists(place) else None
-                if path in known and known[path][0] == stamp and known[path][1].content == file.content:
+                if path in index and index[path][0] == stamp and index[path][1].content == file.content:
                     continue
-                self._put(place, file, now if older_than_ns is None else min(file.written_ns, older_than_ns))
-                known[path] = stamp_of(place.lstat()), file
-            save_record(self._known_file, _Known(files=known))
+                self._restore_file(
+                    place, file, now if older_than_ns is None else min(file.written_ns, older_than_ns)
+                )
+                index[path] = stamp_of(place.lstat()), file
+            save_record(self._index_file, _Index(files=index))
 
     def prune(self) -> None:
         with self._lock:
@@ -142,21 +147,21 @@ class Store:
                 if blob.name not in used:
                     blob.unlink()
 
-    def _take(self, place: Path) -> File:
+    def _store_file(self, place: Path) -> CachedFile:
         stat, is_link = place.lstat(), place.is_symlink()
-        content, ties = self._relocation.general(
+        content, ties = self._relocation.to_portable(
             os.fsencode(place.readlink()) if is_link else place.read_bytes()
         )
         name = hashlib.sha256(content).hexdigest()
         if not self._blob(name).exists():
             self._blob("draft").write_bytes(content)
             self._blob("draft").replace(self._blob(name))
-        return File(
+        return CachedFile(
             content=name, mode=stat.st_mode & 0o777, is_link=is_link, written_ns=stat.st_mtime_ns, ties=ties
         )
 
-    def _put(self, place: Path, file: File, written_ns: int) -> None:
-        content = self._relocation.particular(self._blob(file.content).read_bytes())
+    def _restore_file(self, place: Path, file: CachedFile, written_ns: int) -> None:
+        content = self._relocation.to_local(self._blob(file.content).read_bytes())
         remove(place)
         place.parent.mkdir(parents=True, exist_ok=True)
         if file.is_link:

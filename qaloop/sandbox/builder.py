@@ -1,4 +1,4 @@
-"""Brings a checked-out work tree to where set-up and a build would leave it, running as little as it can."""
+"""Sets up and builds a work tree, restoring a cached build wherever it can."""
 
 import hashlib
 import json
@@ -15,38 +15,38 @@ from filelock import Timeout
 from qaloop.core.events import CommandEnded, CommandStarted, Emit, Progress
 from qaloop.core.polling import Poll
 from qaloop.core.record import Record
-from qaloop.sandbox.build_cache import Relocation, Store
+from qaloop.sandbox.build_cache import BuildCache, Relocation
 from qaloop.sandbox.commands import Commands
 from qaloop.sandbox.files import FileStamp, load_record, remove, save_record
 
 _LOCK_FILE = re.compile(
     r"(^|/)(package-lock\.json|pnpm-lock\.yaml|go\.sum|requirements[^/]*\.txt|[^/]+\.lockb?)$"
 )
-_NO_PART_OF_A_BUILD = (".git", ".cache", ".npm")
+_NOT_BUILD_OUTPUT = (".git", ".cache", ".npm")
 
 
 class _SetUp(Record):
     dependencies: str
     left: dict[str, FileStamp]
-    """The files that it left. Whatever else git does not hold is a build's, or a stray."""
+    """The files that set-up made. Any other untracked file is a build's output, or a stray."""
     empty_folders: tuple[str, ...]
 
 
 class Builder:
     def __init__(
-        self, commands: Commands, tracked: Collection[str], brought: Collection[Path], emit: Emit
+        self, commands: Commands, tracked: Collection[str], copied: Collection[Path], emit: Emit
     ) -> None:
         self._commands, self._emit = commands, emit
         self._context = commands.context
         self._app, self._layout = self._context.app, self._context.layout
         self._tracked = {f"tree/{path}" for path in tracked}
-        self._brought = {str(path.relative_to(self._layout.folder)) for path in brought}
-        self._set_up_file = self._layout.kept / "set-up.json"
-        told = " ".join([self._app.build or "", *self._app.env.values()])
-        self._relocation = Relocation(self._layout.folder, self._context.ports if "{port" in told else {})
+        self._copied = {str(path.relative_to(self._layout.folder)) for path in copied}
+        self._set_up_file = self._layout.metadata / "set-up.json"
+        inputs = " ".join([self._app.build or "", *self._app.env.values()])
+        self._relocation = Relocation(self._layout.folder, self._context.ports if "{port" in inputs else {})
 
     async def set_up(self) -> None:
-        """Once a work tree, and again for a commit whose lock files differ."""
+        """Runs `app.setup`: once for a work tree, and again for a commit whose lock files differ."""
         lock_files = sorted(path for path in self._tracked if _LOCK_FILE.search(path))
         dependencies = _digest([self._hash_of(path) for path in lock_files])
         earlier = load_record(self._set_up_file, _SetUp)
@@ -69,47 +69,44 @@ class Builder:
         )
 
     async def build(self, content: str) -> None:
-        """`content` stands for the files that are checked out."""
+        """Restores or makes the build. `content` is a hash of the files that are checked out."""
         set_up = load_record(self._set_up_file, _SetUp)
         left = set_up.left if set_up else {}
         self.remove_strays(left, set_up.empty_folders if set_up else ())
         if not self._app.build:
             return
         key = self._key(content)
-        async with self._alone(key):
+        async with self._build_lock(key):
             if not self.restore(content):
                 before = self._stamps()
                 await self._commands.require("build", self._app.build)
                 self._emit(Progress(doing="keeping the build"))
                 after = self._stamps()
-                given = self._tracked | self._brought
+                given = self._tracked | self._copied
                 made = {
                     path: stamp
                     for path, stamp in after.items()
                     if stamp != (before if path in given else left).get(path)
                 }
-                self._store.save(f"build/{key}", made, self.empty_folders())
+                self._cache.save(f"build/{key}", made, self.empty_folders())
                 self._save_caches(after, self._context.cache)
-                self._store.prune()
+                self._cache.prune()
 
     def restore(self, content: str) -> bool:
         """Puts that build's files in place, if it has been made before."""
-        build = self._store.find(f"build/{self._key(content)}") if self._app.build else None
+        build = self._cache.find(f"build/{self._key(content)}") if self._app.build else None
         if not build or not all(self._relocation.fits(file.ties) for file in build.files.values()):
             return False
         set_up = load_record(self._set_up_file, _SetUp)
         for path in self._stamps().keys() - build.files.keys() - (set_up.left.keys() if set_up else set()):
             if self._cache_of(path) and path not in self._tracked:
                 remove(self._layout.folder / path)
-        self._store.restore(build)
+        self._cache.restore(build)
         return True
 
     def remove_strays(self, left: Collection[str], empty_folders: Collection[str]) -> None:
-        """What another commit's build, seed or app made.
-
-        Cache folders stay, for builds that do only what is new.
-        """
-        kept = {*left, *self._tracked, *self._brought, *(f"{path}-wal" for path in self._brought)}
+        """Removes what another commit's build, seed or app made. Cache folders stay."""
+        kept = {*left, *self._tracked, *self._copied, *(f"{path}-wal" for path in self._copied)}
         for path in self._stamps().keys() - kept:
             if not self._cache_of(path):
                 remove(self._layout.folder / path)
@@ -130,35 +127,37 @@ class Builder:
         return tuple(os.path.relpath(folder, self._layout.folder) for folder in empty)
 
     @cached_property
-    def _store(self) -> Store:
-        return Store(self._context.project.make_state_folder() / "builds", self._layout, self._relocation)
+    def _cache(self) -> BuildCache:
+        return BuildCache(
+            self._context.project.make_state_folder() / "builds", self._layout, self._relocation
+        )
 
     def _key(self, content: str) -> str:
         app = self._app
-        brought = [
-            self._hash_of(path) for path in sorted(self._brought) if not re.search(r"\.(db|sqlite3?)$", path)
+        copied = [
+            self._hash_of(path) for path in sorted(self._copied) if not re.search(r"\.(db|sqlite3?)$", path)
         ]
         variables = self._context.files.variables.keys() - app.env.keys()
-        told = [
+        inputs = [
             app.setup,
             app.build,
             app.env,
             {name: self._context.files.variables[name] for name in variables},
         ]
         return _digest(
-            [content, str(self._context.project.root), told, app.cache, brought, self._relocation.width]
+            [content, str(self._context.project.root), inputs, app.cache, copied, self._relocation.width]
         )
 
     def _hash_of(self, path: str) -> str:
         with suppress(OSError):
             content = (self._layout.folder / path).read_bytes()
-            return hashlib.sha256(self._relocation.general(content)[0]).hexdigest()
+            return hashlib.sha256(self._relocation.to_portable(content)[0]).hexdigest()
         return ""
 
     @asynccontextmanager
-    async def _alone(self, key: str) -> AsyncIterator[None]:
-        """A sandbox that needs the build which another is making waits for it."""
-        lock, began, poll = self._store.building(key), None, Poll(every=0.2)
+    async def _build_lock(self, key: str) -> AsyncIterator[None]:
+        """Waits while another sandbox makes the same build."""
+        lock, began, poll = self._cache.build_lock(key), None, Poll(every=0.2)
         while not lock.is_locked:
             try:
                 lock.acquire(blocking=False)
@@ -180,14 +179,14 @@ class Builder:
         written = (stamp[1] for path, stamp in self._stamps().items() if path in self._tracked)
         checked_out = min(written, default=time.time_ns())
         for folder in self._context.cache:
-            if cache := self._store.find(self._cache_name(folder)):
+            if cache := self._cache.find(self._cache_name(folder)):
                 files = {path: file for path, file in cache.files.items() if path not in self._tracked}
-                self._store.restore(cache.model_copy(update={"files": files}), checked_out - 2 * 10**9)
+                self._cache.restore(cache.model_copy(update={"files": files}), checked_out - 2 * 10**9)
 
     def _save_caches(self, stamps: dict[str, FileStamp], folders: Collection[str | None]) -> None:
         for folder in (each for each in self._context.cache if each in folders):
             inside = {path: stamp for path, stamp in stamps.items() if self._cache_of(path) == folder}
-            self._store.save(self._cache_name(folder), inside)
+            self._cache.save(self._cache_name(folder), inside)
 
     def _cache_name(self, folder: str) -> str:
         return f"cache/{_digest([folder, self._relocation.width])}"
@@ -199,7 +198,7 @@ class Builder:
         return self._layout.stamps(self._skips)
 
     def _skips(self, folder: os.DirEntry[str]) -> bool:
-        if folder.name not in _NO_PART_OF_A_BUILD:
+        if folder.name not in _NOT_BUILD_OUTPUT:
             return False
         path = os.path.relpath(folder.path, self._layout.folder)
         holds_a_cache = any(f"{each}/".startswith(f"{path}/") for each in self._context.cache)

@@ -1,4 +1,4 @@
-"""If the app ran the user's checkout instead of the work tree, every proof would be about the wrong build."""
+"""Checks that the app runs the work tree's code. If it ran the user's checkout, proofs would be wrong."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -27,10 +27,8 @@ class CheckoutLeakCheck:
         files = [Path(path) for path in tracked if not re.search(r"(^|/)qa/", path)]
         self._code = {*files, *(folder for file in files for folder in file.parents)}
 
-    def require_in_commands(
-        self, config: Config, values: Mapping[str, str], variables: Mapping[str, str]
-    ) -> None:
-        """`setup`, `seed` and `reset` are free to take what they need from the checkout."""
+    def check_commands(self, config: Config, values: Mapping[str, str], variables: Mapping[str, str]) -> None:
+        """Raises if a command names code in the checkout. `setup`, `seed` and `reset` may."""
         app = config.app
         commands = {"app.build": app.build, "app.start": app.start, "fix.gate": config.fix.gate}
         commands |= {"fix.test": config.fix.test} | {
@@ -46,7 +44,7 @@ class CheckoutLeakCheck:
                 )
 
     def editable_installs(self, installations: Iterable[Path]) -> dict[Path, Path]:
-        """The work tree's twin of each folder that Python takes from the checkout, and the cause."""
+        """For each folder that Python imports from the checkout: its work tree copy, and the cause."""
         found = {}
         prefixes = (*installations, Path.home() / ".local")
         for packages in {folder for each in prefixes for where in _PACKAGES for folder in each.glob(where)}:
@@ -57,8 +55,8 @@ class CheckoutLeakCheck:
                     found[self._tree / folder.relative_to(self._checkout)] = file
         return dict(sorted(found.items()))
 
-    def require_in_links(self, code: Path) -> None:
-        """npm links a workspace's own packages: in a shared node_modules they lead to the checkout."""
+    def check_links(self, code: Path) -> None:
+        """Raises if a package in `node_modules` links to the checkout, as a workspace's own do."""
         for modules in {code / "node_modules", self._tree / "node_modules"}:
             for package in (*modules.glob("*"), *modules.glob("@*/*")):
                 if package.is_symlink() and self._is_users_code(package):
@@ -68,7 +66,7 @@ class CheckoutLeakCheck:
                         'Install into the work tree instead: setup = "npm ci", with cache = ["node_modules"].'
                     )
 
-    def require_in_processes(self, owner: str) -> None:
+    def check_processes(self, owner: str) -> None:
         for process in owned_by(owner):
             with suppress(psutil.Error):
                 used = [process.cwd(), *process.cmdline(), *(file.path for file in process.open_files())]

@@ -1,4 +1,4 @@
-"""Clearing up after a round, a runner or a whole night that died."""
+"""Cleaning up sandboxes and workspaces, even after their round or their whole night has died."""
 
 import fcntl
 import hashlib
@@ -22,45 +22,49 @@ from qaloop.process.owners import end_processes
 from qaloop.sandbox.files import load_record, remove, save_record
 
 
-class _OwedStop(Record):
+class _PendingStop(Record):
     wrapper: list[str]
     launch: CommandSpec
 
 
-def owner_of(kept: Path) -> str:
-    """Not nested under the round's: a service must live until its `stop` command has run."""
-    return f"/sandbox-{hashlib.sha256(os.fsencode(kept)).hexdigest()[:12]}"
+def owner_of(metadata: Path) -> str:
+    """The owner of a sandbox's processes. Not under the round's, so services live until stopped."""
+    return f"/sandbox-{hashlib.sha256(os.fsencode(metadata)).hexdigest()[:12]}"
 
 
-def owe_stop(kept: Path, wrapper: list[str], launch: CommandSpec) -> None:
-    """In case the runner is killed too."""
-    save_record(kept / f"{launch.log.stem}.stop", _OwedStop(wrapper=wrapper, launch=launch))
+def record_pending_stop(metadata: Path, wrapper: list[str], launch: CommandSpec) -> None:
+    """Saves how to run a service's `stop` command, in case the command runner is killed too."""
+    save_record(metadata / f"{launch.log.stem}.stop", _PendingStop(wrapper=wrapper, launch=launch))
 
 
-def settle(kept: Path) -> None:
-    """Returns once nothing of that sandbox runs, and each `stop` command that was owed has run."""
-    if not (kept / LOCK_FILE).exists():
+def wait_until_stopped(metadata: Path) -> None:
+    """Returns once nothing of that sandbox runs, and each pending `stop` command has run."""
+    if not (metadata / LOCK_FILE).exists():
         return
-    wait_for_runners(kept)
-    for file in sorted(kept.glob("*.stop"), key=lambda file: file.stat().st_mtime_ns, reverse=True):
-        if (owed := load_record(file, _OwedStop)) and owed.launch.owed and owed.launch.owed.exists():
+    wait_for_runners(metadata)
+    for file in sorted(metadata.glob("*.stop"), key=lambda file: file.stat().st_mtime_ns, reverse=True):
+        if (
+            (pending := load_record(file, _PendingStop))
+            and pending.launch.owed
+            and pending.launch.owed.exists()
+        ):
             with suppress(CannotRun):
-                runner = CommandRunner(owed.wrapper, kept)
-                RunningCommand(runner, owed.launch.model_copy(update={"command": ":"})).end()
+                runner = CommandRunner(pending.wrapper, metadata)
+                RunningCommand(runner, pending.launch.model_copy(update={"command": ":"})).end()
                 runner.close()
         file.unlink()
-    end_processes(owner_of(kept))
+    end_processes(owner_of(metadata))
 
 
 @contextmanager
 def workspace_folder(project_root: Path) -> Iterator[Path]:
-    """A new one, after those that earlier runs of this project abandoned have been cleared away."""
+    """Makes a new temporary folder, after removing those that earlier runs of this project abandoned."""
     prefix = f"qaloop-{zlib.crc32(os.fsencode(project_root)) % 0x1000000:06x}-"
     for earlier in Path(tempfile.gettempdir()).resolve().glob(f"{prefix}*"):
         with suppress(OSError), (earlier / "in-use").open() as lock:
             if not earlier.is_symlink() and earlier.stat().st_uid == os.geteuid():
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                clear_away(earlier)
+                remove_workspace(earlier)
     folder = Path(tempfile.mkdtemp(prefix=prefix)).resolve()
     if os.geteuid() == 0:
         folder.chmod(0o711)  # Root runs a database server as another user, who must reach its data.
@@ -70,7 +74,7 @@ def workspace_folder(project_root: Path) -> Iterator[Path]:
         try:
             yield folder
         finally:
-            clear_away(folder)
+            remove_workspace(folder)
 
 
 def has_siblings(folder: Path) -> bool:
@@ -79,17 +83,17 @@ def has_siblings(folder: Path) -> bool:
 
 
 def sandboxes_in(folder: Path) -> list[Path]:
-    """The `kept` folder of each sandbox that has run a command in a workspace, or in one of its lanes."""
+    """The `metadata` folder of each sandbox that has run a command in a workspace, or in one of its lanes."""
     return [
         lock.parent for lock in (*folder.glob(f"kept/*/{LOCK_FILE}"), *folder.glob(f"*/kept/*/{LOCK_FILE}"))
     ]
 
 
 def run_stop_commands(folder: Path) -> None:
-    for kept in sandboxes_in(folder):
-        settle(kept)
+    for metadata in sandboxes_in(folder):
+        wait_until_stopped(metadata)
 
 
-def clear_away(folder: Path) -> None:
+def remove_workspace(folder: Path) -> None:
     run_stop_commands(folder)
     remove(folder)

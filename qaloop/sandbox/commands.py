@@ -15,86 +15,99 @@ from qaloop.core.events import CommandEnded, CommandStarted, Emit, Notice
 from qaloop.process.command_runner import PROGRAM, PYTHON, CommandRunner, CommandSpec, RunningCommand
 from qaloop.process.owners import OWNER, new_owner
 from qaloop.process.programs import CommandResult, last_words
-from qaloop.sandbox.cleanup import owe_stop, owner_of
-from qaloop.sandbox.containment.mounts import View, bubblewrap_command, containment_hint, make_view
+from qaloop.sandbox.cleanup import owner_of, record_pending_stop
+from qaloop.sandbox.containment.mounts import (
+    VisiblePaths,
+    bubblewrap_command,
+    containment_hint,
+    visible_paths,
+)
 from qaloop.sandbox.containment.tripwire import Tripwire, tripped_notice
 from qaloop.sandbox.context import SandboxContext
 from qaloop.sandbox.environment import registry_variables
 from qaloop.sandbox.external_data.protection import ExternalData
 from qaloop.sandbox.placeholders import fill_command
 
-Place = Literal["inside", "online", "outside"]
-"""With the app; as contained, but with the network; not contained."""
+Isolation = Literal["inside", "online", "outside"]
+"""`inside`: contained with the app. `online`: contained, but with the network. `outside`: not contained."""
 
 Values = Mapping[str, str | Sequence[str]] | None
-"""Placeholders beyond the setting's. With None, not even those are filled."""
-NO_MORE: Values = MappingProxyType({})
+"""Placeholders besides the sandbox's own. With None, no placeholder at all is filled."""
+NO_VALUES: Values = MappingProxyType({})
 NO_VARIABLES: Mapping[str, str] = MappingProxyType({})
 FULL_BELOW_BYTES = 2**20
-"""A gate or a test that fails on a disk this full says nothing about the code."""
+"""A gate or a test that fails with less free space than this says nothing about the code."""
 
 
 class Commands:
     def __init__(self, context: SandboxContext, external_data: ExternalData, emit: Emit) -> None:
         self.context = context
-        self.owner = owner_of(context.layout.kept)
-        self.added: dict[str, str] = {}
-        """Variables on top of the setting's."""
+        self.owner = owner_of(context.layout.metadata)
+        self.extra_variables: dict[str, str] = {}
+        """Added to the environment of every command."""
         self._external_data, self._emit = external_data, emit
-        self._runners: dict[Place, tuple[CommandRunner, list[str]]] = {}
+        self._runners: dict[Isolation, tuple[CommandRunner, list[str]]] = {}
 
-    def runner(self, place: Place = "inside") -> CommandRunner:
-        if not self._runners and place != "inside":
-            self.runner()  # Its guard is every command's.
-        if place not in self._runners:
-            wrapper = self._wrapper(place)
+    def runner(self, isolation: Isolation = "inside") -> CommandRunner:
+        """The command runner for that isolation, started on first use."""
+        if not self._runners and isolation != "inside":
+            self.runner()  # Starts the read-only proxy, which all commands go through.
+        if isolation not in self._runners:
+            wrapper = self._wrapper(isolation)
             adopts = self.context.project.config.sandbox.subreaper
-            self._runners[place] = CommandRunner(wrapper, self.context.layout.kept, adopts), wrapper
-            if place == "inside":
-                self._external_data.guard(self._runners[place][0])
-        return self._runners[place][0]
+            self._runners[isolation] = CommandRunner(wrapper, self.context.layout.metadata, adopts), wrapper
+            if isolation == "inside":
+                self._external_data.start_proxy(self._runners[isolation][0])
+        return self._runners[isolation][0]
 
     def close(self) -> None:
-        self._external_data.end_guard()
+        self._external_data.stop_proxy()
         while self._runners:
             self._runners.popitem()[1][0].close()
 
-    def start(
+    def start_server(
         self,
         name: str,
         command: str,
-        place: Place = "inside",
-        values: Values = NO_MORE,
+        isolation: Isolation = "inside",
+        values: Values = NO_VALUES,
         stop: str | None = None,
         variables: Mapping[str, str] = NO_VARIABLES,
     ) -> RunningCommand:
-        """For servers, which last until they are ended."""
-        runner = self.runner(place)
-        spec = self._spec(name, command, place, values, variables).model_copy(update={"is_lasting": True})
+        """Starts a command that runs until it is ended. `stop` is run just before that."""
+        runner = self.runner(isolation)
+        spec = self._spec(name, command, isolation, values, variables).model_copy(update={"is_lasting": True})
         if stop:
             filled = self._filled(stop, values)
-            spec = spec.model_copy(update={"stop": filled, "owed": self.context.layout.owed / name})
-            owe_stop(self.context.layout.kept, self._runners[place][1], spec)
+            spec = spec.model_copy(update={"stop": filled, "owed": self.context.layout.pending_stops / name})
+            record_pending_stop(self.context.layout.metadata, self._runners[isolation][1], spec)
         return RunningCommand(runner, spec)
 
-    def shell(
+    def launch(
         self,
         name: str,
         command: str,
-        place: Place = "inside",
-        values: Values = NO_MORE,
+        isolation: Isolation = "inside",
+        values: Values = NO_VALUES,
         variables: Mapping[str, str] = NO_VARIABLES,
     ) -> RunningCommand:
-        runner = self.runner(place)
-        return RunningCommand(runner, self._spec(name, command, place, values, variables))
+        """Starts a command that ends by itself."""
+        runner = self.runner(isolation)
+        return RunningCommand(runner, self._spec(name, command, isolation, values, variables))
 
     async def run(
-        self, purpose: str, command: str, limit: timedelta, place: Place = "inside", values: Values = NO_MORE
+        self,
+        purpose: str,
+        command: str,
+        limit: timedelta,
+        isolation: Isolation = "inside",
+        values: Values = NO_VALUES,
     ) -> CommandResult:
+        """Runs a command to its end, with events and the tripwire around it."""
         self._emit(CommandStarted(purpose=purpose, command=command, limit_seconds=limit.total_seconds()))
         began = time.monotonic()
         tripped = self.set_tripwire(purpose, [self._filled(command, values)])
-        result = await self.shell(purpose, command, place, values).finish(limit.total_seconds())
+        result = await self.launch(purpose, command, isolation, values).finish(limit.total_seconds())
         self._emit(
             CommandEnded(purpose=purpose, exit_code=result.exit_code, seconds=time.monotonic() - began)
         )
@@ -121,35 +134,37 @@ class Commands:
     def hint_for(self, output: str, has_network: bool = False) -> str:
         if self._external_data.explanation or self.context.containment.level == "tracked":
             return self._external_data.explanation
-        return containment_hint(output, self._view(), has_network or self.context.containment.has_network)
+        return containment_hint(
+            output, self._visible_paths(), has_network or self.context.containment.has_network
+        )
 
     def set_tripwire(
         self, purpose: str, commands: list[str], is_uncontained: bool = False
     ) -> Callable[[], tuple[Path, ...]]:
-        """What it returns tells the user what changed outside the sandbox since, and lists it."""
+        """Returns a function that lists what has changed outside the sandbox since, and tells the user."""
         context = self.context
         if context.containment.level == "contained" and not is_uncontained:
             return lambda: ()
         text = "\n".join(commands)
         tripwire = Tripwire(context.workspace.checkout, context.layout.tree, context.installations, text)
 
-        def look() -> tuple[Path, ...]:
+        def check() -> tuple[Path, ...]:
             if changed := tripwire.tripped():
                 self._emit(Notice(text=tripped_notice(purpose, changed)))
             return changed
 
-        return look
+        return check
 
     def _filled(self, command: str, values: Values) -> str:
         return command if values is None else fill_command(command, {**self.context.values, **values})
 
     def _spec(
-        self, name: str, command: str, place: Place, values: Values, variables: Mapping[str, str]
+        self, name: str, command: str, isolation: Isolation, values: Values, variables: Mapping[str, str]
     ) -> CommandSpec:
         environment = (
-            (registry_variables() if place == "online" else {})
+            (registry_variables() if isolation == "online" else {})
             | self.context.variables
-            | self.added
+            | self.extra_variables
             | dict(variables)
         )
         file_name = re.sub(r"\W", "-", name)
@@ -162,18 +177,22 @@ class Commands:
             log=self.context.layout.logs / f"{file_name}.log",
         )
 
-    def _wrapper(self, place: Place) -> list[str]:
+    def _wrapper(self, isolation: Isolation) -> list[str]:
         context = self.context
-        if place == "outside" or context.containment.level == "tracked":
+        if isolation == "outside" or context.containment.level == "tracked":
             return []
         # qaloop's own git runs uncontained, and would obey what a command wrote there. Set-up may add hooks.
-        fixed = [context.layout.tree / ".git" / "config"] if place == "inside" and context.work_tree else []
-        has_network = place == "online" or context.containment.has_network
-        return bubblewrap_command(context.containment, self._view(), context.layout, has_network, fixed)
+        fixed = (
+            [context.layout.tree / ".git" / "config"] if isolation == "inside" and context.work_tree else []
+        )
+        has_network = isolation == "online" or context.containment.has_network
+        return bubblewrap_command(
+            context.containment, self._visible_paths(), context.layout, has_network, fixed
+        )
 
-    def _view(self) -> View:
+    def _visible_paths(self) -> VisiblePaths:
         context = self.context
-        return make_view(
+        return visible_paths(
             needed=[*context.needed_paths(), PYTHON, PROGRAM, *self._external_data.readable_files],
             granted=context.granted_paths(),
             writable=self._external_data.writable_paths,

@@ -1,4 +1,4 @@
-"""What the config comes to in one sandbox: its folders, ports, placeholders, variables and readable paths."""
+"""The config as resolved for one sandbox: its folders, ports, placeholders, variables and readable paths."""
 
 import os
 from functools import cached_property
@@ -15,7 +15,7 @@ from qaloop.sandbox.containment.named_paths import (
     paths_in,
     programs_in,
     script_words,
-    with_what_it_needs,
+    with_dependencies,
     words_of,
 )
 from qaloop.sandbox.environment import (
@@ -43,7 +43,7 @@ class SandboxContext:
         self.layout = Layout.of(workspace.top, workspace.folder, name)
         self.layout.make()
         source = workspace.source
-        self.work_tree = WorkTree(self.layout.tree, source, self.layout.kept) if source else None
+        self.work_tree = WorkTree(self.layout.tree, source, self.layout.metadata) if source else None
         self.code = self.work_tree.folder if self.work_tree else self.layout.tree
         self.ports = self._ports()
         self.values = {
@@ -88,7 +88,7 @@ class SandboxContext:
             *(folder for folder in self.files.copied if (folder / "pyvenv.cfg").exists()),
         ]
         seen: set[Path] = set()
-        needed = (each for path in named for each in with_what_it_needs(path, seen))
+        needed = (each for path in named for each in with_dependencies(path, seen))
         return [path for path in dict.fromkeys(needed) if not path.is_relative_to(self.workspace.top)]
 
     def needed_paths(self) -> list[Path]:
@@ -112,10 +112,10 @@ class SandboxContext:
                 return known.by_name
             others = (load_record(each, _Ports) for each in top.glob("*.ports"))
             taken = {port for each in others if each for port in each.by_name.values()}
-            # A second run of the same project must not wish for the ports that the first has yet to open.
-            wish = f"{self.project.root} {top.name if has_siblings(top) else ''} {self.layout.folder.name}"
+            # A second run of the same project must not choose the ports that the first has yet to open.
+            seed = f"{self.project.root} {top.name if has_siblings(top) else ''} {self.layout.folder.name}"
             ports: dict[str, int] = {}
             for each in (APP, *(service.name for service in self.app.services)):
-                ports[each] = choose_port(f"{wish} {each}", {*taken, *ports.values()})
+                ports[each] = choose_port(f"{seed} {each}", {*taken, *ports.values()})
             save_record(file, _Ports(by_name=ports))
         return ports

@@ -13,65 +13,13 @@ from qaloop.core.documents import read_text
 from qaloop.core.errors import UsageError
 
 _PROVIDERS = [
-    "ANTHROPIC",
-    "CLAUDE",
-    "OPENAI",
-    "OPEN_AI",
-    "GEMINI",
-    "MISTRAL",
-    "COHERE",
-    "GROQ",
-    "XAI",
-    "DEEPSEEK",
-    "OPENROUTER",
-    "PERPLEXITY",
-    "TOGETHER",
-    "FIREWORKS",
-    "REPLICATE",
-    "HF",
-    "HUGGINGFACE",
-    "HUGGINGFACEHUB",
-    "HUGGING_FACE",
-    "ELEVENLABS",
-    "VOYAGE",
-    "LLM",
-    "AI",
-    "LANGSMITH",
-    "LANGCHAIN",
-    "PINECONE",
-    "AWS",
-    "S3",
-    "AZURE",
-    "ARM",
-    "GOOGLE",
-    "GCP",
-    "GCLOUD",
-    "CLOUDFLARE",
-    "CF",
-    "R2",
-    "DIGITALOCEAN",
-    "HCLOUD",
-    "LINODE",
-    "HEROKU",
-    "VERCEL",
-    "NETLIFY",
-    "FLY",
-    "RAILWAY",
-    "RENDER",
-    "GITHUB",
-    "GH",
-    "GITLAB",
-    "NPM",
-    "PYPI",
-    "DOCKER",
-    "STRIPE",
-    "TWILIO",
-    "SENDGRID",
-    "MAILGUN",
-    "POSTMARK",
-    "RESEND",
-    "SLACK",
-]
+    "ANTHROPIC", "CLAUDE", "OPENAI", "OPEN_AI", "GEMINI", "MISTRAL", "COHERE", "GROQ", "XAI", "DEEPSEEK",
+    "OPENROUTER", "PERPLEXITY", "TOGETHER", "FIREWORKS", "REPLICATE", "HF", "HUGGINGFACE", "HUGGINGFACEHUB",
+    "HUGGING_FACE", "ELEVENLABS", "VOYAGE", "LLM", "AI", "LANGSMITH", "LANGCHAIN", "PINECONE", "AWS", "S3",
+    "AZURE", "ARM", "GOOGLE", "GCP", "GCLOUD", "CLOUDFLARE", "CF", "R2", "DIGITALOCEAN", "HCLOUD", "LINODE",
+    "HEROKU", "VERCEL", "NETLIFY", "FLY", "RAILWAY", "RENDER", "GITHUB", "GH", "GITLAB", "NPM", "PYPI",
+    "DOCKER", "STRIPE", "TWILIO", "SENDGRID", "MAILGUN", "POSTMARK", "RESEND", "SLACK",
+]  # fmt: skip
 _KEY_WORDS = "KEYS?|KEY_ID|TOKEN|SECRET|PASSWORD|PAT|CREDENTIALS|CONNECTION_STRING"
 _KEY_NAME = re.compile(rf"(^|_)({'|'.join(_PROVIDERS)})(_\w+)?_(API)?({_KEY_WORDS})(_\d+)?$", re.I)
 _KEY_VALUE = re.compile(
@@ -86,7 +34,7 @@ class EnvFile:
     variables: dict[str, str]
     withheld: list[str]
     text: str
-    """For apps that read the file themselves."""
+    """The file without the withheld keys, for apps that read it themselves."""
 
 
 def is_env_file(path: Path) -> bool:
@@ -95,7 +43,7 @@ def is_env_file(path: Path) -> bool:
 
 
 def is_key(name: str, value: str) -> bool:
-    """A model's or a cloud's, by its name or its shape. The app's own SECRET_KEY is neither."""
+    """Whether it is a model's or a cloud's key, by its name or shape. The app's own SECRET_KEY is not."""
     return bool(
         value and not _MEANT_FOR_PAGES.search(name) and (_KEY_NAME.search(name) or _KEY_VALUE.search(value))
     )

@@ -1,4 +1,4 @@
-"""The environment of everything that runs in a sandbox: built from empty, so that no key gets in."""
+"""The environment and HOME of a sandbox: no keys, but the user's toolchains and registries."""
 
 import os
 import re
@@ -29,24 +29,14 @@ _QUIET = {
     "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
 }
 
-_IN_HOME = (
-    *(".pyenv", ".python-version", ".local/bin", ".local/lib", ".local/pipx", ".local/share/pipx"),
-    *(".local/share/uv/python", ".local/share/uv/tools", ".local/share/pypoetry"),
-    *(
-        ".nvm",
-        ".nvmrc",
-        ".nodenv",
-        ".node-version",
-        ".volta",
-        ".fnm",
-        ".local/share/fnm",
-        ".bun/bin",
-        ".deno/bin",
-    ),
-    *(".rustup", ".cargo/bin", ".cargo/env", ".rbenv", ".rvm", ".goenv", ".jenv", ".sdkman", "go/bin"),
-    *(".asdf", ".tool-versions", ".local/share/mise", ".config/mise/config.toml", ".nix-profile"),
-    *(".cache/ms-playwright", ".cache/Cypress", ".cache/puppeteer", "Library/Caches/ms-playwright"),
-)
+_TOOLCHAINS_IN_HOME = (
+    ".pyenv", ".python-version", ".local/bin", ".local/lib", ".local/pipx", ".local/share/pipx",
+    ".local/share/uv/python", ".local/share/uv/tools", ".local/share/pypoetry", ".nvm", ".nvmrc", ".nodenv",
+    ".node-version", ".volta", ".fnm", ".local/share/fnm", ".bun/bin", ".deno/bin", ".rustup", ".cargo/bin",
+    ".cargo/env", ".rbenv", ".rvm", ".goenv", ".jenv", ".sdkman", "go/bin", ".asdf", ".tool-versions",
+    ".local/share/mise", ".config/mise/config.toml", ".nix-profile", ".cache/ms-playwright",
+    ".cache/Cypress", ".cache/puppeteer", "Library/Caches/ms-playwright",
+)  # fmt: skip
 _FOLDER_VARIABLES = {
     "PYENV_ROOT": ".pyenv",
     "NVM_DIR": ".nvm",
@@ -77,7 +67,7 @@ _LOGIN = re.compile(r"auth|token|password|secret|credential|\bkey\b|://[^/\s]*@"
 
 
 def without_keys() -> dict[str, str]:
-    """For qaloop's own helpers, which keep the user's HOME (fonts, git's identity)."""
+    """A minimal environment for qaloop's own helpers, with the user's HOME (fonts, git's identity)."""
     return {name: os.environ[name] for name in (*_KEPT, "HOME", "TMPDIR") if name in os.environ}
 
 
@@ -92,7 +82,7 @@ def configured_variables(app: AppConfig, values: Mapping[str, str], code: Path) 
 
 
 def sandbox_environment(layout: Layout, app: AppConfig) -> dict[str, str]:
-    """What lies beneath the env file and `app.env`."""
+    """The base environment, to which the env files and `app.env` are added."""
     return {
         "PATH": os.defpath,
         **without_keys(),
@@ -107,7 +97,7 @@ def sandbox_environment(layout: Layout, app: AppConfig) -> dict[str, str]:
 
 
 def toolchain_variables() -> dict[str, str]:
-    """Version managers look under HOME unless they are told where they live."""
+    """Tells version managers where they live, since they would look in the sandbox's HOME."""
     folders = {
         name: os.environ.get(name) or (default and str(Path.home() / default))
         for name, default in _FOLDER_VARIABLES.items()
@@ -118,7 +108,7 @@ def toolchain_variables() -> dict[str, str]:
 
 def toolchain_paths() -> list[Path]:
     named = (Path(value) for name, value in toolchain_variables().items() if name in _FOLDER_VARIABLES)
-    return [*(path for part in _IN_HOME if (path := Path.home() / part).exists()), *named]
+    return [*(path for part in _TOOLCHAINS_IN_HOME if (path := Path.home() / part).exists()), *named]
 
 
 def registry_variables() -> dict[str, str]:
@@ -129,7 +119,7 @@ def registry_variables() -> dict[str, str]:
 
 def populate_home(home: Path) -> None:
     """Links the toolchains into a private HOME, and copies the registries' settings without their logins."""
-    for part in _IN_HOME:
+    for part in _TOOLCHAINS_IN_HOME:
         if (Path.home() / part).exists() and not (home / part).is_symlink():
             (home / part).parent.mkdir(parents=True, exist_ok=True)
             (home / part).symlink_to(Path.home() / part)

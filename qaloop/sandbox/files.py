@@ -1,4 +1,4 @@
-"""Telling whether files have changed without reading them, and copying and removing them whole."""
+"""File operations: stamps that show a change without a read, exact copies, removal, and records as JSON."""
 
 import json
 import os
@@ -17,7 +17,7 @@ from qaloop.process.programs import run_program
 FileStamp = tuple[int, int, int]
 """Size, and the times of the last write and the last change of any kind."""
 
-Kept = TypeVar("Kept", bound=Record)
+R = TypeVar("R", bound=Record)
 
 
 def stamp_of(stat: os.stat_result) -> FileStamp:
@@ -30,7 +30,7 @@ def stamps_under(
     wants: Callable[[str], bool] = lambda path: True,
     within: Sequence[str] = (),
 ) -> dict[str, FileStamp]:
-    """Of files and links, by their path from `top`. Files may come and go meanwhile."""
+    """The stamp of each file and link, by its path from `top`. Files may come and go meanwhile."""
     stamps = {}
     folders = [f"{folder}/" for folder in within] or [""]
     for folder in folders:
@@ -45,7 +45,7 @@ def stamps_under(
 
 
 def copy_exactly(origin: Path, destination: Path) -> None:
-    """With owners and modes, which a database server checks and shutil drops."""
+    """Copies a file or folder with owners and modes, which a database server checks and shutil drops."""
     remove(destination)
     destination.parent.mkdir(parents=True, exist_ok=True)
     done = run_program(["cp", "-pRH", str(origin), str(destination)])
@@ -64,13 +64,14 @@ def remove(path: Path) -> None:
 
 
 def save_record(file: Path, record: Record) -> None:
-    """Whole or not at all. Through `json`, which unlike pydantic takes file names that are not UTF-8."""
+    """Writes it atomically. Unlike pydantic, `json` takes file names that are not UTF-8."""
     draft = file.with_name(f".{secrets.token_hex(4)}")
     draft.write_text(json.dumps(record.model_dump(), default=_plain))
     draft.replace(file)
 
 
-def load_record(file: Path, kind: type[Kept]) -> Kept | None:
+def load_record(file: Path, kind: type[R]) -> R | None:
+    """None if the file is missing or does not parse."""
     try:
         return kind.model_validate(json.loads(file.read_bytes()))
     except (FileNotFoundError, ValueError):  # What another version left can be made again.

@@ -1,4 +1,4 @@
-"""What the app needs from the checkout and git does not hold: `app.copy` and `app.env_file`."""
+"""Copying what the app needs from the checkout and git does not hold: `app.copy` and `app.env_file`."""
 
 import os
 from collections.abc import Mapping
@@ -28,43 +28,45 @@ class IgnoredFiles:
     def read(self, path: Path) -> EnvFile:
         return read_env_file(path, self._app.keys, self._overrides)
 
-    def bring(self, code: Path, tree: Path, tracked: set[str]) -> list[Path]:
-        """Files are brought afresh each time, folders once. Returns the files."""
-        brought = []
+    def copy_into(self, code: Path, tree: Path, tracked: set[str]) -> list[Path]:
+        """Copies files each time and folders once. Returns the files."""
+        copied = []
         for origin in dict.fromkeys([*self.copied, *self.env_files]):
-            place = Path(os.path.normpath(code / os.path.relpath(origin, self._root)))
-            if not place.is_relative_to(tree) or str(place.relative_to(tree)) in tracked:
+            destination = Path(os.path.normpath(code / os.path.relpath(origin, self._root)))
+            if not destination.is_relative_to(tree) or str(destination.relative_to(tree)) in tracked:
                 continue
             if origin.is_dir():
-                self._bring_folder(origin, place, is_partly_tracked=_holds_any(place, tree, tracked))
+                self._copy_folder(
+                    origin, destination, is_partly_tracked=_holds_any(destination, tree, tracked)
+                )
                 continue
-            brought.append(place)
-            self._bring_file(origin, place)
-        return brought
+            copied.append(destination)
+            self._copy_file(origin, destination)
+        return copied
 
-    def _bring_file(self, origin: Path, place: Path) -> None:
+    def _copy_file(self, origin: Path, destination: Path) -> None:
         if origin in self.env_files or is_env_file(origin):
-            remove(place)
-            place.parent.mkdir(parents=True, exist_ok=True)
-            place.touch(0o600)
-            place.write_text(self.read(origin).text)
+            remove(destination)
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            destination.touch(0o600)
+            destination.write_text(self.read(origin).text)
             return
-        copy_exactly(origin, place)
+        copy_exactly(origin, destination)
         if Path(f"{origin}-wal").exists():  # SQLite's latest rows.
-            copy_exactly(Path(f"{origin}-wal"), Path(f"{place}-wal"))
+            copy_exactly(Path(f"{origin}-wal"), Path(f"{destination}-wal"))
 
-    def _bring_folder(self, origin: Path, place: Path, is_partly_tracked: bool) -> None:
-        """What git holds of it stays as the commit has it."""
-        if not place.exists():
-            copy_exactly(origin, place)
+    def _copy_folder(self, origin: Path, destination: Path, is_partly_tracked: bool) -> None:
+        """Its tracked files stay as the commit has them."""
+        if not destination.exists():
+            copy_exactly(origin, destination)
             for each in filter(is_env_file, origin.iterdir()):
-                self._bring_file(each, place / each.name)
+                self._copy_file(each, destination / each.name)
         elif is_partly_tracked:
             for each in origin.iterdir():
                 if each.is_dir():
-                    self._bring_folder(each, place / each.name, is_partly_tracked)
-                elif each.exists() and not (place / each.name).exists():
-                    self._bring_file(each, place / each.name)
+                    self._copy_folder(each, destination / each.name, is_partly_tracked)
+                elif each.exists() and not (destination / each.name).exists():
+                    self._copy_file(each, destination / each.name)
 
     def _matching(self, pattern: str) -> list[Path]:
         found = (

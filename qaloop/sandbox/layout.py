@@ -1,4 +1,4 @@
-"""Where a sandbox keeps what."""
+"""The folders of one sandbox."""
 
 import os
 import re
@@ -15,21 +15,21 @@ NAME_LENGTH = 8
 @dataclass(frozen=True)
 class Layout:
     folder: Path
-    """All that its commands may write to."""
-    kept: Path
-    """What qaloop remembers about it, out of the commands' reach."""
+    """The only folder that its commands may write to."""
+    metadata: Path
+    """qaloop's own records and logs of it, which its commands cannot reach."""
 
     @classmethod
     def of(cls, top: Path, lane: Path, name: str) -> "Layout":
-        """All folders are equally long, so that a build can be moved between them, binaries included."""
+        """All sandboxes' paths are equally long, so that one can replace another, even in a binary."""
         short = re.sub(r"[^a-z0-9]", "-", name.lower())[:NAME_LENGTH].ljust(NAME_LENGTH, "-")
         unique = zlib.crc32(os.fsencode(lane.relative_to(top) / name))
         return cls(top / f"{short}-{unique:08x}", lane / "kept" / name)
 
     def make(self) -> None:
-        self.kept.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.metadata.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.logs.mkdir(parents=True, exist_ok=True)
-        for folder in (self.tree, self.home, self.data, self.owed):
+        for folder in (self.tree, self.home, self.data, self.pending_stops):
             folder.mkdir(parents=True, exist_ok=True)
         for shared in (self.temp, self.run / "postgresql"):
             shared.mkdir(exist_ok=True)
@@ -38,7 +38,7 @@ class Layout:
     def stamps(
         self, skips: Callable[[os.DirEntry[str]], bool], wants: Callable[[str], bool] = lambda path: True
     ) -> dict[str, FileStamp]:
-        """Of the work tree and HOME, by their path from `folder`."""
+        """The stamps of the files in the work tree and HOME, by their path from `folder`."""
         return stamps_under(self.folder, skips, wants, within=("tree", "home"))
 
     @property
@@ -62,10 +62,10 @@ class Layout:
         return self.folder / "run"
 
     @property
-    def owed(self) -> Path:
-        """An empty file for each service whose `stop` command has yet to run."""
+    def pending_stops(self) -> Path:
+        """Holds an empty file for each service whose `stop` command has yet to run."""
         return self.run / "qaloop-owed"
 
     @property
     def logs(self) -> Path:
-        return self.kept / "logs"
+        return self.metadata / "logs"

@@ -1,4 +1,4 @@
-"""`{port}`, `{data}` and their like. Other braces belong to the shell and stay as they are."""
+"""Filling in placeholders such as `{port}` and `{data}`. Other braces belong to the shell, and stay."""
 
 import re
 import shlex
@@ -13,7 +13,10 @@ def fill(text: str, values: Mapping[str, str]) -> str:
 
 
 def fill_command(command: str, values: Mapping[str, str | Sequence[str]]) -> str:
-    """Each value stays text, whether its placeholder is bare or in quotes. A list gives many words."""
+    """Fills a shell command, quoting each value whether its placeholder is bare or in quotes.
+
+    A list gives several words.
+    """
     open_quote = ""
 
     def replace(match: re.Match[str]) -> str:

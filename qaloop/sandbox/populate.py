@@ -15,28 +15,28 @@ from qaloop.sandbox.environment import populate_home, toolchain_paths
 from qaloop.sandbox.files import stamps_under
 from qaloop.sandbox.workspace import copy_files
 
-_QALOOPS_OWN = ("flows", "walkers", "personas", "prompts", "__pycache__")
+_NOT_SCRIPTS = ("flows", "walkers", "personas", "prompts", "__pycache__")
 
 
 @dataclass(frozen=True)
 class Populated:
     tracked: set[str]
-    """From the top of the work tree."""
-    brought: list[Path]
+    """The files that git tracks, by their path from the top of the work tree."""
+    copied: list[Path]
     imports: list[Path]
     """The work tree's folders that Python must search before an editable install of the checkout."""
     leak_check: CheckoutLeakCheck
 
 
 def check_out(context: SandboxContext, commit: str | None, emit: Emit) -> str:
-    """Returns what stands for the files. Without git they are copied, once."""
+    """Checks the commit out, and returns a hash of its content. Without git the files are copied, once."""
     if (work_tree := context.work_tree) and commit:
         work_tree.check_out(commit)
         for path in work_tree.missing_submodules:
             text = f"The submodule {path} lacks the commit that the app needs, so it is left empty."
             emit(Notice(text=f"{text} Run `git submodule update --init --recursive`."))
         return work_tree.content_of(commit)
-    copied = context.layout.kept / "copied"
+    copied = context.layout.metadata / "copied"
     if not copied.exists():
         shutil.copytree(
             context.project.root, context.code, symlinks=True, ignore=_left_out, dirs_exist_ok=True
@@ -50,9 +50,9 @@ def populate(context: SandboxContext, emit: Emit) -> Populated:
     layout, files = context.layout, context.files
     tracked = context.work_tree.tracked() if context.work_tree else set()
     populate_home(layout.home)
-    brought = files.bring(context.code, layout.tree, tracked) + _lay_scripts(context)
-    if context.work_tree and brought:
-        context.work_tree.ignore(brought)
+    copied = files.copy_into(context.code, layout.tree, tracked) + _copy_scripts(context)
+    if context.work_tree and copied:
+        context.work_tree.ignore(copied)
     for path, file in files.env_files.items():
         if file.withheld:
             names = ", ".join(f'"{name}"' for name in file.withheld)
@@ -60,7 +60,7 @@ def populate(context: SandboxContext, emit: Emit) -> Populated:
             emit(Notice(text=f"{text} If it needs them, add keys = [{names}] under [app]."))
     code = tracked if context.work_tree else stamps_under(layout.tree, _is_installed)
     leak_check = CheckoutLeakCheck(context.workspace.checkout, layout.tree, code)
-    leak_check.require_in_commands(context.project.config, context.values, context.variables)
+    leak_check.check_commands(context.project.config, context.values, context.variables)
     imports = leak_check.editable_installs([*context.installations, *toolchain_paths()])
     for folder, install in imports.items():
         emit(
@@ -69,16 +69,16 @@ def populate(context: SandboxContext, emit: Emit) -> Populated:
                 f"The work tree's {folder.relative_to(layout.tree)}/ is put first on PYTHONPATH instead."
             )
         )
-    return Populated(tracked, brought, list(imports), leak_check)
+    return Populated(tracked, copied, list(imports), leak_check)
 
 
-def _lay_scripts(context: SandboxContext) -> list[Path]:
-    """A script in `qa/` is the checkout's, committed or not, like the config that names it."""
+def _copy_scripts(context: SandboxContext) -> list[Path]:
+    """Copies the scripts in `qa/` from the checkout, committed or not, like the config that names them."""
     given = context.project.given
     if not any(re.search(r"\bqa[/.]", command) for command in context.app.commands):
         return []
     scripts = [
-        f"qa/{path}" for path in stamps_under(given / "qa", lambda folder: folder.name in _QALOOPS_OWN)
+        f"qa/{path}" for path in stamps_under(given / "qa", lambda folder: folder.name in _NOT_SCRIPTS)
     ]
     copy_files(scripts, given, context.code)
     return [context.code / path for path in scripts]

@@ -11,21 +11,21 @@ from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
-OURS = range(20000, 32000)
+PORT_RANGE = range(20000, 32000)
 """Below the ports that the system hands to outgoing connections, and above those that browsers refuse."""
 
 _LISTENING = "0A"
 
 
-def choose_port(wish: str, taken: Collection[int]) -> int:
-    """The same for the same wish, night after night, so that a build which has it baked in stays good."""
-    first = zlib.crc32(wish.encode(errors="replace"))
-    ports = (OURS[(first + step) % len(OURS)] for step in range(len(OURS)))
+def choose_port(seed: str, taken: Collection[int]) -> int:
+    """A free port. The same seed gives the same one, so that a build which has it baked in stays valid."""
+    first = zlib.crc32(seed.encode(errors="replace"))
+    ports = (PORT_RANGE[(first + step) % len(PORT_RANGE)] for step in range(len(PORT_RANGE)))
     return next(port for port in ports if port not in taken and not is_taken(port))
 
 
 def is_taken(port: int) -> bool:
-    """Found by trying to take it, so that whatever is there is not disturbed."""
+    """Tries to bind the port, so that a server that is there is not disturbed."""
     for family, host in ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET, ""), (socket.AF_INET6, "::1")):
         try:
             with socket.socket(family) as trial:
@@ -53,7 +53,7 @@ def port_of(url: str) -> int:
 
 
 def is_local(host: str) -> bool:
-    """By its name alone: what a name resolves to today is no promise."""
+    """Whether the name itself means this machine. DNS is not asked, since its answer may change."""
     host = host.lower().removesuffix(".").removeprefix("::ffff:")
     with suppress(ValueError):
         return ip_address(host).is_loopback or ip_address(host).is_unspecified

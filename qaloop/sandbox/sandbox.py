@@ -14,10 +14,10 @@ from qaloop.process.programs import CommandResult
 from qaloop.sandbox.app_control import NativeAppDriver
 from qaloop.sandbox.app_data import AppData
 from qaloop.sandbox.builder import Builder
-from qaloop.sandbox.cleanup import settle
+from qaloop.sandbox.cleanup import wait_until_stopped
 from qaloop.sandbox.commands import Commands
 from qaloop.sandbox.context import SandboxContext
-from qaloop.sandbox.external_data.connection_monitor import Watch
+from qaloop.sandbox.external_data.connection_monitor import ConnectionMonitor
 from qaloop.sandbox.external_data.protection import ExternalData
 from qaloop.sandbox.external_data.resource import ExternalResource
 from qaloop.sandbox.files import load_record, remove, save_record
@@ -30,7 +30,7 @@ from qaloop.sandbox.workspace import Workspace
 NOT_RUN = 126
 """A shell's exit code for a command that could not be run."""
 DYING_SECONDS = 5
-"""An app loses its window before it has its exit code, by as long as a core dump takes."""
+"""An app loses its window before it exits, by as long as a core dump takes."""
 
 
 class _Prepared(Record):
@@ -48,12 +48,12 @@ class Sandbox:
         self._app_config, self._emit = self.context.app, emit
         self._commands = Commands(self.context, self.external_data, emit)
         self._servers = Servers(self._commands, self.external_data, emit)
-        self._prepared_file = self.context.layout.kept / "prepared.json"
-        self._furnished: Populated | None = None
-        self._watches: list[Callable[[], object]] = []
-        """Each ends one way of watching the app."""
+        self._prepared_file = self.context.layout.metadata / "prepared.json"
+        self._populated: Populated | None = None
+        self._stop_watching: list[Callable[[], object]] = []
+        """Functions that each end one way of watching the app."""
         self._is_code_checked = False
-        settle(self.context.layout.kept)
+        wait_until_stopped(self.context.layout.metadata)
 
     @property
     def work_tree(self) -> WorkTree:
@@ -71,11 +71,11 @@ class Sandbox:
         return self._servers.app.printed if self._servers.app else 0
 
     def set_native_driver(self, native_driver: NativeAppDriver) -> None:
-        """From now on that driver has a part in each start of the app."""
+        """From now on, that driver helps with each start of the app."""
         self._servers.native_driver = native_driver
 
     async def ending(self, since: int) -> CommandResult | None:
-        """For an app that does not answer: how it ended, if it has, and its output from that byte on."""
+        """How the app exited, with its output from byte `since` on. None if it still runs."""
         if not (app := self._servers.app):
             return None
         await app.wait(DYING_SECONDS)
@@ -88,8 +88,8 @@ class Sandbox:
         """Leaves the commit checked out, built and seeded, with the app stopped."""
         self.stop()
         content = check_out(self.context, commit, self._emit)
-        furnished = self._furnish()
-        builder = Builder(self._commands, furnished.tracked, furnished.brought, self._emit)
+        populated = self._populate()
+        builder = Builder(self._commands, populated.tracked, populated.copied, self._emit)
         if (prepared := load_record(self._prepared_file, _Prepared)) and prepared.content == content:
             builder.remove_strays(prepared.files, prepared.empty_folders)
             # A command or the checkout may have changed some of the build.
@@ -100,15 +100,15 @@ class Sandbox:
         try:
             await builder.set_up()
             self._ignore_what_was_made()
-            furnished.leak_check.require_in_links(self.code)
+            populated.leak_check.check_links(self.code)
             if self._app_config.build:
-                self.external_data.require_guarded("app.build")
+                self.external_data.require_protected("app.build")
             await builder.build(content)
             await self._seed()
         finally:
             self.stop()
             self._ignore_what_was_made()
-        self.data.keep_as_seeded()
+        self.data.save_as_seeded()
         save_record(
             self._prepared_file,
             _Prepared(content=content, files=builder.files(), empty_folders=builder.empty_folders()),
@@ -118,26 +118,26 @@ class Sandbox:
         """Starts the services and the app on their data as seeded."""
         self._servers.stop()
         with self._stopping_on_failure():
-            furnished = self._furnished or self._furnish()
-            self.external_data.require_guarded("The app")
+            populated = self._populated or self._populate()
+            self.external_data.require_protected("The app")
             self.data.restore()
             self._begin_watching()
-            self.data.begin_use()
+            self.data.start_tracking()
             await self._start_services()
             await self._servers.start_app()
             if not self._is_code_checked:
-                furnished.leak_check.require_in_processes(self._commands.owner)
+                populated.leak_check.check_processes(self._commands.owner)
                 self._is_code_checked = True
 
     async def relaunch(self) -> None:
         """Starts the app again on its data as it is."""
         self._servers.stop_app()
         with self._stopping_on_failure():
-            self.external_data.require_guarded("The app")
+            self.external_data.require_protected("The app")
             await self._servers.start_app()
 
     async def require_alive(self) -> None:
-        self.external_data.require_guarded("The app")
+        self.external_data.require_protected("The app")
         app = self._servers.app
         if not (app and await self._servers.is_app_answering()):
             raise self._commands.failure("The app stopped answering.", app.last_output() if app else "")
@@ -146,9 +146,9 @@ class Sandbox:
     def stop(self) -> None:
         """Nothing of the sandbox runs afterwards. It can be started again."""
         self._servers.close()
-        while self._watches:
-            self._watches.pop()()
-        self.external_data.is_app_at_work = False
+        while self._stop_watching:
+            self._stop_watching.pop()()
+        self.external_data.is_app_running = False
         self._commands.close()
 
     async def run(
@@ -160,9 +160,9 @@ class Sandbox:
         """
         was_running = self._servers.app is not None
         try:
-            if not self._furnished:
-                self._furnish()
-            self.external_data.require_guarded(f"`{command}`", including_servers=True)
+            if not self._populated:
+                self._populate()
+            self.external_data.require_protected(f"`{command}`", including_servers=True)
             self.code.mkdir(parents=True, exist_ok=True)
             if self._app_config.start and not was_running:  # An attached app's data is not ours to reset.
                 self.data.restore()
@@ -179,19 +179,16 @@ class Sandbox:
         return self._commands.hint_for(output)
 
     def set_tripwire(self, purpose: str) -> Callable[[], tuple[Path, ...]]:
-        """Around work that is not contained, such as a back end's own process.
-
-        Call what it returns afterwards.
-        """
+        """For work that is not contained, such as a back end's process. Call the result afterwards."""
         return self._commands.set_tripwire(purpose, [], is_uncontained=True)
 
-    def _furnish(self) -> Populated:
-        self._furnished = populate(self.context, self._emit)
-        if self._furnished.imports:
-            searched = [*map(str, self._furnished.imports), self.context.variables.get("PYTHONPATH", "")]
-            self._commands.added["PYTHONPATH"] = os.pathsep.join(filter(None, searched))
-        self.external_data.look(self._furnished.tracked)
-        return self._furnished
+    def _populate(self) -> Populated:
+        self._populated = populate(self.context, self._emit)
+        if self._populated.imports:
+            searched = [*map(str, self._populated.imports), self.context.variables.get("PYTHONPATH", "")]
+            self._commands.extra_variables["PYTHONPATH"] = os.pathsep.join(filter(None, searched))
+        self.external_data.discover(self._populated.tracked)
+        return self._populated
 
     async def _seed(self) -> None:
         self.data.empty()
@@ -220,24 +217,26 @@ class Sandbox:
                 raise
 
     def _begin_watching(self) -> None:
-        """Until it is stopped, what the sandbox reaches and changes is the app's doing."""
-        if self.external_data.is_app_at_work:
+        """Until the sandbox stops, connections and changed files are put down to the app."""
+        if self.external_data.is_app_running:
             return
-        self.external_data.is_app_at_work = True
-        self._watches.append(self.data.end_use)
+        self.external_data.is_app_running = True
+        self._stop_watching.append(self.data.stop_tracking)
         starts = [self._app_config.start or "", *(service.start for service in self._app_config.services)]
         filled = [fill_command(command, self.context.values) for command in starts]
-        self._watches.append(self._commands.set_tripwire("start", filled))
+        self._stop_watching.append(self._commands.set_tripwire("start", filled))
         if self.context.containment.has_network:
             self._commands.runner()
-            self._watches.append(
-                Watch(self._commands.owner, self.external_data.own_ports, self._on_connection).close
+            self._stop_watching.append(
+                ConnectionMonitor(
+                    self._commands.owner, self.external_data.own_ports, self._on_connection
+                ).close
             )
 
     def _on_connection(self, server: ExternalResource) -> None:
-        self.external_data.see(server)
+        self.external_data.on_connection(server)
         if not self.external_data.is_disposable(server):
-            for name in ("seed", "reset", *(["start"] if self.external_data.unguarded() else [])):
+            for name in ("seed", "reset", *(["start"] if self.external_data.unprotected() else [])):
                 end_processes(f"{self._commands.owner}/{name}", grace=0)
 
     def _ignore_what_was_made(self) -> None:

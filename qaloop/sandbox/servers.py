@@ -16,7 +16,7 @@ from qaloop.core.events import Emit, Progress
 from qaloop.core.polling import Poll
 from qaloop.process.command_runner import RunningCommand, hang_up
 from qaloop.sandbox.app_control import AppControl, NativeAppDriver
-from qaloop.sandbox.commands import Commands, Place
+from qaloop.sandbox.commands import Commands, Isolation
 from qaloop.sandbox.containment.level import runs_containers
 from qaloop.sandbox.external_data.protection import ExternalData
 from qaloop.sandbox.placeholders import fill
@@ -33,7 +33,7 @@ class Servers:
         self.services: dict[str, RunningCommand] = {}
         self._commands, self._external_data, self._emit = commands, external_data, emit
         self._context = commands.context
-        self._doors: dict[int, socket.socket] = {}
+        self._forwarded: dict[int, socket.socket] = {}
         self.native_driver: NativeAppDriver | None = None
         self._app_control: AppControl | None = None
 
@@ -44,14 +44,14 @@ class Servers:
     async def start_app(self) -> None:
         url, command = self._context.url, self._context.app.launch
         port = port_of(url)
-        if url and port not in self._doors and is_taken(port):
+        if url and port not in self._forwarded and is_taken(port):
             raise AppError(
                 f"Another program already answers at {url}. Use {{port}} in app.start and app.url."
             )
         variables = (
-            await self.native_driver.before_launch(self._open_premises()) if self.native_driver else {}
+            await self.native_driver.before_launch(self._get_app_control()) if self.native_driver else {}
         )
-        self.app = self._commands.start("start", command, variables=variables)
+        self.app = self._commands.start_server("start", command, variables=variables)
         if url:
             await self._wait(self.app, "The app", command, f"answer at {url}", self._is_url_open)
             self._expose(port, urlsplit(url).hostname or "")
@@ -74,10 +74,10 @@ class Servers:
         return self._commands.runner().is_open(port_of(self._context.url))
 
     def require_services_alive(self) -> None:
-        for name, shell in self.services.items():
-            if shell.exit_code:
-                what = f"The service {name} exited with {shell.exit_code}."
-                raise self._commands.failure(what, shell.last_output())
+        for name, process in self.services.items():
+            if process.exit_code:
+                what = f"The service {name} exited with {process.exit_code}."
+                raise self._commands.failure(what, process.last_output())
 
     def stop_app(self) -> None:
         if self.app:
@@ -94,10 +94,10 @@ class Servers:
         if self._app_control:
             self._app_control.clear()
             self._app_control = None
-        while self._doors:
-            hang_up(self._doors.popitem()[1])
+        while self._forwarded:
+            hang_up(self._forwarded.popitem()[1])
 
-    def _open_premises(self) -> AppControl:
+    def _get_app_control(self) -> AppControl:
         self._app_control = self._app_control or AppControl(
             self._commands,
             expose=lambda port: self._expose(port, "127.0.0.1"),
@@ -108,19 +108,19 @@ class Servers:
     async def _start_service(self, service: Service) -> None:
         self._emit(Progress(doing=f"starting {service.name}"))
         port, own_port = self._context.ports[service.name], f"{{port.{service.name}}}"
-        if port not in self._doors and is_taken(port):
+        if port not in self._forwarded and is_taken(port):
             raise AppError(
                 f"Another program has taken port {port} from the service {service.name}. Try again."
             )
         is_contained = not runs_containers(service.start) if service.contain is None else service.contain
-        place: Place = "inside" if is_contained else "outside"
+        isolation: Isolation = "inside" if is_contained else "outside"
         values = {} if own_port in service.start else {"port": str(port)}
         name = f"service-{service.name}"
-        shell = self.services[service.name] = self._commands.start(
-            name, service.start, place, values, service.stop
+        process = self.services[service.name] = self._commands.start_server(
+            name, service.start, isolation, values, service.stop
         )
         ready = fill(service.ready or "", self._context.values | values)
-        if place == "inside":
+        if isolation == "inside":
             self._expose(port, "127.0.0.1")
         has_port = "{port}" in service.start or own_port in " ".join(
             [service.start, *self._context.app.env.values()]
@@ -130,26 +130,26 @@ class Servers:
 
         async def is_ready() -> bool:
             if is_address:
-                if not self._commands.runner(place).is_open(port_of(ready)):
+                if not self._commands.runner(isolation).is_open(port_of(ready)):
                     return False
                 is_reachable = port_of(ready) == port or self._context.containment.has_network
                 return (
                     ready.startswith("tcp://") or not is_reachable or await asyncio.to_thread(_answers, ready)
                 )
             if service.ready:
-                asked = self._commands.shell(f"{name}-ready", service.ready, place, values)
-                return (await asked.finish(self._context.app.start_timeout.total_seconds())).exit_code == 0
-            return not has_port or self._commands.runner(place).is_open(port)
+                probe = self._commands.launch(f"{name}-ready", service.ready, isolation, values)
+                return (await probe.finish(self._context.app.start_timeout.total_seconds())).exit_code == 0
+            return not has_port or self._commands.runner(isolation).is_open(port)
 
         awaited = f"pass `{service.ready}`" if service.ready else f"open port {port}"
         every = READY_COMMAND_SECONDS if service.ready and not is_address else POLL_SECONDS
-        await self._wait(shell, f"The service {service.name}", service.start, awaited, is_ready, every)
-        if place == "outside":
-            self._external_data.let_in(port, self._commands.runner())
+        await self._wait(process, f"The service {service.name}", service.start, awaited, is_ready, every)
+        if isolation == "outside":
+            self._external_data.allow_port(port, self._commands.runner())
 
     async def _wait(
         self,
-        shell: RunningCommand,
+        process: RunningCommand,
         who: str,
         command: str,
         awaited: str,
@@ -160,19 +160,21 @@ class Servers:
         poll = Poll(limit.total_seconds(), every=every)
         while not await is_ready():
             # Exit code 0 may be a launcher that left the server running behind it.
-            if shell.exit_code or not await poll.again():
+            if process.exit_code or not await poll.again():
                 how = f"did not {awaited} within {format_duration(limit)} (app.start_timeout)"
-                how = f"exited with {shell.exit_code}" if shell.exit_code else how
-                raise self._commands.failure(f"{who} did not start: `{command}` {how}.", shell.last_output())
+                how = f"exited with {process.exit_code}" if process.exit_code else how
+                raise self._commands.failure(
+                    f"{who} did not start: `{command}` {how}.", process.last_output()
+                )
 
     def _expose(self, port: int, host: str) -> None:
-        """Without the network, a server's port is its sandbox's own until it is joined to the machine's."""
-        if self._context.containment.has_network or port in self._doors or is_taken(port):
+        """Forwards the machine's port into the sandbox, whose ports are private if it has no network."""
+        if self._context.containment.has_network or port in self._forwarded or is_taken(port):
             return
         family, address = (socket.AF_INET6, "::1") if host == "::1" else (socket.AF_INET, "127.0.0.1")
         try:
             with socket.create_server((address, port), family=family, backlog=512) as listener:
-                self._doors[port] = self._commands.runner().expose(listener)
+                self._forwarded[port] = self._commands.runner().expose(listener)
         except OSError as error:
             raise AppError(f"Cannot open port {port}: {error.strerror}. Use {{port}} instead.") from error
 

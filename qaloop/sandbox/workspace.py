@@ -1,4 +1,4 @@
-"""The temporary folder of a night or a single command: its sandboxes, and what the checkout gave it."""
+"""The temporary folder of a night or a single command, with its sandboxes and a copy of `qa/`."""
 
 import shlex
 import shutil
@@ -18,20 +18,20 @@ from qaloop.sandbox.source import Source, find_source
 class Workspace(Record):
     folder: Path
     top: Path
-    """The same as `folder`, unless that is one of several lanes inside it."""
+    """The same as `folder`, unless that is a lane: the subfolder of one of the `--jobs` slots."""
     project: Project
     source: Source | None
 
     @property
     def checkout(self) -> Path:
-        """All of the user's, of which the project may be one folder."""
+        """The user's whole checkout, of which the project may be one folder."""
         return self.source.repository if self.source else self.project.root
 
 
 @contextmanager
 def open_workspace(project: Project) -> Iterator[Workspace]:
-    """Outside the checkout, so that tools which search parent folders never find the user's files."""
-    require_consent(project)
+    """Makes one outside the checkout, so that tools which search parent folders find no user's files."""
+    _require_consent(project)
     with workspace_folder(project.root) as folder:
         given = folder / "given"
         given.mkdir()
@@ -73,9 +73,10 @@ def _files_inside(folder: Path, words: list[str | None]) -> list[str]:
     ]
 
 
-def require_consent(project: Project, url: str | None = None) -> None:
+def _require_consent(project: Project) -> None:
+    """Raises for an app on another machine, unless the user has allowed it."""
     app = project.config.app
-    host = urlsplit(url or app.url).hostname or ""
+    host = urlsplit(app.url).hostname or ""
     allowed = {urlsplit(each if "//" in each else f"//{each}").hostname for each in app.remote}
     if host and not (is_local(host) or host in allowed or project.allow_remote):
         raise UsageError(

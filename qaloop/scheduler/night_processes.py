@@ -111,10 +111,10 @@ def _end_in_order(owner: str, folder: Path | None) -> None:
     """Kills the round, lets the command runners stop their services, then ends whatever is left."""
     send_signals(filter(_is_worker, owned_by(owner)), signal.SIGKILL)
     sandboxes, began = sandboxes_in(folder) if folder else [], time.monotonic()
-    for kept in sandboxes:
-        patience = STOPPING_SECONDS if any(kept.glob("*.stop")) else GRACE_SECONDS
+    for metadata in sandboxes:
+        patience = STOPPING_SECONDS if any(metadata.glob("*.stop")) else GRACE_SECONDS
         with suppress(OSError):
-            wait_for_runners(kept, began + patience - time.monotonic())
+            wait_for_runners(metadata, began + patience - time.monotonic())
     end_processes([owner, *map(owner_of, sandboxes)], GRACE_SECONDS, _folders_of(folder))
 
 
@@ -130,12 +130,12 @@ def _folders_of(folder: Path | None) -> list[Path]:
     """The folder and its sandboxes' folders, which lie beside a lane and not in it."""
     if not folder:
         return []
-    lanes = ((kept.parent.parent, kept.name) for kept in sandboxes_in(folder))
+    lanes = ((metadata.parent.parent, metadata.name) for metadata in sandboxes_in(folder))
     return [folder, *(Layout.of(lane.parent, lane, name).folder for lane, name in lanes)]
 
 
 def _sandbox_owners(folder: Path | None) -> list[str]:
-    return [owner_of(kept) for kept in sandboxes_in(folder)] if folder else []
+    return [owner_of(metadata) for metadata in sandboxes_in(folder)] if folder else []
 
 
 def _key(project: Project) -> str:

@@ -13,16 +13,9 @@ from qaloop.core.text import one_line
 from qaloop.process.programs import run_program
 
 # What root needs to run a server as another user, and to end it. Mounting is not among them.
-_ROOT_POWERS = (
-    "SETUID",
-    "SETGID",
-    "CHOWN",
-    "DAC_OVERRIDE",
-    "FOWNER",
-    "KILL",
-    "NET_BIND_SERVICE",
-    "AUDIT_WRITE",
-)
+_ROOT_CAPABILITIES = (
+    "SETUID", "SETGID", "CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "NET_BIND_SERVICE", "AUDIT_WRITE",
+)  # fmt: skip
 
 
 class Containment(Record):
@@ -58,7 +51,7 @@ def find_containment(config: Config) -> Containment:
     elif not program:
         reason = "bubblewrap is not installed (the package is called bubblewrap)"
     else:
-        command, complaint = _try_out(program)
+        command, complaint = _probe_bubblewrap(program)
         if command:
             return Containment(level="contained", has_network=config.sandbox.network, bubblewrap=command)
         reason = f"bubblewrap cannot make namespaces here ({complaint}); allow user namespaces to use it"
@@ -70,24 +63,24 @@ def runs_containers(command: str) -> bool:
 
 
 @cache
-def _try_out(program: str) -> tuple[tuple[str, ...], str]:
+def _probe_bubblewrap(program: str) -> tuple[tuple[str, ...], str]:
     common = (program, "--unshare-pid", "--unshare-ipc", "--as-pid-1")
-    ways: list[tuple[str, ...]] = [common]
+    variants: list[tuple[str, ...]] = [common]
     if os.geteuid() == 0:
-        powers = (
+        capabilities = (
             "--cap-drop",
             "ALL",
-            *(word for name in _ROOT_POWERS for word in ("--cap-add", f"CAP_{name}")),
+            *(word for name in _ROOT_CAPABILITIES for word in ("--cap-add", f"CAP_{name}")),
         )
-        ways = [(*common, *powers), (*common, "--unshare-user", *powers)]
+        variants = [(*common, *capabilities), (*common, "--unshare-user", *capabilities)]
     trial = ("--unshare-net", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "/bin/sh", "-c", ":")
     complaint = ""
-    for way in ways:
+    for variant in variants:
         try:
-            done = run_program([*way, *trial], environment={}, seconds=60)
+            done = run_program([*variant, *trial], environment={}, seconds=60)
         except OSError as error:
             return (), one_line(str(error))
         if done.exit_code == 0:
-            return way, ""
+            return variant, ""
         complaint = one_line(done.stderr)
     return (), complaint

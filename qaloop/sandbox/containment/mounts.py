@@ -1,4 +1,4 @@
-"""The part of the machine that contained commands see, and the bubblewrap command that shows it to them."""
+"""Which paths contained commands see, the bubblewrap command for that, and hints when it makes one fail."""
 
 import re
 import tempfile
@@ -7,31 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qaloop.sandbox.containment.level import Containment
-from qaloop.sandbox.containment.named_paths import paths_in, with_what_it_needs
+from qaloop.sandbox.containment.named_paths import paths_in, with_dependencies
 from qaloop.sandbox.layout import Layout
 
-SYSTEM = tuple(
-    Path("/", name)
-    for name in [
-        "usr",
-        "bin",
-        "sbin",
-        "lib",
-        "lib32",
-        "lib64",
-        "libx32",
-        "etc",
-        "opt",
-        "sys",
-        "nix",
-        "gnu",
-        "snap",
-        "home/linuxbrew",
-        "var/cache/fontconfig",
-    ]
-)
+_SYSTEM_FOLDERS = (
+    "usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "etc", "opt", "sys", "nix", "gnu", "snap",
+    "home/linuxbrew", "var/cache/fontconfig",
+)  # fmt: skip
+SYSTEM = tuple(Path("/", name) for name in _SYSTEM_FOLDERS)
 _PRIVATE = tuple(Path("/", name) for name in ("proc", "dev", "run", "var/run"))
-"""The sandbox has its own. The machine's would bring the sockets of its servers."""
+"""The sandbox has its own of these. The machine's would expose its servers' sockets."""
 
 _NO_NETWORK = re.compile(
     r"network is unreachable|name resolution|(resolve|translate) host|ENETUNREACH|EAI_AGAIN|\bENOTFOUND",
@@ -43,13 +28,13 @@ _NOT_THERE = re.compile(
 
 
 @dataclass(frozen=True)
-class View:
+class VisiblePaths:
     readable: tuple[Path, ...]
     writable: tuple[Path, ...]
     hidden: tuple[Path, ...]
     """The user's own folders, which may lie inside the system's, as /usr/src/app does."""
 
-    def shows(self, path: Path) -> bool:
+    def includes(self, path: Path) -> bool:
         around = [
             each for each in (*self.hidden, *self.readable, *self.writable) if path.is_relative_to(each)
         ]
@@ -59,26 +44,26 @@ class View:
         return nearest in self.readable or nearest in self.writable
 
 
-def make_view(
+def visible_paths(
     needed: Iterable[Path], granted: Iterable[Path], writable: Iterable[Path], checkout: Path
-) -> View:
-    """`needed` was inferred, so it never opens the whole home. `granted` is taken as it is."""
+) -> VisiblePaths:
+    """`needed` paths were inferred, so they never open the whole home. `granted` ones are the user's."""
     seen: set[Path] = set()
-    inferred = (each for path in needed for each in with_what_it_needs(path, seen) if _is_modest(each))
+    inferred = (each for path in needed for each in with_dependencies(path, seen) if _is_safe_to_show(each))
     wanted = [path for path in (*SYSTEM, *inferred, *granted) if path.exists()]
     hidden = tuple(
         path for path in (Path.home().resolve(), checkout) if len(path.parts) > 1 and path.exists()
     )
-    view = View((), tuple(path for path in writable if path.exists()), hidden)
+    visible = VisiblePaths((), tuple(path for path in writable if path.exists()), hidden)
     for path in sorted(
         {*wanted, *(path.resolve() for path in wanted)}, key=lambda path: (len(path.parts), path)
     ):
-        if not view.shows(path):
-            view = View((*view.readable, path), view.writable, hidden)
-    return view
+        if not visible.includes(path):
+            visible = VisiblePaths((*visible.readable, path), visible.writable, hidden)
+    return visible
 
 
-def _is_modest(path: Path) -> bool:
+def _is_safe_to_show(path: Path) -> bool:
     wide = (Path.home(), Path(tempfile.gettempdir()), Path("/tmp"), Path("/var/tmp"))
     if any(each.resolve().is_relative_to(path.resolve()) for each in wide):
         return False
@@ -88,9 +73,9 @@ def _is_modest(path: Path) -> bool:
 
 
 def bubblewrap_command(
-    containment: Containment, view: View, layout: Layout, has_network: bool, fixed: Sequence[Path]
+    containment: Containment, visible: VisiblePaths, layout: Layout, has_network: bool, fixed: Sequence[Path]
 ) -> list[str]:
-    """`fixed` are files inside the sandbox that stay as they are."""
+    """`fixed` are files inside the sandbox that are mounted read-only."""
     mounts: list[tuple[Path, tuple[str, ...]]] = [
         (Path("/dev"), ("--dev",)),
         (Path("/proc"), ("--proc",)),
@@ -98,34 +83,35 @@ def bubblewrap_command(
         (Path("/var/run"), ("--symlink", "/run")),
         *((Path(name), ("--bind", str(layout.temp))) for name in ("/tmp", "/var/tmp", "/dev/shm")),
     ]
-    if any(Path("/var").is_relative_to(path) for path in view.readable):
+    if any(Path("/var").is_relative_to(path) for path in visible.readable):
         del mounts[3]
     masked = [
         path
-        for path in view.hidden
-        if not view.shows(path) and any(path.is_relative_to(each) for each in view.readable)
+        for path in visible.hidden
+        if not visible.includes(path) and any(path.is_relative_to(each) for each in visible.readable)
     ]
     resolver = Path("/etc/resolv.conf").resolve()
-    readable = [*view.readable, *([resolver] if has_network and not view.shows(resolver) else [])]
+    readable = [*visible.readable, *([resolver] if has_network and not visible.includes(resolver) else [])]
     # PATH may name a folder of the sandbox's own, such as a virtualenv, which must stay writable.
     readable = [path for path in readable if not path.is_relative_to(layout.folder)]
     mounts += [(path, ("--tmpfs",)) for path in masked]
     mounts += [(path, ("--ro-bind-try", str(path))) for path in (*readable, *fixed)]
-    mounts += [(path, ("--bind", str(path))) for path in (*view.writable, layout.folder)]
+    mounts += [(path, ("--bind", str(path))) for path in (*visible.writable, layout.folder)]
     mounts.sort(key=lambda mount: len(mount[0].parts))
     words = [*containment.bubblewrap, *([] if has_network else ["--unshare-net"])]
     for place, how in mounts:
         # One by one, or bubblewrap would close them to a server that root runs as another user.
-        if not view.shows(place.parent):
+        if not visible.includes(place.parent):
             words += [word for parent in place.parents[-2::-1] for word in ("--dir", str(parent))]
         words += [*how, str(place)]
     return [*words, *(word for path in (*masked, "/") for word in ("--remount-ro", str(path))), "--"]
 
 
-def containment_hint(output: str, view: View, has_network: bool) -> str:
+def containment_hint(output: str, visible: VisiblePaths, has_network: bool) -> str:
+    """What to change in the config, if the output suggests that containment made the command fail."""
     for line in filter(_NOT_THERE.search, output.splitlines()):
         for path in paths_in(re.findall(r"""(?<=['"])/[^'"]+|(?<![\w.])/[^\s'":]+""", line)):
-            if not view.shows(path) and not any(each.is_relative_to(path) for each in view.readable):
+            if not visible.includes(path) and not any(each.is_relative_to(path) for each in visible.readable):
                 return f'Contained commands do not see {path}. Add read = ["{path}"] under [sandbox].'
     if re.search(r"read-only file system|EROFS|readonly database", output, re.I):
         return (

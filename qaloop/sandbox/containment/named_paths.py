@@ -16,7 +16,7 @@ _MAX_NESTING = 3
 
 
 def words_of(command: str, nesting: int = 0) -> list[str]:
-    """With the words of each quoted word too, since that may be a command for `sh -c`."""
+    """Splits a command into words. A quoted word is split too, since it may be a command for `sh -c`."""
     lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     try:
@@ -28,7 +28,7 @@ def words_of(command: str, nesting: int = 0) -> list[str]:
 
 
 def paths_in(words: Iterable[str]) -> list[Path]:
-    """Those that exist, also inside `--flag=/path`, `/one:/two` and `sqlite:////path`."""
+    """The absolute paths that exist, also inside `--flag=/path`, `/one:/two` and `sqlite:////path`."""
     found = (each for word in words for each in ([word] if _exists(word) else _ABSOLUTE.findall(word)))
     return [Path(os.path.normpath("/" + path.lstrip("/"))) for path in found if _exists(path)]
 
@@ -50,8 +50,8 @@ def script_words(words: Iterable[str], folder: Path) -> list[str]:
     return found
 
 
-def with_what_it_needs(path: Path, seen: set[Path]) -> Iterator[Path]:
-    """A program is of no use without its installation, its link's target and its interpreter."""
+def with_dependencies(path: Path, seen: set[Path]) -> Iterator[Path]:
+    """Yields the installation that a program belongs to, and those of its link target and interpreter."""
     if path in seen or not _exists(str(path)) or (path.is_dir() and not os.access(path, os.X_OK)):
         return
     seen.add(path)
@@ -69,7 +69,7 @@ def with_what_it_needs(path: Path, seen: set[Path]) -> Iterator[Path]:
             if interpreter := re.match(rb"#!\s*(/\S+)", program.read(300)):
                 needed.append(Path(os.fsdecode(interpreter[1])))
     for each in needed:
-        yield from with_what_it_needs(each, seen)
+        yield from with_dependencies(each, seen)
 
 
 def _installation_of(path: Path) -> Path:

@@ -1,1 +1,1 @@
-"""Data that is not ours: databases and servers that the app reaches and qaloop did not start."""
+"""Protecting external data: databases and servers that the app reaches and qaloop did not start."""

@@ -1,6 +1,6 @@
-"""Where a sandbox has the network, its connections cannot be caught, only looked for.
+"""Polls the connections of a sandbox that has the network, where they cannot be intercepted.
 
-A brief one can be missed.
+A brief connection can be missed.
 """
 
 import time
@@ -13,40 +13,39 @@ import psutil
 from qaloop.process.owners import owned_by
 from qaloop.sandbox.external_data.resource import DATABASE_PORTS, ExternalResource, Kind, host_name
 
-LOOK_SECONDS = 0.05
+POLL_SECONDS = 0.05
 SEARCH_SECONDS = 0.5
 """Finding the sandbox's processes costs far more than asking them for their connections."""
 
 _DATABASE_PROGRAMS = ("postgres", "mysqld", "mariadbd", "redis-server", "valkey-server", "mongod")
 
 
-class Watch:
+class ConnectionMonitor:
     def __init__(
         self, owner: str, own_ports: Collection[int], seen: Callable[[ExternalResource], None]
     ) -> None:
-        self._owner, self._own_ports, self._seen = owner, set(own_ports), seen
+        self._owner, self._own_ports, self._on_connection = owner, set(own_ports), seen
         self._known: set[tuple[str, int]] = set()
         self._ended = Event()
-        self._looking = Thread(target=self._look, daemon=True)
-        self._looking.start()
+        self._thread = Thread(target=self._monitor, daemon=True)
+        self._thread.start()
 
     def close(self) -> None:
         self._ended.set()
-        self._looking.join()
+        self._thread.join()
 
-    def _look(self) -> None:
+    def _monitor(self) -> None:
         processes, searched = [], 0.0
-        while not self._ended.wait(LOOK_SECONDS):
+        while not self._ended.wait(POLL_SECONDS):
             if time.monotonic() > searched + SEARCH_SECONDS:
                 processes, searched = owned_by(self._owner), time.monotonic()
             if peers := self._peers(processes):
-                self._peers(
-                    owned_by(self._owner)
-                )  # The other end may be a process that is newer than the list.
+                # Learns the sandbox's newest ports: the other end may be a process that is not in the list.
+                self._peers(owned_by(self._owner))
                 for host, port in peers:
                     self._known.add((host, port))
                     if host != "localhost" or port not in self._own_ports:
-                        self._seen(
+                        self._on_connection(
                             ExternalResource(
                                 host=host, port=port, kind=_kind(host, port), seen="The app connected to"
                             )

@@ -1,4 +1,7 @@
-"""Looks through a project for data that is not ours, before any of its commands run."""
+"""Finding the external databases and servers that a project names, before any of its commands run.
+
+It reads variables, commands and settings files, and connects to nothing.
+"""
 
 import os
 import re
@@ -33,7 +36,7 @@ _MAX_SETTINGS_BYTES = 200_000
 
 
 def own_fixed_ports(context: SandboxContext) -> set[int]:
-    """Those written into a start command. Without the network, a service may reuse one of the machine's."""
+    """The ports written into start commands. Without the network, a service may reuse a taken one."""
     own = {port for port in _ports_in(context.app.start or "") if not is_taken(port)}
     for service in context.app.services:
         is_apart = not (
@@ -145,9 +148,9 @@ def redirected(url: str, port: int) -> str:
 def named_in_settings(
     code: Path, files: Collection[str], set_by_us: Collection[str]
 ) -> Iterator[ExternalResource]:
-    """For where connections cannot be caught.
+    """Searches settings files, for where connections cannot be intercepted.
 
-    An address that only stands in for one of our variables is no threat.
+    An address that is only the default of a variable in `set_by_us` is not used, and does not count.
     """
     for path in sorted(
         each for each in files if _SETTINGS_FILE.search(each) and not _NOT_IN_USE.search(each)
@@ -177,7 +180,7 @@ def named_in_settings(
 
 
 def _is_called(lines: str) -> bool:
-    """As against an origin that is merely allowed."""
+    """Whether the address is one that the app calls, and not an origin that it merely allows."""
     return bool(re.search(r"api|proxy|target|destination|backend", lines, re.I)) and not re.search(
         r"cors|origin", lines.rpartition("\n")[2].lower().replace("changeorigin", "")
     )

@@ -1,4 +1,4 @@
-"""What one sandbox knows of data that is not ours, and how it keeps the app from writing to it."""
+"""The external data that one sandbox knows of, and keeping its commands from writing to it."""
 
 import os
 import socket
@@ -12,7 +12,7 @@ from qaloop.core.events import Emit, Notice
 from qaloop.process.command_runner import Address, CommandRunner
 from qaloop.sandbox.context import SandboxContext
 from qaloop.sandbox.external_data.discovery import named_by_project, own_fixed_ports, redirected
-from qaloop.sandbox.external_data.read_only_proxy import Guard
+from qaloop.sandbox.external_data.read_only_proxy import ReadOnlyProxy
 from qaloop.sandbox.external_data.resource import ExternalResource
 from qaloop.sandbox.files import load_record, save_record
 from qaloop.sandbox.placeholders import fill
@@ -26,31 +26,31 @@ class ExternalData:
         self.on_blocked: Callable[[str], None] = lambda what: None
         """Called, on another thread, when the app was kept from writing."""
         self.on_seen: Callable[[ExternalResource], None] = lambda server: None
-        """Called, on another thread, when the app is first seen to reach one."""
+        """Called, on another thread, when the app first connects to an external resource."""
         self.is_logging_in = False
-        self.is_app_at_work = False
-        """What the gate alone reaches is kept safe too, but says nothing about the app."""
+        self.is_app_running = False
+        """If not, a connection is the gate's or a test's: it is blocked too, but not recorded."""
         self.variables: dict[str, str] = {}
-        """Those that are pointed at the guard."""
+        """The variables whose URLs are redirected to the proxy."""
         self.own_ports = {*context.ports.values(), *([port_of(context.url)] if context.url else [])}
         self._context, self._emit = context, emit
         self._disposable = [fill(name, context.values) for name in context.app.disposable]
         self._named: list[ExternalResource] = []
         self._seen_folder = context.workspace.top / "seen"
-        self._guard: Guard | None = None
-        self._guarded: set[Address] = set()
-        self._told: set[str] = set()
+        self._proxy: ReadOnlyProxy | None = None
+        self._proxied: set[Address] = set()
+        self._notices_sent: set[str] = set()
 
     @property
     def servers(self) -> list[ExternalResource]:
-        """Those that must not be written to. What one sandbox has seen holds for all."""
+        """The resources that must not be written to, including those that other sandboxes have seen."""
         seen = (load_record(file, ExternalResource) for file in sorted(self._seen_folder.glob("*.json")))
         unique = {each.address: each for each in reversed([*self._named, *filter(None, seen)])}
         return [each for each in reversed(unique.values()) if not self.is_disposable(each)]
 
     @property
     def cut_off(self) -> list[ExternalResource]:
-        """Those that cannot be held to reading, and so are not reached at all."""
+        """The resources that are blocked altogether, since their reads cannot be told from writes."""
         if self._context.containment.has_network:
             return []
         return [each for each in self.servers if each.kind == "database" or not each.is_on_this_machine]
@@ -69,14 +69,14 @@ class ExternalData:
             f"add disposable = [{addresses}] under [app]."
         )
 
-    def look(self, tracked: Collection[str]) -> None:
+    def discover(self, tracked: Collection[str]) -> None:
         self.own_ports |= own_fixed_ports(self._context)
         self._named = named_by_project(self._context, tracked, self.own_ports)
-        self.tell()
+        self._notify()
 
-    def tell(self) -> None:
-        if (text := self.explanation) and text not in self._told:
-            self._told.add(text)
+    def _notify(self) -> None:
+        if (text := self.explanation) and text not in self._notices_sent:
+            self._notices_sent.add(text)
             self._emit(Notice(text=text))
 
     def is_disposable(self, server: ExternalResource) -> bool:
@@ -97,8 +97,8 @@ class ExternalData:
             *(each for each in named if not each.is_socket()),
         ]
 
-    def unguarded(self, including_servers: bool = False) -> list[ExternalResource]:
-        """Those that a command could write to by itself, as an app that migrates at its start does."""
+    def unprotected(self, including_servers: bool = False) -> list[ExternalResource]:
+        """The resources that a command could write to directly, as by a migration at its start."""
         if not self._context.containment.has_network:
             return []
         is_contained = self._context.containment.level == "contained"
@@ -107,19 +107,19 @@ class ExternalData:
         return [
             each
             for each in reachable
-            if not _can_be_pointed(each) and (including_servers or each.kind != "server")
+            if not _can_redirect(each) and (including_servers or each.kind != "server")
         ]
 
-    def require_guarded(self, what: str, including_servers: bool = False) -> None:
-        if self.unguarded(including_servers):
+    def require_protected(self, what: str, including_servers: bool = False) -> None:
+        if self.unprotected(including_servers):
             raise AppError(
                 f"{what} is not run, since nothing here could keep it from writing. {self.explanation}"
             )
 
-    def see(self, server: ExternalResource) -> None:
+    def on_connection(self, server: ExternalResource) -> None:
         if self.is_disposable(server) or server.address in (each.address for each in self.servers):
             return None
-        if not self.is_app_at_work:
+        if not self.is_app_running:
             text = (
                 f"A command connected to {server.address}, which qaloop did not start, "
                 f"and was kept from writing."
@@ -130,28 +130,31 @@ class ExternalData:
         self._seen_folder.mkdir(exist_ok=True)
         save_record(self._seen_folder / f"{zlib.crc32(os.fsencode(server.address))}.json", server)
         self.on_seen(server)
-        return self.tell()
+        return self._notify()
 
-    def guard(self, runner: CommandRunner) -> None:
-        self._guard = Guard(
-            self.is_disposable, self.see, lambda what: self.on_blocked(what), lambda: self.is_logging_in
+    def start_proxy(self, runner: CommandRunner) -> None:
+        self._proxy = ReadOnlyProxy(
+            self.is_disposable,
+            self.on_connection,
+            lambda what: self.on_blocked(what),
+            lambda: self.is_logging_in,
         )
         if self._context.containment.has_network:
-            for server in filter(_can_be_pointed, self._named):
-                self._point_at_guard(server, self._guard)
+            for server in filter(_can_redirect, self._named):
+                self._redirect(server, self._proxy)
         else:
-            self._stand_in(runner, self.own_ports)
+            self._proxy_local_servers(runner, self.own_ports)
 
-    def let_in(self, port: int, runner: CommandRunner) -> None:
-        """A service that runs outside the containment is ours all the same."""
+    def allow_port(self, port: int, runner: CommandRunner) -> None:
+        """Lets the app write to one of our own services that runs outside the containment."""
         self._disposable.append(f"localhost:{port}")
         if not self._context.containment.has_network:
-            self._stand_in(runner, self.own_ports - {port})
+            self._proxy_local_servers(runner, self.own_ports - {port})
 
-    def end_guard(self) -> None:
-        if self._guard:
-            self._guard.close()
-        self._guard, self._guarded, self.variables = None, set(), {}
+    def stop_proxy(self) -> None:
+        if self._proxy:
+            self._proxy.close()
+        self._proxy, self._proxied, self.variables = None, set(), {}
 
     @contextmanager
     def logging_in(self) -> Iterator[None]:
@@ -161,29 +164,29 @@ class ExternalData:
         finally:
             self.is_logging_in = False
 
-    def _stand_in(self, runner: CommandRunner, but_for: set[int]) -> None:
-        """Inside, each of this machine's servers has a stand-in at its own address."""
+    def _proxy_local_servers(self, runner: CommandRunner, but_for: set[int]) -> None:
+        """Puts the proxy, inside the sandbox, at the address of each of this machine's servers."""
         ports = listening_ports() - but_for
         sockets = [
             str(path) for pattern in _USUAL_SOCKETS for path in Path("/").glob(pattern) if path.is_socket()
         ]
         sockets += [each.host for each in self._named if each.port is None and Path(each.host).is_socket()]
         wanted: set[Address] = {*sockets, *((host, port) for port in ports for host in ("127.0.0.1", "::1"))}
-        for listener in runner.listen(list(wanted - self._guarded)):
+        for listener in runner.listen(list(wanted - self._proxied)):
             address = listener.getsockname()
-            assert self._guard
-            self._guard.stand_in(listener, address if isinstance(address, str) else address[:2])
-        self._guarded |= wanted
+            assert self._proxy
+            self._proxy.forward(listener, address if isinstance(address, str) else address[:2])
+        self._proxied |= wanted
 
-    def _point_at_guard(self, server: ExternalResource, guard: Guard) -> None:
+    def _redirect(self, server: ExternalResource, proxy: ReadOnlyProxy) -> None:
         assert server.variable and server.local_address
         if self.is_disposable(server):
             return
         listener = socket.create_server(("127.0.0.1", 0))
         self.own_ports.add(port := listener.getsockname()[1])
-        guard.stand_in(listener, server.local_address)
+        proxy.forward(listener, server.local_address)
         self.variables[server.variable] = redirected(self._context.variables[server.variable], port)
 
 
-def _can_be_pointed(server: ExternalResource) -> bool:
+def _can_redirect(server: ExternalResource) -> bool:
     return server.kind == "postgres" and server.can_be_redirected and server.is_on_this_machine

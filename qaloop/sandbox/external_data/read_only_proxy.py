@@ -1,4 +1,4 @@
-"""Stands between a sandbox and this machine's servers: sees each connection, and lets only reads through."""
+"""A proxy between a sandbox and this machine's servers. It lets only HTTP and PostgreSQL reads through."""
 
 import re
 import selectors
@@ -31,7 +31,7 @@ _LIFTS_READ_ONLY = re.compile(
 _LONGEST_GREETING = 10_000
 
 
-class Guard:
+class ReadOnlyProxy:
     def __init__(
         self,
         is_disposable: Callable[[ExternalResource], bool],
@@ -40,14 +40,15 @@ class Guard:
         is_logging_in: Callable[[], bool],
     ) -> None:
         self._is_logging_in = is_logging_in
-        self._is_disposable, self._seen, self._blocked = is_disposable, seen, blocked
+        self._is_disposable, self._on_connection, self._on_blocked = is_disposable, seen, blocked
         self._selector = selectors.DefaultSelector()
         self._closing, self._closed = socket.socketpair()
         self._selector.register(self._closed, selectors.EVENT_READ)
         self._accepting = Thread(target=self._accept, daemon=True)
         self._accepting.start()
 
-    def stand_in(self, listener: socket.socket, server: Address) -> None:
+    def forward(self, listener: socket.socket, server: Address) -> None:
+        """Serves the listener's connections from now on, passing their reads on to that server."""
         self._selector.register(listener, selectors.EVENT_READ, (listener, server))
 
     def close(self) -> None:
@@ -74,15 +75,15 @@ class Guard:
                     Thread(target=copy_stream, args=(client.dup(), server.dup()), daemon=True).start()
                     return copy_stream(server.dup(), client.dup())
             if (first := _first_bytes(client)) == b"":
-                return None  # It only wondered whether the port is free.
+                return None  # It only tested whether the port is free.
             speaks_postgres, speaks_http = is_postgres(first or b""), is_http(first or b"")
             external_data = _reached(
                 address, "postgres" if speaks_postgres else "server" if speaks_http else "database"
             )
-            self._seen(external_data)
+            self._on_connection(external_data)
 
             def blocked(what: str) -> None:
-                self._blocked(f"{what} to {external_data.address}")
+                self._on_blocked(f"{what} to {external_data.address}")
 
             if not (speaks_postgres or speaks_http):
                 return blocked("a connection")
@@ -127,6 +128,7 @@ def is_http(first_bytes: bytes) -> bool:
 def relay_http_reads(
     client: socket.socket, server: socket.socket, blocked: Callable[[str], None], may_write: bool
 ) -> None:
+    """Passes one request on, if it only reads or `may_write`."""
     incoming, outgoing = h11.Connection(h11.SERVER), h11.Connection(h11.CLIENT)
     is_refused = False
     with suppress(h11.ProtocolError):
@@ -164,6 +166,7 @@ def is_postgres(first_bytes: bytes) -> bool:
 def relay_postgres_reads(
     client: socket.socket, server: socket.socket, blocked: Callable[[str], None]
 ) -> None:
+    """Relays a connection on which the server itself refuses every write, whatever the client."""
     with client.makefile("rb") as incoming:
         # Both ends are on this machine, and an encrypted connection could not be held to reading.
         while is_postgres(head := incoming.read(8)) and struct.unpack("!II", head)[1] in _ENCRYPTION_REQUESTS:

@@ -1,4 +1,4 @@
-"""One database, server or file of somebody else's."""
+"""One external database, server or file."""
 
 import re
 from collections.abc import Iterable
@@ -10,10 +10,7 @@ from qaloop.process.command_runner import Address
 from qaloop.sandbox.ports import is_local
 
 Kind = Literal["postgres", "database", "file", "server"]
-"""A `server` is written to through the app's pages.
-
-The others may be written to as soon as the app starts.
-"""
+"""A `server` is written to through the app's pages. The others may be as soon as the app starts."""
 
 DATABASE_PORTS = {
     **dict.fromkeys(("postgres", "postgresql", "postgis", "psql", "pg"), 5432),
@@ -32,7 +29,7 @@ class ExternalResource(Record):
     port: int | None = None
     kind: Kind
     seen: str
-    """How it came to light, as the start of a sentence that its address ends."""
+    """Where it was found, as the start of a sentence that ends with its address."""
     variable: str | None = None
     can_be_redirected: bool = False
     """Whether it is a URL in a variable that qaloop sets."""
@@ -52,7 +49,7 @@ class ExternalResource(Record):
         return (self.host, self.port) if self.host == "localhost" else None
 
     def is_among(self, names: Iterable[str]) -> bool:
-        """A name is an address, which may hold `*`, a URL, or the variable that holds one."""
+        """Whether a name matches it. A name is an address, which may hold `*`, a URL, or a variable."""
         socket_port = re.search(r"\.s\.PGSQL\.(\d+)$", self.host)
         addresses = [self.address, *([f"localhost:{socket_port[1]}"] if socket_port else [])]
         return any(

@@ -1,1 +1,1 @@
-"""The command policy: the answers that a careful user would give."""
+"""The command policy: which shell commands a model or a flow may run."""

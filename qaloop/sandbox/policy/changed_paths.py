@@ -1,4 +1,4 @@
-"""Where the files that a command changes are."""
+"""Which files a command changes, and whether they are inside the work tree."""
 
 import os
 from collections.abc import Iterator
@@ -11,8 +11,8 @@ from qaloop.sandbox.policy.rules import Rule
 from qaloop.sandbox.policy.shell_parser import TEMP, Invocation, Word
 from qaloop.sandbox.policy.wrappers import program_of, starts_of_find
 
-Place = Literal["unknown", "outside", "git", "whole", "inside"]
-_WORST_FIRST: tuple[Place, ...] = ("unknown", "outside", "git", "whole", "inside")
+Location = Literal["unknown", "outside", "git", "whole", "inside"]
+_WORST_FIRST: tuple[Location, ...] = ("unknown", "outside", "git", "whole", "inside")
 
 _DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr")
 _OUTPUT_OPTIONS = ("--output", "--outDir", "--out-dir", "--outfile", "--target-directory", "-fprint", "-fls")
@@ -20,24 +20,24 @@ _FOLDER_OPTIONS = ("-C", "-o", "-d", "--prefix", "--cwd", "--dir", "--directory"
 _FIND_FILTERS = ("-name", "-iname", "-path", "-ipath", "-regex", "-empty", "-newer")
 
 
-class WorkTreePlaces:
+class PathClassifier:
     def __init__(self, top: Path, folder: Path) -> None:
         """Commands start in `folder`."""
         self._top = top.resolve()
         self._folder = folder.resolve()
 
-    def of(self, word: Word, call: Invocation, follows_link: bool = True) -> Place:
-        """The worst that it could be, over each folder in which the call might run."""
-        places = set()
+    def classify(self, word: Word, call: Invocation, follows_link: bool = True) -> Location:
+        """The worst location that the word could name, over each folder in which the call might run."""
+        locations = set()
         for route in call.routes:
             steps = (word,) if word.text.startswith("/") else (*route, word)
             if not all(step.is_known for step in steps):
                 return "unknown"
             path = os.path.join(self._folder, *(step.text for step in steps))  # noqa: PTH118 (keeps a last "/")
-            places |= {self._of_path(each, follows_link) for each in (path, *glob(path))}  # noqa: PTH207
-        return min(places, key=_WORST_FIRST.index)
+            locations |= {self._classify_path(each, follows_link) for each in (path, *glob(path))}  # noqa: PTH207
+        return min(locations, key=_WORST_FIRST.index)
 
-    def _of_path(self, path: str, follows_link: bool) -> Place:
+    def _classify_path(self, path: str, follows_link: bool) -> Location:
         if path in _DEVICES or Path(os.path.normpath(path)).is_relative_to(TEMP):
             return "inside"
         folder, name = os.path.split(path)

@@ -1,4 +1,4 @@
-"""The verdict on a command. It is allowed only if every program in it is."""
+"""Decides on a command. It is allowed only if every program in it is."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from qaloop.core.assets import asset_folder
 from qaloop.core.project import Project
-from qaloop.sandbox.policy.changed_paths import WorkTreePlaces, changed_by
+from qaloop.sandbox.policy.changed_paths import PathClassifier, changed_by
 from qaloop.sandbox.policy.rules import ALLOWED, CommandClass, Rule, RuleBook, load_rules
 from qaloop.sandbox.policy.shell_parser import Invocation, Unparsable, Word
 from qaloop.sandbox.policy.wrappers import calls_in, module_of, program_of, runs_its_input, script_of
@@ -16,7 +16,7 @@ from qaloop.sandbox.policy.wrappers import calls_in, module_of, program_of, runs
 OWN_RULES = "qa/policy.toml"
 
 _REMOVERS = ("rm", "rmdir", "unlink", "find", "rimraf")
-_STEERING = ("LD_*", "DYLD_*", "BASH_ENV", "ENV", "IFS", "CDPATH", "TMPDIR", "PWD", "GIT_[!P]*")
+_UNSAFE_VARIABLES = ("LD_*", "DYLD_*", "BASH_ENV", "ENV", "IFS", "CDPATH", "TMPDIR", "PWD", "GIT_[!P]*")
 """Variables that make a harmless command do something else."""
 
 
@@ -41,14 +41,14 @@ class Policy:
         shipped = load_rules(asset_folder("gate") / "policy.toml")
         self._rules = (*self._own.rules, *shipped.rules)
         self._options = shipped.options | self._own.options
-        self._places = WorkTreePlaces(top or folder, folder)
+        self._paths = PathClassifier(top or folder, folder)
         config = project and project.config
         commands = (config.fix.gate, config.fix.test, config.app.build) if config else ()
         calls = [call for each in commands if each for call in calls_in(each, is_strict=False)]
         self._configured = {tuple(self._subcommand(call)[:2]) for call in calls if call.words}
 
     def decide(self, command: str) -> Decision:
-        """The first refusal, or else the part that does the most."""
+        """The first refusal, or else the decision on the part with the most effect."""
         try:
             decisions = [each for call in calls_in(command) for each in self._decisions(call)]
         except Unparsable as why:
@@ -61,12 +61,12 @@ class Policy:
 
     def _decisions(self, call: Invocation) -> Iterator[Decision]:
         for name in call.variables:
-            if any(fnmatchcase(name, pattern) for pattern in _STEERING):
+            if any(fnmatchcase(name, pattern) for pattern in _UNSAFE_VARIABLES):
                 yield _unparsed(f"setting {name} changes what other commands do")
         for file in call.outputs:
             if file.text != "/dev/null":
                 writing = Decision("redirection", "edit", "It writes a file in the work tree.")
-                yield replace(self._trespass(file, call, False) or writing, part=f"> {file.text}")
+                yield replace(self._refusal_to_change(file, call, False) or writing, part=f"> {file.text}")
         if call.words:
             yield replace(self._on_program(call), part=str(call))
 
@@ -86,11 +86,11 @@ class Policy:
             return Decision("project-install", "project-install", "It installs into the work tree.")
         if not decision.is_allowed:
             return decision
-        if rule not in self._own.rules and (doubt := self._doubt_about(ruled)):
-            return doubt
+        if rule not in self._own.rules and (refusal := self._refusal_of_arguments(ruled)):
+            return refusal
         removes = program_of(ruled) in _REMOVERS
-        trespasses = (self._trespass(file, ruled, removes) for file in changed_by(ruled, rule))
-        return next(filter(None, trespasses), decision)
+        refusals = (self._refusal_to_change(file, ruled, removes) for file in changed_by(ruled, rule))
+        return next(filter(None, refusals), decision)
 
     def _rule_for(self, call: Invocation) -> Rule | None:
         words = self._subcommand(call)
@@ -100,7 +100,7 @@ class Policy:
         named = (rule for rule in self._rules if rule in own or rule.names(words))
         return next((rule for rule in named if rule.is_met_by(arguments)), None)
 
-    def _doubt_about(self, call: Invocation) -> Decision | None:
+    def _refusal_of_arguments(self, call: Invocation) -> Decision | None:
         script = script_of(call)
         if script and not self._is_inside(script, call):
             return Decision("foreign-script", "unknown", f"{script.text} is not a file of the project.")
@@ -122,8 +122,8 @@ class Policy:
         advice = f"Use the project's own build and test commands. A person can add a rule to {OWN_RULES}."
         return Decision("no-rule", "unknown", f"No rule allows `{' '.join(words[:2])}`. {advice}")
 
-    def _trespass(self, file: Word, call: Invocation, removes: bool) -> Decision | None:
-        match self._places.of(file, call, follows_link=not removes):
+    def _refusal_to_change(self, file: Word, call: Invocation, removes: bool) -> Decision | None:
+        match self._paths.classify(file, call, follows_link=not removes):
             case "unknown":
                 return _unparsed(f"where {file.text} is, is only known once it runs")
             case "outside":
@@ -138,7 +138,7 @@ class Policy:
         return None
 
     def _is_inside(self, file: Word, call: Invocation) -> bool:
-        return self._places.of(file, call, follows_link=False) == "inside"
+        return self._paths.classify(file, call, follows_link=False) == "inside"
 
     def _subcommand(self, call: Invocation) -> list[str]:
         """The program, and its arguments that are neither options nor their values."""

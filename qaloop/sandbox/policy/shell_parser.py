@@ -1,4 +1,4 @@
-"""What one word of a shell command stands for, as far as that can be told without running anything."""
+"""Parses a shell command into every program call that it could make, without running anything."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from tree_sitter import Language, Node, Parser
 
 HOME = "/~"
 TEMP = "/$TMPDIR"
-"""Stand for folders that depend on who runs the command. Neither is in a work tree."""
+"""`HOME` and this stand for folders that depend on who runs the command. Neither is in a work tree."""
 
 _VARIABLES = {"HOME": HOME, "TMPDIR": TEMP, "PWD": "."}
 _BRACES = re.compile(r"\{.*(,|\.\.).*\}")
@@ -26,6 +26,8 @@ _HIDDEN_COMMAND = re.compile(r"(?<!\\)(`|\$\()")
 
 @dataclass(frozen=True)
 class Word:
+    """One word of a command, with quotes and known variables resolved."""
+
     text: str
     is_known: bool = True
     """False where the shell works it out as it runs; `text` is then as it was written."""
@@ -83,7 +85,7 @@ START: Routes = frozenset({()})
 
 
 class Unparsable(Exception):
-    """Says what could not be read."""
+    """The command cannot be analysed. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ class Invocation:
     words: tuple[Word, ...]
     """Empty for a redirection or an assignment that stands alone."""
     routes: Routes = START
-    """Each way to a folder in which it might run."""
+    """Each sequence of `cd`s that may have come before it."""
     variables: tuple[str, ...] = ()
     outputs: tuple[Word, ...] = ()
     inputs: tuple[Word, ...] = ()
@@ -103,33 +105,33 @@ class Invocation:
 
 def parse(command: str, routes: Routes = START, is_strict: bool = True) -> list[Invocation]:
     """Unless it `is_strict`, it gives what it can of a script that it does not wholly understand."""
-    reader = _Reader(is_strict)
+    reader = _Parser(is_strict)
     if len(command) > MAX_LENGTH:
-        reader.doubt(f"it is longer than {MAX_LENGTH:,} characters")
+        reader.reject(f"it is longer than {MAX_LENGTH:,} characters")
     if "\0" in command or re.search(r"\S\\\n\S", command):
-        reader.doubt("a word in it is broken by a NUL or a backslash at the end of a line")
+        reader.reject("a word in it is broken by a NUL or a backslash at the end of a line")
     root = Parser(_BASH).parse(command.encode(errors="replace")).root_node
     if root.has_error:
-        reader.doubt("it is not valid shell")
+        reader.reject("it is not valid shell")
     try:
         reader.read(root, routes)
     except RecursionError:
-        reader.doubt("it is nested too deeply")
+        reader.reject("it is nested too deeply")
     return reader.calls
 
 
-class _Reader:
+class _Parser:
     def __init__(self, is_strict: bool) -> None:
         self.calls: list[Invocation] = []
         self._is_strict = is_strict
 
-    def doubt(self, why: str) -> None:
+    def reject(self, why: str) -> None:
         if self._is_strict:
             raise Unparsable(why)
 
     def read(self, node: Node, routes: Routes) -> tuple[Routes, Routes]:
-        """Where the shell may stand afterwards: if the node succeeded, and in any case."""
-        self._look_for_traps(node)
+        """Collects its calls. Returns the routes after it: if it succeeded, and in any case."""
+        self._reject_hidden_commands(node)
         if node.type == "command":
             return self._command(node, routes)
         if node.type == "redirected_statement":
@@ -144,7 +146,7 @@ class _Reader:
         for child in node.named_children:
             after = self.read(child, after)[1]
         if node.type in _LOOPS and after != routes:
-            self.doubt("it changes folder in a loop")
+            self.reject("it changes folder in a loop")
         return (routes, routes) if node.type in _SUBSHELLS else (after, after)
 
     def _command(self, node: Node, routes: Routes) -> tuple[Routes, Routes]:
@@ -161,7 +163,7 @@ class _Reader:
             folder = Word(str(call), is_known=False)
         moved = frozenset((*route, folder) for route in routes)
         if len(routes | moved) > MAX_ROUTES:
-            self.doubt("it changes folder too often")
+            self.reject("it changes folder too often")
             return routes, routes
         return moved, routes | moved
 
@@ -178,16 +180,16 @@ class _Reader:
                 after = self.read(child, after)[1]
         return succeeded, after
 
-    def _look_for_traps(self, node: Node) -> None:
+    def _reject_hidden_commands(self, node: Node) -> None:
         if node.type == "function_definition":
-            self.doubt("it defines a function")
+            self.reject("it defines a function")
         # The grammar takes these for plain text, though the shell runs what is in them.
         if node.type in ("word", "regex") and _HIDDEN_COMMAND.search(source_of(node)):
-            self.doubt("a command is hidden in one of its words")
+            self.reject("a command is hidden in one of its words")
         if node.type == "heredoc_redirect":
             parts = {child.type: source_of(child) for child in node.children}
             if not re.search(r"""['"\\]""", parts.get("heredoc_start", "")) and "`" in source_of(node):
-                self.doubt("a here-document holds backticks; quote its delimiter")
+                self.reject("a here-document holds backticks; quote its delimiter")
 
 
 def _with_redirections(call: Invocation, node: Node) -> Invocation:

@@ -78,17 +78,17 @@ def _unwrap(call: Invocation, is_strict: bool, depth: int) -> Iterator[Invocatio
     try:
         if depth > MAX_DEPTH:
             raise Unparsable("it is nested too deeply")
-        remains, inner = _open(call, is_strict)
+        rest, inner = _split_wrapper(call, is_strict)
     except Unparsable:
         if is_strict:
             raise
         return
-    yield remains
+    yield rest
     for each in inner:
         yield from _unwrap(each, is_strict, depth + 1)
 
 
-def _open(call: Invocation, is_strict: bool) -> tuple[Invocation, list[Invocation]]:
+def _split_wrapper(call: Invocation, is_strict: bool) -> tuple[Invocation, list[Invocation]]:
     """What is left of the call to judge, and the calls that it makes."""
     program, arguments, bare = program_of(call), call.words[1:], replace(call, words=())
     if program == "eval":
