@@ -67,6 +67,27 @@ OFFLINE = finding(walker="script-error", actual="TypeError: Failed to fetch")
         ("src/a.test.ts", Swap("  expect", "  return;\n  expect"), "tests-not-weakened"),
         ("src/a.test.ts", f"/*\n{JS_TEST}*/\n", "tests-not-weakened"),
         ("src/a.test.ts", Append('test("b", { skip: true }, () => {});\n'), "tests-not-weakened"),
+        *(
+            ("src/a.test.ts", Append(f'test("b", (ctx) => {{\n  {line};\n}});\n'), None)
+            for line in (
+                'expect(ctx.todo.title).toBe("Milk")',
+                "expect(ctx.todo).toBeDefined()",
+                "expect(list.map((it) => it.todo)).toEqual([this.skipped])",
+                "ctx.player.skip(2)",
+                'post("/todos", { todo: "Milk" })',
+            )
+        ),
+        *(
+            ("src/a.test.ts", Append(f"{line};\n"), "tests-not-weakened")
+            for line in (
+                'test("b", (ctx) => ctx.skip())',
+                'test.todo("b")',
+                'it.concurrent.only("b", run)',
+                'describe.skip.each([1])("b", run)',
+                'test.describe.fixme("b", run)',
+                "const maybe = isSlow ? it.skip : it",
+            )
+        ),
         ("app.js", "if (ready) {\n  try {\n    go();\n  } catch {}\n}\n", None),
         ("app.js", Append("save().catch(() => {});\n"), "no-swallowing"),
         (

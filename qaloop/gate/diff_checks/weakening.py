@@ -14,8 +14,15 @@ from qaloop.gate.file_kinds import is_code
 
 _SWITCHES_OFF = re.compile(
     r"""\b(mark|pytest|unittest)\.(skip\w*|xfail|importorskip|exit)\b|@skip\w*|\bexpectedFailure\b|\b[sS]kipTest\b
-    |\b(it|test|describe|suite|t|ctx|context|this)(\.\w+)?\.([sS]kip\w*|only|todo|fails|failing|fixme|runIf)\b
-    |^\s*(xit|xtest|xdescribe|fit|fdescribe)\s*\(\s*["'`]|["'`],\s*\{[^}\n]*\b(skip|only|todo)\s*:|\#\[ignore
+    # A test function's modifier, called at once or given another name. `it.todo.title` is only data.
+    |\b(it|test|describe|suite|context)(\.(concurrent|sequential|serial|describe))*
+        \.(skip|skipIf|only|todo|fails?|failing|fixme|runIf)
+        (\.(each|for|concurrent|sequential|failing))*\s*[(`]
+    |[=?:]\s*(it|test|describe|suite)\.(skip|only)\b(?!\.)
+    # A running test's context.
+    |(?<![\w.])(t|ctx|context|this)\.(skip|todo|Skip|Skipf|SkipNow)\s*\(
+    |\b(it|test|describe|suite)\s*\(\s*["'`].*["'`],\s*\{[^}]*\b(skip|only|todo)\s*:
+    |^\s*(xit|xtest|xdescribe|fit|fdescribe)\s*\(\s*["'`]|\#\[ignore
     |\b(__test__|__unittest_skip__|load_tests|collect_ignore\w*|pytest_plugins)\b
     |\bos\._exit\(|\b(sys|process)\.exit\(0?\)|\b(TestCase|assert|expect)\.\w+\s*=(?!=)""",
     re.M | re.X,
