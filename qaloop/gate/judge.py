@@ -16,9 +16,9 @@ from qaloop.gate.diff_checks.hygiene import masked
 from qaloop.gate.diff_checks.protection import is_new_walker
 from qaloop.gate.diff_checks.requirements import Quote
 from qaloop.gate.diff_checks.run import check_diff
-from qaloop.gate.observation import Observation, observe
+from qaloop.gate.observation import Observation, check_target, observe
 from qaloop.gate.suite import Suite
-from qaloop.gate.walker_checks import WalkerCheck, check_new_walkers, check_target
+from qaloop.gate.walker_checks import WalkerCheck, check_new_walkers
 
 FLOWS = "qa/flows"
 
@@ -106,7 +106,7 @@ class Judge:
             for seen in candidate.observations
         ]
         yield min(targets, key=lambda check: check.passed)
-        yield await self._walkers.nothing_new(candidate.commit)
+        yield await self._walkers.nothing_new(candidate.commit, self._before)
         if added := [change for change in candidate.changes if is_new_walker(change, self._baseline)]:
             yield await check_new_walkers(self._runner, added, self._walkers.routes[0], candidate.commit)
         if suite:
@@ -131,7 +131,7 @@ class Judge:
             if (verdict := seen.verdict).result == "passed":
                 continue
             target = check_target(self._finding, self._before, seen, self._baseline.project)
-            if verdict.step == len(self._finding.flow.steps) and not target.passed:
+            if not target.passed and (seen.error_status or verdict.step == len(self._finding.flow.steps)):
                 return target
             step = self._finding.flow.steps[verdict.step - 1] if verdict.step else ""
             return refused("flow-green", f"At {condition}, step {verdict.step}. {step}: {verdict.observed}")

@@ -1,20 +1,41 @@
-"""One replay of a ticket's flow, and what the screen showed."""
+"""Replays a ticket's flow and records the screen, so that no fix passes by removing what was faulty."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from qaloop.core.conditions import Condition
 from qaloop.core.findings import Finding
-from qaloop.core.nodes import Node
-from qaloop.core.steps import ExpectCount, ExpectHidden, ExpectWalker
+from qaloop.core.project import Project
+from qaloop.core.receipt import Check
+from qaloop.core.steps import (
+    Action,
+    Click,
+    ExpectCount,
+    ExpectHidden,
+    ExpectState,
+    ExpectUrl,
+    ExpectWalker,
+    Goto,
+)
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver, Scriptable
 from qaloop.engine.stage import Stage
 from qaloop.engine.trace import Verdict
+from qaloop.gate.checks import listed, passed, refused
+from qaloop.screens.view import View, read_view
+from qaloop.walkers.registry import walker_named
 
 GONE = "gone"
+NOT_FOUND = (404, 410)
+ADVICE = "Hiding or removing something is no fix."
+
+_FORM_REFUSED = (400, 409, 422)
+"""Such an answer is the form again, with its messages."""
 _WHY_UNSEEN = Path(__file__).with_name("why_unseen.js")
+_KEPT_ROLES = ("button", "link", "textbox", "searchbox", "combobox", "checkbox", "radio", "tab", "heading")
+_ALSO_KEPT = {"overlap": ("text", "paragraph", "generic", "img"), "failed-request": ("img",)}
+"""By walker: where taking away something other than the target would make the fault go."""
 
 
 @dataclass(frozen=True)
@@ -22,16 +43,94 @@ class Observation:
     condition: Condition
     verdict: Verdict
     picture: bytes
-    tree: Node
-    unseen: dict[Target, str] = field(default_factory=dict)
-    """How each of the ticket's targets is kept from the user; empty for one in plain seen."""
+    view: View
+    error_status: int | None
+    unseen: dict[Target, str]
+    """How each of the ticket's targets is kept from the user; empty for one that is plainly visible."""
 
     @property
     def shown(self) -> Counter[tuple[str, str]]:
-        return Counter((node.role, node.name or node.value) for node in self.tree.walk())
+        return Counter((node.role, node.name or node.value) for node in self.view.tree.walk())
+
+    @property
+    def content(self) -> set[str]:
+        """The page's own texts, without the navigation that all pages share."""
+        own = (spot.node for spot in self.view.spots if not spot.is_in_frame)
+        return {node.name or node.value for node in own} - {""}
 
 
-def target_of(finding: Finding) -> Target | None:
+async def observe(stage: Stage, finding: Finding, condition: Condition) -> Observation:
+    flow, driver, target = finding.flow.at(condition), stage.driver, _target_of(finding)
+    # A walker may act, and leave the screen, so the screen is recorded before it runs.
+    last = flow.steps[-1:] if isinstance(finding.expectation, ExpectWalker) else ()
+    verdict = await stage.replay(flow.model_copy(update={"steps": flow.steps[: len(flow.steps) - len(last)]}))
+    targets = [*([target] if target else []), *(finding.targets if last else ())]
+    unseen = {each: await _why_unseen(driver, each) for each in targets}
+    view, status = await read_view(driver), await error_status(driver)
+    if last and verdict.result == "passed":
+        verdict = await stage.run(last)
+        verdict = replace(verdict, step=verdict.step and len(flow.steps))
+    marks = [target] if target and not unseen[target] else []
+    return Observation(condition, verdict, await driver.screenshot(marks), view, status, unseen)
+
+
+async def error_status(driver: Driver) -> int | None:
+    """The HTTP status of the current page, if it is an error page."""
+    url = (await driver.location()).partition("#")[0]
+    answers = (each for each in reversed(driver.signals) if each.resource == "document" and each.url == url)
+    status = next((each.status for each in answers if each.status), None)
+    return None if status in _FORM_REFUSED else status
+
+
+def check_target(finding: Finding, before: Observation, after: Observation, project: Project) -> Check:
+    """The ticket's page, and what was faulty on it, must still be there with the fix."""
+    if why := _page_lost(finding, before, after):
+        return refused("target", f"At {after.condition}, {why}. {ADVICE}")
+    if finding.walker and walker_named(finding.walker, project).blames_the_unseen:
+        return passed("target", "The fault was that something unseen could be reached, so it may be hidden.")
+    if why := _element_lost(finding, before, after):
+        return refused("target", f"At {after.condition}, {why}. {ADVICE}")
+    target = _target_of(finding)
+    return passed("target", f"{target} is shown." if target else "The flow names none that must be shown.")
+
+
+def _page_lost(finding: Finding, before: Observation, after: Observation) -> str | None:
+    """A flow that expects a fault to be absent also passes on an error page, or on any other page."""
+    if after.error_status:
+        return f"{after.view.url} answers {after.error_status}"
+    says_what_is_right = isinstance(finding.expectation, ExpectUrl) or (
+        _target_of(finding) and not finding.walker
+    )
+    if says_what_is_right or before.error_status in NOT_FOUND or not _ends_by_opening_a_page(finding):
+        return None
+    if after.view.place != before.view.place:
+        return f"the flow ends on {after.view.url}, and no longer on {before.view.url}"
+    lost, gained = before.content - after.content, after.content - before.content
+    is_comparable = after.condition == before.condition and not before.error_status
+    if is_comparable and len(lost) > max(len(before.content) / 2, len(gained), 1):
+        texts = (f'"{text}"' for text in sorted(lost))
+        return f"the page has lost most of what it showed: {listed(texts)}"
+    return None
+
+
+def _element_lost(finding: Finding, before: Observation, after: Observation) -> str | None:
+    target = _target_of(finding)
+    if target and (why := after.unseen[target]) and why != before.unseen[target]:
+        may_be_disabled = isinstance(finding.expectation, ExpectState) or not finding.walker
+        if not (why == "disabled" and may_be_disabled):
+            return f"{target} is {why}"
+    if not finding.walker or after.condition != before.condition:
+        return None
+    lost, gained = before.shown - after.shown, after.shown - before.shown
+    for each, why in after.unseen.items():
+        if why and not before.unseen[each] and (why != GONE or not gained) and each.role != "img":
+            return f"{each} is {why}"
+    kept = (*_KEPT_ROLES, *_ALSO_KEPT.get(finding.walker, ()))
+    gone = [f'{role} "{name}"' for role, name in lost if role in kept and name]
+    return f"the screen has lost {listed(gone)}" if gone and not gained else None
+
+
+def _target_of(finding: Finding) -> Target | None:
     """What must be on the screen for the flow's pass to mean anything."""
     expectation = finding.expectation
     if isinstance(expectation, ExpectHidden | ExpectCount):
@@ -39,19 +138,12 @@ def target_of(finding: Finding) -> Target | None:
     return getattr(expectation, "target", None)
 
 
-async def observe(stage: Stage, finding: Finding, condition: Condition) -> Observation:
-    flow, driver, target = finding.flow.at(condition), stage.driver, target_of(finding)
-    # A walker may act, and leave the screen, so the screen is looked at before it.
-    last = flow.steps[-1:] if isinstance(finding.expectation, ExpectWalker) else ()
-    verdict = await stage.replay(flow.model_copy(update={"steps": flow.steps[: len(flow.steps) - len(last)]}))
-    targets = [*([target] if target else []), *(finding.targets if last else ())]
-    unseen = {each: await _why_unseen(driver, each) for each in targets}
-    tree = await driver.tree()
-    if last and verdict.result == "passed":
-        verdict = await stage.run(last)
-        verdict = replace(verdict, step=verdict.step and len(flow.steps))
-    marks = [target] if target and not unseen[target] else []
-    return Observation(condition, verdict, await driver.screenshot(marks), tree, unseen)
+def _ends_by_opening_a_page(finding: Finding) -> bool:
+    """Where any other action leads may well change with the fix, as when a form now gets saved."""
+    last = next((step for step in reversed(finding.flow.steps) if isinstance(step, Action)), None)
+    if isinstance(last, Click):  # The bug may be that the link's own script fails, and it leads nowhere.
+        return last.target.role == "link" and finding.walker not in ("script-error", None)
+    return last is None or isinstance(last, Goto)
 
 
 async def _why_unseen(driver: Driver, target: Target) -> str:

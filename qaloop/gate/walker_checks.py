@@ -2,26 +2,27 @@
 
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from qaloop.core.errors import UsageError
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
-from qaloop.core.project import Project
 from qaloop.core.receipt import Check
-from qaloop.core.steps import Action, Expectation, ExpectState, Goto
+from qaloop.core.steps import Action, Expectation, Goto
 from qaloop.core.text import counted
 from qaloop.core.tickets import Ticket
 from qaloop.engine.stage import Stage
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.commit_runner import CommitRunner
 from qaloop.gate.diff import Change
-from qaloop.gate.observation import GONE, Observation, target_of
+from qaloop.gate.observation import ADVICE, NOT_FOUND, Observation, error_status
+from qaloop.screens.places import address_of, place_of
+from qaloop.screens.view import read_view
 from qaloop.tracker.tracker import Tracker
 from qaloop.walkers.own import walkers_in
 from qaloop.walkers.protocol import Screen, Walk, Walker
-from qaloop.walkers.registry import walker_named
 
 Look = Callable[[Stage, Sequence[Action], bool], Awaitable[list[Finding]]]
 """Runs the walkers on the screen that the stage shows; those that act too, if the last argument says so."""
@@ -29,71 +30,87 @@ Look = Callable[[Stage, Sequence[Action], bool], Awaitable[list[Finding]]]
 MOST_SCREENS = 6
 """Each costs a clean start and a sweep. The night's later surveys walk the rest on the same branch."""
 
-_THINGS = ("button", "link", "textbox", "searchbox", "combobox", "checkbox", "radio", "tab", "heading")
-_ALSO_KEPT = {"overlap": ("text", "paragraph", "generic", "img"), "failed-request": ("img",)}
-"""Where taking away something other than the target would make the fault go."""
 
-
-def check_target(finding: Finding, before: Observation, after: Observation, project: Project) -> Check:
-    advice = "Hiding or removing something is no fix."
-    if finding.walker and walker_named(finding.walker, project).blames_the_unseen:
-        return passed("target", "The fault was that something unseen could be reached, so it may be hidden.")
-    target = target_of(finding)
-    if target and (why := after.unseen[target]) and why != before.unseen[target]:
-        may_be_disabled = isinstance(finding.expectation, ExpectState) or not finding.walker
-        if not (why == "disabled" and may_be_disabled):
-            return refused("target", f"At {after.condition}, {target} is {why}. {advice}")
-    if finding.walker and after.condition == before.condition:
-        lost, gained = before.shown - after.shown, after.shown - before.shown
-        for each, why in after.unseen.items():
-            if why and not before.unseen[each] and (why != GONE or not gained) and each.role != "img":
-                return refused("target", f"At {after.condition}, {each} is {why}. {advice}")
-        kept = (*_THINGS, *_ALSO_KEPT.get(finding.walker, ()))
-        if not gained and (gone := [f'{role} "{name}"' for role, name in lost if role in kept and name]):
-            return refused("target", f"At {after.condition}, the screen has lost {listed(gone)}. {advice}")
-    return passed("target", f"{target} is." if target else "The flow names none that must be shown.")
+@dataclass(frozen=True)
+class _Walked:
+    findings: list[Finding]
+    links: set[str]
+    """The places that the screen links to."""
 
 
 class WalkerCheck:
+    """Compares the ticket's screen and some others, with the fix and without."""
+
     def __init__(self, runner: CommitRunner, ticket: Ticket, tracker: Tracker, look: Look) -> None:
         self._runner, self._ticket, self._look = runner, ticket, look
-        self._before: dict[Flow, list[Finding] | None] = {}
+        self._before: dict[Flow, _Walked | None] = {}
         standing = tracker.tickets.in_states("open", "dismissed", "duplicate")
         self._known = {(each.finding.fingerprint, url) for each in standing for url in each.urls}
-        self.routes = _routes(ticket, tracker)
+        self.routes = _routes(ticket, tracker, runner.stage.home)
 
-    async def nothing_new(self, commit: str) -> Check:
-        """The old code is walked only where the fix shows something that no ticket knows."""
+    async def nothing_new(self, commit: str, before: Observation) -> Check:
+        """To save time, the old code is walked only where something looks wrong with the fix."""
         await self._runner.load(commit)
         after = {route: await self._walk(route) for route in self.routes}
+        reached = [each for each in after.values() if each]
         own = self._ticket.finding.fingerprint
-        for left in (each for found in after.values() for each in found or () if each.fingerprint == own):
+        for left in (each for walked in reached for each in walked.findings if each.fingerprint == own):
             return refused("walkers", f"The ticket's own fault is still on {left.url}, at {left.when}.")
-        for route, found in after.items():
-            if found is None:
-                is_link = all(isinstance(step, Goto) for step in route.steps)
-                if is_link and await self._walk_old(route) is not None:
-                    return refused("walkers", f"This no longer works: {listed(route.steps)}.")
-            elif unknown := [each for each in found if (each.fingerprint, each.url) not in self._known]:
-                old = await self._walk_old(route)
-                if old is None and route != self.routes[0]:
-                    continue
-                if new := _new_among(unknown, found, [each for each in old or () if each.fingerprint != own]):
-                    told = (f"{each.title} (on {each.url}, at {each.when}). {each.actual}" for each in new)
-                    return refused("walkers", f"It brings a new fault: {listed(told)}")
-        return passed("walkers", f"On {counted(sum(each is not None for each in after.values()), 'screen')}.")
+        for route, walked in after.items():
+            if why := await (self._new_faults(route, walked) if walked else self._newly_broken(route)):
+                return refused("walkers", why)
+        if why := await self._lost_link(after, before):
+            return refused("walkers", why)
+        missed = len(after) - len(reached)
+        unchecked = f" The steps to {missed} more could not be run." if missed else ""
+        return passed("walkers", f"On {counted(len(reached), 'screen')}.{unchecked}")
 
-    async def _walk_old(self, route: Flow) -> list[Finding] | None:
+    async def _newly_broken(self, route: Flow) -> str | None:
+        """A route with clicks may break because the fix rightly renames a control, so it does not count."""
+        is_address = all(isinstance(step, Goto) for step in route.steps)
+        if route == self.routes[0] or (is_address and await self._walk_old(route)):
+            return f"This no longer works: {listed(route.steps)}. {ADVICE}"
+        return None
+
+    async def _new_faults(self, route: Flow, walked: _Walked) -> str | None:
+        unknown = [each for each in walked.findings if (each.fingerprint, each.url) not in self._known]
+        if not unknown or not ((old := await self._walk_old(route)) or route == self.routes[0]):
+            return None
+        own = self._ticket.finding.fingerprint
+        others = [each for each in (old.findings if old else ()) if each.fingerprint != own]
+        new = _new_among(unknown, walked.findings, others)
+        said = (f"{each.title} (on {each.url}, at {each.when}). {each.actual}" for each in new)
+        return f"It brings a new fault: {listed(said)}" if new else None
+
+    async def _lost_link(self, after: dict[Flow, _Walked | None], before: Observation) -> str | None:
+        """A page that nothing links to any more is as good as deleted."""
+        place, others = before.view.place, self.routes[1:]
+        if before.error_status in NOT_FOUND or place == place_of(self._runner.stage.home.url):
+            return None
+        if any(walked and place in walked.links for walked in map(after.get, others)):
+            return None
+        for route in others:
+            if after[route] and (old := await self._walk_old(route)) and place in old.links:
+                return f"The link to {before.view.url} is gone, after: {listed(route.steps)}. {ADVICE}"
+        return None
+
+    async def _walk_old(self, route: Flow) -> _Walked | None:
         if route not in self._before:
             await self._runner.load(self._runner.baseline.base)
             self._before[route] = await self._walk(route)
         return self._before[route]
 
-    async def _walk(self, route: Flow) -> list[Finding] | None:
-        if (await self._runner.stage.replay(route)).result != "passed":
+    async def _walk(self, route: Flow) -> _Walked | None:
+        """None if the screen cannot be reached."""
+        stage = self._runner.stage
+        if (await stage.replay(route)).result != "passed" or await error_status(stage.driver):
             return None
+        view = await read_view(stage.driver)
+        hrefs = (node.url for node in view.tree.walk() if node.url)
+        addresses = filter(None, (address_of(href, view.url, stage.sandbox.url) for href in hrefs))
+        links = set(map(place_of, addresses)) - {view.place}
         actions = [each for each in route.steps if not isinstance(each, Expectation)]
-        return await self._look(self._runner.stage, actions, route == self.routes[0])
+        return _Walked(await self._look(stage, actions, route == self.routes[0]), links)
 
 
 def _new_among(unknown: list[Finding], after: list[Finding], before: list[Finding]) -> list[Finding]:
@@ -107,12 +124,14 @@ def _kind(finding: Finding) -> tuple[str, str]:
     return finding.fingerprint.kind, finding.fingerprint.observed
 
 
-def _routes(ticket: Ticket, tracker: Tracker) -> list[Flow]:
-    """The ticket's screen, some others with its fault, and then the nearest that are built differently."""
+def _routes(ticket: Ticket, tracker: Tracker, home: Goto) -> list[Flow]:
+    """The ticket's screen, others with its fault, the first page, and the nearest of each structure."""
     flow = ticket.finding.flow
     own = flow.model_copy(update={"steps": flow.steps[:-1]}) if ticket.finding.expectation else flow
     others = [url for url in ticket.urls if url != ticket.finding.url][: MOST_SCREENS // 2]
     routes = [own, *(Flow(steps=(Goto(url=url),)).at(flow.condition) for url in others)]
+    if all(each.steps not in ((home,), ()) for each in routes):
+        routes.append(Flow(steps=(home,)))
     structures = set()
     for screen in sorted(tracker.map.screens(), key=lambda each: len(each.route.steps)):
         if screen.structure not in structures and all(screen.route.steps != each.steps for each in routes):

@@ -163,4 +163,4 @@ class Submissions:
 
 
 def screen_text(seen: Observation) -> str:
-    return snapshot_text(lines_of(seen.tree.children))
+    return snapshot_text(lines_of(seen.view.tree.children))
