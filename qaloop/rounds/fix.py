@@ -1,10 +1,11 @@
 """A model fixes one ticket. The harness judges its patch, and alone commits it."""
 
 from qaloop.core.errors import UsageError
-from qaloop.core.events import Emit, Notice, RoundEnded
+from qaloop.core.events import Emit, FixCommitted, Notice, RoundEnded
 from qaloop.core.text import one_line
 from qaloop.core.tickets import Ticket
 from qaloop.gate.commit_runner import CommitRunner, open_commit_runner
+from qaloop.gate.fix_commits import adopt_lost_commits
 from qaloop.gate.observation import Observation, observe
 from qaloop.proof.backlog import passes_to_close
 from qaloop.rounds.fixing.attempt_log import AttemptLog
@@ -19,6 +20,12 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
     if not (job.commit and job.branch):
         raise UsageError("A fix needs a git repository with a commit.")
     tracker = Tracker(job.workspace.project)
+    adopted = adopt_lost_commits(job.workspace.project, tracker, tracker.nights.get(job.night))
+    if job.ticket in adopted:
+        emit(FixCommitted(ticket=job.ticket, commit=adopted[job.ticket], branch=job.branch))
+        return RoundEnded(
+            outcome="committed", summary=f"Committed {adopted[job.ticket][:10]} to {job.branch}."
+        )
     async with open_commit_runner(job.workspace, job.commit, emit) as runner:
         if job.ticket is None:
             return await carry_over(job, runner, tracker, emit) or await _gate_is_red(runner, emit)
@@ -27,8 +34,6 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
 
 async def _fix(log: AttemptLog, runner: CommitRunner) -> RoundEnded:
     base = runner.baseline.base
-    if commit := log.adopt_lost_commit(runner.baseline.repo, base):
-        return RoundEnded(outcome="committed", summary=f"Committed {commit[:10]} to {log.job.branch}.")
     if not (await runner.gate(base)).passed:
         return await _gate_is_red(runner, log.emit)
     await runner.load(base)
@@ -61,6 +66,8 @@ def _nothing_to_fix(ticket: Ticket, before: Observation, base: str) -> str | Non
     verdict = before.verdict
     if verdict.result == "could-not-run":
         return f"The ticket's steps cannot be run at {base[:10]}. Step {verdict.step}: {verdict.observed}"
+    if verdict.result == "skipped":
+        return f"The ticket's flow is skipped, so no fix could be judged. {verdict.observed}"
     if verdict.result == "passed" and ticket.finding.expectation:
         return f"The ticket's flow already passes at {base[:10]}, so there is nothing to fix."
     return None

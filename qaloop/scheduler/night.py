@@ -15,6 +15,7 @@ from qaloop.core.events import Event
 from qaloop.core.nights import Night
 from qaloop.core.project import Project
 from qaloop.core.record import now
+from qaloop.gate.fix_commits import adopt_lost_commits
 from qaloop.process.owners import OWNER
 from qaloop.process.programs import BackgroundProcess, python_module
 from qaloop.reports.morning import write_report
@@ -79,6 +80,7 @@ def supervise(
             asyncio.run(Supervisor(workspace, plan, tracker, night, signals, show).run(opening))
         tracker.nights.lock.beat(None)
         night = tracker.nights.get(night.id)
+        adopt_lost_commits(project, tracker, night)  # The deadline may have ended a round in mid-commit.
         try:
             write_report(project, tracker, night)
         except OSError:  # The work trees may be what filled the disk.

@@ -11,6 +11,7 @@ from qaloop.core.nights import Night, NightState
 from qaloop.core.polling import Poll
 from qaloop.core.project import Project
 from qaloop.core.record import now
+from qaloop.gate.fix_commits import adopt_lost_commits
 from qaloop.process.owners import end_processes, send_signals, wait_for_exit
 from qaloop.reports.morning import write_report
 from qaloop.scheduler.night_processes import end_night_processes, remove_night_folder, switch_owner
@@ -38,7 +39,9 @@ def exclusive_access(project: Project) -> Iterator[Tracker]:
         remove_night_folder(project)  # Before the tracker is written: it may be what filled the disk.
         tracker = Tracker(project)
         tracker.nights.lock = lock
-        if (night := tracker.nights.latest()) and not night.ended:
+        if night := tracker.nights.latest():
+            adopt_lost_commits(project, tracker, night)
+        if night and not night.ended:
             seen = tracker.nights.last_seen(night)
             seen = max(seen, lost.at) if lost and lost.night == night.id else seen
             cut = RoundEnded(at=seen, outcome="cut", summary=LOST)

@@ -8,7 +8,7 @@ from qaloop.core.receipt import Receipt
 from qaloop.core.text import one_line, printable
 from qaloop.core.tickets import Ticket
 from qaloop.gate.diff_checks.hygiene import masked
-from qaloop.gate.fix_commits import commit_message, trailer
+from qaloop.gate.fix_commits import commit_message
 from qaloop.gate.judge import Judgement
 from qaloop.gate.scratch_repo import ScratchRepo
 from qaloop.rounds.job import Job
@@ -63,27 +63,12 @@ class AttemptLog:
     def commit(self, repo: ScratchRepo, base: str, judgement: Judgement, summary: str) -> str:
         number, branch = self.ticket.id, self.job.branch or ""
         commit = repo.commit(judgement.tree, base, commit_message(summary, self.ticket, judgement.receipt))
+        # Stored first, so that `adopt_lost_commits` can finish this after a crash.
         self.tracker.tickets.record_attempt(number, judgement.patch, judgement.receipt)
         repo.deliver(commit, branch)
-        self._note_commit(commit, judgement, summary)
-        return commit
-
-    def adopt_lost_commit(self, repo: ScratchRepo, tip: str) -> str | None:
-        """A round that was killed may have committed this fix, and not have got to say so."""
-        since, ticket = repo.source.base_commit, self.ticket
-        found = repo.git.run(
-            "log", "--format=%H %s", f"--grep=^{trailer(ticket.id)}$", f"{since}..{tip}", "--"
+        self.tracker.tickets.record_fix(
+            number, judgement.patch, judgement.receipt, commit, branch, self.job.night
         )
-        commit, _, summary = found.partition("\n")[0].partition(" ")
-        is_known = any(attempt.commit == commit for attempt in self.tracker.attempts.of_ticket(ticket.id))
-        if not commit or is_known or not ticket.receipt:
-            return None
-        patch = repo.git.patch(f"{commit}^", commit)
-        self._note_commit(commit, Judgement(ticket.receipt, f"{commit}^{{tree}}", patch, None), summary)
-        return commit
-
-    def _note_commit(self, commit: str, judgement: Judgement, summary: str) -> None:
-        number, branch, night = self.ticket.id, self.job.branch or "", self.job.night
-        self.tracker.tickets.record_fix(number, judgement.patch, judgement.receipt, commit, branch, night)
         self.record("committed", "", judgement=judgement, summary=summary, commit=commit)
         self.emit(FixCommitted(ticket=number, commit=commit, branch=branch))
+        return commit
