@@ -23,6 +23,7 @@ from qaloop.core.events import ModelReplied, ignore
 from qaloop.core.project import find_project
 from qaloop.core.tickets import Ticket
 from qaloop.demo.project import HERE, make_demo
+from qaloop.engine.run import run_flow
 from qaloop.engine.stage import open_stage
 from qaloop.sandbox.git import git
 from qaloop.sandbox.workspace import open_workspace
@@ -105,14 +106,12 @@ async def _judge(tickets: Sequence[Ticket]) -> list[Judged]:
         commits = {mend.stem: _with_mend(demo, mend) for mend in MENDS}
         with open_workspace(find_project(demo)) as workspace:
             async with open_stage(workspace, ignore) as stage:
-                failing = [
-                    each for each in tickets if (await stage.replay(each.finding.flow)).result == "failed"
-                ]
+                failing = [each for each in tickets if (await run_flow(stage, each.finding.flow)).failed]
                 for name, commit in reversed(commits.items()):
                     if undecided := [each for each in failing if each.id not in mended_by]:
                         await stage.load(commit)
                     for ticket in undecided:
-                        if (await stage.replay(ticket.finding.flow)).result == "passed":
+                        if (await run_flow(stage, ticket.finding.flow)).passed:
                             mended_by[ticket.id] = name
     return [Judged(ticket, mended_by.get(ticket.id)) for ticket in tickets]
 

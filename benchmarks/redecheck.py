@@ -10,18 +10,19 @@ import json
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from serving import driver_for
 
 from qaloop.core.conditions import DESKTOP
+from qaloop.core.findings import Finding
 from qaloop.core.steps import Goto
 from qaloop.drivers.protocol import Driver
+from qaloop.engine.findings import LAYOUT
+from qaloop.engine.sweep import sweep
 from qaloop.walkers.protocol import Screen
 from qaloop.walkers.registry import walker_named
-from qaloop.walkers.sightings import LAYOUT, Sighting
-from qaloop.walkers.sweep import sweep
 
 WIDEST = 1400
 """The labels stop here."""
@@ -44,32 +45,32 @@ class Label:
     widths: range
 
 
-def type_of(sighting: Sighting) -> str:
-    is_at_window = sighting.walker == "cut-off" and "edge of the window" in sighting.fault.actual
-    return "Viewport Protrusion" if is_at_window else TYPES[sighting.walker]
+def type_of(finding: Finding) -> str:
+    is_at_window = finding.walker == "cut-off" and "edge of the window" in finding.actual
+    return "Viewport Protrusion" if is_at_window else TYPES[finding.fingerprint.kind]
 
 
-def fits(sighting: Sighting, label: Label) -> bool:
-    spans = [set(range(low, min(high, WIDEST) + 1)) for low, high in sighting.widths]
+def fits(finding: Finding, label: Label) -> bool:
+    spans = [set(range(low, min(high, WIDEST) + 1)) for low, high in finding.widths]
     wanted = set(label.widths)
-    return type_of(sighting) == label.type and any(
+    return type_of(finding) == label.type and any(
         2 * len(each & wanted) >= len(each | wanted) for each in spans
     )
 
 
-def hits(sightings: Sequence[Sighting], labels: Sequence[Label]) -> dict[int, int]:
+def hits(findings: Sequence[Finding], labels: Sequence[Label]) -> dict[int, int]:
     """The largest pairing of failures with the indexes of reports."""
     paired: dict[int, int] = {}
 
     def pair(index: int, tried: set[int]) -> bool:
-        for failure in {label.failure for label in labels if fits(sightings[index], label)} - tried:
+        for failure in {label.failure for label in labels if fits(findings[index], label)} - tried:
             tried.add(failure)
             if failure not in paired or pair(paired[failure], tried):
                 paired[failure] = index
                 return True
         return False
 
-    for index in range(len(sightings)):
+    for index in range(len(findings)):
         pair(index, set())
     return paired
 
@@ -80,25 +81,23 @@ async def walk_page(
     await driver.open(DESKTOP)
     await driver.perform(Goto(url=f"/{page}/index.html"))
     began = time.monotonic()
-    sightings = (await sweep(Screen(driver), [walker_named(name) for name in LAYOUT])).sightings
-    paired = hits(sightings, labels)
+    findings = (await sweep(Screen(driver), [walker_named(name) for name in LAYOUT])).findings
+    paired = hits(findings, labels)
     missed = sorted({label.failure for label in labels} - set(paired))
     print(f"{page} ({time.monotonic() - began:.0f} s): found {sorted(paired)}, missed {missed}")
-    for index, sighting in enumerate(sightings):
+    for index, finding in enumerate(findings):
         mark = "hit" if index in paired.values() else "   "
-        print(
-            f"  {index} {mark} {sighting.walker} {list(sighting.widths)} {sighting.fault.title}", flush=True
-        )
+        print(f"  {index} {mark} {finding.walker} {list(finding.widths)} {finding.title}", flush=True)
         if pictures:
-            await driver.set_condition(sighting.conditions[0])
-            picture = await driver.screenshot([sighting.fault.culprits[0].target])
+            await driver.set_condition(finding.conditions[0])
+            picture = await driver.screenshot([finding.targets[0]])
             (pictures / f"{page}-{index}.png").write_bytes(picture)
-    ranges = [replace(each, widths=(span,)) for each in sightings for span in each.widths]
+    ranges = [each.model_copy(update={"widths": (span,)}) for each in findings for span in each.widths]
     return Counter(
         failures=len(paired) + len(missed),
         found=len(paired),
         found_by_range=len(hits(ranges, labels)),
-        reports=len(sightings),
+        reports=len(findings),
     )
 
 

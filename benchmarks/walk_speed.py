@@ -20,11 +20,11 @@ from qaloop.core.urls import origin_of
 from qaloop.drivers.protocol import DriverSettings
 from qaloop.drivers.web.browser import launch
 from qaloop.drivers.web.driver import WebDriver
+from qaloop.engine.findings import LAYOUT
+from qaloop.engine.sweep import sweep
 from qaloop.walkers.axe import AXE
 from qaloop.walkers.protocol import Screen
 from qaloop.walkers.registry import walker_named
-from qaloop.walkers.sightings import LAYOUT
-from qaloop.walkers.sweep import sweep
 
 WALKERS = (*LAYOUT, "unnamed-control", "unnamed-image", "contrast")
 PAGE = Path(__file__).with_suffix(".html")

@@ -13,14 +13,15 @@ from pydantic import ValidationError
 from qaloop.api.locator import Locator
 from qaloop.core.conditions import DESKTOP, Condition, Theme
 from qaloop.core.documents import explain
-from qaloop.core.errors import ActionError, UsageError
+from qaloop.core.errors import UsageError
 from qaloop.core.flow import Flow
 from qaloop.core.nodes import Element
 from qaloop.core.project import Project, find_project
 from qaloop.core.targets import Target
 from qaloop.engine.flow_files import load_checked
+from qaloop.engine.run import run_flow
 from qaloop.engine.stage import Stage, open_stage
-from qaloop.engine.step_runner import RunOptions
+from qaloop.engine.step_runner import RunOptions, StepRunner
 from qaloop.engine.trace import Verdict
 from qaloop.sandbox.workspace import open_workspace
 
@@ -34,7 +35,7 @@ class App:
         self._stage = stage
         self._loop = loop
         self._updates_references = updates_references
-        self._runner = stage.runner()
+        self._runner = StepRunner(stage)
 
     def reset(
         self, viewport: tuple[int, int] = (DESKTOP.width, DESKTOP.height), theme: Theme = "light"
@@ -43,8 +44,8 @@ class App:
         _wait(
             self._loop, self._stage.clean_start(Condition(width=viewport[0], height=viewport[1], theme=theme))
         )
-        options = RunOptions(updates_references=self._updates_references, is_whole=True)
-        self._runner = self._stage.runner(options)
+        options = RunOptions(updates_references=self._updates_references)
+        self._runner = StepRunner(self._stage, options)
         self.goto(self._stage.home.url)
 
     def get(self, **target: Any) -> Locator:
@@ -65,15 +66,15 @@ class App:
             flow = Flow.model_validate(written)
         except ValidationError as error:
             raise UsageError(explain(error, written).removeprefix("step 1, ")) from error
-        verdict = _wait(self._loop, self._runner.run(flow.steps))
+        verdict = _wait(self._loop, self._runner.run(flow.steps, is_end=True))
         _raise_unless_passed(verdict, verdict.explained(flow.steps).removeprefix("step 1. "))
 
     def replay(self, path: Path | str) -> None:
         """Runs a flow's file from a clean start."""
         __tracebackhide__ = True
         flow = load_checked(Path(path), self._stage.project)
-        options = RunOptions((Path(path).parent,), self._updates_references, is_whole=True)
-        verdict = _wait(self._loop, self._stage.replay(flow, options))
+        options = RunOptions("test", (Path(path).parent,), self._updates_references)
+        verdict = _wait(self._loop, run_flow(self._stage, flow, options)).verdict
         _raise_unless_passed(verdict, verdict.explained(flow.steps))
 
     @property
@@ -127,7 +128,7 @@ def _wait(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, Result]) ->
 
 def _raise_unless_passed(verdict: Verdict, message: str) -> None:
     __tracebackhide__ = True
-    if verdict.result == "skipped":
+    if verdict.label == "skipped":
         raise SkipTest(message)
     if verdict.result != "passed":
-        raise (AssertionError if verdict.result == "failed" else ActionError)(message)
+        raise AssertionError(message) if verdict.result == "failed" else verdict.error(message)

@@ -10,7 +10,7 @@ from qaloop.cli.options import AllowRemote, AllowWrites, AsJson, BaselineFile, U
 from qaloop.cli.output import say, say_json, tell_notices
 from qaloop.core.project import find_project
 from qaloop.core.text import counted
-from qaloop.proof.checking import check_pages
+from qaloop.engine.check_pages import check_pages
 from qaloop.reports.exports.baseline import extend_baseline, load_baseline
 
 

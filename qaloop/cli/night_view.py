@@ -142,6 +142,8 @@ class _View:
                 return f"#{event.ticket} {event.title}. {event.text}", ""
             case events.FindingDropped():
                 return f"dropped: {event.title}. {event.reason}", "dim"
+            case events.NotChecked():
+                return str(event), "dim"
             case events.FixRefused():
                 return event.reason, "yellow"
             case events.RoundEnded(outcome="failed"):

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from qaloop.core.events import Event, Notice
+from qaloop.core.events import Event, NotChecked, Notice
 from qaloop.core.text import one_line, printable
 
 
@@ -36,5 +36,5 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def tell_notices(event: Event) -> None:
     """An `Emit` for commands other than a night: it prints notices, and drops other events."""
-    if isinstance(event, Notice):
-        print(f"Note: {printable(event.text)}", file=sys.stderr)
+    if isinstance(event, Notice | NotChecked):
+        print(f"Note: {printable(event.text if isinstance(event, Notice) else str(event))}", file=sys.stderr)

@@ -16,10 +16,10 @@ from qaloop.core.errors import UsageError
 from qaloop.core.events import Notice
 from qaloop.core.project import Project, find_project
 from qaloop.core.text import one_line, printable
-from qaloop.engine.batch import Named, replay_all
+from qaloop.engine.batch import NamedFlow, Replayed, replay_all
 from qaloop.engine.flow_files import is_other_data, json_files_in, load_checked
 from qaloop.engine.flow_schema import flow_schema
-from qaloop.engine.results import Replayed
+from qaloop.engine.step_runner import RunOptions
 from qaloop.reports.pages import write_whole
 from qaloop.reports.replays.junit import junit_xml
 from qaloop.reports.replays.page import replay_page
@@ -54,29 +54,29 @@ def replay(
     if as_json:
         say_json([each.public() for each in replays])
     elif len(replays) > 1:
-        results = Counter(each.verdict.result.replace("-", " ") for each in replays)
+        results = Counter(each.trace.verdict.label.replace("-", " ") for each in replays)
         say(", ".join(f"{count} {result}" for result, count in results.items()))
-    return max(each.verdict.exit_code for each in replays)
+    return max(each.trace.verdict.exit_code for each in replays)
 
 
-def _named(given: str, project: Project) -> Iterator[Named]:
+def _named(given: str, project: Project) -> Iterator[NamedFlow]:
     path = Path(given)
     if given.isdecimal() and not path.is_file():
         from qaloop.tracker.tracker import Tracker  # Slow to import, and most replays need no tracker.
 
         ticket = Tracker(project).tickets.get(int(given))
-        yield Named(f"ticket {ticket.id}", ticket.finding.flow, project.root)
+        yield NamedFlow(f"ticket {ticket.id}", ticket.finding.flow, RunOptions("ticket", (project.root,)))
     elif not path.is_dir():
-        yield Named(given, load_checked(path, project), path.parent)
+        yield NamedFlow(given, load_checked(path, project), RunOptions("test", (path.parent,)))
     else:
         for file in json_files_in(path):
             if is_other_data(file):
                 tell_notices(Notice(text=f"{file} has no steps, so it is not taken for a flow."))
             else:
-                yield Named(str(file), load_checked(file, project), file.parent)
+                yield NamedFlow(str(file), load_checked(file, project), RunOptions("test", (file.parent,)))
 
 
-def _chosen(flows: list[Named], name: str) -> list[Named]:
+def _chosen(flows: list[NamedFlow], name: str) -> list[NamedFlow]:
     if not flows:
         raise UsageError("There is no flow there. A flow is a .json file with steps.")
     wanted = name.casefold()
@@ -88,19 +88,19 @@ def _chosen(flows: list[Named], name: str) -> list[Named]:
 
 
 async def _replay(
-    project: Project, flows: Sequence[Named], records: bool, updates: bool, is_quiet: bool
+    project: Project, flows: Sequence[NamedFlow], records: bool, updates: bool, is_quiet: bool
 ) -> list[Replayed]:
     replays = []
     async with aclosing(replay_all(project, flows, tell_notices, records, updates)) as results:
         async for each in results:
             replays.append(each)
+            trace, verdict = each.trace, each.trace.verdict
             if not is_quiet:
-                say(f"{each.verdict.result}: {one_line(each.flow.name)} ({each.source})")
-            for card in () if is_quiet else each.cards:
+                say(f"{verdict.label}: {one_line(trace.flow.name)} ({each.source})")
+            for card in () if is_quiet else trace.cards:
                 say(f"  {card.answer}: {one_line(card.card, 80)}")
-            is_of_the_flow = each.verdict.step or each.verdict.result == "skipped"
-            if is_of_the_flow and not is_quiet:
-                say(f"  {each.explanation}")
-            elif each.explanation and not is_of_the_flow:  # Trouble with the app, not with a step.
-                print(f"qaloop: {printable(each.explanation)}", file=sys.stderr)
+            if verdict.is_drift and not verdict.step:  # Trouble with the app, not with the flow.
+                print(f"qaloop: {printable(trace.explanation)}", file=sys.stderr)
+            elif trace.explanation and not is_quiet:
+                say(f"  {trace.explanation}")
     return replays

@@ -27,6 +27,18 @@ class ActionError(CannotRun):
     """A step's target is missing, ambiguous or covered."""
 
 
+class NotActionable(ActionError):
+    """A step's target is there, but cannot be used. A driver puts the step in front of the message."""
+
+
+class Covered(NotActionable):
+    """Something lies over a step's target."""
+
+
+class NoAnswer(ActionError):
+    """After a step, the server sent no page, or the page froze."""
+
+
 class WriteBlocked(CannotRun):
     """A step needed a write to data that qaloop does not own."""
 

@@ -119,6 +119,18 @@ class ScreenWalked(_Event):
     """The walkers that could not look, each with what it needs."""
 
 
+class NotChecked(_Event):
+    """A walker could not do its work on a screen, or could not tell. That is no pass."""
+
+    type: Literal["not-checked"] = "not-checked"
+    url: str
+    walker: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"The {self.walker} walker did not check all of {self.url}. {self.reason}"
+
+
 class ExploreBegan(_Event):
     type: Literal["explore-began"] = "explore-began"
     persona: str
@@ -192,6 +204,8 @@ class FindingDropped(_Event):
     type: Literal["finding-dropped"] = "finding-dropped"
     title: str
     reason: str
+    is_unjudged: bool = False
+    """Its replays said nothing either way, so it may well be a bug."""
 
 
 class CommandJudged(_Event):
@@ -232,6 +246,7 @@ Event = (
     | CommandEnded
     | AppReached
     | ScreenWalked
+    | NotChecked
     | ExploreBegan
     | NotesLeft
     | ModelBriefed

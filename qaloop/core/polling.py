@@ -17,16 +17,20 @@ class Poll:
     def __init__(self, seconds: float = math.inf, *, every: float) -> None:
         self._end, self._interval = time.monotonic() + seconds, every
 
+    @property
+    def is_over(self) -> bool:
+        return time.monotonic() >= self._end
+
     async def again(self) -> bool:
         """Sleeps for one interval and returns True, or returns False at once if the time is up."""
-        if time.monotonic() >= self._end:
+        if self.is_over:
             return False
         await asyncio.sleep(self._interval)
         return True
 
     def again_blocking(self) -> bool:
         """The same as `again`, for code that has no event loop."""
-        if time.monotonic() >= self._end:
+        if self.is_over:
             return False
         time.sleep(self._interval)
         return True

@@ -1,7 +1,8 @@
 """What an app does besides changing its screen."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 from qaloop.core.record import Record
 
@@ -17,6 +18,8 @@ SignalKind = Literal[
     "crash",
     "app-crash",
     "app-quit",
+    "server-crash",
+    "no-answer",
     "unsettled",
     "tool",
 ]
@@ -36,16 +39,32 @@ class Signal(Record):
     """Where a download lies, until the driver is next opened."""
 
 
-class SignalReader:
-    """Gives each signal of a driver's list once, even though the list is cleared now and then."""
+@dataclass
+class Request:
+    """One that the app's page made. The status is filled in when the answer comes."""
 
-    def __init__(self, signals: list[Signal]) -> None:
-        self._signals = signals
+    method: str
+    url: str
+    resource: str
+    status: int | None = None
+
+
+Entry = TypeVar("Entry")
+
+
+class ListReader(Generic[Entry]):
+    """Gives each entry of a driver's growing list once, even though the list is cleared now and then."""
+
+    def __init__(self, entries: list[Entry]) -> None:
+        self._entries = entries
         self._count = 0
-        self._last: Signal | None = None
+        self._last: Entry | None = None
 
-    def fresh(self) -> list[Signal]:
-        is_intact = 0 < self._count <= len(self._signals) and self._signals[self._count - 1] is self._last
-        unread = self._signals[self._count if is_intact else 0 :]
-        self._count, self._last = len(self._signals), self._signals[-1] if self._signals else None
+    def fresh(self) -> list[Entry]:
+        is_intact = 0 < self._count <= len(self._entries) and self._entries[self._count - 1] is self._last
+        unread = self._entries[self._count if is_intact else 0 :]
+        self._count, self._last = len(self._entries), self._entries[-1] if self._entries else None
         return unread
+
+
+SignalReader = ListReader[Signal]

@@ -9,7 +9,7 @@ from typing import Any, Protocol, runtime_checkable
 from qaloop.core.conditions import Condition
 from qaloop.core.config import AppConfig
 from qaloop.core.nodes import Element, Node
-from qaloop.core.signals import Signal
+from qaloop.core.signals import Request, Signal
 from qaloop.core.steps import Action
 from qaloop.core.targets import Target
 from qaloop.drivers.capabilities import Capability
@@ -108,6 +108,19 @@ class Scriptable(Protocol):
 
         Each of `needs` runs once a document beforehand. `__qaloop.idOf(element)` gives an element's id.
         """
+        ...
+
+
+@runtime_checkable
+class Networked(Protocol):
+    """A driver that sees every request of its app."""
+
+    requests: list[Request]
+    """The latest, oldest first. It is emptied now and then."""
+
+    @property
+    def page_request(self) -> Request | None:
+        """The one that brought the page on show."""
         ...
 
 

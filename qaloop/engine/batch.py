@@ -1,63 +1,65 @@
-"""Replaying flows that people name, one after another, each from a clean start."""
+"""Runs the flows that a user names, one after another, on one build of the app."""
 
-import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from typing import Any
 
 from qaloop.core.errors import CannotRun
 from qaloop.core.events import Emit
 from qaloop.core.flow import Flow
 from qaloop.core.project import Project
-from qaloop.engine.recording import record
-from qaloop.engine.results import Replayed
-from qaloop.engine.stage import Stage, open_stage
+from qaloop.core.text import printable
+from qaloop.engine.run import run_flow
+from qaloop.engine.stage import open_stage
 from qaloop.engine.step_runner import RunOptions
-from qaloop.engine.trace import Answered, StepEnded, Verdict
+from qaloop.engine.trace import Trace, Verdict
 from qaloop.sandbox.workspace import open_workspace
 
 
 @dataclass(frozen=True)
-class Named:
+class NamedFlow:
     source: str
+    """The flow's file, or its ticket."""
     flow: Flow
-    folder: Path
-    """Holds the files that its steps name."""
+    options: RunOptions
+
+
+@dataclass(frozen=True)
+class Replayed:
+    source: str
+    trace: Trace
+
+    def public(self) -> dict[str, Any]:
+        """The keys of `--json` output."""
+        trace, verdict = self.trace, self.trace.verdict
+        return {
+            "name": trace.flow.name,
+            "source": self.source,
+            "result": verdict.label,
+            "reason": verdict.reason,
+            "step": verdict.step,
+            "observed": printable(verdict.observed),
+            "seconds": round(trace.seconds, 3),
+            "cards": [
+                {"card": each.card, "answer": each.answer, "reason": each.reason} for each in trace.cards
+            ],
+        }
 
 
 async def replay_all(
-    project: Project, flows: Sequence[Named], emit: Emit, records: bool = False, updates: bool = False
+    project: Project, flows: Sequence[NamedFlow], emit: Emit, films: bool = False, updates: bool = False
 ) -> AsyncGenerator[Replayed]:
     """Each flow gets a result, even if the app cannot be built."""
     async with AsyncExitStack() as stack:
         try:
-            stage = await stack.enter_async_context(
-                open_stage(stack.enter_context(open_workspace(project)), emit)
-            )
+            workspace = stack.enter_context(open_workspace(project))
+            stage = await stack.enter_async_context(open_stage(workspace, emit))
         except CannotRun as error:
+            verdict = Verdict("could-not-run", None, str(error), "no-start")
             for each in flows:
-                yield Replayed(each.source, each.flow, Verdict("could-not-run", None, str(error)), 0)
+                yield Replayed(each.source, Trace(each.flow, verdict))
             return
         for each in flows:
-            yield await _replay(stage, each, records, updates)
-
-
-async def _replay(stage: Stage, named: Named, records: bool, updates: bool) -> Replayed:
-    began, cards = time.monotonic(), list[Answered]()
-    async with AsyncExitStack() as stack:
-        recording = await stack.enter_async_context(record(stage.driver)) if records else None
-
-        async def on_step(ended: StepEnded) -> None:
-            cards.extend(ended.cards)
-            if recording:
-                await recording.on_step(ended)
-
-        options = RunOptions((named.folder,), updates, on_step=on_step, is_whole=True)
-        try:
-            verdict = await stage.replay(named.flow, options)
-        except CannotRun as error:
-            verdict = Verdict("could-not-run", None, str(error))
-    seconds = time.monotonic() - began
-    shots, video = (tuple(recording.shots), recording.video()) if recording else ((), None)
-    return Replayed(named.source, named.flow, verdict, seconds, shots, video, tuple(cards))
+            options = replace(each.options, films=films, updates_references=updates)
+            yield Replayed(each.source, await run_flow(stage, each.flow, options))

@@ -1,42 +1,33 @@
-"""Trouble with the night that could pass for a fault of the app, or for its cure.
+"""Trouble with the machine or the server that could pass for a fault of the app, or for its cure.
 
-The stage itself refuses a stale build and another program on the port, and tells of a dead app or browser.
+The sandbox itself refuses a stale build and another program on the port. `login.py` tells of a lost login.
 """
 
 import asyncio
-import re
 import shutil
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import pairwise, takewhile
-from urllib.parse import urlsplit
+from itertools import pairwise
+from typing import Self
 
-from qaloop.core.errors import CannotRun
-from qaloop.core.flow import Flow
-from qaloop.core.steps import Expectation, Gesture, Goto, Type
+from qaloop.engine.server_trouble import ANSWER_SECONDS, is_answering
 from qaloop.engine.stage import Stage
-from qaloop.screens.words import leaves
+from qaloop.engine.trace import Unjudgeable
 
 LEAST_FREE_BYTES = 32 * 2**20
-"""Below this, a browser's profile or an app's database can fill the rest within one replay."""
+"""Below this, a browser's profile or an app's database can fill the rest within one run."""
 BUSY, STARVED = 2.5, 30
 """How many times longer than its CPU time a piece of work takes."""
-ANSWER_SECONDS = 15
+LONGEST_PAUSE_SECONDS = 10
 PULSE_SECONDS, STANDSTILL_SECONDS = 0.25, 3
 
 
-class Drift(CannotRun):
-    """This replay says nothing about the app. Another may."""
-
-
-def require_room(stage: Stage) -> None:
+def full_disk(stage: Stage) -> Unjudgeable | None:
     for folder in (stage.sandbox.code, stage.project.root):
         if folder.exists() and shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
-            raise CannotRun(
-                f"The disk that holds {folder} is full, so nothing can be proved. Free some space."
-            )
+            message = f"The disk that holds {folder} is full, so nothing can be proved. Free some space."
+            return Unjudgeable("disk-full", message)
+    return None
 
 
 def slowdown() -> float:
@@ -47,65 +38,41 @@ def slowdown() -> float:
     return (time.monotonic() - began) / (time.thread_time() - used)
 
 
-@contextmanager
-def running_steadily() -> Iterator[None]:
-    """Raises `Drift` if meanwhile this process stood still for longer than a step waits.
+async def wait_if_busy() -> bool:
+    """Gives the app more time if the machine is busy, and says whether it was."""
+    if (times := slowdown()) > STARVED:
+        message = f"The machine is starved: work takes {times:.0f} times as long as it should."
+        raise Unjudgeable("machine-busy", message)
+    if times >= BUSY:
+        await asyncio.sleep(min(times, LONGEST_PAUSE_SECONDS))
+    return times >= BUSY
+
+
+class StandstillWatch:
+    """Notices if this process stands still for longer than a step waits, as when a laptop sleeps.
 
     A thread keeps the time, so that qaloop's own slow work, such as restoring data, is no standstill.
     """
-    beats, is_over = [time.monotonic()], threading.Event()
 
-    def pulse() -> None:
-        while not is_over.wait(PULSE_SECONDS):
-            beats.append(time.monotonic())
+    def __enter__(self) -> Self:
+        self._beats, self._is_over = [time.monotonic()], threading.Event()
+        threading.Thread(target=self._pulse, daemon=True).start()
+        return self
 
-    threading.Thread(target=pulse, daemon=True).start()
-    try:
-        yield
-    finally:
-        is_over.set()
-    if (
-        longest := max(later - at for at, later in pairwise([*beats, time.monotonic()]))
-    ) > STANDSTILL_SECONDS:
-        raise Drift(f"The machine is starved: it stood still for {longest:.0f} s.")
+    def __exit__(self, *_: object) -> None:
+        self._is_over.set()
+        self._beats.append(time.monotonic())
+
+    def require_none(self) -> None:
+        if (longest := max(later - at for at, later in pairwise(self._beats))) > STANDSTILL_SECONDS:
+            raise Unjudgeable("machine-busy", f"The machine is starved: it stood still for {longest:.0f} s.")
+
+    def _pulse(self) -> None:
+        while not self._is_over.wait(PULSE_SECONDS):
+            self._beats.append(time.monotonic())
 
 
 async def require_answering(stage: Stage) -> None:
-    """A frozen app still holds its port open. Any answer will do, even a refusal."""
-    address = urlsplit(stage.sandbox.url)
-    if address.scheme != "http":
-        return
-    try:
-        async with asyncio.timeout(ANSWER_SECONDS):
-            with suppress(ConnectionError):
-                reader, writer = await asyncio.open_connection(address.hostname, address.port or 80)
-                try:
-                    writer.write(
-                        f"HEAD / HTTP/1.0\r\nHost: {address.netloc.rpartition('@')[2]}\r\n\r\n".encode()
-                    )
-                    await reader.read(1)
-                finally:
-                    writer.close()
-    except TimeoutError:
+    if not await is_answering(stage.sandbox.url):
         stage.sandbox.stop()  # The next clean start brings up a new one.
-        raise Drift(f"The app gave no answer for {ANSWER_SECONDS} s.") from None
-
-
-async def require_logged_in(stage: Stage, flow: Flow) -> None:
-    """The login is lost if its form is on the screen, and the flow asked neither for that nor to log out."""
-    if not (login := stage.project.login()) or any(leaves(str(step)) for step in flow.steps):
-        return
-    gestures = [step for step in login.steps if isinstance(step, Gesture)]
-    if (first := next((at for at, step in enumerate(gestures) if isinstance(step, Type)), None)) is None:
-        return
-    fields = list(takewhile(lambda step: isinstance(step, Type), gestures[first:]))
-    for step in gestures[first : first + len(fields) + 1]:  # With the button that sends them.
-        target = getattr(step, "target", None)
-        if target and not any(match.visible for match in await stage.driver.find(target)):
-            return
-    actions = [step for step in flow.steps if not isinstance(step, Expectation)]
-    asked_for = {step.url for step in actions if isinstance(step, Goto)} - {stage.home.url}
-    opened = {step.url for step in login.steps if isinstance(step, Goto)}
-    here = await stage.driver.location()
-    if not (here in asked_for and (here in opened or re.search(r"(log|sign)[_-]?in", here, re.I))):
-        raise Drift(f"The login was lost: its form is on the screen at {here}.")
+        raise Unjudgeable("app-down", f"The app gave no answer for {ANSWER_SECONDS} s.")

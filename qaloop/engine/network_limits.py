@@ -27,7 +27,7 @@ def allowed_origins(sandbox: Sandbox) -> tuple[str, ...]:
     return (*(fill(origin, setting.values) for origin in setting.app.origins), *own)
 
 
-class Limits:
+class NetworkLimits:
     def __init__(self, sandbox: Sandbox, driver: Driver, emit: Emit) -> None:
         self._sandbox, self._driver, self._emit = sandbox, driver, emit
         self._app = sandbox.project.config.app

@@ -1,4 +1,4 @@
-"""A sandbox's running app with a driver attached."""
+"""A sandbox's running app with a driver attached. It makes clean starts and performs actions."""
 
 import os
 from collections.abc import AsyncIterator, Sequence
@@ -8,19 +8,20 @@ from datetime import timedelta
 from functools import cached_property
 
 from qaloop.core.conditions import DESKTOP, Condition
-from qaloop.core.errors import ActionError, AppError
+from qaloop.core.errors import ActionError, AppError, NoAnswer
 from qaloop.core.events import AppReached, Emit, Progress
 from qaloop.core.flow import Flow
 from qaloop.core.plugins import load_plugin
 from qaloop.core.secrets import read_secret
+from qaloop.core.signals import Request
 from qaloop.core.steps import Action, CallTool, Expectation, Goto, Relaunch, Reload
 from qaloop.core.urls import relative_to
 from qaloop.drivers.capabilities import within_means
-from qaloop.drivers.protocol import Driver, DriverSettings, Identity
+from qaloop.drivers.protocol import Driver, DriverSettings, Identity, Networked
+from qaloop.engine.login import Login
 from qaloop.engine.native_app import HOME, NativeApp
-from qaloop.engine.network_limits import Limits, allowed_origins
-from qaloop.engine.step_runner import Runner, RunOptions
-from qaloop.engine.trace import Verdict
+from qaloop.engine.network_limits import NetworkLimits, allowed_origins
+from qaloop.engine.server_trouble import TROUBLES, no_answer, signal_trouble
 from qaloop.process.programs import CommandResult, run_shell
 from qaloop.sandbox.app_control import NativeAppDriver
 from qaloop.sandbox.app_data import DataStamp
@@ -47,17 +48,21 @@ class Stage:
         self.is_attached = not app.start
         settings = DriverSettings(sandbox.url, allowed_origins(sandbox), app)
         self.driver: Driver = load_plugin("driver", app.driver)(settings)
-        is_native = isinstance(self.driver, NativeAppDriver)
-        self.home = HOME if is_native else Goto(url=relative_to(sandbox.url, sandbox.url))
-        self._native = NativeApp(sandbox, self.driver) if is_native and app.start else None
-        self.limits = Limits(sandbox, self.driver, emit)
+        self.is_native = isinstance(self.driver, NativeAppDriver)
+        self.home = HOME if self.is_native else Goto(url=relative_to(sandbox.url, sandbox.url))
+        self._native = NativeApp(sandbox, self.driver) if self.is_native and app.start else None
+        self.limits = NetworkLimits(sandbox, self.driver, emit)
         for name in app.keys:  # The app may well print its key, or show it.
             if len(os.environ.get(name, "")) >= SHORTEST_KEY:
                 read_secret(name)
         self.started_at = DESKTOP
         self._trail: list[Action] = []
-        self._login = self.project.login()
-        self._is_written = False
+        login = self.project.login()
+        self.login = Login(self, login) if login else None
+        self._printed = 0
+        """How much the server had printed before the last action."""
+        self._is_dirty = False
+        """Whether the next clean start must restore the data and restart the server."""
         self._stamp: DataStamp | None = None
         self._was_reached = False
         if isinstance(self.driver, NativeAppDriver):
@@ -79,7 +84,7 @@ class Stage:
         async def reset() -> None:
             condition = self.driver.condition
             await self.clean_start(way.condition)
-            await self._open_home_for(way)
+            await self.open_home_for(way)
             for step in way.steps:
                 if not isinstance(step, Expectation):
                     await self.perform(step)
@@ -87,9 +92,16 @@ class Stage:
                 await self.driver.set_condition(condition)
 
         config = self.project.config.walkers
-        return Screen(
-            self.driver, config=config, app_url=self.sandbox.url, reset=reset, can_undo=self.can_undo
+        actions = [step for step in way.steps if not isinstance(step, Expectation)]
+        screen = Screen(
+            self.driver,
+            config=config,
+            app_url=self.sandbox.url,
+            reset=reset,
+            can_undo=self.can_undo,
+            last_action=actions[-1] if actions else self.home,
         )
+        return replace(screen, login_works=self.login.works) if self.login else screen
 
     async def load(self, commit: str | None) -> None:
         """Builds that commit; the next clean start runs it."""
@@ -104,15 +116,16 @@ class Stage:
             await self.require_alive()
         elif self._native:
             await self._native.restart(condition)
-        elif self._is_written or not self.sandbox.is_running or self.sandbox.data.stamp() != self._stamp:
+        elif await self._needs_restart():
             await self.sandbox.restart()
-        self._is_written = True  # Until the login has gone through.
+        self._is_dirty = True  # Until the login has gone through.
         await self.driver.open(condition)
         with self.limits.logging_in():
-            await self._log_in()
-        if self._login or not self._native:  # A native app has shown its first screen already.
+            if self.login:
+                await self.login.log_in()
+        if self.login or not self._native:  # A native app has shown its first screen already.
             self._forget_signals()
-        self._is_written, self._stamp = False, self.sandbox.data.stamp()
+        self._is_dirty, self._stamp = False, self.sandbox.data.stamp()
         self.started_at, self._trail = condition, []
         if self._native:
             self._native.is_used = False
@@ -141,9 +154,23 @@ class Stage:
                 raise ActionError("qaloop did not start this app, so it cannot restart it. Set app.start.")
             await self.sandbox.relaunch()
             action = Reload()
-        with self.limits.explaining():
-            await self.driver.perform(action, pinned)
+        self._printed = self.sandbox.printed
+        try:
+            with self.limits.explaining():
+                await self.driver.perform(action, pinned)
+        except NoAnswer as error:
+            self.driver.signals.append(no_answer(str(error), self.sandbox, self._printed))
+            raise
         self.limits.excuse_server_errors()
+
+    async def open_page(self, page: Goto) -> None:
+        """Loads it anew. For another fragment of the same page, a browser would keep what is in memory."""
+        is_same_page = (
+            "#" in page.url and (await self.driver.location()).split("#")[0] == page.url.split("#")[0]
+        )
+        await self.perform(page)
+        if is_same_page:
+            await self.perform(Reload())
 
     async def call(self, call: CallTool) -> Outcome:
         if self._native:
@@ -154,31 +181,24 @@ class Stage:
     def reviving(self) -> AbstractAsyncContextManager[None]:
         return self._native.reviving() if self._native else nullcontext()
 
-    async def run(self, steps: Sequence[Action | Expectation], options: RunOptions | None = None) -> Verdict:
-        """Goes on from where the app stands. Only a living app can be blamed for a step that fails."""
-        verdict = await self.runner(options).run(steps)
-        if verdict.result != "passed":
-            await self.require_alive()
-        if verdict.result == "failed" and self.limits.was_refused_a_write:
-            return Verdict("could-not-run", verdict.step, self.sandbox.external_data.explanation)
-        return verdict
+    @property
+    def error_page(self) -> Request | None:
+        """The request for the page on show, if that was answered with 400 or more."""
+        page = self.driver.page_request if isinstance(self.driver, Networked) else None
+        return page if page and (page.status or 0) >= 400 else None
 
-    async def replay(self, flow: Flow, options: RunOptions | None = None) -> Verdict:
-        if not self.is_attached and (lacking := [key for key in flow.needs if not self._has_key(key)]):
-            return Verdict("skipped", None, f"It needs {lacking[0]}, which is not set.")
-        await self.clean_start(flow.condition)
-        await self._open_home_for(flow)
-        return await self.run(flow.steps, options)
+    async def has_server_trouble(self) -> bool:
+        """Whether the server has died, or the last action got no answer. That is then among the signals."""
+        return not self.is_native and await signal_trouble(self.sandbox, self.driver.signals, self._printed)
 
-    def runner(self, options: RunOptions | None = None) -> Runner:
-        """Files that steps name are looked for in the project last."""
-        options = options or RunOptions()
-        return Runner(self, replace(options, folders=(*options.folders, self.project.given)))
+    def missing_key(self, flow: Flow) -> str | None:
+        keys = () if self.is_attached else flow.needs
+        return next((key for key in keys if not self.sandbox.context.variables.get(key)), None)
 
     async def run_command(self, command: str) -> CommandResult:
         if self.is_attached:
             return await run_shell(command, self.project.root, without_keys(), COMMAND_LIMIT.total_seconds())
-        self._is_written = True  # Nothing says what it did.
+        self._is_dirty = True  # Nothing says what it did.
         return await self.sandbox.run("expectation", command, COMMAND_LIMIT)
 
     async def require_alive(self) -> None:
@@ -187,25 +207,17 @@ class Stage:
         elif not await is_listening(self.sandbox.url):
             raise AppError(f"Nothing answers at {self.sandbox.url}. Start the app, or set app.start.")
 
-    def _has_key(self, name: str) -> bool:
-        return bool(self.sandbox.context.variables.get(name))
-
-    async def _log_in(self) -> None:
-        if not self._login:
-            return
-        await self._open_home_for(self._login)
-        if (verdict := await self.run(self._login.steps)).step:
-            raise AppError(
-                f"The login ({self.project.config.app.login}) failed at step {verdict.step}. "
-                f"{self._login.steps[verdict.step - 1]}: {verdict.observed}"
-            )
-
-    async def _open_home_for(self, flow: Flow) -> None:
+    async def open_home_for(self, flow: Flow) -> None:
         if not (flow.steps and isinstance(flow.steps[0], Goto)):
             await self.perform(self.home)
 
+    async def _needs_restart(self) -> bool:
+        if self._is_dirty or not self.sandbox.is_running or self.sandbox.data.stamp() != self._stamp:
+            return True
+        return await self.sandbox.dead_server(0) is not None
+
     def _forget_signals(self) -> None:
-        self._is_written |= any(signal.kind == "write" for signal in self.driver.signals)
+        self._is_dirty |= any(signal.kind in ("write", *TROUBLES) for signal in self.driver.signals)
         self.limits.leave_page()
         self.driver.signals.clear()
 

@@ -1,23 +1,34 @@
-"""Runs a flow's steps, with no model."""
+"""Runs steps from where the app stands, and judges each.
 
-import asyncio
+`run.py` puts a clean start before this. The tools and the Python API use it directly, a step at a time.
+"""
+
+from __future__ import annotations
+
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from qaloop.core import steps
-from qaloop.core.errors import ActionError, WriteBlocked
-from qaloop.core.signals import Signal, SignalReader
+from qaloop.core.errors import ActionError, AppError, CannotRun, UsageError, WriteBlocked
+from qaloop.core.polling import Poll
+from qaloop.core.signals import ListReader, Signal
 from qaloop.core.steps import Action, Expectation
 from qaloop.drivers import protocol
-from qaloop.drivers.protocol import Identity
+from qaloop.drivers.protocol import Identity, Networked
+from qaloop.engine import error_pages
 from qaloop.engine.expectations import captures, cards, elements, outputs
-from qaloop.engine.expectations.walkers import walker_fault
-from qaloop.engine.host import Host
-from qaloop.engine.trace import PASSED, Answered, StepEnded, Unmet, Verdict
+from qaloop.engine.expectations.walkers import walker_fault, walker_of
+from qaloop.engine.trace import PASSED, AnsweredCard, StepRecord, Unjudgeable, Unmet, Verdict, could_not_run
 from qaloop.walkers.crash import NAME as CRASH_WALKER
 
+if TYPE_CHECKING:
+    from qaloop.engine.stage import Stage
+
+Step = Action | Expectation
 POLL_SECONDS = 0.05
 UNSETTLED_PATIENCE = 4
 """Times the usual patience, after an action whose request is still unanswered."""
@@ -25,55 +36,66 @@ UNSETTLED_PATIENCE = 4
 
 @dataclass(frozen=True)
 class RunOptions:
+    purpose: Literal["test", "ticket", "route"] = "test"
+    """A user's `test` fails at any step. A `ticket` claims only that its last step fails. A `route` leads
+    to a screen, from which the caller goes on."""
     folders: tuple[Path, ...] = ()
-    """Where the files that steps name are looked for, in order. New reference images go in the first."""
+    """Where the files that steps name are looked for, before the project. New references go in the first."""
     updates_references: bool = False
-    patience: float = 1
-    """Multiplies how long an expectation waits. With 0 it looks once, unless a request is unanswered."""
-    on_step: Callable[[StepEnded], Awaitable[None]] | None = None
-    is_whole: bool = False
-    """No expectation will follow these steps, so a crash in the last one fails it."""
+    is_hasty: bool = False
+    """Waits for nothing once the app has settled. Good for a guess, never for a proof."""
+    films: bool = False
+    reads_trees: bool = False
+    on_step: Callable[[StepRecord], Awaitable[None]] | None = None
 
 
-class Runner:
+class StepRunner:
     """Remembers captures and downloads from one step to the next."""
 
-    def __init__(self, host: Host, options: RunOptions) -> None:
-        self._host = host
-        self._options = options
-        self._reader = SignalReader(host.driver.signals)
+    def __init__(self, stage: Stage, options: RunOptions | None = None) -> None:
+        self.has_seen_the_page = False
+        """Whether, since the last action, an expectation has found something that it looked for."""
+        self._stage = stage
+        self._options = options or RunOptions()
+        self._patience = 1.0
+        self._reader = ListReader(stage.driver.signals)
+        self._requests = ListReader(stage.driver.requests if isinstance(stage.driver, Networked) else [])
         self._signals: list[Signal] = []
         """Since the last action."""
         self._captured: dict[str, captures.Captured] = {}
         self._downloads: list[Signal] = []
-        self._cards: list[Answered] = []
+        self._cards: list[AnsweredCard] = []
         self._were_downloads_checked = False
 
-    async def run(self, sequence: Sequence[Action | Expectation], pinned: Sequence[Identity] = ()) -> Verdict:
-        """Stops at the first step that fails. A dead app or browser is raised, since no step is to blame."""
-        crash = _Crash(self._host.driver.signals)
-        for number, step in enumerate(sequence, 1):
-            began, unmet = time.monotonic(), None
+    async def run(
+        self, sequence: Sequence[Step], first_number: int = 1, is_end: bool = False, patience: float = 1
+    ) -> Verdict:
+        """Stops at the first step that does not pass.
+
+        With `is_end` no expectation will follow, so a crash or an error page counts against the last action.
+        `patience` multiplies how long an expectation waits. With 0 it looks once.
+        """
+        self._patience = 0 if self._options.is_hasty else patience
+        crash = _NativeCrash(self._stage.driver.signals)
+        for index, step in enumerate(sequence):
+            number, following = first_number + index, next(iter(sequence[index + 1 :]), None)
+            began, printed, unmet = time.monotonic(), self._stage.sandbox.printed, None
             earlier = len(self._signals) if isinstance(step, Expectation) else 0
             self._cards.clear()
+            self._requests.fresh()
             try:
                 if isinstance(step, Expectation):
-                    unmet = await self._expect(step, crash)
-                elif crash.told():
-                    raise ActionError(crash.told())
+                    unmet = await self._judge(step, crash)
                 else:
-                    await self.perform(step, pinned)
-                    if self._options.is_whole and number == len(sequence):
-                        unmet = _unmet(crash.told())
+                    await self._act(step, following, crash)
+                    unmet = self._judge_the_end(crash) if is_end and not following else None
                 verdict = Verdict("failed", number, unmet.observed) if unmet else PASSED
-            except (ActionError, WriteBlocked) as error:
-                verdict = Verdict("could-not-run", number, str(error))
+            except CannotRun as error:
+                verdict = could_not_run(error, number)
+            verdict = await self._unless_the_apps_down(step, verdict)
             if self._options.on_step:
-                self._take_signals()
-                signals = tuple(self._signals[0 if isinstance(step, steps.ExpectNever) else earlier :])
-                seconds, pictures = time.monotonic() - began, unmet.pictures if unmet else ()
                 await self._options.on_step(
-                    StepEnded(number, step, verdict, began, seconds, signals, pictures, tuple(self._cards))
+                    await self._record(number, step, verdict, unmet, began, printed, earlier)
                 )
             if verdict is not PASSED:
                 return verdict
@@ -81,22 +103,99 @@ class Runner:
 
     async def perform(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
         self._take_signals()
-        self._signals = []
+        self._signals, self.has_seen_the_page = [], False
         if self._were_downloads_checked:  # Or the last file would answer for the next.
             self._downloads, self._were_downloads_checked = [], False
         if isinstance(action, steps.Capture):
-            self._captured[action.name] = await captures.capture(action, self._host.driver)
+            self._captured[action.name] = await captures.capture(action, self._stage.driver)
         elif isinstance(action, steps.Upload) and action.content is None:
             files = tuple(str(self._path(name)) for name in action.files)
-            await self._host.perform(action.model_copy(update={"file": files}), pinned)
+            await self._stage.perform(action.model_copy(update={"file": files}), pinned)
         else:
-            await self._host.perform(action, pinned)
+            await self._stage.perform(action, pinned)
 
-    async def _expect(self, step: Expectation, crash: "_Crash") -> Unmet | None:
+    async def _act(self, action: Action, following: Step | None, crash: _NativeCrash) -> None:
+        if crashed := crash.told():
+            raise ActionError(crashed)
+        try:
+            await self.perform(action)
+        except (ActionError, AppError):
+            # An action that kills the server breaks off. If the next step asks about just that, it goes on.
+            if not (self._follows_steps(following) and await self._stage.has_server_trouble()):
+                raise
+
+    def _judge_the_end(self, crash: _NativeCrash) -> Unmet | None:
+        if crashed := crash.told():
+            return None if self._options.purpose == "route" else Unmet(crashed)
+        error_pages.require_no_server_error(self._stage.error_page)
+        return None
+
+    async def _judge(self, step: Expectation, crash: _NativeCrash) -> Unmet | None:
+        walker, page = walker_of(step, self._stage.project), self._stage.error_page
+        try:
+            if unmet := await self._expect(step, crash):
+                return unmet
+        except UsageError as error:
+            if self._options.purpose != "ticket" or not isinstance(step, steps.ExpectWalker):
+                raise
+            raise Unjudgeable("cannot-tell", str(error)) from error  # A walker that is no longer installed.
+        self.has_seen_the_page |= error_pages.needs_something_there(step)
+        is_meant = self.has_seen_the_page and self._options.purpose != "ticket"
+        if not is_meant:  # A walker may have moved on, and any other step may have waited for a new page.
+            error_pages.require_a_pass_to_count(step, walker, page if walker else self._stage.error_page)
+        return None
+
+    async def _unless_the_apps_down(self, step: Step, verdict: Verdict) -> Verdict:
+        """Only a living app that was free to write can be blamed, but for a step that asks if it lives."""
+        if verdict.result == "passed" or verdict.is_drift:
+            return verdict
+        try:
+            if not (verdict.result == "failed" and self._follows_steps(step)):
+                await self._stage.require_alive()
+        except AppError as error:
+            return could_not_run(error)
+        if verdict.result == "failed" and self._stage.limits.was_refused_a_write:
+            return could_not_run(WriteBlocked(self._stage.sandbox.external_data.explanation), verdict.step)
+        return verdict
+
+    async def _record(
+        self,
+        number: int,
+        step: Step,
+        verdict: Verdict,
+        unmet: Unmet | None,
+        began: float,
+        printed: int,
+        earlier_signals: int,
+    ) -> StepRecord:
+        seconds, driver, url, tree = time.monotonic() - began, self._stage.driver, "", None
+        with suppress(CannotRun):  # The verdict tells of that trouble, or the next step will.
+            url = await driver.location()
+            tree = await driver.tree() if self._options.reads_trees else None
+        self._take_signals()
+        return StepRecord(
+            number,
+            step,
+            verdict,
+            seconds,
+            url,
+            signals=tuple(self._signals[0 if isinstance(step, steps.ExpectNever) else earlier_signals :]),
+            requests=tuple(self._requests.fresh()),
+            server_output=self._stage.sandbox.output_since(printed),
+            tree=tree,
+            pictures=unmet.pictures if unmet else (),
+            cards=tuple(self._cards),
+        )
+
+    def _follows_steps(self, step: Step | None) -> bool:
+        walker = walker_of(step, self._stage.project)
+        return bool(walker and walker.follows_steps)
+
+    async def _expect(self, step: Expectation, crash: _NativeCrash) -> Unmet | None:
         """The app that is started after a crash says nothing about what the steps should have done."""
         is_checked, unmet = False, None
         if not crash.told():
-            async with self._host.reviving():
+            async with self._stage.reviving():
                 unmet, is_checked = await self._check(step), True
         if crashed := crash.told():
             if not isinstance(step, steps.ExpectWalker):
@@ -111,21 +210,21 @@ class Runner:
         return unmet
 
     async def _check(self, step: Expectation) -> Unmet | None:
-        driver = self._host.driver
+        driver = self._stage.driver
         match step:
             case steps.ExpectWalker():
-                return _unmet(await walker_fault(step, self._host))
+                return _unmet(await walker_fault(step, self._stage))
             case steps.ExpectNever():
                 return _unmet(await elements.happened(step.that, driver, lambda: self.perform(step.during)))
             case steps.ExpectTool():
-                outcome = await self._host.call(step.call)
+                outcome = await self._stage.call(step.call)
                 if outcome.result == "ignored" and step.expect == "accepted":
                     raise ActionError(f"There is no telling whether it was accepted: {outcome.detail}.")
                 return None if outcome.meets(step.expect) else Unmet(str(outcome))
             case steps.ExpectEventually():
-                return _unmet(await cards.eventually(step, self._host, self._cards.append))
+                return _unmet(await cards.eventually(step, self._stage, self._cards.append))
             case steps.ExpectCommand():
-                return _unmet(await outputs.failed_command(step, self._host))
+                return _unmet(await outputs.failed_command(step, self._stage))
             case steps.ExpectCaptures():
                 return captures.compare(step, self._captured)
             case steps.ExpectImage() if self._options.updates_references:
@@ -133,19 +232,18 @@ class Runner:
                 return None
         self._take_signals()
         is_unsettled = any(signal.kind == "unsettled" for signal in self._signals)
-        end = time.monotonic() + protocol.PATIENCE_SECONDS * (
-            UNSETTLED_PATIENCE if is_unsettled else self._options.patience
-        )
+        patience = UNSETTLED_PATIENCE if is_unsettled else self._patience
+        poll = Poll(protocol.PATIENCE_SECONDS * patience, every=POLL_SECONDS)
         while True:
-            is_last_look = time.monotonic() >= end  # It must begin after the end, however slow looking is.
+            is_last_look = poll.is_over  # It must begin after the end, however slow looking is.
             if not (unmet := await self._look(step)) or is_last_look:
                 return unmet
-            await asyncio.sleep(POLL_SECONDS)
+            await poll.again()
 
     async def _look(
         self, step: steps.ElementExpectation | steps.ExpectUrl | steps.ExpectDownload | steps.ExpectImage
     ) -> Unmet | None:
-        driver = self._host.driver
+        driver = self._stage.driver
         match step:
             case steps.ExpectUrl():
                 address = await driver.location()
@@ -160,7 +258,7 @@ class Runner:
 
     def _require_unhindered(self, unmet: Unmet) -> None:
         """A write blocked as the page loaded, or after an action had settled, may be why this one fails."""
-        for signal in self._host.driver.signals:
+        for signal in self._stage.driver.signals:
             if signal.kind == "blocked-write" and signal.resource != "ping":
                 raise WriteBlocked(
                     f"{unmet.observed}, perhaps because {signal.text} was blocked. "
@@ -173,15 +271,15 @@ class Runner:
         self._downloads += [signal for signal in fresh if signal.kind == "download"]
 
     def _path(self, name: str) -> Path:
-        places = [folder / name for folder in self._options.folders] or [Path(name)]
+        places = [folder / name for folder in (*self._options.folders, self._stage.project.given)]
         return next((place for place in places if place.exists()), places[0])
 
 
-class _Crash:
-    """The first from now on."""
+class _NativeCrash:
+    """The first crash of a native app from now on."""
 
     def __init__(self, signals: list[Signal]) -> None:
-        self._reader = SignalReader(signals)
+        self._reader = ListReader(signals)
         self._reader.fresh()
         self._told: str | None = None
 

@@ -20,8 +20,11 @@ from qaloop.core.steps import (
 )
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver, Scriptable
+from qaloop.engine.error_pages import is_sound
+from qaloop.engine.run import run_flow
 from qaloop.engine.stage import Stage
-from qaloop.engine.trace import Verdict
+from qaloop.engine.step_runner import RunOptions
+from qaloop.engine.trace import StepRecord, Verdict
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.screens.view import View, read_view
 from qaloop.walkers.registry import walker_named
@@ -30,8 +33,6 @@ GONE = "gone"
 NOT_FOUND = (404, 410)
 ADVICE = "Hiding or removing something is no fix."
 
-_FORM_REFUSED = (400, 409, 422)
-"""Such an answer is the form again, with its messages."""
 _WHY_UNSEEN = Path(__file__).with_name("why_unseen.js")
 _KEPT_ROLES = ("button", "link", "textbox", "searchbox", "combobox", "checkbox", "radio", "tab", "heading")
 _ALSO_KEPT = {"overlap": ("text", "paragraph", "generic", "img"), "failed-request": ("img",)}
@@ -60,33 +61,44 @@ class Observation:
 
 
 async def observe(stage: Stage, finding: Finding, condition: Condition) -> Observation:
+    """Raises on trouble around the flow, which says nothing about the fix."""
     flow, driver, target = finding.flow.at(condition), stage.driver, _target_of(finding)
-    # A walker may act, and leave the screen, so the screen is recorded before it runs.
-    last = flow.steps[-1:] if isinstance(finding.expectation, ExpectWalker) else ()
-    verdict = await stage.replay(flow.model_copy(update={"steps": flow.steps[: len(flow.steps) - len(last)]}))
-    targets = [*([target] if target else []), *(finding.targets if last else ())]
-    unseen = {each: await _why_unseen(driver, each) for each in targets}
-    view, status = await read_view(driver), await error_status(driver)
-    if last and verdict.result == "passed":
-        verdict = await stage.run(last)
-        verdict = replace(verdict, step=verdict.step and len(flow.steps))
-    marks = [target] if target and not unseen[target] else []
-    return Observation(condition, verdict, await driver.screenshot(marks), view, status, unseen)
+    ends_in_walker = isinstance(finding.expectation, ExpectWalker)
+    if ends_in_walker and len(flow.steps) == 1:
+        flow = flow.model_copy(update={"steps": (stage.home, *flow.steps)})
+    targets = [*([target] if target else []), *(finding.targets if ends_in_walker else ())]
+    recorded: list[Observation] = []
+
+    async def record(step: StepRecord) -> None:
+        """A walker may act, and leave the screen, so the screen is recorded before it runs."""
+        if not recorded and (step.verdict.step or step.number == len(flow.steps) - ends_in_walker):
+            unseen = {each: await _why_unseen(driver, each) for each in targets}
+            view, status = await read_view(driver), error_status(stage)
+            recorded.append(Observation(condition, step.verdict, b"", view, status, unseen))
+
+    options = RunOptions("ticket" if finding.expectation else "route", on_step=record)
+    verdict = (await run_flow(stage, flow, options)).verdict
+    if verdict.is_drift or not recorded:
+        raise verdict.error(verdict.observed)
+    marks = [target] if target and not recorded[0].unseen[target] else []
+    verdict = replace(verdict, step=verdict.step and min(verdict.step, len(finding.flow.steps)))
+    return replace(recorded[0], verdict=verdict, picture=await driver.screenshot(marks))
 
 
-async def error_status(driver: Driver) -> int | None:
+def error_status(stage: Stage) -> int | None:
     """The HTTP status of the current page, if it is an error page."""
-    url = (await driver.location()).partition("#")[0]
-    answers = (each for each in reversed(driver.signals) if each.resource == "document" and each.url == url)
-    status = next((each.status for each in answers if each.status), None)
-    return None if status in _FORM_REFUSED else status
+    page = stage.error_page
+    return page.status if page and not is_sound(page) else None
 
 
 def check_target(finding: Finding, before: Observation, after: Observation, project: Project) -> Check:
     """The ticket's page, and what was faulty on it, must still be there with the fix."""
+    walker = walker_named(finding.walker, project) if finding.walker else None
+    if walker and walker.follows_steps and after.view.url.startswith("/") and not after.error_status:
+        return passed("target", "The fault kept the page from showing, so there is none to compare.")
     if why := _page_lost(finding, before, after):
         return refused("target", f"At {after.condition}, {why}. {ADVICE}")
-    if finding.walker and walker_named(finding.walker, project).blames_the_unseen:
+    if walker and walker.blames_the_unseen:
         return passed("target", "The fault was that something unseen could be reached, so it may be hidden.")
     if why := _element_lost(finding, before, after):
         return refused("target", f"At {after.condition}, {why}. {ADVICE}")

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from qaloop.core.errors import AppError
 from qaloop.core.tickets import Ticket
+from qaloop.engine.run import run_flow
+from qaloop.engine.step_runner import RunOptions
 from qaloop.gate.commit_runner import CommitRunner
 
 
@@ -56,8 +58,9 @@ async def _why_not(runner: CommitRunner, results: list[Carried]) -> str | None:
     try:
         await runner.load(tip)
         for ticket in (each.ticket for each in results if each.commit):
-            if (verdict := await runner.stage.replay(ticket.finding.flow)).result != "passed":
-                return f"With it, the flow of ticket {ticket.id} does not pass: {verdict.observed}"
+            trace = await run_flow(runner.stage, ticket.finding.flow, RunOptions("ticket"))
+            if not trace.passed:
+                return f"With it, the flow of ticket {ticket.id} does not pass: {trace.verdict.observed}"
         gate = await runner.gate(tip)
     except AppError as error:
         return str(error)

@@ -1,7 +1,6 @@
 """The checks that run walkers on a fix: it brings no new fault, and a walker that it adds finds the bug."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,10 +9,10 @@ from qaloop.core.errors import UsageError
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.receipt import Check
-from qaloop.core.steps import Action, Expectation, Goto
+from qaloop.core.steps import Goto
 from qaloop.core.text import counted
 from qaloop.core.tickets import Ticket
-from qaloop.engine.stage import Stage
+from qaloop.engine.walker_runner import WalkerRunner, reach, walk_screen
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.commit_runner import CommitRunner
 from qaloop.gate.diff import Change
@@ -22,10 +21,7 @@ from qaloop.screens.places import address_of, place_of
 from qaloop.screens.view import read_view
 from qaloop.tracker.tracker import Tracker
 from qaloop.walkers.own import walkers_in
-from qaloop.walkers.protocol import Screen, Walk, Walker
-
-Look = Callable[[Stage, Sequence[Action], bool], Awaitable[list[Finding]]]
-"""Runs the walkers on the screen that the stage shows; those that act too, if the last argument says so."""
+from qaloop.walkers.protocol import Walk, Walker
 
 MOST_SCREENS = 6
 """Each costs a clean start and a sweep. The night's later surveys walk the rest on the same branch."""
@@ -41,8 +37,8 @@ class _Walked:
 class WalkerCheck:
     """Compares the ticket's screen and some others, with the fix and without."""
 
-    def __init__(self, runner: CommitRunner, ticket: Ticket, tracker: Tracker, look: Look) -> None:
-        self._runner, self._ticket, self._look = runner, ticket, look
+    def __init__(self, runner: CommitRunner, ticket: Ticket, tracker: Tracker) -> None:
+        self._runner, self._ticket = runner, ticket
         self._before: dict[Flow, _Walked | None] = {}
         standing = tracker.tickets.in_states("open", "dismissed", "duplicate")
         self._known = {(each.finding.fingerprint, url) for each in standing for url in each.urls}
@@ -103,14 +99,13 @@ class WalkerCheck:
     async def _walk(self, route: Flow) -> _Walked | None:
         """None if the screen cannot be reached."""
         stage = self._runner.stage
-        if (await stage.replay(route)).result != "passed" or await error_status(stage.driver):
+        if not await reach(stage, route) or error_status(stage):
             return None
         view = await read_view(stage.driver)
         hrefs = (node.url for node in view.tree.walk() if node.url)
         addresses = filter(None, (address_of(href, view.url, stage.sandbox.url) for href in hrefs))
         links = set(map(place_of, addresses)) - {view.place}
-        actions = [each for each in route.steps if not isinstance(each, Expectation)]
-        return _Walked(await self._look(stage, actions, route == self.routes[0]), links)
+        return _Walked(await walk_screen(stage, route, acting=route == self.routes[0]), links)
 
 
 def _new_among(unknown: list[Finding], after: list[Finding], before: list[Finding]) -> list[Finding]:
@@ -166,5 +161,6 @@ async def check_new_walkers(runner: CommitRunner, changes: list[Change], route: 
 
 async def _walks(runner: CommitRunner, walkers: list[Walker], route: Flow, commit: str) -> list[Walk]:
     await runner.load(commit)
-    await runner.stage.replay(route)
-    return [await walker.walk(Screen(runner.stage.driver, names_culprits=False)) for walker in walkers]
+    if not await reach(runner.stage, route):
+        raise UsageError("The ticket's screen cannot be reached.")
+    return [await WalkerRunner(runner.stage, route).walk_once(walker) for walker in walkers]

@@ -1,21 +1,21 @@
 """Finding the commit with which each ticket's flow began to fail."""
 
-import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from qaloop.core.errors import AppError
+from qaloop.core.events import Progress
 from qaloop.core.text import counted
 from qaloop.core.tickets import Probe, Ticket
 from qaloop.engine import drift
-from qaloop.engine.drift import Drift
+from qaloop.engine.run import run_flows
 from qaloop.engine.stage import Stage
+from qaloop.engine.trace import Trace
 from qaloop.proof.bisecting import bounds, next_to_try
 from qaloop.proof.budget import Budget
+from qaloop.proof.filing import tell_change
 from qaloop.proof.recheck import by_replay
-from qaloop.proof.replay import Replay
-from qaloop.proof.telling import tell_change
+from qaloop.proof.replay import TICKET
 from qaloop.sandbox.source import Source
 from qaloop.tracker.tracker import Tracker
 
@@ -25,24 +25,26 @@ PROBES: dict[str, Probe] = {"passed": "good", "failed": "bad", "could-not-run": 
 
 
 @dataclass(frozen=True)
-class Standing:
+class Search:
+    """How far a ticket's bisection has come."""
+
     next_commit: str | None = None
     first_bad: str | None = None
     text: str = ""
     """The conclusion, once there is no next commit."""
 
 
-def standing(source: Source, ticket: Ticket) -> Standing:
+def search_of(source: Source, ticket: Ticket) -> Search:
     line = source.git.first_parents(ticket.commit or "")
     if not line:
-        return Standing(text="It cannot be dated: the commit on which it was seen is gone.")
-    found = _standing_on(source, line, ticket)
+        return Search(text="It cannot be dated: the commit on which it was seen is gone.")
+    found = _search_on(source, line, ticket)
     # The merge is only where it came in. The branch that was merged has the commit that made it.
     while found.first_bad and len(sides := source.git.parents(found.first_bad)) == 2:
         merge = found.first_bad
         if _probes(ticket).get(sides[0]) != "good":
             break
-        found = _standing_on(source, [merge, *source.git.first_parents(sides[1], sides[0]), sides[0]], ticket)
+        found = _search_on(source, [merge, *source.git.first_parents(sides[1], sides[0]), sides[0]], ticket)
         if found.first_bad == merge:
             break
     return found
@@ -53,21 +55,21 @@ def _probes(ticket: Ticket) -> dict[str, Probe]:
     return known | dict(ticket.probes)
 
 
-def _standing_on(source: Source, line: list[str], ticket: Ticket) -> Standing:
+def _search_on(source: Source, line: list[str], ticket: Ticket) -> Search:
     known = _probes(ticket)
     probes = {place: known[commit] for place, commit in enumerate(line) if commit in known}
     if len(ticket.probes) < MOST_PROBES and (place := next_to_try(len(line), probes)) is not None:
-        return Standing(next_commit=line[place])
+        return Search(next_commit=line[place])
     bad, good = bounds(probes)
     commit = source.git.describe(line[bad])
     if good is None:
-        return Standing(
+        return Search(
             text=f"It fails as far back as {commit}, and passes on no earlier commit that was tried."
         )
     doubt = (
         f" The {counted(good - bad - 1, 'commit')} before it could not be tried." if good - bad > 1 else ""
     )
-    return Standing(first_bad=line[bad], text=f"It began to fail with {commit}.{doubt}")
+    return Search(first_bad=line[bad], text=f"It began to fail with {commit}.{doubt}")
 
 
 class Dating:
@@ -85,35 +87,36 @@ class Dating:
         return next((commit for commit, _ in Counter(self._wanted.values()).most_common(1)), None)
 
     async def run(self, stage: Stage, budget: Budget) -> None:
-        """Begins no commit that would likely outlast the budget. Raises `Drift` rather than guess."""
+        """Begins no commit that would likely outlast the budget. Raises if the machine is in trouble."""
+        for number in list(self._wanted):
+            if stage.missing_key(self._tracker.tickets.get(number).finding.flow):
+                del self._wanted[number]
         last_took = 0.0
         while (commit := self.next_commit) and budget.seconds_left > last_took:
-            began = time.monotonic()
             tickets = [
                 self._tracker.tickets.get(number) for number, at in self._wanted.items() if at == commit
             ]
-            try:
-                await stage.load(commit)
-                await stage.clean_start(tickets[0].finding.flow.condition)
-                last_took = time.monotonic() - began
-            except AppError:
-                drift.require_room(stage)
-                self._note(stage, commit, tickets, ["skip"] * len(tickets))
-                continue
-            for group in by_replay(stage, tickets):
-                if budget.is_left():
-                    self._note(stage, commit, group, await self._probe(stage, group))
+            groups = by_replay(stage, tickets)
+            for place, group in enumerate(groups):
+                if not budget.is_left():
+                    return
+                traces = await self._probe(stage, commit, group)
+                last_took = last_took if place else traces[0].seconds
+                if traces[0].verdict.reason == "no-start":
+                    rest = [ticket for each in groups[place:] for ticket in each]
+                    self._note(stage, commit, rest, ["skip"] * len(rest))
+                    break
+                self._note(stage, commit, group, [PROBES[trace.verdict.result] for trace in traces])
 
-    async def _probe(self, stage: Stage, group: list[Ticket]) -> list[Probe]:
-        replay = Replay(
-            stage, [each.finding.flow for each in group], f"dating #{group[0].id}: {group[0].title}"
-        )
-        try:
-            return [PROBES[seen.verdict.result] for seen in await replay.run()]
-        except Drift:
-            if drift.slowdown() > drift.STARVED:
-                raise
-            return ["skip"] * len(group)  # An old commit may well crash, or have another login.
+    async def _probe(self, stage: Stage, commit: str, group: list[Ticket]) -> list[Trace]:
+        """An old commit may well not build, crash, or have another login. Such a one is skipped."""
+        flows = [each.finding.flow for each in group]
+        stage.emit(Progress(doing=f"dating #{group[0].id}: {group[0].title}", condition=flows[0].condition))
+        traces = await run_flows(stage, flows, TICKET, commit)
+        verdict = traces[0].verdict
+        if verdict.reason == "disk-full" or (verdict.is_drift and drift.slowdown() > drift.STARVED):
+            raise verdict.error(verdict.observed)
+        return traces
 
     def _note(self, stage: Stage, commit: str, tickets: list[Ticket], probes: Sequence[Probe]) -> None:
         for ticket, probe in zip(tickets, probes, strict=True):
@@ -125,7 +128,7 @@ class Dating:
 
     def _advance(self, ticket: Ticket) -> bool:
         """Whether its first bad commit is now known."""
-        now = standing(self._source, ticket)
+        now = search_of(self._source, ticket)
         if now.next_commit:
             self._wanted[ticket.id] = now.next_commit
             return False

@@ -5,18 +5,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from qaloop.core.events import FindingDropped, Notice, TicketFiled
+from qaloop.core.events import Emit, FindingDropped, Notice, TicketChanged, TicketFiled
 from qaloop.core.evidence import Capture
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
 from qaloop.core.text import counted, one_line
 from qaloop.core.tickets import Proof, Ticket
+from qaloop.engine.run import sharing_a_run
 from qaloop.engine.stage import Stage
 from qaloop.proof import fingerprints
 from qaloop.proof.pipeline import examine
 from qaloop.proof.proving import Trial, prove
-from qaloop.proof.replay import sharing_replays
-from qaloop.proof.telling import tell_change
 from qaloop.tracker.tracker import Tracker
 
 MOST_DROPS = 2
@@ -52,7 +51,7 @@ class Filer:
         ]
         filings = {finding: filing for finding in given if (filing := self._without_replay(finding))}
         unknown = [finding for finding in dict.fromkeys(given) if finding not in filings]
-        for group in sharing_replays(self._stage, unknown, lambda finding: finding.flow):
+        for group in sharing_a_run(self._stage, unknown, lambda finding: finding.flow):
             filings |= {finding: filing for finding in group if (filing := self._without_replay(finding))}
             if group := [finding for finding in group if finding not in filings]:
                 for finding, trial in zip(group, await examine(self._stage, group), strict=True):
@@ -99,7 +98,8 @@ class Filer:
 
     def _store(self, as_seen: Finding, trial: Trial, same_as: int | None) -> Filing:
         finding = trial.finding
-        if trial.failure and finding.flow != as_seen.flow:  # Fewer steps may end on another page.
+        if trial.failure and finding.flow != as_seen.flow and not trial.blames_a_step:
+            # Fewer steps may end on another page.
             finding = finding.model_copy(update={"url": trial.failure.url})
         if trial.failure and not finding.walker:
             fingerprint = fingerprints.of_flow(
@@ -146,7 +146,9 @@ class Filer:
             self._stage.emit(Notice(text=f"Some findings could not be judged. {trial.troubles[-1]}"))
         else:
             self._drops[trial.finding.fingerprint] += 1
-        self._stage.emit(FindingDropped(title=trial.finding.title, reason=trial.why_not))
+        self._stage.emit(
+            FindingDropped(title=trial.finding.title, reason=trial.why_not, is_unjudged=trial.is_unjudged)
+        )
         return Filing("dropped", detail=trial.why_not)
 
     def _proof(self, trial: Trial) -> Proof:
@@ -158,6 +160,10 @@ class Filer:
         if ticket.commit and self._stage.is_attached:
             return False  # That app may well run older code.
         return ticket.state == "closed" or (ticket.state == "open" and "stale" in ticket.flags)
+
+
+def tell_change(emit: Emit, ticket: Ticket) -> None:
+    emit(TicketChanged(ticket=ticket.id, title=ticket.title, text=ticket.history[-1].text))
 
 
 def _known_by(finding: Finding, fingerprint: Fingerprint) -> Finding:

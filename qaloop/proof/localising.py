@@ -6,10 +6,12 @@ from itertools import groupby, pairwise
 from qaloop.core.conditions import DESKTOP, THEMES, Condition
 from qaloop.core.findings import Finding
 from qaloop.core.steps import ChangeCondition
-from qaloop.engine.drift import Drift
+from qaloop.engine.run import sharing_a_run
 from qaloop.engine.stage import Stage
+from qaloop.engine.step_runner import RunOptions
+from qaloop.engine.trace import Trace
 from qaloop.proof.budget import Budget
-from qaloop.proof.replay import Replay, Seen, sharing_replays
+from qaloop.proof.replay import replay
 from qaloop.proof.shrinker import steady
 
 WIDTHS = (320, 768, 1920)
@@ -24,12 +26,12 @@ async def localise_walkers(stage: Stage, findings: Sequence[Finding], budget: Bu
     tried = set()
     for locale in sorted(locales):
         others = [finding for finding in findings if finding.flow.locale != locale]
-        for group in sharing_replays(stage, others, lambda finding: finding.flow):
+        for group in sharing_a_run(stage, others, lambda finding: finding.flow):
             if budget.is_left():
                 at = [finding.flow.condition.model_copy(update={"locale": locale}) for finding in group]
-                for finding, seen in zip(group, await _replay(stage, group, at), strict=False):
-                    tried |= {finding} if seen.verdict.result != "could-not-run" else set()
-                    failing[finding] += [locale] * (seen.verdict.result == "failed")
+                for finding, trace in zip(group, await _replay(stage, group, at), strict=True):
+                    tried |= {finding} if trace.passed or trace.failed else set()
+                    failing[finding] += [locale] * trace.failed
     return [
         finding.model_copy(update={"locales": tuple(sorted(failing[finding]))})
         if finding in tried
@@ -82,9 +84,6 @@ async def localise(stage: Stage, finding: Finding, observed: str, budget: Budget
 
 async def _replay(
     stage: Stage, group: Sequence[Finding], at: Sequence[Condition], is_hasty: bool = False
-) -> list[Seen]:
+) -> list[Trace]:
     flows = [finding.flow.at(condition) for finding, condition in zip(group, at, strict=True)]
-    try:
-        return await Replay(stage, flows, f"localising: {group[0].title}", is_hasty=is_hasty).run()
-    except Drift:
-        return []
+    return await replay(stage, flows, f"localising: {group[0].title}", RunOptions(is_hasty=is_hasty))

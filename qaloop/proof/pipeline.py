@@ -17,7 +17,7 @@ LOCALISING_SHARE = 1 / 4
 
 
 async def examine(stage: Stage, group: Sequence[Finding]) -> list[Trial]:
-    """Takes one group of `sharing_replays`, and answers in its order."""
+    """Takes one group of `sharing_a_run`, and answers in its order."""
     allowed = stage.project.config.tickets.shrink * (WALKERS_SHARE if group[0].walker else 1)
     shrinker = Shrinker(stage, group, Budget(allowed))
     shrunk = [await shrinker.minimise(finding) for finding in group]

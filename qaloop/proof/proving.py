@@ -8,10 +8,13 @@ from qaloop.core.evidence import Capture
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.tickets import REPLAYS, Proof
-from qaloop.engine.drift import Drift
+from qaloop.engine.drift import LONGEST_PAUSE_SECONDS
+from qaloop.engine.run import blames_a_step, sharing_a_run
 from qaloop.engine.stage import Stage
-from qaloop.engine.trace import Verdict
-from qaloop.proof.replay import Replay, Seen, sharing_replays
+from qaloop.engine.step_runner import RunOptions
+from qaloop.engine.trace import StepRecord, Trace, Verdict
+from qaloop.proof.evidence import capture_of
+from qaloop.proof.replay import replay
 
 FLAKY_REPLAYS = 10
 """Three replays tell that it is flaky, but hardly how flaky."""
@@ -25,14 +28,18 @@ class Trial:
     """One finding, and how its replays went."""
 
     finding: Finding
+    blames_a_step: bool = False
+    """For a crash, a hang or a lost login. Those also come by chance, so they are never filed as flaky."""
     verdicts: list[Verdict] = field(default_factory=list)
     """Of replays that started at the flow's own condition, and reached its end."""
     resized_failures: int | None = 0
     """In replays that started at another finding's. None once one of any kind has not failed."""
     obstacles: list[Verdict] = field(default_factory=list)
     troubles: list[str] = field(default_factory=list)
-    failure: Seen | None = None
-    """The first, with its evidence."""
+    failure: Trace | None = None
+    """The first, which was filmed."""
+    doubt: str = ""
+    """Why the step that it blames may be innocent."""
 
     @property
     def flow(self) -> Flow:
@@ -48,7 +55,7 @@ class Trial:
 
     @property
     def holds(self) -> bool:
-        return self.failure is not None and self.replays >= REPLAYS
+        return self.failure is not None and self.replays >= REPLAYS and not self.doubt
 
     @property
     def is_proved(self) -> bool:
@@ -59,8 +66,13 @@ class Trial:
         return len(self.troubles) >= MOST_TROUBLES
 
     @property
+    def is_unjudged(self) -> bool:
+        """Its replays said nothing either way."""
+        return not self.holds and (self.replays < REPLAYS or bool(self.doubt))
+
+    @property
     def wants_replay(self) -> bool:
-        if len(self.obstacles) >= MOST_OBSTACLES or self.is_troubled:
+        if len(self.obstacles) >= MOST_OBSTACLES or self.is_troubled or self.doubt:
             return False
         return self.replays < (FLAKY_REPLAYS if 0 < self.failures < self.replays else REPLAYS)
 
@@ -73,48 +85,68 @@ class Trial:
     def why_not(self) -> str:
         if self.is_troubled:
             return f"It could not be judged. {self.troubles[-1]}"
+        if self.doubt:
+            return f"It could not be judged. {self.doubt}"
         if self.replays < REPLAYS:
             return f"Its steps could not be replayed. {self.obstacles[-1].observed}"
         return f"It did not happen again in {self.replays} replays from a clean start."
 
-    def note(self, seen: Seen, was_resized: bool) -> None:
-        result = seen.verdict.result
-        if result != "failed":
+    def note(self, trace: Trace, was_resized: bool) -> None:
+        if not trace.failed:
             self.resized_failures = None
         if was_resized:
             if self.resized_failures is not None:
                 self.resized_failures += 1
             return
-        (self.obstacles if result == "could-not-run" else self.verdicts).append(seen.verdict)
-        if result == "failed":
-            self.failure = self.failure or seen
+        (self.verdicts if trace.passed or trace.failed else self.obstacles).append(trace.verdict)
+        if trace.failed:
+            self.failure = self.failure or trace
+        if self.blames_a_step and 0 < self.failures < self.replays:
+            self.doubt = "It does not follow that step each time, so the step may not be the cause."
 
     def proof(self, commit: str | None, is_on_base: bool) -> Proof:
-        capture = (self.failure and self.failure.capture) or Capture()
+        capture = capture_of(self.failure) if self.failure else Capture()
         return Proof(self.replays, self.failures, commit, is_on_base, capture)
 
 
 async def prove(stage: Stage, findings: Sequence[Finding]) -> list[Trial]:
     """Findings on one screen cost three replays together, or one for each condition if there are more."""
-    trials = [Trial(finding) for finding in findings]
-    for group in sharing_replays(stage, trials, lambda trial: trial.flow):
+    trials = [Trial(finding, blames_a_step(stage, finding.flow)) for finding in findings]
+    for group in sharing_a_run(stage, trials, lambda trial: trial.flow):
         while wanting := [trial for trial in group if trial.wants_replay]:
             start = min(wanting, key=lambda trial: len(trial.verdicts)).flow.condition
             own = [trial for trial in wanting if trial.flow.condition == start]
             guests = [each for each in wanting if each.flow.condition != start and each.may_be_resized]
             await _replay(stage, own, guests)
+    for trial in trials:
+        if trial.blames_a_step and trial.holds and trial.failure:
+            trial.doubt = await _doubt_about_the_step(stage, trial.failure)
     return trials
 
 
 async def _replay(stage: Stage, own: list[Trial], guests: list[Trial]) -> None:
     flows = [trial.flow for trial in (*own, *guests)]
     films = any(not trial.failure for trial in own)
-    try:
-        results = await Replay(stage, flows, f"proving: {own[0].finding.title}", films).run()
-    except Drift as trouble:
+    traces = await replay(stage, flows, f"proving: {own[0].finding.title}", RunOptions(films=films))
+    if trouble := next((each.verdict for each in traces if each.verdict.is_drift), None):
         for trial in own:
-            trial.troubles.append(str(trouble))
+            trial.troubles.append(trouble.observed)
         await asyncio.sleep(CALMING_SECONDS)
         return
-    for place, (trial, seen) in enumerate(zip((*own, *guests), results, strict=True)):
-        trial.note(seen, was_resized=place >= len(own))
+    for place, (trial, trace) in enumerate(zip((*own, *guests), traces, strict=True)):
+        trial.note(trace, was_resized=place >= len(own))
+
+
+async def _doubt_about_the_step(stage: Stage, failure: Trace) -> str:
+    """The step is to blame only if all stays well when the flow just waits in its place."""
+    *route, expectation = failure.flow.steps
+    steps = (*(route[:-1] or [stage.home]), expectation)
+    seconds = min(2 * failure.seconds, LONGEST_PAUSE_SECONDS)
+
+    async def idle(step: StepRecord) -> None:
+        if step.number == len(steps) - 1:
+            await asyncio.sleep(seconds)
+
+    control = failure.flow.model_copy(update={"steps": steps})
+    [trace] = await replay(stage, [control], f"proving: {control.name}", RunOptions(on_step=idle))
+    return "" if trace.passed else f"There is trouble without that step too: {trace.verdict.observed}"

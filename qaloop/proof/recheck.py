@@ -7,15 +7,14 @@ from qaloop.core.errors import AppError
 from qaloop.core.events import Notice
 from qaloop.core.text import one_line
 from qaloop.core.tickets import Ticket
-from qaloop.engine.drift import Drift
+from qaloop.engine.run import sharing_a_run
 from qaloop.engine.stage import Stage
 from qaloop.engine.trace import Verdict
 from qaloop.proof.backlog import passes_to_close
 from qaloop.proof.budget import Budget
-from qaloop.proof.filing import Filer
+from qaloop.proof.filing import Filer, tell_change
 from qaloop.proof.proving import MOST_OBSTACLES, MOST_TROUBLES
-from qaloop.proof.replay import Replay, sharing_replays
-from qaloop.proof.telling import tell_change
+from qaloop.proof.replay import replay
 from qaloop.sandbox.source import Source
 from qaloop.tracker.tracker import Tracker
 
@@ -45,12 +44,11 @@ class Recheck:
         obstacles: Counter[int] = Counter()
         troubles = 0
         while waiting and budget.is_left():
-            try:
-                verdicts = await self._replay(waiting)
-            except Drift as trouble:
+            verdicts = await self._replay(waiting)
+            if trouble := next((each for each in verdicts if each.is_drift), None):
                 if (troubles := troubles + 1) < MOST_TROUBLES:
                     continue
-                self._stage.emit(Notice(text=f"Some tickets could not be rechecked. {trouble}"))
+                self._stage.emit(Notice(text=f"Some tickets could not be rechecked. {trouble.observed}"))
                 return
             again, back = [], []
             for ticket, verdict in zip(waiting, verdicts, strict=True):
@@ -74,13 +72,14 @@ class Recheck:
 
     async def _replay(self, tickets: Sequence[Ticket]) -> list[Verdict]:
         flows = [ticket.finding.flow for ticket in tickets]
-        replay = Replay(self._stage, flows, f"rechecking #{tickets[0].id}: {tickets[0].title}")
-        return [seen.verdict for seen in await replay.run()]
+        traces = await replay(self._stage, flows, f"rechecking #{tickets[0].id}: {tickets[0].title}")
+        return [trace.verdict for trace in traces]
 
     def _could_not_run(self, ticket: Ticket, verdict: Verdict) -> None:
         steps = ticket.finding.flow.steps
         where = f"Step {verdict.step}, {steps[verdict.step - 1]}: " if verdict.step else ""
-        is_our_doing = any(signal.kind == "blocked-write" for signal in self._stage.driver.signals)
+        was_blocked = any(signal.kind == "blocked-write" for signal in self._stage.driver.signals)
+        is_our_doing = was_blocked or verdict.reason == "missing-key"
         # What was seen on a branch may not be on this one yet.
         if is_our_doing or self._unmerged_fork(ticket):
             self._lifecycle.rechecked(ticket.id)
@@ -142,9 +141,11 @@ class Recheck:
             await self._stage.load(fork)
             for group in by_replay(self._stage, passing):
                 for ticket, verdict in zip(group, await self._replay(group), strict=True):
+                    if verdict.is_drift:
+                        raise AppError(verdict.observed)
                     if verdict.result == "failed":
                         self._close(ticket)
-        except (AppError, Drift) as error:
+        except AppError as error:
             self._stage.emit(Notice(text=f"Some tickets could not be rechecked at {fork[:10]}. {error}"))
 
     def _close(self, ticket: Ticket) -> None:
@@ -162,7 +163,7 @@ class Recheck:
 def by_replay(stage: Stage, tickets: Sequence[Ticket]) -> list[list[Ticket]]:
     """No resizing here: what closes a ticket is its flow exactly as it is stored."""
     groups: dict[object, list[Ticket]] = defaultdict(list)
-    for place, group in enumerate(sharing_replays(stage, tickets, lambda ticket: ticket.finding.flow)):
+    for place, group in enumerate(sharing_a_run(stage, tickets, lambda ticket: ticket.finding.flow)):
         for ticket in group:
             groups[place, ticket.finding.flow.condition].append(ticket)
     return list(groups.values())

@@ -8,14 +8,15 @@ from urllib.parse import urlsplit
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.steps import Goto
-from qaloop.engine.drift import Drift
+from qaloop.engine.run import blames_a_step
 from qaloop.engine.stage import Stage
-from qaloop.engine.trace import StepEnded, Verdict
+from qaloop.engine.step_runner import RunOptions
+from qaloop.engine.trace import StepRecord, Trace
 from qaloop.proof import essential_steps
 from qaloop.proof.budget import Budget
 from qaloop.proof.delta_debugging import shrink
 from qaloop.proof.essential_steps import Moment, Step
-from qaloop.proof.replay import Replay, Seen
+from qaloop.proof.replay import replay
 
 Route = tuple[Step, ...]
 _FLEETING = re.compile(
@@ -33,8 +34,8 @@ class Shrunk:
 
 @dataclass(frozen=True)
 class _Run:
-    seen: dict[Finding, Seen]
-    trace: list[Moment]
+    traces: dict[Finding, Trace]
+    moments: list[Moment]
 
 
 def steady(text: str) -> str:
@@ -42,7 +43,7 @@ def steady(text: str) -> str:
 
 
 class Shrinker:
-    """For one group of `sharing_replays`: each route is replayed once, and answers for all of them."""
+    """For one group of `sharing_a_run`: each route is replayed once, and answers for all of them."""
 
     def __init__(self, stage: Stage, group: Sequence[Finding], budget: Budget) -> None:
         self._stage = stage
@@ -58,34 +59,36 @@ class Shrinker:
         opens = bool(route) and isinstance(route[0], Goto)
         if len(route) <= opens or not self._budget.is_left():
             return Shrunk(finding)
+        if blames_a_step(self._stage, finding.flow):
+            return Shrunk(finding)  # Its fingerprint names its last action, and each hang takes long to see.
         bare: Route = (Goto(url=finding.url),) if opens and finding.url.startswith("/") else route[:opens]
-        if finding.walker and (await self._run(bare)).seen[finding].verdict.result == "failed":
+        if finding.walker and (await self._run(bare)).traces[finding].failed:
             return Shrunk(_with_route(finding, bare))
         if (finding.walker and len(route) == 1 + opens) or not (whole := await self._scout(finding)):
             return Shrunk(finding)
-        observed = whole.seen[finding].verdict.observed
+        observed = whole.traces[finding].verdict.observed
         kept = None
         if not essential_steps.is_wrong_whatever_came_before(finding.flow, observed):
-            at_once = (await self._run(bare)).seen[finding].verdict.result == "failed"
-            kept = essential_steps.essentials(finding.flow, whole.trace, at_once)
+            at_once = (await self._run(bare)).traces[finding].failed
+            kept = essential_steps.essentials(finding.flow, whole.moments, at_once)
 
         def route_of(places: tuple[int, ...]) -> Route:
             """Where the first steps are gone, it opens the page to which they had led."""
             shorter = tuple(route[place] for place in places)
             if not opens or (shorter and isinstance(shorter[0], Goto)):
                 return shorter
-            url = whole.trace[places[0] - 1 if places else -1].url
+            url = whole.moments[places[0] - 1 if places else -1].url
             return (Goto(url=url) if url.startswith("/") else route[0], *shorter)
 
         async def still_fails(places: tuple[int, ...]) -> bool:
             run = await self._run(route_of(places))
-            seen = run.seen[finding].verdict
+            seen = run.traces[finding].verdict
             if seen.result != "failed" or not (finding.walker or steady(seen.observed) == steady(observed)):
                 return False
-            moments = dict(zip(places[::-1], run.trace[::-1], strict=False))
+            moments = dict(zip(places[::-1], run.moments[::-1], strict=False))
             return kept is None or (
-                _page(run.seen[finding].url) == _page(whole.seen[finding].url)
-                and all(_effect(moments[place]) == _effect(whole.trace[place]) for place in kept)
+                _page(run.traces[finding].url) == _page(whole.traces[finding].url)
+                and all(_effect(moments[place]) == _effect(whole.moments[place]) for place in kept)
             )
 
         places = await shrink(range(len(route)), kept or (), still_fails, self._budget.is_left)
@@ -94,33 +97,31 @@ class Shrinker:
     async def _scout(self, finding: Finding) -> _Run | None:
         """The whole route. If haste spoils it, the app needs patience, and shorter routes get that too."""
         run = await self._run(self._route)
-        if run.seen[finding].verdict.result != "failed" and self._is_hasty and not finding.walker:
+        if not run.traces[finding].failed and self._is_hasty and not finding.walker:
             self._is_hasty, self._runs = False, {}
             run = await self._run(self._route)
-        return run if run.seen[finding].verdict.result == "failed" else None
+        return run if run.traces[finding].failed else None
 
     async def _run(self, route: Route) -> _Run:
         if route not in self._runs:
             flows = [_with_route(finding, route).flow for finding in self._group]
-            tracer = _Tracer(self._stage, flows[0], is_thorough=route == self._route)
+            watcher = _StepWatcher(self._stage, flows[0], is_thorough=route == self._route)
             doing = f"shrinking: {self._group[0].title}"
-            try:
-                seen = await Replay(
-                    self._stage, flows, doing, is_hasty=self._is_hasty, on_step=tracer.note
-                ).run()
-            except Drift as trouble:
-                seen = [Seen(Verdict("could-not-run", 0, str(trouble)))] * len(flows)
-            self._runs[route] = _Run(dict(zip(self._group, seen, strict=True)), tracer.trace[: len(route)])
+            options = RunOptions(is_hasty=self._is_hasty, on_step=watcher.note)
+            traces = dict(zip(self._group, await replay(self._stage, flows, doing, options), strict=True))
+            self._runs[route] = _Run(traces, watcher.moments[: len(route)])
         return self._runs[route]
 
 
-class _Tracer:
+class _StepWatcher:
+    """Notes after each step what `essential_steps` needs and a trace does not hold."""
+
     def __init__(self, stage: Stage, flow: Flow, is_thorough: bool) -> None:
-        self.trace: list[Moment] = []
+        self.moments: list[Moment] = []
         self._driver, self._steps = stage.driver, flow.steps
         self._suppliers = essential_steps.suppliers(flow) if is_thorough else []
 
-    async def note(self, ended: StepEnded) -> None:
+    async def note(self, ended: StepRecord) -> None:
         # What a page sends as it loads, or as a beacon, is not the doing of a step.
         signals = () if isinstance(ended.step, Goto) else ended.signals
         writes = tuple(each.text for each in signals if each.kind == "write" and each.resource != "ping")
@@ -128,7 +129,7 @@ class _Tracer:
         unsent = frozenset([place for place in done if await self._holds(self._steps[place])])
         target = getattr(self._steps[-1], "target", None) if self._suppliers else None
         shows = bool(target and any(match.visible for match in await self._driver.find(target)))
-        self.trace.append(Moment(await self._driver.location(), writes, shows, unsent))
+        self.moments.append(Moment(ended.url, writes, shows, unsent))
 
     async def _holds(self, step: Step) -> bool:
         target = getattr(step, "target", None)

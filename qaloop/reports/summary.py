@@ -1,12 +1,13 @@
 """All that is told about a night, whatever the format."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from qaloop.core.events import AppReached, FindingDropped, ModelReplied, Notice
+from qaloop.core.events import AppReached, FindingDropped, ModelReplied, NotChecked, Notice
 from qaloop.core.nights import Night, Timeline
 from qaloop.core.project import Project
-from qaloop.core.text import counted
+from qaloop.core.text import counted, one_line
 from qaloop.reports.backlog import Backlog, backlog_after
 from qaloop.reports.coverage import Coverage, coverage_of
 from qaloop.tracker.statistics import NightCounts
@@ -34,6 +35,7 @@ class Summary:
     timeline: Timeline
     cost: Cost
     dropped: list[FindingDropped]
+    not_checked: list[NotChecked]
     coverage: Coverage
     past: list[NightCounts]
 
@@ -42,8 +44,29 @@ class Summary:
         return sum(each.confidence == "proved" for each in (*self.backlog.new, *self.backlog.regressed))
 
     @property
+    def unjudged(self) -> list[FindingDropped]:
+        """Findings that no replay could prove or disprove, then or later in the night."""
+        filed = [each.title for each in (*self.backlog.new, *self.backlog.regressed, *self.backlog.older)]
+        latest = {each.title: each for each in self.dropped}.values()
+        return [
+            each
+            for each in latest
+            if each.is_unjudged and not any(title.startswith(each.title) for title in filed)
+        ]
+
+    @property
+    def could_not_judge(self) -> bool:
+        """Things looked wrong, and not one of them could be proved or disproved."""
+        has_judged = (
+            self.backlog.new or self.backlog.regressed or any(not each.is_unjudged for each in self.dropped)
+        )
+        return bool(self.unjudged) and not has_judged
+
+    @property
     def has_looked(self) -> bool:
         """Only then does "no new bugs" mean anything."""
+        if self.could_not_judge:
+            return False
         rounds = self.night.rounds if self.night else ()
         has_explored = any(each.kind == "explore" and each.outcome == "done" for each in rounds)
         return self.was_reached and bool(self.coverage.walked or has_explored)
@@ -52,8 +75,8 @@ class Summary:
     def tone(self) -> Literal["good", "warn", "bad"]:
         if not self.was_reached:
             return "bad" if self.night and self.night.state != "running" else "warn"
-        is_clean = self.has_looked and not (self.backlog.new or self.backlog.regressed or self._shortfall)
-        return "good" if is_clean else "warn"
+        has_news = self.backlog.new or self.backlog.regressed or self._shortfall or self.unjudged
+        return "good" if self.has_looked and not has_news else "warn"
 
     @property
     def sentence(self) -> str:
@@ -64,20 +87,31 @@ class Summary:
             if is_running:
                 return "The night is running, and has not reached the app yet."
             return f"Nothing was tested: {'no round reached the app' if night.rounds else 'no round ran'}."
-        *first, last = self._deeds(night)
-        deeds = f"{', '.join(first)}, and {last}" if first else last
+        *first, last = self._results(night)
+        results = f"{', '.join(first)}, and {last}" if first else last
         opening = "So far, the night" if is_running else "The night"
-        return f"{opening} {deeds}" + (f", but {self._shortfall}." if self._shortfall else ".")
+        sentence = f"{opening} {results}" + (f", but {self._shortfall}." if self._shortfall else ".")
+        if not (unjudged := self.unjudged):
+            return sentence
+        [(reason, _)] = Counter(each.reason for each in unjudged).most_common(1)
+        why = one_line(reason.removeprefix("It could not be judged. "), 300)
+        if self.could_not_judge:
+            return f"{sentence} {why}"
+        return f"{sentence} It could not judge {counted(len(unjudged), 'more finding')}."
 
-    def _deeds(self, night: Night) -> list[str]:
+    def _results(self, night: Night) -> list[str]:
         backlog = self.backlog
         counts = ((len(backlog.new), "new bug"), (len(backlog.regressed), "regression"))
         found = " and ".join(counted(*each) for each in counts if each[0])
         where = f" on {counted(self.coverage.walked, 'screen')}" if self.coverage.walked else ""
         fixed = sum(each.outcome == "committed" for each in night.rounds)
-        deeds = [f"found {found or 'no new bugs'}{where}" if found or self.has_looked else "walked no screen"]
-        deeds += [f"fixed {counted(fixed, 'ticket')}"] if fixed else []
-        return deeds + ([f"closed {counted(len(backlog.closed), 'ticket')}"] if backlog.closed else [])
+        results = [
+            f"found {found or 'no new bugs'}{where}" if found or self.has_looked else "walked no screen"
+        ]
+        if self.could_not_judge:
+            results = [f"could not judge the {counted(len(self.unjudged), 'finding')} that it made{where}"]
+        results += [f"fixed {counted(fixed, 'ticket')}"] if fixed else []
+        return results + ([f"closed {counted(len(backlog.closed), 'ticket')}"] if backlog.closed else [])
 
     @property
     def _shortfall(self) -> str:
@@ -108,6 +142,7 @@ def summarise(project: Project, tracker: Tracker, night: Night | None) -> Summar
             covered_usd=sum(each.covered_usd for each in replies),
         ),
         dropped=tracker.nights.events(number, FindingDropped),
+        not_checked=list({str(each): each for each in tracker.nights.events(number, NotChecked)}.values()),
         coverage=coverage_of(number, tracker),
         past=tracker.statistics.by_night()[-NIGHTS_SHOWN:],
     )

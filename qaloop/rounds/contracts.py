@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from qaloop.core.conditions import DESKTOP, THEMES
+from qaloop.core.conditions import DESKTOP
 from qaloop.core.errors import ActionError, ModelError, WriteBlocked
 from qaloop.core.events import Emit, Notice
 from qaloop.core.flow import Flow
@@ -20,10 +20,9 @@ from qaloop.core.steps import Goto
 from qaloop.core.tickets import Ticket
 from qaloop.core.tools import Answer, Tool
 from qaloop.drivers.capabilities import require
-from qaloop.engine.sighted import finding_of
+from qaloop.engine.check_pages import start_at
+from qaloop.engine.findings import finding_of
 from qaloop.engine.stage import open_stage
-from qaloop.engine.walker_runner import ALL_WIDTHS
-from qaloop.proof.checking import open_page
 from qaloop.proof.filing import Filer
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.tracker.tracker import Tracker
@@ -32,7 +31,6 @@ from qaloop.walkers.contracts.tools import PageTool, tools_of
 from qaloop.walkers.contracts.trial import Trial, Tried, faults_among
 from qaloop.walkers.contracts.validity import Validity
 from qaloop.walkers.contracts.walker import may_call, walker, why_left_out
-from qaloop.walkers.sightings import Sighting
 
 if TYPE_CHECKING:
     from qaloop.rounds.briefing import Consultant
@@ -64,7 +62,7 @@ async def try_contracts(
     with open_workspace(project) as workspace:
         async with open_stage(workspace, emit) as stage:
             route = Flow(steps=(opening := Goto(url=page) if page else stage.home,))
-            await open_page(stage, opening)
+            await start_at(stage, opening)
             require(stage.driver.capabilities, "Testing contracts", "dom")
             url, trial = await stage.driver.location(), Trial(stage.screen(route), note)
             for tool in await tools_of(stage.driver, is_patient=True):
@@ -81,11 +79,8 @@ async def try_contracts(
                 except (ActionError, WriteBlocked) as error:
                     tested.untested.append(tool)
                     emit(Notice(text=why_left_out(tool, error)))
-            sightings = [
-                Sighting(walker.name, fault, (DESKTOP,), ALL_WIDTHS, THEMES)
-                for fault in faults_among(tested.tried, url)
-            ]
-            if findings := [finding_of(each, walker, url, route) for each in sightings]:
+            faults = faults_among(tested.tried, url)
+            if findings := [finding_of(walker, fault, url, route, (DESKTOP,)) for fault in faults]:
                 filings = await Filer(stage, Tracker(project), None).file(findings)
                 tested.tickets = [each.ticket for each in filings if each.ticket]
     return tested

@@ -36,11 +36,12 @@ async def _fix(log: AttemptLog, runner: CommitRunner) -> RoundEnded:
     base = runner.baseline.base
     if not (await runner.gate(base)).passed:
         return await _gate_is_red(runner, log.emit)
+    if key := runner.stage.missing_key(log.ticket.finding.flow):
+        return _needless(log, f"The ticket's flow is skipped for want of {key}, so no fix could be judged.")
     await runner.load(base)
     before = await _reproduce(runner, log.ticket)
     if why := _nothing_to_fix(log.ticket, before, base):
-        log.record("needless", why)
-        return RoundEnded(outcome="refused", summary=one_line(why, 500))
+        return _needless(log, why)
     log.before = before.picture
     runner.stage.sandbox.stop()  # An app with a fixed port would be in the way of the fixer's commands.
     sandbox = Sandbox(log.job.workspace, "fix", log.emit)
@@ -49,6 +50,11 @@ async def _fix(log: AttemptLog, runner: CommitRunner) -> RoundEnded:
         return await FixAttempt(log, runner, sandbox, before).run()
     finally:
         sandbox.stop()
+
+
+def _needless(log: AttemptLog, why: str) -> RoundEnded:
+    log.record("needless", why)
+    return RoundEnded(outcome="refused", summary=one_line(why, 500))
 
 
 async def _reproduce(runner: CommitRunner, ticket: Ticket) -> Observation:
@@ -66,8 +72,6 @@ def _nothing_to_fix(ticket: Ticket, before: Observation, base: str) -> str | Non
     verdict = before.verdict
     if verdict.result == "could-not-run":
         return f"The ticket's steps cannot be run at {base[:10]}. Step {verdict.step}: {verdict.observed}"
-    if verdict.result == "skipped":
-        return f"The ticket's flow is skipped, so no fix could be judged. {verdict.observed}"
     if verdict.result == "passed" and ticket.finding.expectation:
         return f"The ticket's flow already passes at {base[:10]}, so there is nothing to fix."
     return None

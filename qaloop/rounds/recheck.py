@@ -36,8 +36,9 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
     if is_cut:
         told.append("The rest wait for spare time.")
     else:
-        told += await _date(job, emit, tracker, timedelta(seconds=budget.seconds_left))
-        is_cut = job.is_spare_time and bool(job.workspace.source and undated(tracker, project))
+        dated, has_more = await _date(job, emit, tracker, timedelta(seconds=budget.seconds_left))
+        told += filter(None, [dated])
+        is_cut = job.is_spare_time and has_more
     return RoundEnded(outcome="cut" if is_cut else "done", summary=" ".join(told) or "No ticket was due.")
 
 
@@ -46,22 +47,23 @@ def _summary(counts: Counter[str]) -> str:
     return f"Rechecked {counted(counts['rechecked'], 'ticket')}: {changes or 'no change'}."
 
 
-async def _date(job: Job, emit: Emit, tracker: Tracker, left: timedelta) -> list[str]:
+async def _date(job: Job, emit: Emit, tracker: Tracker, left: timedelta) -> tuple[str, bool]:
+    """What came of it, and whether more time would date more."""
     project, source = job.workspace.project, job.workspace.source
     if not (source and (tickets := undated(tracker, project))):
-        return []
+        return "", False
     if not job.is_spare_time:
         left = min(left, project.config.tickets.dating)
         ended = tracker.nights.events(job.night, CommandEnded)
         cost = sum(each.seconds * (1 if each.purpose == "setup" else USUAL_BUILDS) for each in ended)
         if cost > left.total_seconds():
-            return ["Builds are slow, so dating waits for spare time."]
+            return "Builds are slow, so dating waits for spare time.", True
     dating = Dating(tracker, job.night, source, tickets)
     if dating.next_commit:
         # A sandbox of its own, so that old commits leave nothing in the one that later rounds use.
         async with open_stage(job.workspace, emit, name="dating") as stage:
             await dating.run(stage, Budget(left))
-    searched = counted(len(tickets), "ticket")
+    searched, has_more = counted(len(tickets), "ticket"), bool(dating.next_commit)
     if not dating.dated:
-        return [f"Searched the history for {searched}, and found no commit to blame."]
-    return [f"Found the first bad commit for {dating.dated} of {searched}."]
+        return f"Searched the history for {searched}, and found no commit to blame.", has_more
+    return f"Found the first bad commit for {dating.dated} of {searched}.", has_more

@@ -84,6 +84,18 @@ class Sandbox:
             return None
         return CommandResult(app.exit_code, app.last_output(since))
 
+    async def dead_server(self, since: int) -> CommandResult | None:
+        """How a service or the app's server ended, if one has. The app's output is from that byte on."""
+        for service in self._servers.services.values():
+            if service.exit_code:
+                return CommandResult(service.exit_code, service.last_output())
+        if not (app := self._servers.app) or await self._servers.is_app_answering():
+            return None
+        return CommandResult(await app.wait(DYING_SECONDS), app.last_output(since))
+
+    def output_since(self, printed: int) -> str:
+        return self._servers.app.last_output(printed) if self._servers.app else ""
+
     async def prepare(self, commit: str | None) -> None:
         """Leaves the commit checked out, built and seeded, with the app stopped."""
         self.stop()

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from qaloop.core.errors import ActionError
+from qaloop.core.errors import ActionError, Covered
 from qaloop.core.map import Move
 from qaloop.core.steps import Action, Click, Goto, Hover, Press, Select
 from qaloop.drivers.protocol import Driver, Identity
@@ -34,10 +34,10 @@ async def operate(navigator: Navigator, driver: Driver, move: Move, view: View) 
     route = navigator.route
     try:
         await navigator.step(action)
-    except ActionError as error:
+    except Covered:
         # A banner or a welcome may lie over the whole screen.
         closer = next((each for each in controls_of(view) if DISMISSING.match(each.name)), None)
-        if "covered" not in str(error) or not closer or closer.key == control.key:
+        if not closer or closer.key == control.key:
             raise
         navigator.route = route
         await navigator.step(Click(target=(await driver.identify(closer.node.ref or "")).target))

@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.core.flow import Flow
-from qaloop.core.steps import Action, Expectation, Goto, Press, Reload
+from qaloop.core.steps import Action, Expectation, Goto, Press
 from qaloop.drivers.protocol import Identity
+from qaloop.engine.server_trouble import TROUBLES
 from qaloop.engine.stage import Stage
 from qaloop.screens.view import View, read_view
 from qaloop.survey.landmarks import Landmark, landmark_of, leads_to, read_stored
@@ -19,10 +20,12 @@ class Navigator:
     def __init__(self, stage: Stage) -> None:
         self.route: Flow | None = None
         """Where the app stands, if that is known."""
+        self.attempted: Flow | None = None
+        """The route up to the last action that was tried, whether or not that went through."""
         self.is_fresh = False
         """Whether `route` is all that has been done since the last clean start."""
         self._stage = stage
-        self._is_spoilt = True
+        self._needs_clean_start = True
         self._was_used = False
         self._stored: str | None = None
         self._signals_read = 0
@@ -32,18 +35,19 @@ class Navigator:
     async def go(self, route: Flow) -> None:
         if route == self.route:
             return
-        here, self.route = self.route, None
+        here, self.route, self.attempted = self.route, None, None
         if not (here and leads_to(here, route)):
             here, self.is_fresh = await self._way_back(route), False
         if not here:
-            await self._set_out(route)
-        for step in route.steps[len(here.steps) if here else 0 :]:
-            if not isinstance(step, Expectation):
+            await self._start_route(route)
+        for place in range(len(here.steps) if here else 0, len(route.steps)):
+            if not isinstance(step := route.steps[place], Expectation):
+                self.attempted = route.model_copy(update={"steps": route.steps[: place + 1]})
                 await self._perform(step)
         self.route = route
 
     async def remember(self, view: View) -> None:
-        """That is how it looks where the app stands, in case a later trip begins here."""
+        """Notes how the present screen looks, so that a later `go` can come back to it by Escape."""
         if self.route:
             self._landmarks[self.route] = await landmark_of(self._stage.driver, view)
 
@@ -63,12 +67,12 @@ class Navigator:
                     return way
         return None
 
-    async def _set_out(self, route: Flow) -> None:
+    async def _start_route(self, route: Flow) -> None:
         self._landmarks.clear()
         self.is_fresh = await self.has_changed_things() or self._stage.driver.condition != route.condition
         if self.is_fresh:
             await self._stage.clean_start(route.condition)
-            self._is_spoilt = self._was_used = False
+            self._needs_clean_start = self._was_used = False
             self._signals_read = 0
         if not (route.steps and isinstance(route.steps[0], Goto)):
             await self._perform(self._stage.home)
@@ -77,28 +81,40 @@ class Navigator:
         """The route, one step longer. If the step fails, the route is no longer known."""
         route, self.route = self.route, None
         assert route is not None
+        self.attempted = route.model_copy(update={"steps": (*route.steps, action)})
         await self._perform(action, pinned)
-        self.route = route.model_copy(update={"steps": (*route.steps, action)})
+        self.route = self.attempted
         return self.route
 
     def lose_track(self) -> None:
         """For after a walker has used the page."""
         self.route, self._was_used, self._signals_read = None, True, 0
 
-    def spoil(self) -> None:
-        """The next trip begins with a clean start."""
-        self.route, self._is_spoilt = None, True
+    async def leave(self) -> None:
+        """Call it before someone else opens a page, and does nothing there."""
+        await self.has_changed_things()
+        self.route, self.is_fresh, self._was_used = None, False, False
         self._landmarks.clear()
+
+    def start_afresh(self) -> None:
+        """The next `go` begins with a clean start."""
+        self.route, self._needs_clean_start = None, True
+        self._landmarks.clear()
+
+    @property
+    def has_written(self) -> bool:
+        """Since the page was opened. What it sent as it loaded does not count."""
+        return any(each.kind == "write" for each in self._stage.driver.signals[self._signals_read :])
 
     async def has_changed_things(self) -> bool:
         """Whether anything was done that opening another page would not undo."""
         signals = self._stage.driver.signals[self._signals_read :]
-        if self._was_used and not self._is_spoilt:
-            has_written = any(signal.kind in ("write", "crash") for signal in signals)
-            self._is_spoilt = (
+        if self._was_used and not self._needs_clean_start:
+            has_written = any(signal.kind in ("write", "crash", *TROUBLES) for signal in signals)
+            self._needs_clean_start = (
                 has_written or self._stored is None or await read_stored(self._stage.driver) != self._stored
             )
-        return self._is_spoilt
+        return self._needs_clean_start
 
     async def _perform(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
         driver = self._stage.driver
@@ -108,12 +124,7 @@ class Navigator:
             return
         await self.has_changed_things()
         self._landmarks.clear()
-        is_same_page = (
-            "#" in action.url and (await driver.location()).split("#")[0] == action.url.split("#")[0]
-        )
-        await self._stage.perform(action)
-        if is_same_page:  # The browser would keep what the page holds in memory.
-            await self._stage.perform(Reload())
+        await self._stage.open_page(action)
         # What a page stores and sends as it loads, it does after a clean start too.
         self._stored, self._was_used, self._signals_read = (
             await read_stored(self._stage.driver),

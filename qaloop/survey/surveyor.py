@@ -1,12 +1,14 @@
 """Makes one move at a time, and files what the walkers find."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from qaloop.core.errors import ActionError, AppError, BrowserError, WriteBlocked
+from qaloop.core.errors import ActionError, AppError, BrowserError, CannotRun, Covered, NoAnswer, WriteBlocked
 from qaloop.core.events import Progress
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move, MoveOutcome
+from qaloop.engine.error_pages import is_sound
 from qaloop.engine.stage import Stage
 from qaloop.proof.filing import Filer
 from qaloop.screens.places import place_of
@@ -17,9 +19,7 @@ from qaloop.survey.navigator import Navigator
 from qaloop.survey.walks import Walks
 from qaloop.tracker.tracker import Tracker
 from qaloop.walkers.behaviour.dead_control import is_meant_to_act
-
-FORM_REFUSED = (400, 422)
-"""Such an answer is the form again, with its messages."""
+from qaloop.walkers.lost_login import may_end_the_login
 
 
 class Surveyor:
@@ -29,9 +29,10 @@ class Surveyor:
         self._mapper = Mapper(tracker.map, night, stage)
         self._walks = Walks(stage, self._navigator, tracker.map, night)
         self._filer = Filer(stage, tracker, night)
-        self._told: set[tuple[Fingerprint, str]] = set()
+        self._filed: set[tuple[Fingerprint, str]] = set()
         self._dropped: list[Finding] = []
         self._screen: str | None = None
+        self._has_navigated = False
 
     @property
     def standing_at(self) -> str | None:
@@ -39,8 +40,8 @@ class Surveyor:
 
     async def begin(self) -> None:
         await self._navigator.go(route := Flow(steps=(self._stage.home,)))
-        if status := self._error_status(await self._driver.location()):
-            if status < 500:
+        if page := self._stage.error_page:
+            if (status := page.status or 0) < 500:
                 raise AppError(
                     f"{self._stage.sandbox.url} answers {status}. Set app.url to the app's first page."
                 )
@@ -60,16 +61,16 @@ class Surveyor:
             if move.is_unsafe and not self._stage.can_undo:
                 outcome = "unsafe"
             else:
-                findings = await self._with_a_second_chance(move)
+                await self._with_a_second_chance(move, findings)
         except (ActionError, WriteBlocked) as error:
             outcome = "blocked" if isinstance(error, WriteBlocked) else "failed"
-            self._navigator.spoil()
+            self._navigator.start_afresh()
         except (AppError, BrowserError):  # If it was not this move's doing, the clean start fails too.
             outcome = "failed"
-            self._navigator.spoil()
+            self._navigator.start_afresh()
             await self._stage.clean_start(move.route.condition)
         if move.is_unsafe and outcome == "done":
-            self._navigator.spoil()
+            self._navigator.start_afresh()
         await self._file(findings)
         self._map.moves.finish(move, outcome)
 
@@ -77,20 +78,47 @@ class Surveyor:
         """A finding may have been dropped only because the machine was busy just then."""
         await self._filer.file(self._dropped)
 
-    async def _with_a_second_chance(self, move: Move) -> list[Finding]:
+    async def _with_a_second_chance(self, move: Move, findings: list[Finding]) -> None:
         """An earlier move may have ended the login, changed data or stopped the app, without any sign."""
         try:
-            return await self._make(move)
+            await self._make_and_check(move, findings)
         except (ActionError, AppError) as error:
-            if self._navigator.is_fresh or "covered" in str(error):
+            if self._navigator.is_fresh or isinstance(error, Covered | NoAnswer):
                 raise
-        self._navigator.spoil()
-        return await self._make(move)
+            self._navigator.start_afresh()
+            await self._make_and_check(move, findings)
+
+    async def _make_and_check(self, move: Move, findings: list[Finding]) -> None:
+        """Adds to `findings` even if it raises: an action that kills the server breaks off."""
+        if move.kind in ("walk", "strain"):
+            findings += await self._walks.make(move)
+            return
+        self._has_navigated = False
+        try:
+            seen = await self._make(move)
+        except (ActionError, AppError):
+            with suppress(CannotRun):
+                findings += await self._walks.after_action()
+            raise
+        if harm := await self._walks.after_action():
+            findings += harm  # Whatever else looks wrong comes of that.
+            self._navigator.start_afresh()
+            return
+        findings += seen
+        if self._has_navigated and (route := self._navigator.attempted) and self._must_keep_login(move):
+            with suppress(ActionError):
+                findings += await self._walks.ask_if_logged_out(route)
+
+    def _must_keep_login(self, move: Move) -> bool:
+        """A write may rightly end it, as a new password does."""
+        if not self._stage.login or move.kind == "fill" or move.is_unsafe or self._navigator.has_written:
+            return False
+        name = move.label.partition('"')[2]  # As in: the link "Orders"
+        return not may_end_the_login(name, move.url)
 
     async def _make(self, move: Move) -> list[Finding]:
-        if move.kind in ("walk", "strain"):
-            return await self._walks.make(move)
         if move.kind == "open":
+            self._has_navigated = bool(move.url)
             return await self._open(move)
         await self._navigator.go(move.route)
         before, signals = await self._view(), len(self._driver.signals)
@@ -100,6 +128,7 @@ class Surveyor:
             return await self._arrive(move, before)
         control, identity = await actions.operate(self._navigator, self._driver, move, before)
         after = await self._view()
+        self._has_navigated = after.url != before.url
         # A drawer that slides in or out changes nothing in the tree but where its parts lie.
         looks = [(each.url, each.content, each.features) for each in (before, after)]
         if looks[0] != looks[1] or len(self._driver.signals) != signals:
@@ -111,7 +140,7 @@ class Surveyor:
     async def _open(self, move: Move) -> list[Finding]:
         await actions.open_link(self._navigator, move)
         view = await self._view()
-        status = self._error_status(view.url)
+        status = page.status if (page := self._stage.error_page) else None
         is_diverted = bool(move.url) and place_of(view.url) != place_of(move.url)
         if (is_diverted or status in (401, 403)) and not self._navigator.is_fresh:
             raise ActionError("The login may have ended.")
@@ -120,16 +149,15 @@ class Surveyor:
             await actions.operate(self._navigator, self._driver, move, await self._view())
             view = await self._view()
         # The walk of the screen with the link tells of a broken one.
-        findings = [] if self._error_status(view.url) else await self._arrive(move, None, view)
+        findings = [] if self._stage.error_page else await self._arrive(move, None, view)
         if is_diverted:
-            self._navigator.spoil()
+            self._navigator.start_afresh()
         return findings
 
     async def _arrive(self, by: Move | None, before: View | None, view: View | None = None) -> list[Finding]:
         view, route = view or await self._view(), self._navigator.route
         assert route is not None
-        is_sound = self._error_status(view.url) in (None, *FORM_REFUSED)
-        if is_sound and "://" not in view.url and (_is_a_page(view) or not by):
+        if is_sound(self._stage.error_page) and "://" not in view.url and (_is_a_page(view) or not by):
             await self._navigator.remember(view)
             has_changed_things = await self._navigator.has_changed_things()
             self._screen = self._mapper.note(view, route, has_changed_things, by, before)
@@ -137,24 +165,18 @@ class Surveyor:
 
     async def _file(self, findings: Sequence[Finding]) -> None:
         """Each fault once for each address."""
-        untold = []
+        new = []
         for finding in findings:
-            if (finding.fingerprint, finding.url) not in self._told:
-                self._told.add((finding.fingerprint, finding.url))
-                untold.append(finding)
-        for finding, filing in zip(untold, await self._filer.file(untold), strict=True):
+            if (finding.fingerprint, finding.url) not in self._filed:
+                self._filed.add((finding.fingerprint, finding.url))
+                new.append(finding)
+        for finding, filing in zip(new, await self._filer.file(new), strict=True):
             if filing.was_replayed:
-                self._navigator.spoil()
+                self._navigator.start_afresh()
                 self._dropped += [finding] if filing.result == "dropped" else []
 
     async def _view(self) -> View:
         return await read_view(self._driver, self._map.moves.places())
-
-    def _error_status(self, url: str) -> int | None:
-        pages = (each for each in reversed(self._driver.signals) if each.resource == "document")
-        return next(
-            (each.status for each in pages if each.url == url.partition("#")[0] and each.status), None
-        )
 
 
 def _is_a_page(view: View) -> bool:

@@ -5,8 +5,7 @@ from qaloop.core.flow import Flow
 from qaloop.core.map import Move
 from qaloop.drivers.protocol import Identity
 from qaloop.engine.stage import Stage
-from qaloop.engine.variants import look_at_variant, variants_of
-from qaloop.engine.walker_runner import WalkerRunner
+from qaloop.engine.walker_runner import WalkerRunner, variants_of, walk_variant
 from qaloop.survey.navigator import Navigator
 from qaloop.tracker.map import Map, Offer
 from qaloop.walkers.contracts.walker import NAME as CONTRACT
@@ -37,6 +36,17 @@ class Walks:
         """The checks that are cheap enough to follow every move."""
         return await WalkerRunner(self._stage, route, self._done).glance(self._quick)
 
+    async def after_action(self) -> list[Finding]:
+        """Whether the last action killed the server or got no answer."""
+        route = self._navigator.attempted
+        return await WalkerRunner(self._stage, route).after_action() if route else []
+
+    async def ask_if_logged_out(self, route: Flow) -> list[Finding]:
+        await self._navigator.leave()
+        if findings := await WalkerRunner(self._stage, route).after_action(asks_for_login=True):
+            self._navigator.start_afresh()
+        return findings
+
     async def ask_if_dead(self, route: Flow, control: Identity) -> list[Finding]:
         findings = await self.glance(self._navigator.route or route)
         self._navigator.lose_track()
@@ -52,7 +62,7 @@ class Walks:
         await self._navigator.go(move.route)
         runner = WalkerRunner(self._stage, move.route, self._done)
         if move.kind == "strain":
-            self._navigator.spoil()
+            self._navigator.start_afresh()
             return await runner.act(self._contract if move.control == CONTRACT else self._app_wide)
         findings = await runner.glance(self._quick) + await runner.sweep(self._swept)
         if self._contract and await has_contracts(self._stage.driver):
@@ -66,10 +76,10 @@ class Walks:
         return findings
 
     async def _strain(self, move: Move) -> list[Finding]:
-        self._navigator.spoil()
+        self._navigator.start_afresh()
         for variant in variants_of(self._stage.project, "dark"):
             if variant.name == move.control:
-                findings, conditions = await look_at_variant(self._stage, move.route, variant)
+                findings, conditions = await walk_variant(self._stage, move.route, variant)
                 self._map.note_walked(move.screen, conditions, self._night)
                 return findings
         return []  # An earlier night's config asked for it.

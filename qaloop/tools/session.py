@@ -4,7 +4,7 @@ from collections import Counter
 
 from qaloop.core import steps
 from qaloop.core.conditions import Condition
-from qaloop.core.errors import ActionError, WriteBlocked
+from qaloop.core.errors import WriteBlocked
 from qaloop.core.flow import Flow
 from qaloop.core.signals import SignalReader
 from qaloop.core.steps import Action, Expectation
@@ -13,6 +13,7 @@ from qaloop.core.text import one_line
 from qaloop.core.tools import Answer
 from qaloop.drivers.protocol import Identity
 from qaloop.engine.stage import Stage
+from qaloop.engine.step_runner import StepRunner
 from qaloop.tools.changes import changes_text
 from qaloop.tools.lines import Line, flattened, lines_of
 from qaloop.tools.snapshot import snapshot_text
@@ -28,7 +29,7 @@ class Session:
         """All since the last clean start."""
         self._script: list[Action | Expectation] = []
         """The same, with the expectations that held."""
-        self._runner = stage.runner()
+        self._runner = StepRunner(stage)
         self._pinned: list[Identity] = []
         self._reader = SignalReader(stage.driver.signals)
         self._news: Counter[str] = Counter()
@@ -42,7 +43,7 @@ class Session:
     async def start_unseen(self) -> None:
         """A clean start whose first page is told with the next answer."""
         await self.stage.clean_start(self.condition)
-        self.steps, self._script, self._runner, self._shown = [], [], self.stage.runner(), None
+        self.steps, self._script, self._runner, self._shown = [], [], StepRunner(self.stage), None
         self._reader.fresh()
         self._news.clear()
         await self._runner.perform(self.stage.home)
@@ -76,7 +77,7 @@ class Session:
         self._pinned = []
         verdict = await self._runner.run([expectation])
         if verdict.result == "could-not-run":
-            raise ActionError(verdict.observed)
+            raise verdict.error(verdict.observed)
         if isinstance(expectation, steps.ExpectNever):
             self.steps.append(expectation.during)
         if verdict.result == "passed":

@@ -24,7 +24,7 @@ from qaloop.scheduler.control import stop_night
 from qaloop.tracker.search import Query
 from qaloop.tracker.tracker import Tracker
 from qaloop.triage.actions import Asked, carry_out
-from qaloop.triage.replaying import Replayer
+from qaloop.triage.replay_process import Replayer
 from qaloop.triage.views import ListAsked, Views
 
 Body = TypeVar("Body", bound=Record)

@@ -1,4 +1,4 @@
-"""The app's process does not die while it is used."""
+"""The app's process, or its server, does not die while it is used."""
 
 import re
 
@@ -18,11 +18,15 @@ TELLING_LINES = 3
 
 
 async def walk(screen: Screen) -> Walk:
-    faults = [_fault(signal) for signal in screen.driver.signals if signal.kind == "app-crash"]
+    signals = screen.driver.signals
+    faults = [_app_fault(each) for each in signals if each.kind == "app-crash"]
+    faults += [
+        _server_fault(each, str(screen.last_action)) for each in signals if each.kind == "server-crash"
+    ]
     return Walk(1, tuple({(fault.kind, fault.template): fault for fault in faults}.values()))
 
 
-def _fault(crash: Signal) -> Fault:
+def _app_fault(crash: Signal) -> Fault:
     """Crashes are told apart by their last words, and silent ones by the step that caused them."""
     how, *output = crash.text.splitlines()
     said = [line.strip() for line in output if not SAID_OF_ANY_CRASH.match(line)][-TELLING_LINES:]
@@ -31,9 +35,28 @@ def _fault(crash: Signal) -> Fault:
         template=without_ids(VARYING.sub("", "\n".join(said)) or crash.resource),
         title=f"The app crashes: {one_line(said[-1] if said else crash.resource or how, 80)}",
         expected="The app keeps running.",
-        actual=f"{how} Its last output:\n" + "\n".join(output) if output else f"{how} It printed nothing.",
+        actual=_with_output(crash),
         severity="critical",
     )
 
 
-walker = Walker(NAME, walk, varies_with_size=False, needs=("process",))
+def _server_fault(crash: Signal, step: str) -> Fault:
+    """A server's last words are often just a log line, so the step tells crashes apart."""
+    return Fault(
+        kind="server-crash",
+        template=without_ids(step),
+        title=f"The server crashes after: {one_line(step, 80)}",
+        expected="The server keeps running.",
+        actual=_with_output(crash),
+        severity="critical",
+    )
+
+
+def _with_output(crash: Signal) -> str:
+    how, _, output = crash.text.partition("\n")
+    return f"{how} Its last output:\n{output}" if output else f"{how} It printed nothing."
+
+
+walker = Walker(
+    NAME, walk, varies_with_size=False, needs=("process",), follows_steps=True, accepts_refusal=True
+)

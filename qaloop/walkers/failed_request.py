@@ -54,4 +54,4 @@ def _fault(signal: Signal) -> Fault:
     )
 
 
-walker = Walker("failed-request", walk, varies_with_size=False, needs=("requests",))
+walker = Walker("failed-request", walk, varies_with_size=False, needs=("requests",), accepts_refusal=True)

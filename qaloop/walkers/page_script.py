@@ -1,4 +1,4 @@
-"""For walkers that go back and forth between the page and the driver."""
+"""Calling a walker's own JavaScript in the page, and comparing screenshots."""
 
 import json
 from dataclasses import dataclass
@@ -31,15 +31,6 @@ class Script:
     async def one(self, driver: Driver, name: str, *arguments: Any) -> Any:
         """From the first frame that has an answer, such as the one that holds an element."""
         return next(iter(await self.each_frame(driver, name, *arguments)), None)
-
-
-def is_starved(driver: Driver) -> bool:
-    """Whether qaloop kept from the page something that it needs to work, so that it cannot be blamed."""
-    return any(
-        signal.kind in ("blocked-origin", "blocked-write")
-        and signal.resource in ("fetch", "xhr", "script", "eventsource", "websocket")
-        for signal in driver.signals
-    )
 
 
 def changed_box(before: bytes, after: bytes) -> tuple[int, int, int, int] | None:

@@ -8,7 +8,7 @@ from qaloop.core.config import WalkersConfig
 from qaloop.core.errors import ActionError
 from qaloop.core.findings import Severity
 from qaloop.core.nodes import Node
-from qaloop.core.steps import Expectation
+from qaloop.core.steps import Action, Expectation
 from qaloop.drivers.capabilities import Capability, lacking
 from qaloop.drivers.protocol import Driver, Identity
 
@@ -24,6 +24,10 @@ class SweepNotes:
 
 async def _cannot_reset() -> None:
     raise ActionError("There is no way back to this screen.")
+
+
+async def _has_no_login() -> None:
+    return None
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,13 @@ class Screen:
     """What walkers have been through on earlier screens of this survey."""
     tree: Node | None = None
     """As it was read just now, for walkers that only look."""
+    last_action: Action | None = None
+    """The one that led here."""
+    login_works: Callable[[], Awaitable[bool | None]] = _has_no_login
+    """None if there is no telling. Asking leads away from the screen."""
 
     def is_first_time(self, *key: str) -> bool:
-        """For a dear check of something that many screens share."""
+        """True only the first time a key is seen, so that a slow check runs once."""
         is_first = self.done is None or "\n".join(key) not in self.done
         if self.done is not None:
             self.done.add("\n".join(key))
@@ -91,6 +99,8 @@ class Walk:
     """The kinds and templates of faults too slight to notice. They only extend the range of a plain one."""
     left_out: tuple[str, ...] = ()
     """What it could not examine and why, in sentences for the user."""
+    doubt: str = ""
+    """Why it cannot tell about something that looks wrong. A walk with a doubt is never a pass."""
 
 
 class TreeWalk(Protocol):
@@ -122,6 +132,10 @@ class Walker:
     """With a driver that lacks one of these it is not applicable, which is never a pass."""
     on_tree: TreeWalk | None = None
     """Takes the place of `walk` and `needs` where there is no DOM."""
+    follows_steps: bool = False
+    """It judges what the last action did to the app, and so runs even if that action broke off."""
+    accepts_refusal: bool = False
+    """Its pass counts on a page that answers 4xx, since refusing the request is a true fix."""
 
     def fitted_to(self, driver: Driver) -> "Walker":
         if self.on_tree and "dom" not in driver.capabilities:

@@ -24,7 +24,13 @@ def all_walkers(project: Project | None = None) -> list[Walker]:
 
 
 def acting_walkers(project: Project | None = None) -> list[Walker]:
-    return [walker for walker in _wanted(project) if walker.acts]
+    """Those that use the screen."""
+    return [walker for walker in _wanted(project) if walker.acts and not walker.follows_steps]
+
+
+def step_walkers(project: Project | None = None) -> list[Walker]:
+    """Those that judge what the last action did to the app."""
+    return [walker for walker in _wanted(project) if walker.follows_steps]
 
 
 def _wanted(project: Project | None) -> list[Walker]:

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from qaloop.core.flow import Flow
+from qaloop.engine.run import run_flow
 from tests.support.command_line import qaloop
 from tests.support.electron import app_window
 from tests.support.projects import make_project
@@ -78,5 +79,5 @@ def test_a_flow_that_needs_a_key_is_skipped_visibly_without_it(tmp_path):
 async def test_it_fails_when_its_time_runs_out(attached_stage, site):
     site.pages["/"] = f"{HEAD}<p>Thinking</p>"
     step = {"expect": "eventually", "that": DONE, "seconds": 0.2, "answering": CARDS}
-    verdict = await attached_stage.replay(Flow.model_validate({"steps": [step]}))
+    verdict = (await run_flow(attached_stage, Flow.model_validate({"steps": [step]}))).verdict
     assert (verdict.result, verdict.observed) == ("failed", "after 0.2 s it is not there")

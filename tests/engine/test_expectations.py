@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from qaloop.core.flow import Flow
-from qaloop.engine.recording import record
-from qaloop.engine.step_runner import RunOptions
+from qaloop.engine.run import run_flow
+from qaloop.engine.step_runner import RunOptions, StepRunner
 from qaloop.engine.video import webm
 from tests.support.driving import texts
 from tests.support.site import HEAD
@@ -18,10 +18,13 @@ FORM = """<h1>2 notes</h1><ul><li>Milk<li>Eggs<li hidden>Rice</ul><input aria-la
 
 @pytest.fixture
 def run(attached_stage, site, tmp_path):
-    async def run(page, *steps, **options):
+    async def run(page, *steps, patience=0, **options):
         site.pages["/"] = HEAD + page
         flow = Flow.model_validate({"steps": steps})
-        verdict = await attached_stage.replay(flow, RunOptions((tmp_path,), **{"patience": 0, **options}))
+        await attached_stage.clean_start(flow.condition)
+        await attached_stage.open_home_for(flow)
+        runner = StepRunner(attached_stage, RunOptions(folders=(tmp_path,), **options))
+        verdict = await runner.run(flow.steps, patience=patience)
         return verdict.result, verdict.observed
 
     return run
@@ -57,7 +60,7 @@ async def test_each_expectation_passes_on_the_truth_and_fails_with_what_it_saw(r
     ]:
         shared = {"expect": kind} | ({"target": target} if target else {})
         steps = Flow.model_validate({"steps": [shared | holds, shared | fails]}).steps
-        verdict = await attached_stage.run(steps, RunOptions(patience=0))
+        verdict = await StepRunner(attached_stage).run(steps, patience=0)
         assert (verdict.result, verdict.step, verdict.observed) == ("failed", 2, observed)
 
 
@@ -126,14 +129,19 @@ async def test_a_reference_image_is_made_on_request_and_then_holds_the_page(run,
     assert await run(page("9:00", "blue"), image | {"tolerance": 0.001}) == ("passed", "")
 
 
-async def test_a_recording_has_each_steps_picture_and_events(run, attached_stage):
-    page = """<button onclick="document.body.style.background = 'blue'; console.error('Oh')">Save</button>"""
-    async with record(attached_stage.driver) as recording:
-        await run(page, {"do": "goto", "url": "/"}, SAVE, on_step=recording.on_step)
-    corners = [Image.open(BytesIO(shot.png)).convert("RGB").getpixel((900, 700)) for shot in recording.shots]
+async def test_a_trace_has_each_steps_picture_tree_requests_and_events(attached_stage, site):
+    script = "document.body.style.background = 'blue'; console.error('Oh'); fetch('/saved')"
+    site.pages |= {"/": f'{HEAD}<button onclick="{script}">Save</button>', "/saved": "Yes"}
+    flow = Flow(steps=[{"do": "goto", "url": "/"}, SAVE])
+
+    trace = await run_flow(attached_stage, flow, RunOptions(films=True, reads_trees=True))
+
+    corners = [Image.open(BytesIO(step.png)).convert("RGB").getpixel((900, 700)) for step in trace.steps]
     assert corners == [(255, 255, 255), (0, 0, 255)]
-    assert [[signal.text for signal in shot.ended.signals] for shot in recording.shots] == [[], ["Oh"]]
-    assert b"V_VP8" in recording.video()
+    assert [[signal.text for signal in step.signals] for step in trace.steps] == [[], ["Oh"]]
+    assert [(each.url, each.status) for each in trace.steps[1].requests] == [("/saved", 200)]
+    assert "Save" in [node.name for node in trace.steps[1].tree.walk()]
+    assert b"V_VP8" in trace.video
 
 
 async def test_chromium_plays_and_seeks_the_video(run, attached_stage):
@@ -162,7 +170,7 @@ async def test_a_failure_after_a_blocked_write_proves_nothing(run, attached_stag
     await run("<script>location.search && fetch('/notes', { method: 'POST' })</script>", {"do": "reload"})
     attached_stage.driver.writes_allowed = False
     steps = [{"do": "goto", "url": "/?all"}, {"expect": "visible", "target": {"text": "Milk"}}]
-    verdict = await attached_stage.run(Flow.model_validate({"steps": steps}).steps, RunOptions(patience=0))
+    verdict = await StepRunner(attached_stage).run(Flow.model_validate({"steps": steps}).steps, patience=0)
     assert verdict.result == "could-not-run" and "POST /notes was blocked" in verdict.observed
 
 

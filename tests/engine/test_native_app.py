@@ -14,6 +14,7 @@ from qaloop.core.nodes import Element
 from qaloop.core.project import find_project
 from qaloop.core.steps import Goto, Press, Relaunch
 from qaloop.engine import stage as staging
+from qaloop.engine.run import run_flow
 from qaloop.process.owners import owned_by
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.walkers import crash
@@ -143,8 +144,8 @@ def test_a_config_that_names_no_app_is_refused(given, complaint):
 
 
 async def test_each_way_of_opening_it_anew_forgets_what_the_process_held(stage):
-    assert (await stage.replay(flow("aa", count_is("2")))).result == "passed"
-    assert (await stage.replay(flow("a", count_is("1")))).result == "passed"
+    assert (await run_flow(stage, flow("aa", count_is("2")))).passed
+    assert (await run_flow(stage, flow("a", count_is("1")))).passed
     for action in (Relaunch(), Goto(url="/")):
         await stage.perform(Press(key="a"))
         await stage.perform(action)
@@ -152,7 +153,7 @@ async def test_each_way_of_opening_it_anew_forgets_what_the_process_held(stage):
 
 
 async def test_a_crash_fails_the_crash_walker_with_the_apps_last_words(stage):
-    verdict = await stage.replay(flow("ax", NO_CRASH))
+    verdict = (await run_flow(stage, flow("ax", NO_CRASH))).verdict
 
     assert (verdict.result, verdict.step) == ("failed", 3)
     assert "The app crashes: ValueError: no room for" in verdict.observed
@@ -169,12 +170,12 @@ async def test_one_crash_is_one_fault_however_often_it_happens(stage):
 
 
 async def test_the_app_that_is_started_after_a_crash_cannot_make_a_flow_pass(stage):
-    assert (await stage.replay(flow("s", count_is("0")))).result == "failed"
-    assert (await stage.replay(flow("sa", NO_CRASH))).result == "could-not-run"
+    assert (await run_flow(stage, flow("s", count_is("0")))).failed
+    assert (await run_flow(stage, flow("sa", NO_CRASH))).verdict.result == "could-not-run"
 
 
 async def test_a_crash_that_comes_after_its_step_has_ended_fails_the_next_expectation(stage):
-    verdict = await stage.replay(flow("l", count_is("0")))
+    verdict = (await run_flow(stage, flow("l", count_is("0")))).verdict
     assert verdict.result == "failed" and "ValueError: too late" in verdict.observed
     assert stage.driver.signals[-1].resource == "Press l"
 
@@ -191,9 +192,9 @@ def test_in_python_a_crash_fails_the_step_that_caused_it_though_nothing_follows(
 
 
 async def test_neither_quitting_nor_being_killed_is_a_crash(stage):
-    assert (await stage.replay(flow("q", NO_CRASH))).result == "passed"
-    with pytest.raises(AppError, match="Something ended the app with SIGKILL"):
-        await stage.replay(flow("k", NO_CRASH))
+    assert (await run_flow(stage, flow("q", NO_CRASH))).passed
+    killed = (await run_flow(stage, flow("k", NO_CRASH))).verdict
+    assert killed.reason == "app-down" and "Something ended the app with SIGKILL" in killed.observed
 
 
 async def test_an_app_that_dies_as_it_starts_is_an_error_with_its_output(tmp_path):

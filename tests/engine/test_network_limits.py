@@ -11,6 +11,7 @@ from qaloop.core.project import find_project
 from qaloop.core.steps import Click, ExpectVisible, Goto, Relaunch
 from qaloop.core.targets import Target
 from qaloop.engine.stage import open_stage
+from qaloop.engine.step_runner import StepRunner
 from qaloop.sandbox.workspace import open_workspace
 from tests.support.projects import make_project
 from tests.support.sandboxes import config_text
@@ -104,10 +105,12 @@ async def test_a_relaunch_shows_the_page_of_a_new_process(stage):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only bubblewrap catches each connection.")
 async def test_once_the_app_reaches_a_server_nothing_is_written_and_its_errors_are_no_faults(stage, other):
-    assert (await stage.run([stage.home, SAVE])).result == "passed"
-    counted = await stage.run([Goto(url="/counted"), ExpectVisible(target=Target(text="Counted"))])
+    assert (await StepRunner(stage).run([stage.home, SAVE])).result == "passed"
+    counted = await StepRunner(stage).run(
+        [Goto(url="/counted"), ExpectVisible(target=Target(text="Counted"))]
+    )
     assert counted.result == "could-not-run" and "The app connected to localhost:" in counted.observed
     assert not [signal for signal in stage.driver.signals if signal.kind == "failed-request"]
-    saved = await stage.run([stage.home, SAVE])
+    saved = await StepRunner(stage).run([stage.home, SAVE])
     assert saved.result == "could-not-run" and "disposable = " in saved.observed
     assert other.requests == []

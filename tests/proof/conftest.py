@@ -11,9 +11,10 @@ from qaloop.core.findings import Fingerprint
 from qaloop.core.flow import Flow
 from qaloop.core.project import find_project
 from qaloop.core.steps import Goto
+from qaloop.engine.run import run_flow
 from qaloop.engine.stage import Stage, open_stage
+from qaloop.engine.walker_runner import walk_screen
 from qaloop.proof.filing import Filer
-from qaloop.proof.looking import look
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.tracker.tracker import Tracker
 from tests.support.site import HEAD, Site
@@ -29,7 +30,7 @@ shrink = "1h"
 
 
 @dataclass
-class Bench:
+class Shop:
     site: Site
     stage: Stage
     events: list
@@ -48,8 +49,8 @@ class Bench:
 
     async def look(self, *route):
         flow = Flow(steps=route or [Goto(url="/")]).at(DESKTOP)
-        assert (await self.stage.replay(flow)).result == "passed"
-        return await look(self.stage, flow.steps)
+        assert (await run_flow(self.stage, flow)).passed
+        return await walk_screen(self.stage, flow)
 
     async def report(self, *steps, url="/", title="It is wrong"):
         """Files what a model would."""
@@ -75,17 +76,17 @@ async def attached(tmp_path_factory):
 
 
 @pytest.fixture
-def bench(attached, tmp_path, monkeypatch):
+def shop(attached, tmp_path, monkeypatch):
     site, _, events = attached
     site.pages.clear()
     events.clear()
     monkeypatch.setattr("qaloop.proof.proving.CALMING_SECONDS", 0)
-    monkeypatch.setattr("qaloop.proof.replay.LONGEST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr("qaloop.engine.drift.LONGEST_PAUSE_SECONDS", 0)
     monkeypatch.setattr("qaloop.proof.pipeline.LOCALISING_SHARE", 0)
-    # However starved the machine that runs the tests is, the bench's is not.
+    # However starved the machine that runs the tests is, the shop's is not.
     monkeypatch.setattr("qaloop.engine.drift.slowdown", lambda: 1)
     monkeypatch.setattr("qaloop.engine.drift.STANDSTILL_SECONDS", 3600)
-    return Bench(*attached, tracker_in(tmp_path))
+    return Shop(*attached, tracker_in(tmp_path))
 
 
 @pytest.fixture

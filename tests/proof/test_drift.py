@@ -17,16 +17,19 @@ from qaloop.core.events import Notice
 from qaloop.core.flow import Flow
 from qaloop.core.project import find_project
 from qaloop.engine import drift
-from qaloop.engine.drift import Drift
+from qaloop.engine.login import Login
 from qaloop.engine.stage import open_stage
+from qaloop.engine.step_runner import RunOptions
 from qaloop.proof.budget import Budget
 from qaloop.proof.recheck import Recheck
-from qaloop.proof.replay import Replay
+from qaloop.proof.replay import replay
 from qaloop.sandbox.workspace import open_workspace
+from qaloop.tracker.tracker import Tracker
 from tests.proof.steps import click, enter, goto, hidden, visible
 from tests.support.command_line import environment
-from tests.support.projects import SOUND_PAGE, make_project
-from tests.support.tickets import file_ticket
+from tests.support.projects import SOUND_PAGE, git, make_project
+from tests.support.staging import staged
+from tests.support.tickets import RECEIPT, file_ticket
 
 pytestmark = [pytest.mark.xdist_group("drift"), pytest.mark.usefixtures("impatient")]
 
@@ -34,82 +37,103 @@ LOGIN_FORM = "<label>User <input></label><button>Enter</button>"
 NO_ERROR = Flow(steps=[goto(), {"expect": "walker", "walker": "script-error"}])
 
 
-async def rechecked(bench, flow):
-    ticket = file_ticket(bench.tracker, flow=flow)
-    await Recheck(bench.stage, bench.tracker, None, None).run([ticket], Budget(timedelta(hours=1)))
-    return bench.tracker.tickets.get(ticket.id)
+async def rechecked(shop, flow):
+    ticket = file_ticket(shop.tracker, flow=flow)
+    await Recheck(shop.stage, shop.tracker, None, None).run([ticket], Budget(timedelta(hours=1)))
+    return shop.tracker.tickets.get(ticket.id)
 
 
-def notices(bench):
-    return " ".join(event.text for event in bench.events if isinstance(event, Notice))
+async def verdict_of(stage, *steps, **options):
+    [trace] = await replay(stage, [Flow(steps=steps)], "", RunOptions(**options))
+    return trace.verdict
 
 
-async def test_a_lost_login_neither_files_nor_closes(bench, monkeypatch):
+def notices(shop):
+    return " ".join(event.text for event in shop.events if isinstance(event, Notice))
+
+
+async def test_a_lost_login_neither_files_nor_closes(shop, monkeypatch):
     login = Flow(steps=[goto("/login"), enter("ann", "User"), click("Enter")])
-    monkeypatch.setattr("qaloop.core.project.Project.login", lambda _: login)
-    bench.serve(home=LOGIN_FORM, login=LOGIN_FORM)
-    assert (await bench.report(goto(), visible("Your notes"))).result == "dropped"
-    ticket = await rechecked(bench, NO_ERROR)
+    monkeypatch.setattr(shop.stage, "login", Login(shop.stage, login))
+    shop.serve(home=LOGIN_FORM, login=LOGIN_FORM)
+    assert (await shop.report(goto(), visible("Your notes"))).result == "dropped"
+    ticket = await rechecked(shop, NO_ERROR)
     assert (ticket.state, ticket.flags, ticket.passes) == ("open", (), 0)
-    assert "login was lost" in notices(bench)
-    [on_the_form] = await Replay(bench.stage, [Flow(steps=[goto("/login"), visible("Help")])], "").run()
-    assert on_the_form.verdict.result == "failed"
+    assert "login was lost" in notices(shop)
+    assert (await verdict_of(shop.stage, goto("/login"), visible("Help"))).result == "failed"
 
 
-async def test_an_error_page_closes_nothing(bench):
-    bench.site.pages["/"] = lambda _: (500, "Broken")
-    ticket = await rechecked(bench, NO_ERROR)
+async def test_an_error_page_closes_nothing(shop):
+    shop.site.pages["/"] = lambda _: (500, "Broken")
+    ticket = await rechecked(shop, NO_ERROR)
     assert (ticket.state, ticket.flags) == ("open", ("stale",))
     assert "answers 500" in ticket.history[-1].text
 
 
-async def test_a_full_disk_ends_the_proof_and_says_so(bench, monkeypatch):
-    bench.serve(home="<h1>Shop</h1>")
+async def test_a_fixed_ticket_whose_flow_is_skipped_stays_as_it_is(tmp_path):
+    root = make_project(tmp_path, {"index.html": SOUND_PAGE})
+    tracker, flow = Tracker(find_project(root)), NO_ERROR.model_copy(update={"needs": ("SHOP_KEY",)})
+    number = file_ticket(tracker, flow=flow).id
+    tracker.tickets.record_fix(
+        number, "", RECEIPT, commit=git(root, "rev-parse", "HEAD"), branch="main", night=None
+    )
+    before = tracker.tickets.get(number)
+    async with staged(root) as stage:
+        recheck = Recheck(stage, tracker, None, stage.sandbox.context.workspace.source)
+        await recheck.run([before], Budget(timedelta(hours=1)))
+    after = tracker.tickets.get(number)
+    assert (after.state, after.flags, after.history) == ("fixed", (), before.history)
+
+
+async def test_a_full_disk_ends_the_proof_and_says_so(shop, monkeypatch):
+    shop.serve(home="<h1>Shop</h1>")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=4096))
     with pytest.raises(CannotRun, match="is full"):
-        await bench.report(goto(), visible("Saved"))
-    assert not bench.tracker.tickets.in_states()
+        await shop.report(goto(), visible("Saved"))
+    assert not shop.tracker.tickets.in_states()
 
 
-async def test_a_busy_machine_blocks_only_what_more_time_would_have_mended(bench, monkeypatch):
+async def test_a_busy_machine_blocks_only_what_more_time_would_have_mended(shop, monkeypatch):
     def slowdown():
-        bench.serve(saved="Saved")  # The answer comes just after the step's patience has ended.
+        shop.serve(saved="Saved")  # The answer comes just after the step's patience has ended.
         return 5
 
     async def pause(seconds):
-        await bench.stage.driver.perform(Flow(steps=[goto("/saved")]).steps[0])
+        await shop.stage.driver.perform(Flow(steps=[goto("/saved")]).steps[0])
 
     monkeypatch.setattr(drift, "slowdown", slowdown)
-    monkeypatch.setattr("qaloop.proof.replay.asyncio", SimpleNamespace(sleep=pause))
-    bench.serve(home="Saving")
-    with pytest.raises(Drift, match="answered late"):
-        await Replay(bench.stage, [Flow(steps=[goto(), visible("Saved")])], "").run()
-    [real] = await Replay(bench.stage, [Flow(steps=[goto(), visible("Total")])], "").run()
-    assert real.verdict.result == "failed"
+    monkeypatch.setattr("qaloop.engine.drift.asyncio", SimpleNamespace(sleep=pause))
+    shop.serve(home="Saving")
+    late = await verdict_of(shop.stage, goto(), visible("Saved"))
+    assert late.reason == "machine-busy" and "answered late" in late.observed
+    assert (await verdict_of(shop.stage, goto(), visible("Total"))).result == "failed"
     monkeypatch.setattr(drift, "slowdown", lambda: 100)
-    with pytest.raises(Drift, match="starved"):
-        await Replay(bench.stage, [Flow(steps=[goto(), visible("Total")])], "").run()
+    starved = await verdict_of(shop.stage, goto(), visible("Total"))
+    assert starved.reason == "machine-busy" and "starved" in starved.observed
 
 
 def test_a_process_that_stood_still_does_not_trust_what_it_saw():
-    script = (
-        "with running_steadily(): os.system(f'kill -STOP {os.getpid()}; sleep 3.5; kill -CONT {os.getpid()}')"
-    )
-    command = [sys.executable, "-c", f"import os; from qaloop.engine.drift import running_steadily\n{script}"]
+    script = """import os
+from qaloop.engine.drift import StandstillWatch
+with StandstillWatch() as watch:
+    os.system(f"kill -STOP {os.getpid()}; sleep 3.5; kill -CONT {os.getpid()}")
+watch.require_none()"""
+    command = [sys.executable, "-c", script]
     ran = subprocess.run(command, env=environment(), capture_output=True, text=True)
     assert "it stood still" in ran.stderr
 
 
 def test_slow_work_of_its_own_is_no_standstill():
-    with drift.running_steadily():
+    with drift.StandstillWatch() as watch:
         time.sleep(drift.STANDSTILL_SECONDS + 0.5)
+    watch.require_none()
 
 
 async def test_a_dead_or_frozen_app_and_a_dead_browser_give_no_verdict(tmp_path, monkeypatch):
     page = SOUND_PAGE + "<button onclick=\"fetch('/index.html?more')\">More</button>"
     project = make_project(tmp_path / "shop", {"index.html": page})
     flow = Flow(steps=[goto(), click("More"), hidden("Error")])
-    monkeypatch.setattr(drift, "ANSWER_SECONDS", 1)
+    monkeypatch.setattr("qaloop.engine.server_trouble.ANSWER_SECONDS", 1)
     monkeypatch.setattr("qaloop.drivers.web.settler.LIMIT_SECONDS", 1)
     others = set(psutil.Process().children(recursive=True))
 
@@ -132,8 +156,6 @@ async def test_a_dead_or_frozen_app_and_a_dead_browser_give_no_verdict(tmp_path,
                         for each in victims():  # A launcher script may stand before the program.
                             os.kill(each.pid, blow)
 
-                with pytest.raises(Drift):
-                    await Replay(stage, [flow], "", on_step=strike).run()
+                assert (await verdict_of(stage, *flow.steps, on_step=strike)).is_drift
             monkeypatch.undo()
-            [seen] = await Replay(stage, [flow], "").run()
-            assert seen.verdict.result == "passed"
+            assert (await verdict_of(stage, *flow.steps)).result == "passed"

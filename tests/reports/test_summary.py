@@ -1,4 +1,4 @@
-from qaloop.core.events import ModelReplied
+from qaloop.core.events import FindingDropped, ModelReplied
 from tests.support.mornings import Morning, busy_morning
 
 
@@ -24,6 +24,26 @@ def test_a_night_that_walked_nothing_does_not_claim_no_bugs(tmp_path):
     summary = morning.end().summary
     assert summary.sentence == "The night walked no screen, but its survey did not finish."
     assert summary.tone == "warn"
+
+
+def test_a_night_whose_findings_could_not_be_judged_says_so_and_why(tmp_path):
+    morning = Morning(tmp_path).begin()
+    morning.tell(FindingDropped(title="Save is dead", reason="The login was lost.", is_unjudged=True))
+    summary = morning.end().summary
+    assert (
+        summary.sentence
+        == "The night could not judge the 1 finding that it made on 1 screen. The login was lost."
+    )
+    assert (summary.tone, summary.has_looked) == ("warn", False)
+
+
+def test_a_finding_that_was_proved_at_a_second_try_is_not_unjudged(tmp_path):
+    morning = Morning(tmp_path).begin()
+    for title in ("Save is dead", "Pin is dead"):
+        morning.tell(FindingDropped(title=title, reason="The machine is starved.", is_unjudged=True))
+    morning.file("Save is dead")
+    sentence = morning.end().summary.sentence
+    assert sentence == "The night found 1 new bug on 1 screen. It could not judge 1 more finding."
 
 
 def test_the_sentence_tells_what_went_wrong_too(tmp_path):

@@ -11,6 +11,8 @@ from qaloop.core.project import find_project
 from qaloop.core.steps import ExpectText, Goto
 from qaloop.core.targets import Target
 from qaloop.core.tickets import Proof
+from qaloop.engine.run import run_flow
+from qaloop.engine.walker_runner import walk_screen
 from qaloop.gate.baseline import Baseline
 from qaloop.gate.commit_runner import open_commit_runner
 from qaloop.gate.diff_checks.run import check_diff
@@ -19,7 +21,6 @@ from qaloop.gate.judge import Judge, Submission
 from qaloop.gate.observation import observe
 from qaloop.gate.scratch_repo import ScratchRepo
 from qaloop.gate.walker_checks import WalkerCheck
-from qaloop.proof.looking import look
 from qaloop.sandbox.source import find_source
 from qaloop.sandbox.work_tree import WorkTree
 from qaloop.sandbox.workspace import open_workspace
@@ -158,8 +159,8 @@ class Judging:
 
     async def file_what_walkers_see(self):
         await self.runner.load(self.runner.baseline.base)
-        await self.runner.stage.replay(Flow(steps=(Goto(url="/"),)))
-        findings = await look(self.runner.stage, [Goto(url="/")])
+        await run_flow(self.runner.stage, Flow(steps=(Goto(url="/"),)))
+        findings = await walk_screen(self.runner.stage, Flow(steps=(Goto(url="/"),)))
         return {each.walker: self.tracker.tickets.file(each, Proof(3, 3), None)[0] for each in findings}
 
     async def judge(self, ticket, edits, **more):
@@ -168,9 +169,7 @@ class Judging:
             await runner.load(base)
             before = await observe(runner.stage, ticket.finding, ticket.finding.flow.condition)
             assert before.verdict.result == "failed"
-            self._judges[ticket.id] = Judge(
-                runner, ticket, before, WalkerCheck(runner, ticket, self.tracker, look)
-            )
+            self._judges[ticket.id] = Judge(runner, ticket, before, WalkerCheck(runner, ticket, self.tracker))
         self._work_tree.check_out(base)
         fixer_tree = FixerTree(runner.baseline.repo, self._work_tree.top, base)
         change(fixer_tree.folder, edits)

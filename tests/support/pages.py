@@ -6,9 +6,9 @@ from qaloop.core.conditions import DESKTOP
 from qaloop.core.steps import Goto
 from qaloop.drivers.protocol import DriverSettings
 from qaloop.drivers.web.driver import WebDriver
+from qaloop.engine.sweep import sweep
 from qaloop.walkers.protocol import Screen
 from qaloop.walkers.registry import all_walkers
-from qaloop.walkers.sweep import sweep
 
 
 @asynccontextmanager
@@ -27,4 +27,4 @@ async def faults_on(driver):
     swept = await sweep(Screen(driver), all_walkers())
     assert swept.examined["overlap"] and swept.examined["contrast"]
     assert {condition.theme for condition in swept.conditions} == {"light", "dark"}
-    return [(each.fault.title, each.fault.actual, each.widths) for each in swept.sightings]
+    return [(each.title, each.actual, each.widths) for each in swept.findings]

@@ -118,6 +118,15 @@ async def test_a_ticket_is_replayed_from_the_page(tmp_path, serve, page):
     await expect(page.locator("#replayed")).to_contain_text("It still fails.", timeout=120_000)
 
 
+async def test_a_ticket_that_only_leads_to_a_screen_is_said_to_have_nothing_to_check(tmp_path, serve, page):
+    morning = Morning(make_project(tmp_path, {"index.html": SOUND_PAGE})).begin()
+    morning.file("It feels crowded", flow=Flow(steps=(Goto(url="/"),)))
+    await opened(page, serve(morning.end()), "It feels crowded")
+    await page.keyboard.press("r")
+    await expect(page.locator("#replayed")).not_to_contain_text("Replaying", timeout=120_000)
+    await expect(page.locator("#replayed")).to_contain_text("This ticket has nothing to check.")
+
+
 async def test_a_running_night_is_shown_live_and_can_be_stopped(tmp_path, serve, page):
     config = '[app]\nbuild = "sleep 600"\nstart = "true"\nurl = "http://127.0.0.1:{port}/"'
     await page.goto(serve(Morning(make_project(tmp_path, {}, config))))

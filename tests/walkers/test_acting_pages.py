@@ -8,6 +8,7 @@ import pytest
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.flow import Flow
 from qaloop.core.steps import Goto
+from qaloop.engine.run import run_flow
 from qaloop.engine.walker_runner import WalkerRunner
 from qaloop.walkers.behaviour import endless_spinner
 from qaloop.walkers.budgets import idle_frames
@@ -51,20 +52,20 @@ def stage(shared_stage, page, monkeypatch):
 async def test_a_faulty_page_gives_one_finding_whose_flow_fails_until_it_is_fixed(stage, site, page):
     html, old, new, _ = FIX.split(page.read_text(encoding="utf-8"))
     site.pages["/"] = HEAD + html
-    await stage.replay(ROUTE)
+    await run_flow(stage, ROUTE)
 
     [finding] = await WalkerRunner(stage, ROUTE).glance([walker_named(page.parts[-3])])
 
-    assert (await stage.replay(finding.flow)).result == "failed"
+    assert (await run_flow(stage, finding.flow)).failed
     site.pages["/"] = HEAD + html.replace(old, new)
-    verdict = await stage.replay(finding.flow)
+    verdict = (await run_flow(stage, finding.flow)).verdict
     assert (verdict.result, verdict.observed) == ("passed", "")
 
 
 @pages_that("pass")
 async def test_a_look_alike_is_examined_and_gives_no_fault(stage, site, page):
     site.pages["/"] = HEAD + page.read_text(encoding="utf-8")
-    await stage.replay(ROUTE)
+    await run_flow(stage, ROUTE)
 
     walk = await walker_named(page.parts[-3]).walk(stage.screen())
 
@@ -80,6 +81,6 @@ async def test_one_element_that_another_box_hides_on_phones_is_one_finding(share
 <a href="#top">Top</a>
 <div class="search"><div class="results"><a id="result" href="#one">First result</a></div></div>"""
     site.pages["/"] = HEAD + page
-    await shared_stage.replay(ROUTE)
+    await run_flow(shared_stage, ROUTE)
     [finding] = await WalkerRunner(shared_stage, ROUTE).act([walker_named("hidden-focus")])
     assert finding.widths == ((390, 390), (1280, 1280))

@@ -12,10 +12,10 @@ from qaloop.core.conditions import DESKTOP
 from qaloop.core.steps import Goto
 from qaloop.drivers.protocol import DriverSettings
 from qaloop.drivers.web.driver import WebDriver
+from qaloop.engine.sweep import sweep
 from qaloop.sandbox.ports import choose_port
 from qaloop.walkers.protocol import Screen
 from qaloop.walkers.registry import all_walkers
-from qaloop.walkers.sweep import sweep
 
 DEMO = Path(qaloop.__file__).parent / "demo"
 PAGES = ("/", "/new", "/archive", "/settings", "/notes/1")
@@ -42,14 +42,14 @@ async def notes(folder, mends=()):
         await server.wait()
 
 
-async def sightings_on(driver):
+async def findings_on(driver):
     found = {}
     for page in PAGES:
         driver.signals.clear()
         await driver.perform(Goto(url=page))
-        for sighting in (await sweep(Screen(driver), all_walkers())).sightings:
+        for finding in (await sweep(Screen(driver), all_walkers())).findings:
             found.setdefault(
-                (sighting.walker, sighting.fault.kind, sighting.fault.template), (page, sighting)
+                (finding.walker, finding.fingerprint.observed, finding.fingerprint.template), (page, finding)
             )
     return list(found.values())
 
@@ -57,11 +57,11 @@ async def sightings_on(driver):
 @pytest.fixture(scope="module")
 async def planted(tmp_path_factory):
     async with notes(tmp_path_factory.mktemp("notes")) as driver:
-        return await sightings_on(driver)
+        return await findings_on(driver)
 
 
 def test_each_planted_bug_is_one_fault(planted):
-    assert sorted(sighting.walker for _, sighting in planted) == [
+    assert sorted(finding.walker for _, finding in planted) == [
         "contrast",
         "cut-off",
         "failed-request",
@@ -73,9 +73,9 @@ def test_each_planted_bug_is_one_fault(planted):
 
 async def test_the_mended_app_has_no_fault_and_still_has_each_target(planted, tmp_path):
     async with notes(tmp_path, sorted(DEMO.glob("mends/0[1-6]-*.patch"))) as driver:
-        assert await sightings_on(driver) == []
-        for page, sighting in planted:
-            await driver.set_condition(sighting.conditions[0])
+        assert await findings_on(driver) == []
+        for page, finding in planted:
+            await driver.set_condition(finding.conditions[0])
             await driver.perform(Goto(url=page))
-            for culprit in sighting.fault.culprits[:1]:
-                assert len(await driver.find(culprit.target)) == 1
+            for target in [finding.expectation.target] if finding.expectation.target else finding.targets[:1]:
+                assert len(await driver.find(target)) == 1

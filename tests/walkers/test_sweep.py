@@ -1,10 +1,10 @@
 from qaloop.core.conditions import DESKTOP, STANDARD, Condition
 from qaloop.core.steps import Click
 from qaloop.core.targets import Target
+from qaloop.engine.findings import LAYOUT
+from qaloop.engine.sweep import sweep
 from qaloop.walkers.protocol import Fault, Walk, Walker
 from qaloop.walkers.registry import walker_named
-from qaloop.walkers.sightings import LAYOUT
-from qaloop.walkers.sweep import sweep
 
 STACKED = "<div><button>Cancel</button><button>Save</button></div>"
 STACKING = "div { display: grid } button { grid-area: 1/1 }"
@@ -17,39 +17,39 @@ async def swept(screen, *names, **options):
 async def test_a_fault_between_two_breakpoints_gets_exactly_their_range(visit):
     screen = await visit(f"<style>@media (701px <= width < 44.5em) {{ {STACKING} }}</style>{STACKED}")
 
-    [sighting] = (await swept(screen, "overlap")).sightings
+    [finding] = (await swept(screen, "overlap")).findings
 
-    assert sighting.widths == ((701, 711),)
-    assert sighting.themes == ("light", "dark")
-    assert sighting.fault.title == 'The button "Save" covers the button "Cancel" at widths of 701–711 px'
-    assert all(701 <= condition.width <= 711 for condition in sighting.conditions)
+    assert finding.widths == ((701, 711),)
+    assert finding.themes == ("light", "dark")
+    assert finding.title == 'The button "Save" covers the button "Cancel" at widths of 701–711 px'
+    assert all(701 <= condition.width <= 711 for condition in finding.conditions)
     assert screen.driver.condition == DESKTOP
 
 
 async def test_a_fault_with_no_breakpoint_is_bisected_to_the_pixel(visit):
     screen = await visit('<body style="margin: 0"><main><p style="width: 500px; text-align: right">Total</p>')
 
-    [sighting] = (await swept(screen, "sideways-scroll")).sightings
+    [finding] = (await swept(screen, "sideways-scroll")).findings
 
-    assert sighting.widths == ((320, 499),)
-    assert sighting.conditions[0] == Condition(width=390, height=844)
-    assert sighting.fault.title.endswith("on phones")
+    assert finding.widths == ((320, 499),)
+    assert finding.conditions[0] == Condition(width=390, height=844)
+    assert finding.title.endswith("on phones")
 
 
 async def test_a_stray_item_is_found_between_the_widths_first_looked_at(visit):
     links = "".join(f'<a href="#" style="float: left; width: 60px">{n}</a>' for n in range(10))
     screen = await visit(f'<body style="margin: 0"><nav>{links}</nav>')
 
-    [sighting] = (await swept(screen, "stray-wrap")).sightings
+    [finding] = (await swept(screen, "stray-wrap")).findings
 
-    assert sighting.widths == ((540, 599),)
+    assert finding.widths == ((540, 599),)
 
 
 async def test_a_row_that_wraps_in_every_window_is_by_design(visit):
     links = '<a href="#" style="float: left; width: 60px">Link</a>' * 4
     screen = await visit(f'<nav style="width: 200px">{links}</nav>')
 
-    assert (await swept(screen, "stray-wrap")).sightings == ()
+    assert (await swept(screen, "stray-wrap")).findings == ()
 
 
 async def test_a_breakpoint_that_only_a_script_knows_is_looked_at(visit):
@@ -59,9 +59,9 @@ async def test_a_breakpoint_that_only_a_script_knows_is_looked_at(visit):
         "({ matches }) => (document.querySelector('style').media = matches ? 'all' : 'not all')</script>"
     )
 
-    [sighting] = (await swept(screen, "overlap")).sightings
+    [finding] = (await swept(screen, "overlap")).findings
 
-    assert sighting.widths == ((930, 940),)
+    assert finding.widths == ((930, 940),)
 
 
 async def test_a_fault_of_short_windows_says_so(visit):
@@ -69,10 +69,10 @@ async def test_a_fault_of_short_windows_says_so(visit):
         '<div role="dialog" style="position: fixed; top: 0"><p style="height: 600px">Terms</p><button>Agree'
     )
 
-    [sighting] = (await swept(screen, "unreachable")).sightings
+    [finding] = (await swept(screen, "unreachable")).findings
 
-    assert sighting.fault.title.endswith("cannot be scrolled to in short windows")
-    assert {condition.height for condition in sighting.conditions} == {500}
+    assert finding.title.endswith("cannot be scrolled to in short windows")
+    assert {condition.height for condition in finding.conditions} == {500}
 
 
 async def test_faint_text_in_the_dark_theme_of_one_layout_is_found(visit):
@@ -81,9 +81,9 @@ async def test_faint_text_in_the_dark_theme_of_one_layout_is_found(visit):
         "</style><p>Terms of sale</p>"
     )
 
-    [sighting] = (await swept(screen, "contrast")).sightings
+    [finding] = (await swept(screen, "contrast")).findings
 
-    assert (sighting.widths, sighting.themes) == (((700, 900),), ("dark",))
+    assert (finding.widths, finding.themes) == (((700, 900),), ("dark",))
 
 
 async def test_a_button_whose_words_are_hidden_on_phones_has_no_name_there(visit):
@@ -92,10 +92,10 @@ async def test_a_button_whose_words_are_hidden_on_phones_has_no_name_there(visit
         '<div role="toolbar"><button><svg width="9" height="9"></svg><span>Print</span></button></div>'
     )
 
-    [sighting] = (await swept(screen, "unnamed-control")).sightings
+    [finding] = (await swept(screen, "unnamed-control")).findings
 
-    assert sighting.widths == ((320, 480),)
-    assert sighting.fault.title == "An icon button in the toolbar has no name for screen readers on phones"
+    assert finding.widths == ((320, 480),)
+    assert finding.title == "An icon button in the toolbar has no name for screen readers on phones"
 
 
 async def test_a_theme_that_the_apps_own_switch_set_is_swept_alone(visit):
@@ -108,7 +108,7 @@ async def test_a_theme_that_the_apps_own_switch_set_is_swept_alone(visit):
 
     result = await swept(screen, "contrast", themes=("dark",))
 
-    assert [sighting.themes for sighting in result.sightings] == [("dark",)]
+    assert [finding.themes for finding in result.findings] == [("dark",)]
     assert {condition.theme for condition in result.conditions} == {"dark"}
 
 
@@ -121,9 +121,9 @@ async def test_an_app_that_reads_the_theme_once_is_said_to_need_a_fresh_start(vi
     in_light = await swept(await visit(page), "contrast")
     in_dark = await swept(await visit(page, Condition(theme="dark")), "contrast", themes=("dark",))
 
-    assert (in_light.sightings, in_light.unseen_theme) == ((), "dark")
+    assert (in_light.findings, in_light.unseen_theme) == ((), "dark")
     assert {condition.theme for condition in in_light.conditions} == {"light"}
-    assert [sighting.themes for sighting in in_dark.sightings] == [("dark",)]
+    assert [finding.themes for finding in in_dark.findings] == [("dark",)]
 
 
 async def test_one_cause_that_two_walkers_see_is_one_fault(visit):
@@ -133,7 +133,7 @@ async def test_one_cause_that_two_walkers_see_is_one_fault(visit):
     )
     assert (await walker_named("spill").walk(screen)).faults
 
-    assert [sighting.walker for sighting in (await swept(screen, *LAYOUT)).sightings] == ["overlap"]
+    assert [finding.walker for finding in (await swept(screen, *LAYOUT)).findings] == ["overlap"]
 
 
 async def test_a_layout_that_exists_at_one_width_is_found(visit):
@@ -143,9 +143,9 @@ async def test_a_layout_that_exists_at_one_width_is_found(visit):
         '<header><h1>Shop</h1><nav class="wide">Home</nav><div class="narrow">Menu</div></header>'
     )
 
-    [sighting] = (await swept(screen, *LAYOUT)).sightings
+    [finding] = (await swept(screen, *LAYOUT)).findings
 
-    assert (sighting.walker, sighting.widths) == ("sliver", ((800, 800),))
+    assert (finding.walker, finding.widths) == ("sliver", ((800, 800),))
 
 
 async def test_each_walker_runs_only_where_its_answer_can_differ(visit):
@@ -168,17 +168,17 @@ async def test_each_walker_runs_only_where_its_answer_can_differ(visit):
     assert calls["once"] == [DESKTOP]
     assert set(calls["costly"]) == {condition for condition in STANDARD if condition.theme == "light"}
     assert result.examined == {"once": 1, "costly": 1}
-    assert result.sightings[0].widths == ((320, 1920),)
+    assert result.findings[0].widths == ((320, 1920),)
 
 
 async def test_a_pixel_too_many_is_no_fault_unless_it_grows(visit):
     screen = await visit('<body style="margin: 0"><main><p style="width: 322px; text-align: right">Total</p>')
 
-    assert (await swept(screen, "sideways-scroll")).sightings == ()
+    assert (await swept(screen, "sideways-scroll")).findings == ()
 
 
 async def test_a_missing_name_is_not_said_to_depend_on_the_exact_width(visit):
     screen = await visit("""<style>@media not (700px < width < 900px) { button { display: none } }</style>
         <p>Milk <button style="width: 30px; height: 30px"></button></p>""")
-    [sighting] = (await sweep(screen, [walker_named("unnamed-control")])).sightings
-    assert sighting.fault.title.endswith("has no name for screen readers")
+    [finding] = (await sweep(screen, [walker_named("unnamed-control")])).findings
+    assert finding.title.endswith("has no name for screen readers")

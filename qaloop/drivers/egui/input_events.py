@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from qaloop.core.errors import NotActionable
 from qaloop.drivers.trees.inputs import Button, Input, Key, Move, Text, Wheel
-from qaloop.drivers.trees.surface import NotActionable
 
 MODIFIERS = ("Alt", "Control", "Shift", "Meta")
 NAMED = {

@@ -4,10 +4,9 @@ import asyncio
 import struct
 from typing import Any
 
-from qaloop.core.errors import AppError
+from qaloop.core.errors import AppError, NotActionable
 from qaloop.core.text import one_line
 from qaloop.drivers.capabilities import Unable
-from qaloop.drivers.trees.surface import NotActionable
 from qaloop.drivers.virtual_desktop.requirements import require_extra
 
 MAGIC, VERSION = b"eins", 1

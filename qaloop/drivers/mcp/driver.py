@@ -9,7 +9,7 @@ from mcp.types import CallToolResult, ImageContent, TextContent
 
 from qaloop.core import steps
 from qaloop.core.conditions import Condition
-from qaloop.core.errors import AppError
+from qaloop.core.errors import AppError, NotActionable
 from qaloop.core.text import one_line
 from qaloop.drivers.capabilities import Unable
 from qaloop.drivers.mcp.connection import McpConnection
@@ -17,7 +17,7 @@ from qaloop.drivers.mcp.tool_schemas import ToolSchemas
 from qaloop.drivers.protocol import DriverSettings
 from qaloop.drivers.trees.native import NativeDriver, NativeSurface
 from qaloop.drivers.trees.snapshot_parser import has_bounds, parse_snapshot
-from qaloop.drivers.trees.surface import Located, NotActionable, erase
+from qaloop.drivers.trees.surface import Located, erase
 from qaloop.drivers.trees.widgets import Widget
 from qaloop.drivers.virtual_desktop.desktop import VirtualDesktop
 from qaloop.sandbox.app_control import AppControl

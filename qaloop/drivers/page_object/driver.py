@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from qaloop.core import steps
 from qaloop.core.conditions import Condition
-from qaloop.core.errors import AppError
+from qaloop.core.errors import AppError, NotActionable
 from qaloop.core.nodes import Bounds
 from qaloop.core.polling import Poll
 from qaloop.core.text import one_line
@@ -20,7 +20,7 @@ from qaloop.drivers.protocol import DriverSettings, Identity
 from qaloop.drivers.trees.driver import TreeDriver
 from qaloop.drivers.trees.inputs import Button, Input, InputSurface, Key, Move, Text, Wheel, chord
 from qaloop.drivers.trees.snapshot_parser import has_bounds, parse_snapshot
-from qaloop.drivers.trees.surface import Located, NotActionable, erase
+from qaloop.drivers.trees.surface import Located, erase
 from qaloop.drivers.trees.widgets import Widget, moved
 from qaloop.drivers.web.driver import WebDriver
 from qaloop.drivers.web.scripts import call, source

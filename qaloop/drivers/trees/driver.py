@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from qaloop.core import steps
 from qaloop.core.conditions import DESKTOP, Condition
-from qaloop.core.errors import ActionError
+from qaloop.core.errors import ActionError, NotActionable
 from qaloop.core.nodes import Element, Node
 from qaloop.core.signals import Signal
 from qaloop.core.targets import Target
@@ -19,7 +19,7 @@ from qaloop.drivers.outlines import MARK_COLOUR, outlined
 from qaloop.drivers.protocol import Identity
 from qaloop.drivers.trees.gestures import Gestures
 from qaloop.drivers.trees.snapshots import Snapshots
-from qaloop.drivers.trees.surface import NotActionable, Surface
+from qaloop.drivers.trees.surface import Surface
 from qaloop.drivers.trees.targets import find, identify
 from qaloop.drivers.writes import refuse_if_blocked, refuse_if_it_may_write
 
@@ -83,7 +83,7 @@ class TreeDriver:
                 case _:
                     raise ActionError(f"{action}: only a flow can do that.")
         except NotActionable as error:
-            raise ActionError(f"{action}: {error}") from error
+            raise type(error)(f"{action}: {error}") from error
 
     async def screenshot(self, marks: Sequence[Target] = ()) -> bytes:
         if "screenshots" not in self.capabilities:

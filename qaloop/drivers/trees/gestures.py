@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from qaloop.core import steps
-from qaloop.core.errors import ActionError
+from qaloop.core.errors import ActionError, Covered, NotActionable
 from qaloop.core.nodes import Bounds
 from qaloop.core.polling import Poll
 from qaloop.core.secrets import read_secret
@@ -15,7 +15,7 @@ from qaloop.drivers.capabilities import Unable, require
 from qaloop.drivers.keys import key_named
 from qaloop.drivers.protocol import Identity
 from qaloop.drivers.trees.snapshots import POLL_SECONDS, Entry, Snapshots
-from qaloop.drivers.trees.surface import Located, NotActionable, Point, Surface
+from qaloop.drivers.trees.surface import Located, Point, Surface
 from qaloop.drivers.trees.targets import find
 from qaloop.drivers.trees.widgets import CONTROLS, FIELDS, LAYERS, TOGGLES, TYPED, Widget, is_control
 
@@ -179,9 +179,7 @@ class Gestures:
                     return Located(entry.widget, reach)
             tries += 1
             if not await poll.again() and tries >= MIN_TRIES:
-                raise (
-                    NotActionable(problem) if problem else ActionError(f"There is no {target} on the screen.")
-                )
+                raise problem or ActionError(f"There is no {target} on the screen.")
 
     def _only(self, root: Entry, target: Target) -> Entry | None:
         if pin := next((each for each in self.pinned if each.target == target), None):
@@ -204,15 +202,15 @@ def _acts_on_a_click(widget: Widget) -> bool:
     return widget.role not in TYPED and is_control(widget)
 
 
-def _problem(root: Entry, entry: Entry, reach: Point | Entry | None, uses: bool) -> str | None:
+def _problem(root: Entry, entry: Entry, reach: Point | Entry | None, uses: bool) -> NotActionable | None:
     if not entry.is_visible:
-        return "it is hidden."
+        return NotActionable("it is hidden.")
     if not uses:
         return None
     if any("disabled" in each.widget.states for each in (entry, *entry.ancestors())):
-        return "it is disabled."
+        return NotActionable("it is disabled.")
     cover = modal_over(root, entry) or (reach if isinstance(reach, Entry) else None)
-    return f"it is covered by {_described(cover)}." if cover else None
+    return Covered(f"it is covered by {_described(cover)}.") if cover else None
 
 
 def _described(entry: Entry) -> str:

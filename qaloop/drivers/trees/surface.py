@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from qaloop.core import steps
 from qaloop.core.conditions import Condition
-from qaloop.core.errors import ActionError
+from qaloop.core.errors import NotActionable
 from qaloop.drivers.capabilities import Capability, Unable
 from qaloop.drivers.trees.widgets import TYPED, Widget
 
@@ -14,10 +14,6 @@ Point = tuple[float, float]
 
 MOST_ERASED = 500
 """Characters, where each takes a key press."""
-
-
-class NotActionable(ActionError):
-    """The target cannot be used. The message ends a sentence about the step, like "it is disabled"."""
 
 
 @dataclass(frozen=True)

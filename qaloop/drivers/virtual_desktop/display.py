@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from qaloop.core.conditions import Condition
+from qaloop.core.errors import NotActionable
 from qaloop.drivers.trees.inputs import Input
-from qaloop.drivers.trees.surface import NotActionable
 
 PIXELS_A_NOTCH = 50
 """About what toolkits scroll for one notch of the wheel."""

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from urllib.parse import urljoin
 
 from qaloop.core import steps
-from qaloop.core.errors import ActionError
+from qaloop.core.errors import ActionError, NotActionable
 from qaloop.core.secrets import with_secrets
 from qaloop.drivers.web import fields, navigation, pointer
-from qaloop.drivers.web.targeting import Targeter, Unusable
+from qaloop.drivers.web.targeting import Targeter
 
 
 async def act(targeter: Targeter, action: steps.Gesture, app_url: str, allows: Callable[[str], bool]) -> None:
@@ -39,8 +39,8 @@ async def act(targeter: Targeter, action: steps.Gesture, app_url: str, allows: C
                 await fields.press(targeter, action)
             case steps.Upload():
                 await fields.upload(targeter, action)
-    except Unusable as error:
-        raise ActionError(f"{action}: {error}") from error
+    except NotActionable as error:
+        raise type(error)(f"{action}: {error}") from error
 
 
 def _address(written: str, app_url: str, allows: Callable[[str], bool]) -> str:
@@ -48,7 +48,7 @@ def _address(written: str, app_url: str, allows: Callable[[str], bool]) -> str:
         url = urljoin(app_url, written)
         is_allowed = allows(url)
     except ValueError as error:
-        raise Unusable(f"that is not an address ({error}).") from error
+        raise NotActionable(f"that is not an address ({error}).") from error
     # The browser reads a backslash as a slash, and so would see another host than was judged.
     if not is_allowed or "\\" in url.split("/")[2]:
         raise ActionError(f"{url} is outside the app. To allow it, add its origin to app.origins.")

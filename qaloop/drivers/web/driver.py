@@ -13,7 +13,7 @@ from qaloop.core import steps
 from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.errors import ActionError, BrowserError
 from qaloop.core.nodes import Element, Node
-from qaloop.core.signals import Signal
+from qaloop.core.signals import Request, Signal
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line, printable
 from qaloop.core.urls import relative_to
@@ -24,6 +24,7 @@ from qaloop.drivers.web import actions, identifying, locating, screenshots
 from qaloop.drivers.web.browser import launch
 from qaloop.drivers.web.frames import in_each_frame
 from qaloop.drivers.web.listener import Listener
+from qaloop.drivers.web.request_log import RequestLog
 from qaloop.drivers.web.screencast import Screencast
 from qaloop.drivers.web.scripts import evaluate_in, on_every_document, source
 from qaloop.drivers.web.settler import Settler
@@ -54,6 +55,8 @@ class WebDriver:
         self._is_opening = False
         self._traffic = Traffic(settings, self._may_write, self._report)
         self._listener = Listener(settings.url, self._traffic.allows, self._report)
+        self._request_log = RequestLog()
+        self.requests = self._request_log.requests
         self._trees = TreeReader()
         self._long_polls: set[str] = set()
         self._screencast = Screencast()
@@ -63,7 +66,13 @@ class WebDriver:
 
     @property
     def capabilities(self) -> frozenset[Capability]:
-        return OF_A_BROWSER
+        is_started = self._settings.app and self._settings.app.start
+        return OF_A_BROWSER | ({"process"} if is_started else frozenset())
+
+    @property
+    def page_request(self) -> Request | None:
+        pages = self._opened.windows.context.pages if self._opened else []
+        return self._request_log.pages.get(pages[-1]) if pages else None
 
     async def open(self, condition: Condition) -> None:
         self._is_opening = True  # What the last page sends as it closes must not reach the restored data.
@@ -216,6 +225,7 @@ class WebDriver:
         if condition.hardship:
             await context.add_init_script(source(f"hardships/{condition.hardship}.js"))
         self._listener.listen(context)
+        self._request_log.listen(context, self._settings.url)
         context.on("request", self._traffic.on_request)
         context.on("page", self._on_page)
         windows = Windows(context, condition)

@@ -7,6 +7,7 @@ from pathlib import Path
 from playwright.async_api import Error, FileChooser, FilePayload
 
 from qaloop.core import steps
+from qaloop.core.errors import NotActionable
 from qaloop.core.secrets import read_secret
 from qaloop.core.targets import Target
 from qaloop.drivers import protocol
@@ -14,7 +15,7 @@ from qaloop.drivers.keys import key_named
 from qaloop.drivers.web import pointer
 from qaloop.drivers.web.frames import is_departure
 from qaloop.drivers.web.scripts import call
-from qaloop.drivers.web.targeting import Handle, Reply, Targeter, Unusable
+from qaloop.drivers.web.targeting import Handle, Reply, Targeter
 
 KEYS_TYPED = 40
 """Of a longer text, all before these is pasted."""
@@ -28,7 +29,7 @@ async def type_text(targeter: Targeter, action: steps.Type, app_url: str) -> Non
 async def set_value(targeter: Targeter, action: steps.SetValue) -> None:
     kind = await targeter.use(action.target, _kind)
     if isinstance(action.value, bool) != (kind.get("type") == "toggle"):
-        raise Unusable(
+        raise NotActionable(
             "true and false are for checkboxes, radio buttons and switches, which take nothing else."
         )
     if isinstance(action.value, bool):
@@ -57,7 +58,7 @@ async def press(targeter: Targeter, action: steps.Press) -> None:
         await targeter.page.keyboard.press(key_named(action.key))
     except Error as error:
         if "Unknown key" in error.message:
-            raise Unusable(
+            raise NotActionable(
                 "there is no such key. Keys are named like Enter, ArrowDown or Control+a."
             ) from error
         if not is_departure(error):
@@ -77,7 +78,7 @@ async def upload(targeter: Targeter, action: steps.Upload) -> None:
         await pointer.click(targeter, steps.Click(target=action.target))
         chooser = await asyncio.wait_for(opened.get(), protocol.PATIENCE_SECONDS)
     except TimeoutError as error:
-        raise Unusable("it opens no file chooser.") from error
+        raise NotActionable("it opens no file chooser.") from error
     finally:
         page.remove_listener("filechooser", note)
     await chooser.set_files(files)
@@ -87,7 +88,7 @@ def _payload(path: Path, content: str | None) -> FilePayload:
     try:
         data = path.read_bytes() if content is None else content.encode(errors="replace")
     except OSError as error:
-        raise Unusable(f"{path} cannot be read: {error.strerror}.") from error
+        raise NotActionable(f"{path} cannot be read: {error.strerror}.") from error
     kind = mimetypes.guess_type(path)[0] or "application/octet-stream"
     return {"name": path.name, "mimeType": kind, "buffer": data}
 

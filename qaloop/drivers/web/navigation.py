@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 from playwright.async_api import Error, Request
 
-from qaloop.core.errors import AppError
+from qaloop.core.errors import AppError, NotActionable
 from qaloop.core.text import printable
 from qaloop.core.urls import origin_of
-from qaloop.drivers.web.targeting import Unusable
 from qaloop.drivers.web.windows import Windows
 
 UNEVENTFUL = (
@@ -33,7 +32,7 @@ async def goto(windows: Windows, url: str, allows: Callable[[str], bool]) -> Non
             raise AppError(f"Nothing answers at {printable(url)}. Is the app running?") from error
         if not allows(hops[-1]):
             origin = printable(origin_of(hops[-1]))
-            raise Unusable(
+            raise NotActionable(
                 f"it leads outside the app. To allow that, add {origin} to app.origins."
             ) from error
         if not any(sign in error.message for sign in UNEVENTFUL):
@@ -52,11 +51,11 @@ async def back(windows: Windows) -> None:
     history = await session.send("Page.getNavigationHistory")
     earlier = history["entries"][: history["currentIndex"]]
     if not (earlier and earlier[-1]["url"].startswith("http")):
-        raise Unusable("there is no page to go back to.")
+        raise NotActionable("there is no page to go back to.")
     await session.send("Page.navigateToHistoryEntry", {"entryId": earlier[-1]["id"]})
 
 
 async def close_window(windows: Windows) -> None:
     if len(windows.context.pages) < 2:
-        raise Unusable("it is the only one.")
+        raise NotActionable("it is the only one.")
     await windows.page.close()

@@ -1,4 +1,4 @@
-"""Getting hold of a target: waiting until it is there, alone and within reach."""
+"""Finds an action's target, and waits until it is there, unique and usable."""
 
 import asyncio
 import time
@@ -8,7 +8,7 @@ from typing import Any
 
 from playwright.async_api import Error, Frame, Page
 
-from qaloop.core.errors import ActionError
+from qaloop.core.errors import ActionError, Covered, NotActionable
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line
 from qaloop.drivers import protocol
@@ -49,10 +49,6 @@ class Handle:
         return reply
 
 
-class Unusable(ActionError):
-    """The target is there, but cannot be used. The message completes a sentence about the step."""
-
-
 @dataclass(frozen=True)
 class Targeter:
     windows: Windows
@@ -79,7 +75,8 @@ class Targeter:
                 return reply
             elif (tries := tries + 1) >= LEAST_TRIES and time.monotonic() > end:
                 if reply["problem"]:
-                    raise Unusable(f"{one_line(reply['problem'], 300)}.")
+                    kind = Covered if reply.get("isCovered") else NotActionable
+                    raise kind(f"{one_line(reply['problem'], 300)}.")
                 raise ActionError(f"There is no {target} on the page.")
             await asyncio.sleep(POLL_SECONDS)
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from playwright.async_api import Error
 
-from qaloop.core.errors import ActionError, BrowserError
+from qaloop.core.errors import ActionError, BrowserError, NoAnswer
 from qaloop.core.text import one_line
 from qaloop.drivers.web.frames import is_departure
 from qaloop.drivers.web.listener import Listener
@@ -77,16 +77,16 @@ class TimedCalls:
         if self._is_loading:
             with suppress(Error):
                 await (await self.windows.session()).send("Page.stopLoading")
-            return ActionError(f"The server sent no page for {FROZEN_SECONDS + LOAD_SECONDS:g} s.")
+            return NoAnswer(f"The server sent no page for {FROZEN_SECONDS + LOAD_SECONDS:g} s.")
         frozen = f"The page froze for {FROZEN_SECONDS:g} s"
         if self.windows.crashed or not await self.windows.unfreeze():
             return await self._reopened("The page crashed" if self.windows.crashed else frozen)
         self.listener.tell("crash", frozen)
-        return ActionError(f"{frozen}, so its script was stopped.")
+        return NoAnswer(f"{frozen}, so its script was stopped.")
 
     async def _reopened(self, why: str) -> ActionError:
         self.listener.tell("crash", why)
         with suppress(Error, TimeoutError):  # The next call meets the same trouble, and says so.
             await self.windows.replace()
             await self.settler.settle(lambda asking: asyncio.wait_for(asking, FROZEN_SECONDS))
-        return ActionError(f"{why}, and was opened again.")
+        return NoAnswer(f"{why}, and was opened again.")

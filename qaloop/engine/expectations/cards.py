@@ -1,9 +1,12 @@
 """Waiting for an app that is an agent, and answering its prompts by the command policy meanwhile."""
 
+from __future__ import annotations
+
 import asyncio
 import re
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from qaloop.core import steps
 from qaloop.core.errors import ActionError
@@ -12,8 +15,10 @@ from qaloop.core.secrets import MASK
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line
 from qaloop.engine.expectations.elements import judge
-from qaloop.engine.host import Host
-from qaloop.engine.trace import Answered
+from qaloop.engine.trace import AnsweredCard
+
+if TYPE_CHECKING:
+    from qaloop.engine.stage import Stage
 
 POLL_SECONDS = 0.1
 MOST_CARDS = 200
@@ -30,13 +35,13 @@ NO_INSTALLS = "Nothing may be installed during this test. Use what is there."
 
 
 async def eventually(
-    step: steps.ExpectEventually, host: Host, tell: Callable[[Answered], None]
+    step: steps.ExpectEventually, stage: Stage, tell: Callable[[AnsweredCard], None]
 ) -> str | None:
     """What was seen in place of `step.that` when the time ran out, or None."""
-    end, answerer = time.monotonic() + step.seconds, step.answering and _Answerer(step.answering, host, tell)
+    end, answerer = time.monotonic() + step.seconds, step.answering and _Answerer(step.answering, stage, tell)
     while True:
         is_last_look = time.monotonic() >= end
-        if not (observed := judge(step.that, await host.driver.find(step.that.target))):
+        if not (observed := judge(step.that, await stage.driver.find(step.that.target))):
             return None
         if is_last_look:
             return f"after {step.seconds:g} s {observed}"
@@ -45,8 +50,8 @@ async def eventually(
 
 
 class _Answerer:
-    def __init__(self, cards: steps.Cards, host: Host, tell: Callable[[Answered], None]) -> None:
-        self._cards, self._host, self._driver, self._tell = cards, host, host.driver, tell
+    def __init__(self, cards: steps.Cards, stage: Stage, tell: Callable[[AnsweredCard], None]) -> None:
+        self._cards, self._stage, self._driver, self._tell = cards, stage, stage.driver, tell
         self._answered: dict[tuple[str, str], float] = {}
         """When each was, by its element and what it asked."""
         self._first_seen: dict[str, float] = {}
@@ -81,7 +86,9 @@ class _Answerer:
             )
         self._answered[asked] = time.monotonic()
         self._tell(
-            Answered(one_line(asked[1] if command and not options else card.text, 500), answer, reason, png)
+            AnsweredCard(
+                one_line(asked[1] if command and not options else card.text, 500), answer, reason, png
+            )
         )
         return True
 
@@ -89,7 +96,7 @@ class _Answerer:
         cards, command = self._cards, command.strip().removeprefix("$ ")
         if not command or MASK in command:
             return await self._refuse(scope, "The request shows no command that can be checked.")
-        verdict = self._host.policy.decide(command)
+        verdict = self._stage.policy.decide(command)
         if verdict.class_ in INSTALLS:
             return await self._refuse(scope, NO_INSTALLS)
         if verdict.class_ not in (*ALWAYS, *ALLOWED_ONCE):
@@ -107,7 +114,7 @@ class _Answerer:
         if await self._subject(scope) == subject:
             is_typed_late = not is_typed and await self._give_reason(scope, reason)
             if not await self._send(scope) and is_typed_late:
-                await self._host.perform(steps.Press(key="Enter"))
+                await self._stage.perform(steps.Press(key="Enter"))
         return "refused", reason
 
     async def _choose(self, scope: Target, options: list[Element]) -> tuple[str, str]:
@@ -135,7 +142,7 @@ class _Answerer:
             return True
         plain = re.sub(rf"\(?{re.escape(self._cards.recommended)}\)?", "", label, flags=re.I).strip()
         commands = (*re.findall(r"`([^`]+)`", plain), re.sub(r"(?i)^run:? ", "", plain))
-        return any(self._host.policy.decide(each).class_ in INSTALLS for each in commands)
+        return any(self._stage.policy.decide(each).class_ in INSTALLS for each in commands)
 
     async def _label_of(self, option: Element) -> str:
         """A radio button's words are in its label."""
@@ -144,7 +151,7 @@ class _Answerer:
     async def _give_reason(self, scope: Target, reason: str) -> bool:
         for field in (await self._within(scope, self._cards.reason))[:1]:
             identity = await self._driver.identify(field.id)
-            await self._host.perform(steps.Type(target=identity.target, text=reason), [identity])
+            await self._stage.perform(steps.Type(target=identity.target, text=reason), [identity])
             return True
         return False
 
@@ -162,7 +169,7 @@ class _Answerer:
     async def _click(self, element: Element) -> None:
         """That very element, so that an answer never lands on a later card."""
         identity = await self._driver.identify(element.id)
-        await self._host.perform(steps.Click(target=identity.target), [identity])
+        await self._stage.perform(steps.Click(target=identity.target), [identity])
 
     async def _one(self, scope: Target, target: Target) -> Element:
         if found := await self._within(scope, target):

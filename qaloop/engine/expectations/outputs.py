@@ -1,13 +1,18 @@
 """Expectations on what leaves the screen. Each function answers with what it saw instead, or None."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
 from qaloop.core import steps
 from qaloop.core.errors import ActionError
 from qaloop.core.signals import Signal
 from qaloop.core.text import one_line
-from qaloop.engine.host import Host
+
+if TYPE_CHECKING:
+    from qaloop.engine.stage import Stage
 
 SHELL_COULD_NOT_RUN = (126, 127)
 
@@ -27,8 +32,8 @@ def missing_download(step: steps.ExpectDownload, downloads: Sequence[Signal]) ->
     return None if any(step.contains in text for text in texts) else f'it holds "{one_line(texts[-1])}"'
 
 
-async def failed_command(step: steps.ExpectCommand, host: Host) -> str | None:
-    result = await host.run_command(step.run)
+async def failed_command(step: steps.ExpectCommand, stage: Stage) -> str | None:
+    result = await stage.run_command(step.run)
     output = result.log.read_text(encoding="utf-8", errors="replace") if result.log else result.output
     if result.exit_code == step.exit_code and (step.contains or "") in output:
         return None

@@ -1,34 +1,54 @@
 """The expectation that a walker finds nothing."""
 
+from __future__ import annotations
+
+from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from qaloop.core import steps
-from qaloop.core.errors import ActionError
-from qaloop.drivers.capabilities import Unable
-from qaloop.engine.host import Host
+from qaloop.core.errors import ActionError, UsageError
+from qaloop.core.project import Project
+from qaloop.engine.trace import Unjudgeable
+from qaloop.walkers.protocol import Walker
 from qaloop.walkers.registry import walker_named
 from qaloop.walkers.silence import unsilenced
 
+if TYPE_CHECKING:
+    from qaloop.engine.stage import Stage
 
-async def walker_fault(expectation: steps.ExpectWalker, host: Host) -> str | None:
-    driver, walker = host.driver, walker_named(expectation.walker, host.project)
+
+def walker_of(step: steps.Action | steps.Expectation | None, project: Project) -> Walker | None:
+    """None if the step runs none, or one that is not installed."""
+    with suppress(UsageError):
+        return walker_named(step.walker, project) if isinstance(step, steps.ExpectWalker) else None
+    return None
+
+
+async def walker_fault(expectation: steps.ExpectWalker, stage: Stage) -> str | None:
+    """The fault that it asks about, in words, or None if the walker is sure that it is not there."""
+    driver, walker = stage.driver, walker_named(expectation.walker, stage.project)
+    name, target = walker.name, expectation.target
     if lack := walker.lacks(driver):
-        raise Unable(f"The {walker.name} walker is not applicable to this app: it needs {lack}.")
-    walker, url = walker.fitted_to(driver), await driver.location()
-    ids = (
-        frozenset(match.id for match in await driver.find(expectation.target)) if expectation.target else None
-    )
+        raise Unjudgeable("cannot-tell", f"The {name} walker is not applicable to this app: it needs {lack}.")
+    is_troubled = walker.follows_steps and await stage.has_server_trouble()
+    url = await driver.location()
+    ids = frozenset(match.id for match in await driver.find(target)) if target else None
     if ids is not None and not ids:
-        raise ActionError(f"There is no {expectation.target} on the page.")
-    screen = replace(host.screen(), names_culprits=False, only=ids, only_fault=expectation.fault)
-    walk = await walker.walk(screen)
+        raise ActionError(f"There is no {target} on the page.")
+    screen = replace(stage.screen(), names_culprits=False, only=ids, only_fault=expectation.fault)
+    walk = await walker.fitted_to(driver).walk(screen)
     for fault in walk.faults:
         is_on_target = ids is None or any(culprit.id in ids for culprit in fault.culprits)
         is_asked_about = is_on_target and expectation.fault in (None, fault.kind)
-        if is_asked_about and (ids or expectation.fault or await unsilenced(screen, walker.name, fault, url)):
+        if is_asked_about and (ids or expectation.fault or await unsilenced(screen, name, fault, url)):
             return f"{fault.title}. {fault.actual}"
+    if is_troubled:
+        raise Unjudgeable("app-down", "The server died or hung, though not as this step asks.")
+    if walk.doubt:
+        raise Unjudgeable("cannot-tell", f"The {name} walker cannot tell. {walk.doubt}")
     if not walk.examined:
-        raise ActionError(f"The {walker.name} walker found nothing to examine.")
+        raise Unjudgeable("cannot-tell", f"The {name} walker found nothing to examine.")
     if ids and ids & walk.unsure:
-        raise ActionError(f"The {walker.name} walker cannot tell about {expectation.target}.")
+        raise Unjudgeable("cannot-tell", f"The {name} walker cannot tell about {target}.")
     return None

@@ -26,6 +26,8 @@ def night_json(summary: Summary) -> str:
         "seconds": {kind: summary.timeline.total(kind).total_seconds() for kind in get_args(SpanKind)},
         "cost": asdict(summary.cost),
         "dropped": [{"title": each.title, "reason": each.reason} for each in summary.dropped],
+        "unjudged": [{"title": each.title, "reason": each.reason} for each in summary.unjudged],
+        "not_checked": [each.model_dump(include={"url", "walker", "reason"}) for each in summary.not_checked],
         "conditions": [condition.model_dump(mode="json") for condition in coverage.conditions],
         "screens": [asdict(row) for row in coverage.rows],
         "unreached": [place.model_dump() for places in coverage.unreached.values() for place in places],

@@ -16,6 +16,12 @@ def night_junit(summary: Summary, new: Sequence[Ticket]) -> str:
         [
             Case("The night reached the app", "night", problem, summary.sentence, reason, seconds),
             *(
+                Case(
+                    each.title, "unjudged", "error" if summary.could_not_judge else "skipped", each.reason, ""
+                )
+                for each in summary.unjudged
+            ),
+            *(
                 _case(each, "failure" if each.id in failing else "skipped")
                 for each in summary.backlog.unmerged
             ),

@@ -63,6 +63,7 @@ def night_markdown(summary: Summary) -> str:
             _section("Opinions", *map(_whole, backlog.opinions)),
             _section("The night itself", _listed(_accounts(summary))) if summary.night else "",
             _section("Dropped", _listed(as_text(f"{each.title}. {each.reason}") for each in summary.dropped)),
+            _section("Not checked", _listed(map(as_text, summary.not_checked))),
         )
         + "\n"
     )

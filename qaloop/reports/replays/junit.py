@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from qaloop.engine.results import Replayed
+from qaloop.engine.batch import Replayed
 from qaloop.reports.junit_cases import Case, Problem, junit_document
 
 PROBLEMS: dict[str, Problem] = {"failed": "failure", "could-not-run": "error", "skipped": "skipped"}
@@ -13,8 +13,9 @@ def junit_xml(replays: Sequence[Replayed]) -> str:
 
 
 def _case(replayed: Replayed) -> Case:
-    flow, verdict = replayed.flow, replayed.verdict
+    trace = replayed.trace
+    flow, verdict = trace.flow, trace.verdict
     steps = (f"{number}. {step}" for number, step in enumerate(flow.steps[: verdict.step or 0], 1))
     detail = "\n".join([*steps, verdict.observed])
-    problem = PROBLEMS.get(verdict.result)
-    return Case(flow.name, replayed.source, problem, replayed.explanation, detail, replayed.seconds)
+    problem = PROBLEMS.get(verdict.label)
+    return Case(flow.name, replayed.source, problem, trace.explanation, detail, trace.seconds)

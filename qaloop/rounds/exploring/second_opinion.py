@@ -15,6 +15,7 @@ from qaloop.core.text import one_line, shortened
 from qaloop.core.tickets import Ticket
 from qaloop.core.tools import Answer, Tool
 from qaloop.engine.stage import Stage
+from qaloop.engine.step_runner import StepRunner
 from qaloop.rounds.briefing import Consultant
 from qaloop.rounds.exploring.requirements import Requirements, is_quoted
 from qaloop.tools.session import Session
@@ -27,7 +28,7 @@ LONGEST_VIEW = 4_000
 TRIES = 3
 
 
-class Verdict(Record):
+class Opinion(Record):
     reason: str = Field(description="In a sentence or two, for the app's developer.")
     verdict: Literal["bug", "intended", "unclear"]
     quote: str = Field("", description="The requirement or error that decides it, word for word.")
@@ -65,7 +66,7 @@ class SecondOpinions:
     async def give(self, deadline: datetime) -> Ending | None:
         """On every ticket that lacks one. An ending says why the rest must wait for a later round."""
         for ticket in unweighed(self.tracker):
-            if evidence := await self._witness(ticket):
+            if evidence := await self._gather_evidence(ticket):
                 ending = await self._weigh(ticket, evidence, deadline)
                 if ending.reason not in ("finished", "gave-up"):
                     return ending
@@ -73,7 +74,7 @@ class SecondOpinions:
                     self._record(ticket, f"The model gave no second opinion. {ending.detail}")
         return None
 
-    async def _witness(self, ticket: Ticket) -> _Evidence | None:
+    async def _gather_evidence(self, ticket: Ticket) -> _Evidence | None:
         """None if the ticket does not fail here, as on a branch that has fixed it meanwhile."""
         *steps, expectation = ticket.finding.flow.steps
         session, driver = Session(self.stage, ticket.finding.flow.condition), self.stage.driver
@@ -86,7 +87,7 @@ class SecondOpinions:
                     seen.append(f"> {step}\n{shortened((await session.act(step)).text, LONGEST_VIEW)}")
         except (ActionError, WriteBlocked):
             return None
-        if (verdict := await self.stage.run([expectation])).result != "failed":
+        if (verdict := await StepRunner(self.stage).run([expectation])).result != "failed":
             return None
         seen.append(f"> {expectation}\nIt fails: {verdict.observed}")
         errors = (
@@ -104,7 +105,7 @@ class SecondOpinions:
     async def _weigh(self, ticket: Ticket, evidence: _Evidence, deadline: datetime) -> Ending:
         misquotes = 0
 
-        async def hear(given: Verdict) -> Answer:
+        async def hear(given: Opinion) -> Answer:
             nonlocal misquotes
             file = self.requirements.file_that_says(given.quote)
             is_error = given.verdict == "bug" and is_quoted(given.quote, evidence.errors)
@@ -140,7 +141,7 @@ class SecondOpinions:
                 errors=evidence.errors,
             ),
             tools=[
-                Tool("verdict", "Say whether it is a bug.", Verdict, hear),
+                Tool("verdict", "Say whether it is a bug.", Opinion, hear),
                 Tool("screenshot", "See the window after the last step.", _Nothing, show),
             ],
             deadline=deadline,

@@ -7,16 +7,18 @@ from datetime import datetime
 
 from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.core.record import now
-from qaloop.core.steps import Action
+from qaloop.engine.walker_runner import WalkerRunner, reach
 from qaloop.proof.filing import Filer
-from qaloop.proof.looking import look, look_if_new
+from qaloop.screens.view import read_view
 from qaloop.tools.explorer.explorer_session import ExplorerSession, Stop
+from qaloop.walkers.registry import all_walkers
 
 
 async def walk_new_screens(session: ExplorerSession, deadline: datetime | None = None) -> int:
     """Returns how many were left for want of time."""
     tracker, night = session.tracker, session.night
     stops = sorted(session.stops.values(), key=lambda stop: (not stop.has_errors, len(stop.route.steps)))
+    await Filer(session.stage, tracker, night).file(session.findings)
     left = 0
     for stop in stops:
         if night and tracker.map.is_walked(stop.screen, night) and not stop.has_errors:
@@ -31,12 +33,18 @@ async def walk_new_screens(session: ExplorerSession, deadline: datetime | None =
 
 
 async def _walk(session: ExplorerSession, stop: Stop) -> None:
-    stage, route = session.stage, [step for step in stop.route.steps if isinstance(step, Action)]
-    if (await stage.replay(stop.route)).result != "passed":
+    stage, map_, night = session.stage, session.tracker.map, session.night
+    if not await reach(stage, stop.route):
         return
+    runner = WalkerRunner(stage, stop.route)
     try:
-        findings = await look_if_new(stage, session.tracker, session.night, route) if session.night else None
-        findings = await look(stage, route) if findings is None else findings
+        screen = (await read_view(stage.driver, map_.moves.places())).identity()
+        if night:
+            map_.note_reached(screen, stop.route, night)
+        findings = await runner.sweep(all_walkers(stage.project))
     except (ActionError, WriteBlocked):
         return
-    await Filer(stage, session.tracker, session.night).file(findings)
+    runner.announce()
+    if night:
+        map_.note_walked(screen.key, runner.conditions, night)
+    await Filer(stage, session.tracker, night).file(findings)

@@ -16,7 +16,6 @@ from qaloop.gate.observation import Observation, observe
 from qaloop.gate.walker_checks import WalkerCheck
 from qaloop.proof.backlog import passes_to_close
 from qaloop.proof.filing import Filer
-from qaloop.proof.looking import look
 from qaloop.rounds.fixing.attempt_log import AttemptLog
 from qaloop.sandbox.git import GitError
 from qaloop.tools.fixer import DeclineArguments, EditingTools, ExpectArguments, NoArguments, SubmitArguments
@@ -130,11 +129,7 @@ class Submissions:
         ticket = self._log.ticket
         passes = passes_to_close(ticket) if ticket.confidence == "flaky" else 1
         return Judge(
-            self._runner,
-            ticket,
-            self.before,
-            WalkerCheck(self._runner, ticket, self._log.tracker, look),
-            passes,
+            self._runner, ticket, self.before, WalkerCheck(self._runner, ticket, self._log.tracker), passes
         )
 
     def _lacks_test(self) -> bool:

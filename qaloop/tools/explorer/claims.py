@@ -12,6 +12,7 @@ from qaloop.core.steps import Expectation, ExpectState, ExpectText, ExpectValue
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver
 from qaloop.engine.stage import Stage
+from qaloop.engine.step_runner import StepRunner
 
 _STEPS: TypeAdapter[Any] = TypeAdapter(Step)
 
@@ -46,7 +47,7 @@ async def failing_expectation(stage: Stage, claim: Claim) -> Expectation:
     expectation: Expectation = _STEPS.validate_python(fields)
     if isinstance(expectation, ExpectText | ExpectValue | ExpectState):
         await _require_soundly_aimed(stage.driver, expectation)
-    verdict = await stage.run([expectation])
+    verdict = await StepRunner(stage).run([expectation])
     if verdict.result == "passed":
         raise UsageError("Not filed: the expectation holds. State what should be true and is not.")
     if verdict.result != "failed":

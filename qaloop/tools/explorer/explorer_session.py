@@ -5,6 +5,7 @@ from functools import cached_property
 
 from qaloop.core.conditions import Condition
 from qaloop.core.errors import ActionError, UsageError, WriteBlocked
+from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.personas import Persona
 from qaloop.core.signals import SignalReader
@@ -12,7 +13,8 @@ from qaloop.core.steps import Action, Expectation, ExpectNever
 from qaloop.core.tickets import Ticket
 from qaloop.core.urls import without_ids
 from qaloop.engine.stage import Stage
-from qaloop.proof.looking import recognise
+from qaloop.engine.walker_runner import WalkerRunner
+from qaloop.screens.view import read_view
 from qaloop.tools.explorer.persona_limits import require_able
 from qaloop.tools.session import Session
 from qaloop.tracker.tracker import Tracker
@@ -38,8 +40,11 @@ class ExplorerSession(Session):
         self.filed: list[Ticket] = []
         self.stops: dict[tuple[str, ...], Stop] = {}
         """By the screen, and the errors that came with it."""
+        self.findings: list[Finding] = []
+        """Actions that killed the server or got no answer. They are proved once the model is done."""
         self.screen = ""
         """The key of the one on show."""
+        self._is_troubled = False
         self._signals = SignalReader(stage.driver.signals)
 
     @cached_property
@@ -48,11 +53,18 @@ class ExplorerSession(Session):
 
     async def start_unseen(self) -> None:
         await super().start_unseen()
+        self._is_troubled = False
         await self._note_screen()
 
     async def do(self, action: Action) -> None:
         await self._require_able(action)
-        await super().do(action)
+        route = Flow(steps=(*self.steps, action)).at(self.condition)
+        try:
+            await super().do(action)
+        finally:
+            if self.persona and not self._is_troubled:  # Later actions only meet the same dead server.
+                findings = await WalkerRunner(self.stage, route).after_action()
+                self.findings, self._is_troubled = self.findings + findings, bool(findings)
         await self._note_screen()
 
     async def check(self, expectation: Expectation) -> str | None:
@@ -78,7 +90,8 @@ class ExplorerSession(Session):
     async def _note_screen(self) -> None:
         if not self.persona:
             return
-        self.screen = screen = (await recognise(self.stage, self.tracker)).key
+        view = await read_view(self.stage.driver, self.tracker.map.moves.places())
+        self.screen = screen = view.identity().key
         errors = {without_ids(each.text) for each in self._signals.fresh() if each.kind in WALKERS_ERRORS}
         key = (screen, *sorted(errors))
         if key not in self.stops or len(self.steps) < len(self.stops[key].route.steps):

@@ -1,17 +1,19 @@
 // Asks the app's own server for addresses, a few at a time, without leaving the page.
-__qaloop.walk.statusesOf = async (addresses) => {
+// If the server goes down, it stops, and the addresses that got no answer are left out.
+__qaloop.walk.statusesOf = async (addresses, atOnce, patienceMs) => {
   if (window !== top) return null;
-  const [AT_ONCE, PATIENCE_MS] = [4, 10_000];
+  const ask = (url, options) => fetch(url, { signal: AbortSignal.timeout(patienceMs), ...options }).catch(() => null);
   const statuses = {};
   const waiting = [...addresses];
   const work = async () => {
     for (let address; (address = waiting.shift());) {
-      const options = { headers: { Accept: "text/html,*/*" }, signal: AbortSignal.timeout(PATIENCE_MS) };
-      const response = await fetch(location.origin + address, options).catch(() => null);
-      statuses[address] = response?.status ?? 0;
+      const response = await ask(location.origin + address, { headers: { Accept: "text/html,*/*" } });
+      if (response || (await ask(location.origin, { method: "HEAD", redirect: "manual", cache: "no-store" })))
+        statuses[address] = response?.status ?? 0;
+      else waiting.length = 0;
       await response?.body?.cancel().catch(() => {});
     }
   };
-  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  await Promise.all(Array.from({ length: atOnce }, work));
   return statuses;
 };

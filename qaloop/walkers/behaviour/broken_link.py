@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from qaloop.core.errors import ActionError, WriteBlocked
+from qaloop.core.signals import Signal
 from qaloop.core.steps import Click
 from qaloop.core.text import one_line
 from qaloop.drivers.protocol import Identity
@@ -18,6 +19,9 @@ from qaloop.walkers.wording import sentence
 
 PAGE = Script((Path(__file__).with_suffix(".js"),))
 MOST_ASKED = 60
+AT_ONCE = 4
+ANSWER_SECONDS = 10
+MOST_RESTARTS = 3
 MOST_OF_ONE_PLACE = 8
 MOST_FOLLOWED = 10
 GONE = (404, 410)
@@ -26,10 +30,11 @@ GONE = (404, 410)
 async def walk(screen: Screen) -> Walk:
     driver = screen.driver
     links = await _links(screen)
-    signals = len(driver.signals)
     asked = [address for address in links if screen.is_first_time("broken-link", address)][:MOST_ASKED]
-    statuses: dict[str, int] = await PAGE.one(driver, "statusesOf", asked) or {}
-    del driver.signals[signals:]  # These requests were not the page's.
+    statuses = await _statuses(screen, asked)
+    if unanswered := [address for address in asked if address not in statuses]:
+        links = await _links(screen)  # The app was started again, so its elements are new.
+    statuses = {address: status for address, status in statuses.items() if address in links}
     suspects: dict[str, tuple[Control, Identity]] = {}
     for address, status in statuses.items():
         link, place = links[address]
@@ -45,7 +50,26 @@ async def walk(screen: Screen) -> Walk:
                 faults.append(_fault(link, identity, place, answer))
         except (ActionError, WriteBlocked):
             unsure.add(identity.id)
-    return Walk(len(screen.only or links), tuple(faults), frozenset(unsure))
+    doubt = f"The server went down, and gave no answer for {unanswered[0]}." if unanswered else ""
+    return Walk(len(screen.only or links), tuple(faults), frozenset(unsure), doubt=doubt)
+
+
+async def _statuses(screen: Screen, addresses: list[str]) -> dict[str, int]:
+    """Leaves out an address that brings the server down. The survey opens it too, and tells of that."""
+    statuses: dict[str, int] = {}
+    signals = screen.driver.signals
+    for at_once in (AT_ONCE, *[1] * MOST_RESTARTS):
+        earlier = len(signals)
+        statuses |= (
+            await PAGE.one(screen.driver, "statusesOf", addresses, at_once, ANSWER_SECONDS * 1000) or {}
+        )
+        del signals[earlier:]  # These requests were not the page's.
+        if not (addresses := [each for each in addresses if each not in statuses]):
+            break
+        signals.append(Signal(kind="no-answer", text="The server went down."))  # So the reset restarts it.
+        await screen.reset()
+        addresses = addresses[1:] if at_once == 1 else addresses
+    return statuses
 
 
 async def _links(screen: Screen) -> dict[str, tuple[Control, str]]:
@@ -101,4 +125,4 @@ def _fault(link: Control, identity: Identity, place: str, status: int) -> Fault:
     )
 
 
-walker = Walker("broken-link", walk, varies_with_size=False, acts=True)
+walker = Walker("broken-link", walk, varies_with_size=False, acts=True, accepts_refusal=True)

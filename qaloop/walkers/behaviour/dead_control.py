@@ -13,8 +13,9 @@ from qaloop.screens.forms import forms_of
 from qaloop.screens.places import is_in_page
 from qaloop.screens.view import read_view
 from qaloop.screens.words import destroys, leaves, masked
+from qaloop.walkers.blocked import doubt_about_element
 from qaloop.walkers.effects import has_effect
-from qaloop.walkers.page_script import Script, changed_box, is_starved
+from qaloop.walkers.page_script import Script, changed_box
 from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
 from qaloop.walkers.wording import sentence
 
@@ -31,22 +32,27 @@ MAY_DO_NOTHING = re.compile(
 
 async def walk(screen: Screen) -> Walk:
     driver = screen.driver
-    if is_starved(driver):
-        return Walk(0)
     start = await read_view(driver)
     examined, controls = await _candidates(screen)
     faults: dict[str, Fault] = {}
     unsure: set[str] = set()
+    doubt = ""
     for control, identity in controls:
         try:
             now = await read_view(driver)
             if (now.url, now.features) != (start.url, start.features):
                 await screen.reset()
-            if await _is_dead(screen, control, identity):
+            if not await _is_dead(screen, control, identity):
+                continue
+            # The control may have a new id, after a reset.
+            element = next((each.id for each in await driver.find(identity.target)), None)
+            if why := await doubt_about_element(driver, element):
+                doubt = sentence(f"{control} does nothing. {why}")
+            else:
                 faults.setdefault(identity.template + masked(control.name), _fault(control, identity))
         except (ActionError, WriteBlocked):
             unsure.add(identity.id)
-    return Walk(examined, tuple(faults.values()), frozenset(unsure))
+    return Walk(examined, tuple(faults.values()), frozenset(unsure), doubt=doubt)
 
 
 def is_meant_to_act(control: Control) -> bool:

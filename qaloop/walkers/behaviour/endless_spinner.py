@@ -1,12 +1,12 @@
 """What says that it is loading comes to an end."""
 
-import asyncio
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from qaloop.core.polling import Poll
+from qaloop.walkers.blocked import doubt_about_element
 from qaloop.walkers.in_page import Suspect, Wording, faults_of
-from qaloop.walkers.page_script import Script, is_starved
+from qaloop.walkers.page_script import Script
 from qaloop.walkers.protocol import Screen, Walk, Walker
 
 PAGE = Script((Path(__file__).with_suffix(".js"),))
@@ -17,12 +17,11 @@ POLL_SECONDS = 0.25
 
 async def walk(screen: Screen) -> Walk:
     examined, suspects = await _spinners(screen)
-    if is_starved(screen.driver):
-        return Walk(0 if suspects else examined)
     suspects = [each for each in suspects if screen.is_first_time("endless-spinner", each.template)]
-    end = time.monotonic() + PATIENCE_SECONDS
-    while suspects and time.monotonic() < end:
-        await asyncio.sleep(POLL_SECONDS)
+    if suspects and (doubt := await doubt_about_element(screen.driver, suspects[0].id)):
+        return Walk(examined, doubt=f"The page says that it is loading. {doubt}")
+    poll = Poll(PATIENCE_SECONDS, every=POLL_SECONDS)
+    while suspects and await poll.again():
         still = {each.template for each in (await _spinners(screen))[1]}
         suspects = [each for each in suspects if each.template in still]
     return Walk(examined, await faults_of(screen, suspects, _word))

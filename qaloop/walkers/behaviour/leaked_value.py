@@ -10,7 +10,8 @@ from qaloop.drivers.protocol import Identity
 from qaloop.screens.spots import Spot
 from qaloop.screens.view import read_view
 from qaloop.screens.words import masked
-from qaloop.walkers.page_script import Script, is_starved
+from qaloop.walkers.blocked import doubt_about_anything, doubt_about_element
+from qaloop.walkers.page_script import Script
 from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
 
 PAGE = Script((Path(__file__).with_suffix(".js"),))
@@ -44,17 +45,25 @@ async def walk(screen: Screen) -> Walk:
     view = await read_view(screen.driver)
     texts = [(spot, text) for spot in view.spots for text in (spot.node.name, spot.node.value) if text]
     leaks = [(spot, text, value) for spot, text in texts if (value := _leak_in(text, spot))]
-    if leaks and is_starved(screen.driver):
-        return Walk(0)
     code = " ".join(await PAGE.all(screen.driver, "codeSamples")) if leaks else ""
     is_technical = bool(leaks) and any(TECHNICAL.search(text) for text in (view.tree.name, *view.headings))
     faults: dict[str, Fault] = {}
+    doubt = ""
     for spot, text, value in leaks:
         is_bare = text.strip() == value or value[0] in "n{$"
         if value not in code and not (is_technical and is_bare):
             fault = await _fault(screen, spot, text, value)
-            faults.setdefault(fault.kind + fault.template, fault)
-    return Walk(len(texts), tuple(faults.values()))
+            if not (why := await _doubt_about(screen, fault, value)):
+                faults.setdefault(fault.kind + fault.template, fault)
+            elif screen.only_fault in (None, fault.kind):
+                doubt = f"{fault.title}. {why}"
+    return Walk(len(texts), tuple(faults.values()), doubt=doubt)
+
+
+async def _doubt_about(screen: Screen, fault: Fault, value: str) -> str:
+    if value[0] in "{$":  # A library that was not loaded leaves its placeholders, and no error.
+        return doubt_about_anything(screen.driver)
+    return await doubt_about_element(screen.driver, next((each.id for each in fault.culprits), None))
 
 
 def _leak_in(text: str, spot: Spot) -> str | None:

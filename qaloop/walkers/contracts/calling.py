@@ -14,10 +14,10 @@ from qaloop.core.steps import CallTool
 from qaloop.core.text import one_line
 from qaloop.drivers.protocol import Driver
 from qaloop.drivers.writes import REMEDY
+from qaloop.walkers.blocked import doubt_about_anything
 from qaloop.walkers.contracts.outcomes import REFUSING, Outcome
 from qaloop.walkers.contracts.sending import send_form, trouble_among
 from qaloop.walkers.contracts.tools import PAGE, tool_named
-from qaloop.walkers.page_script import is_starved
 
 HANG_SECONDS = 10.0
 POLL_SECONDS = 0.02
@@ -40,8 +40,8 @@ async def call_tool(driver: Driver, call: CallTool) -> Outcome:
     outcome = await (send_form(driver, tool, call) if tool.form else _call_declared(driver, call))
     if blocked := [each for each in driver.signals[earlier:] if each.kind == "blocked-write"]:
         raise WriteBlocked(f"{call}: {blocked[0].text} was blocked. {REMEDY}")
-    if not outcome.meets("answered") and is_starved(driver):
-        raise ActionError(f"{call}: it {outcome.result}, perhaps because a request was blocked.")
+    if not outcome.meets("answered") and (doubt := doubt_about_anything(driver)):
+        raise ActionError(f"{call}: it {outcome.result}. {doubt}")
     driver.signals.append(
         Signal(kind="tool", text=one_line(f"{call.tool} {outcome.result}: {outcome.detail}", 2000))
     )

@@ -7,10 +7,11 @@ from qaloop.core.steps import Press, Type
 from qaloop.screens.filling import hint_for
 from qaloop.screens.values import value_for
 from qaloop.screens.words import SUBMITTING
+from qaloop.walkers.blocked import doubt_about_element
 from qaloop.walkers.effects import has_effect
 from qaloop.walkers.in_page import Suspect, Wording, faults_of
 from qaloop.walkers.keyboard.tabbing import HERE
-from qaloop.walkers.page_script import Script, is_starved
+from qaloop.walkers.page_script import Script
 from qaloop.walkers.protocol import Screen, Walk, Walker
 
 PAGE = Script((HERE / "stops.js", Path(__file__).with_suffix(".js")))
@@ -40,7 +41,7 @@ async def walk(screen: Screen) -> Walk:
 
 async def _is_ignored(screen: Screen, field: Suspect) -> bool | None:
     driver = screen.driver
-    if not await PAGE.one(driver, "isOnPage", field.id) or is_starved(driver):
+    if not await PAGE.one(driver, "isOnPage", field.id) or await doubt_about_element(driver, field.id):
         return None
     target = (await driver.identify(field.id)).target
     if not any(each.value for each in await driver.find(target)):

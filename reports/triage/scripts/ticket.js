@@ -2,7 +2,11 @@
 import { ask } from "./server.js";
 
 const $ = (id) => document.getElementById(id);
-const VERDICTS = { 0: ["good", "It passes now."], 1: ["bad", "It still fails."] };
+const VERDICTS = {
+  passed: ["good", "It passes now."],
+  failed: ["bad", "It still fails."],
+  "nothing-to-check": ["warn", "This ticket has nothing to check."],
+};
 const replays = new Map();
 let shown = { number: null, html: null };
 let wanted = null;
@@ -38,8 +42,8 @@ export async function replay(number) {
   tell("", "Replaying from a clean start…");
   $("reading").scrollTop = 0;
   try {
-    const { exit_code: code, output } = await ask(`tickets/${number}/replay`, {});
-    const [tone, verdict] = VERDICTS[code] ?? ["warn", "It could not be replayed."];
+    const { result, reason, output } = await ask(`tickets/${number}/replay`, {});
+    const [tone, verdict] = VERDICTS[reason ?? result] ?? ["warn", "It could not be replayed."];
     tell(tone, `${verdict}\n\n${output.trim()}`);
   } catch (error) {
     tell("warn", error.message);

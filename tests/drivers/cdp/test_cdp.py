@@ -6,6 +6,7 @@ from qaloop.core import steps
 from qaloop.core.flow import Flow
 from qaloop.drivers.capabilities import OF_A_BROWSER
 from qaloop.drivers.cdp.driver import full_url, short_address
+from qaloop.engine.run import run_flow
 from tests.drivers.conformance import Conformance, subject_on
 from tests.support.driving import click
 from tests.support.electron import app_window
@@ -33,7 +34,9 @@ class TestCdp(Conformance):
 
 
 async def test_an_error_from_before_it_attached_is_seen_and_addresses_name_no_sandbox(stage):
-    verdict = await stage.replay(Flow(steps=(stage.home, steps.ExpectWalker(walker="script-error"))))
+    verdict = (
+        await run_flow(stage, Flow(steps=(stage.home, steps.ExpectWalker(walker="script-error"))))
+    ).verdict
     assert verdict.result == "failed" and "missing is not defined" in verdict.observed
     await click(stage.driver, "Other")
     assert await stage.driver.location() == "/other.html"

@@ -10,6 +10,7 @@ from qaloop.core.conditions import DESKTOP
 from qaloop.core.errors import CannotRun
 from qaloop.core.steps import Click, ExpectWalker, Press
 from qaloop.drivers.virtual_desktop.desktop import VirtualDesktop
+from qaloop.engine.step_runner import StepRunner
 from qaloop.process.owners import owned_by
 from tests.drivers.conformance import Conformance, picture, subject_on
 from tests.support.command_line import qaloop
@@ -43,7 +44,7 @@ class TestDesktop(Conformance):
         return await subject_on(stage, f"bounds screenshots themes keys pointer process {sizes}")
 
     async def test_a_crash_fails_a_flow_with_the_apps_output_and_it_is_started_again(self, subject, stage):
-        verdict = await stage.run([Click(target=button("Print")), ExpectWalker(walker="crash")])
+        verdict = await StepRunner(stage).run([Click(target=button("Print")), ExpectWalker(walker="crash")])
         assert verdict.result == "failed"
         assert "SIGABRT" in verdict.observed and "there is no printer" in verdict.observed
         assert await subject.driver.find(self.button)

@@ -8,6 +8,7 @@ from qaloop.core import steps
 from qaloop.core.flow import Flow
 from qaloop.core.targets import Target
 from qaloop.drivers.capabilities import Unable
+from qaloop.engine.run import run_flow
 from tests.drivers.conformance import Conformance, subject_on
 from tests.support.command_line import PROGRAM, environment, qaloop
 from tests.support.projects import make_project
@@ -49,7 +50,7 @@ async def test_with_four_tools_it_does_what_they_allow_and_refuses_the_rest(stag
 
 @pytest.mark.parametrize(("walker", "lack"), [("overlap", "the bounds of elements"), ("contrast", "a DOM")])
 async def test_a_walker_that_needs_more_is_not_applicable_and_never_passes(stage, walker, lack):
-    verdict = await stage.replay(Flow(steps=(steps.ExpectWalker(walker=walker),)))
+    verdict = (await run_flow(stage, Flow(steps=(steps.ExpectWalker(walker=walker),)))).verdict
     assert verdict.result == "could-not-run"
     assert verdict.observed == f"The {walker} walker is not applicable to this app: it needs {lack}."
 

@@ -1,6 +1,7 @@
 import pytest
 
 from qaloop.core.steps import Click
+from qaloop.engine.run import run_flow
 from tests.support.basket import PAGE, TITLE, bug, click
 from tests.support.tickets import file_ticket
 
@@ -30,7 +31,7 @@ async def test_a_bug_is_replayed_from_what_was_done_and_its_flow_passes_once_it_
         False,
     )
     site.pages["/"] = PAGE.replace(" * 2", "")
-    assert (await explorer.session.stage.replay(ticket.finding.flow)).result == "passed"
+    assert (await run_flow(explorer.session.stage, ticket.finding.flow)).passed
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ from qaloop.core.conditions import DESKTOP
 from qaloop.core.flow import Flow
 from qaloop.core.steps import CallTool, Goto
 from qaloop.core.targets import Target
+from qaloop.engine.run import run_flow
+from qaloop.engine.step_runner import StepRunner
 from qaloop.tools.action_tools import ui_tools
 from qaloop.tools.session import Session
 from qaloop.walkers.contracts import calling, tools
@@ -42,7 +44,7 @@ async def test_each_broken_tool_is_one_fault_whose_expectation_fails(attached_st
     }
     assert len(faults) == 4
     for fault in faults:
-        assert (await attached_stage.run([fault.expectation])).result == "failed"
+        assert (await StepRunner(attached_stage).run([fault.expectation])).result == "failed"
 
 
 async def test_a_late_tool_is_waited_for_and_a_page_with_none_is_not(attached_stage, site, monkeypatch):
@@ -141,5 +143,5 @@ async def test_a_model_lists_and_calls_the_pages_tools_and_the_call_is_among_its
     assert 'reserve: reserve {"type": "object"' in (await tool.call({})).text
     answer = await tool.call({"tool": "order", "input": {"sku": "ABC-12", "lines": []}})
     assert "tool: order accepted: Ordered" in answer.text and "Ordered ABC-12" in answer.text
-    assert (await attached_stage.replay(session.flow("Order"))).result == "passed"
+    assert (await run_flow(attached_stage, session.flow("Order"))).passed
     assert await attached_stage.driver.find(Target(text="Ordered ABC-12"))

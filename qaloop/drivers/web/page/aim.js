@@ -37,7 +37,7 @@
   const coverOf = (hit, element) => {
     const isLayer = (node) =>
       /fixed|absolute|sticky/.test(getComputedStyle(node).position) && !q.holds(node, element);
-    return `it is covered by ${q.spoken(q.closest(hit, isLayer) ?? hit)}`;
+    return { problem: `it is covered by ${q.spoken(q.closest(hit, isLayer) ?? hit)}`, isCovered: true };
   };
 
   // A server-rendered control looks ready before its script has arrived, and would swallow the action.
@@ -82,7 +82,7 @@
   };
 
   q.aim = async (id, { again, at, presses, uses, centres, ignoresCover }) => {
-    let problem = "it is outside the window, and cannot be scrolled to";
+    let reply = { problem: "it is outside the window, and cannot be scrolled to" };
     // Each alignment may get it out from under a sticky bar.
     for (const block of [centres ? "center" : null, "center", "end", "start"]) {
       if (block && q.current(id, again)) {
@@ -102,10 +102,10 @@
           if (presses) q.guard(element, again);
           return { point: [x, y] };
         }
-        if (hit) problem = coverOf(hit, element);
+        if (hit) reply = coverOf(hit, element);
       }
     }
-    return { problem };
+    return reply;
   };
 
   // The keyboard reaches a field under a tooltip or a floating label, but not one behind a modal layer.
@@ -123,7 +123,7 @@
     if (isBarred())
       surfaceOf(element).scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
     return isBarred() instanceof Element
-      ? { problem: coverOf(isBarred(), element) }
+      ? coverOf(isBarred(), element)
       : { id: q.idOf(element) };
   };
 
@@ -138,6 +138,6 @@
     const y = box.y + (frame.clientTop + parseFloat(style.paddingTop) + innerY) * scale;
     const hit = mustReach ? q.hitAt(x, y) : frame;
     if (hit === frame) return { point: [x, y], isVisible: q.isVisible(frame) };
-    return { problem: hit ? coverOf(hit, frame) : "it is outside the window" };
+    return hit ? coverOf(hit, frame) : { problem: "it is outside the window" };
   };
 };

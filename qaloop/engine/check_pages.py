@@ -7,11 +7,12 @@ from qaloop.core.conditions import DESKTOP
 from qaloop.core.errors import AppError
 from qaloop.core.events import Emit
 from qaloop.core.findings import Finding
+from qaloop.core.flow import Flow
 from qaloop.core.project import Project
 from qaloop.core.steps import Goto
 from qaloop.core.urls import origin_of
 from qaloop.engine.stage import Stage, open_stage
-from qaloop.proof.looking import look
+from qaloop.engine.walker_runner import walk_screen
 from qaloop.sandbox.workspace import open_workspace
 
 
@@ -27,20 +28,18 @@ async def check_pages(project: Project, addresses: Sequence[str], emit: Emit) ->
     return findings
 
 
-async def open_page(stage: Stage, opening: Goto) -> None:
+async def start_at(stage: Stage, opening: Goto) -> None:
     await stage.clean_start(DESKTOP)
     await stage.perform(opening)
-    here = await stage.driver.location()
-    for signal in stage.driver.signals:
-        # An error page says nothing about the page that was meant, and must not count as its pass.
-        if signal.resource == "document" and signal.url == here and 400 <= (signal.status or 0) < 500:
-            raise AppError(f"{opening.url} cannot be checked: it answered {signal.status}.")
+    # An error page says nothing about the page that was meant. For a 5xx, a walker has a finding.
+    if (page := stage.error_page) and (page.status or 0) < 500:
+        raise AppError(f"{opening.url} cannot be checked: it answered {page.status}.")
 
 
 async def _check(stage: Stage, opening: Goto) -> list[Finding]:
-    await open_page(stage, opening)
+    await start_at(stage, opening)
     is_blank = not (await stage.driver.tree()).children
-    findings = await look(stage, [opening], acting=True)
+    findings = await walk_screen(stage, Flow(steps=(opening,)), acting=True)
     if is_blank and not findings:
         raise AppError(f"{opening.url} cannot be checked: it shows nothing to examine.")
     return findings

@@ -1,0 +1,117 @@
+"""Logs in with the project's login flow, and tells later whether that login still works."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+from qaloop.core.conditions import Condition
+from qaloop.core.errors import AppError
+from qaloop.core.flow import Flow
+from qaloop.core.steps import Expectation, Gesture, Goto, Type
+from qaloop.engine.step_runner import RunOptions, StepRunner
+from qaloop.screens.view import read_view
+from qaloop.screens.words import leaves, masked
+
+if TYPE_CHECKING:
+    from qaloop.engine.stage import Stage
+
+LOGIN_PAGE = re.compile(r"(log|sign)[_-]?in", re.I)
+
+
+@dataclass(frozen=True)
+class _Signs:
+    """What one page shows only to the logged-in user, and only to a visitor."""
+
+    page: Goto
+    of_the_user: frozenset[str]
+    of_a_visitor: frozenset[str]
+
+
+class Login:
+    def __init__(self, stage: Stage, flow: Flow) -> None:
+        self._stage, self._flow = stage, flow
+        self._landing = stage.home
+        self._signs: dict[tuple[str | None, Condition], _Signs | None] = {}
+        self._is_form_for_all = False
+
+    async def log_in(self) -> None:
+        stage, steps = self._stage, self._flow.steps
+        await stage.open_home_for(self._flow)
+        verdict = await StepRunner(stage, RunOptions()).run(steps)
+        if verdict.is_drift:
+            raise verdict.error(verdict.observed)
+        if verdict.step:
+            raise AppError(
+                f"The login ({stage.project.config.app.login}) failed at step {verdict.step}. "
+                f"{steps[verdict.step - 1]}: {verdict.observed}"
+            )
+        if (url := await stage.driver.location()).startswith("/"):
+            self._landing = Goto(url=url)
+
+    async def seems_lost(self, flow: Flow) -> bool:
+        """Its form is on the screen, and the flow asked neither for that nor to log out."""
+        if any(leaves(str(step)) for step in flow.steps) or not await self._shows_form():
+            return False
+        asked_for = {step.url for step in flow.steps if isinstance(step, Goto)} - {self._stage.home.url}
+        opened = {step.url for step in self._flow.steps if isinstance(step, Goto)}
+        here = await self._stage.driver.location()
+        return not (here in asked_for and (here in opened or LOGIN_PAGE.search(here)))
+
+    async def works(self) -> bool | None:
+        """Opens a page that differs for visitors, and sees whom it takes us for. None if it cannot tell.
+
+        It leaves the app on that page. The first call also makes a clean start, to learn the difference.
+        """
+        stage = self._stage
+        if "addresses" not in stage.driver.capabilities or stage.is_native:
+            return None
+        # The first page comes first, since opening the one that the login ended on may log in again.
+        key, pages = (stage.commit, stage.started_at), list(dict.fromkeys([stage.home, self._landing]))
+        if stage.driver.condition != stage.started_at:
+            await stage.driver.set_condition(stage.started_at)
+        seen: dict[Goto, frozenset[str]] = {}
+        if key not in self._signs:
+            seen = {page: await self._read(page) for page in pages}
+            self._signs[key] = await self._learn(pages)
+        if not (signs := self._signs[key]):
+            # Where nothing differs, the login flow's own check is all that there is to go by.
+            return (self._is_form_for_all and isinstance(self._flow.steps[-1], Expectation)) or None
+        now = seen.get(signs.page) or await self._read(signs.page)
+        if now & signs.of_the_user or now & signs.of_a_visitor:
+            return len(now & signs.of_the_user) >= len(now & signs.of_a_visitor)
+        # One side may have no signs of its own, but only lack the other's.
+        return None if signs.of_the_user and signs.of_a_visitor else not signs.of_the_user
+
+    async def _learn(self, pages: list[Goto]) -> _Signs | None:
+        stage = self._stage
+        await stage.driver.open(stage.started_at)
+        as_a_visitor = {page: await self._read(page) for page in pages}
+        await stage.clean_start(stage.started_at)
+        for page in pages:
+            if (shown := await self._read(page)) != as_a_visitor[page]:
+                return _Signs(page, shown - as_a_visitor[page], as_a_visitor[page] - shown)
+        await stage.open_page(stage.home)
+        is_home = await stage.driver.location() == stage.home.url
+        self._is_form_for_all = is_home and await self._shows_form()
+        return None
+
+    async def _read(self, page: Goto) -> frozenset[str]:
+        """Its address and its parts, without the rows, whose data a flow may have changed."""
+        await self._stage.open_page(page)
+        view = await read_view(self._stage.driver)
+        parts = (spot.node for spot in view.spots if not spot.is_in_row)
+        return frozenset([view.place, *(f"{node.role} {masked(node.name or node.value)}" for node in parts)])
+
+    async def _shows_form(self) -> bool:
+        gestures = [step for step in self._flow.steps if isinstance(step, Gesture)]
+        if (first := next((at for at, step in enumerate(gestures) if isinstance(step, Type)), None)) is None:
+            return False
+        fields = list(takewhile(lambda step: isinstance(step, Type), gestures[first:]))
+        for step in gestures[first : first + len(fields) + 1]:  # With the button that sends them.
+            target = getattr(step, "target", None)
+            if target and not any(match.visible for match in await self._stage.driver.find(target)):
+                return False
+        return True

@@ -1,0 +1,50 @@
+// Signs that a page needs a script that did not load.
+(() => {
+  const { walk, elementOf } = __qaloop;
+  const NAME = "[A-Za-z_$][\\w$]*";
+  const WINDOW = /^(window|self|globalThis)$/;
+  // How libraries mark the elements that they bring to life.
+  const HOOK = /^(data-(?!test|cy$|qa$|id$|v-)|hx-|x-|v-|ng-|up-|@|:|aria-(controls|expanded|haspopup)$)/;
+  const COMMON = /^(https?|script|scripts|static|assets|dist|main|index|bundle|latest|localhost|example|test)$/;
+
+  // Null if one of them cannot be read.
+  const ownSources = async () => {
+    const files = [...document.scripts].map((each) => each.src);
+    files.push(...performance.getEntriesByType("resource").map((each) => each.name).filter((url) => /\.m?js\b/.test(url)));
+    const own = [...new Set(files)].filter((url) => url.startsWith(`${location.origin}/`));
+    const texts = await Promise.all(
+      own.map((url) => fetch(url, { cache: "force-cache" }).then((answer) => answer.text(), () => null)),
+    );
+    return texts.includes(null) ? null : [document.documentElement.outerHTML, ...texts];
+  };
+
+  const isMissing = ([root, ...path], source) => {
+    if (WINDOW.test(root)) return path.length > 0 && path.reduce((value, key) => value?.[key], window) === undefined;
+    if (path.length && typeof window[root] === "function") return isMissing(["window", root, ...path]); // A plugin.
+    const name = root.replaceAll("$", "\\$");
+    const alias = new RegExp(`(?<![\\w$.])${name}\\s*=\\s*(?:window|self|globalThis)\\.(${NAME})`, "g");
+    const unpacked = new RegExp(`[{,]\\s*${name}\\s*(?:,[^{}]{0,200})?}\\s*=\\s*(?:window|self|globalThis)\\b`);
+    return [...source.matchAll(alias)].some((found) => window[found[1]] === undefined) || unpacked.test(source);
+  };
+
+  // Whether the page's code anywhere reads `member` from a global that is not there.
+  walk.followsMissingGlobal = async (member) => {
+    const sources = await ownSources();
+    if (!sources || !new RegExp(`^${NAME}$`).test(member)) return !sources;
+    const chains = new RegExp(`(?<![\\w$.])(${NAME}(?:\\.${NAME})*)\\s*\\.${member.replaceAll("$", "\\$")}(?![\\w$])`, "g");
+    return sources.some((source) => [...source.matchAll(chains)].some((found) => isMissing(found[1].split("."), source)));
+  };
+
+  walk.mayAwaitScript = (id, urls) => {
+    // A module from another origin is most likely the app's own code, on a CDN.
+    if ([...document.scripts].some((each) => each.type === "module" && urls.includes(each.src))) return true;
+    const words = urls.flatMap((url) => url.toLowerCase().match(/[a-z]{4,}/g) ?? []).filter((word) => !COMMON.test(word));
+    const element = id && elementOf(id);
+    for (let each = element, depth = 0; each && each !== document.body; each = each.parentElement, depth++) {
+      const written = [...each.attributes].map(({ name, value }) => `${name} ${value}`.toLowerCase()).join(" ");
+      const isHooked = depth < 2 && each.getAttributeNames().some((name) => HOOK.test(name));
+      if (isHooked || each.matches(":not(:defined)") || words.some((word) => written.includes(word))) return true;
+    }
+    return null;
+  };
+})();
