@@ -32,7 +32,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         is_placed = "/qa/flows/" in file_path.as_posix() and "fixtures" not in file_path.parts[-3:]
         if not (is_placed or parent.session.isinitpath(file_path)) or is_other_data(file_path):
             return None
-    return FlowFile.from_parent(parent, path=file_path)
+    return FlowCollector.from_parent(parent, path=file_path)
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def qaloop_app(request: pytest.FixtureRequest) -> "App":
     return app
 
 
-class FlowFile(pytest.File):
+class FlowCollector(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         from qaloop.core.errors import UsageError
         from qaloop.core.flow import load_flow

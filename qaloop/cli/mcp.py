@@ -16,9 +16,8 @@ from qaloop.core.project import Project, find_project
 from qaloop.rounds.exploring.connected_agent import ConnectedExplorer
 from qaloop.scheduler.qa_loop_tools import QaLoopTools
 from qaloop.tools.flow_tools import SAVE
-from qaloop.tools.lazy_session import LazySession
 from qaloop.tools.mcp_server import serve_on_stdio
-from qaloop.tools.session_tool import offered
+from qaloop.tools.session_tool import LazySession, offered
 
 
 def mcp(

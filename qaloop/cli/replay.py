@@ -17,8 +17,7 @@ from qaloop.core.events import Notice
 from qaloop.core.project import Project, find_project
 from qaloop.core.text import one_line, printable
 from qaloop.engine.batch import NamedFlow, Replayed, replay_all
-from qaloop.engine.flow_files import is_other_data, json_files_in, load_checked
-from qaloop.engine.flow_schema import flow_schema
+from qaloop.engine.flow_files import flow_schema, is_other_data, json_files_in, load_checked
 from qaloop.engine.step_runner import RunOptions
 from qaloop.reports.pages import write_whole
 from qaloop.reports.replays.junit import junit_xml

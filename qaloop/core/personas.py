@@ -95,3 +95,13 @@ def _read(file: Path) -> Persona:
         return settings | {"name": _slug(file.stem), "text": text.strip()}
 
     return load_document(file, parse, Persona)
+
+
+class Exploration(Record):
+    persona: str
+    condition: Condition
+    subject: str
+    """The kind of its charter, then the screen, commit or passage that this was about."""
+    charter: str
+    """In a line."""
+    notes: str = ""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from qaloop.core.documents import read_text
 from qaloop.core.errors import UsageError
-from qaloop.core.flow import Flow, load_flow
+from qaloop.core.flow import Flow, FlowFile, load_flow
 from qaloop.core.project import Project
 from qaloop.core.secrets import read_secret
 from qaloop.core.steps import ExpectWalker, Type
@@ -51,3 +51,17 @@ def load_checked(path: Path, project: Project) -> Flow:
             field = "walker" if isinstance(step, ExpectWalker) else "env"
             raise UsageError(f"{path}: step {number}, {field}: {error}") from error
     return flow
+
+
+def flow_schema() -> str:
+    schema = FlowFile.model_json_schema()
+    for definition in schema["$defs"].values():
+        fields = definition.get("properties", {})
+        for field in fields.values():
+            field.pop("title", None)
+        # In Python the class says which kind a step is; in a file only this key does.
+        for kind in {"do", "expect"} & fields.keys():
+            fields[kind].pop("default", None)
+            definition["required"] = list(dict.fromkeys([kind, *definition.get("required", ())]))
+    head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "A qaloop flow"}
+    return json.dumps(head | schema | head, indent=1, ensure_ascii=False) + "\n"

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from qaloop.core.config.fix import FixConfig
+from qaloop.core.config.sections import FixConfig
 
 OWN_WALKERS = "qa/walkers"
 

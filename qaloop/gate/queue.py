@@ -1,6 +1,6 @@
 """Which tickets a night fixes unasked, and which earlier fixes it takes along."""
 
-from qaloop.core.config.fix import FixConfig
+from qaloop.core.config.sections import FixConfig
 from qaloop.core.findings import SEVERITIES
 from qaloop.core.tickets import Ticket
 from qaloop.sandbox.source import Source

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from qaloop.core.config.app import Service
-from qaloop.core.config.fix import USUAL_TESTS
+from qaloop.core.config.sections import USUAL_TESTS
 from qaloop.onboarding.stacks import node, postgres, python, static
-from qaloop.onboarding.stacks.part import Part, path_in, text_of
+from qaloop.onboarding.stacks.part import AppPart, path_in, text_of
 from qaloop.sandbox.env_files import read_env_file
 from qaloop.sandbox.git import ask_git
 
@@ -21,7 +21,7 @@ _SQL_FILES = ("schema.sql", "db/schema.sql", "init.sql", "db/init.sql", "seed.sq
 
 @dataclass
 class Draft:
-    parts: list[Part]
+    parts: list[AppPart]
     """The one that the browser opens comes first."""
     env: dict[str, str] = field(default_factory=dict)
     env_files: list[str] = field(default_factory=list)
@@ -73,7 +73,7 @@ def draft_for(root: Path) -> Draft:
     return draft
 
 
-def _parts_of(root: Path) -> list[Part]:
+def _parts_of(root: Path) -> list[AppPart]:
     folders = [folder for folder in _FOLDERS if (root / folder).is_dir()]
     scripts = [
         part for each in folders if (part := node.recognise(root, each) or static.recognise_trunk(root, each))

@@ -4,7 +4,7 @@ import time
 from datetime import timedelta
 
 
-class Budget:
+class TimeBudget:
     def __init__(self, length: timedelta) -> None:
         self._end = time.monotonic() + length.total_seconds()
 

@@ -1,7 +1,7 @@
 """Finding the commit with which each ticket's flow began to fail."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from qaloop.core.events import Progress
@@ -11,8 +11,7 @@ from qaloop.engine import drift
 from qaloop.engine.run import run_flows
 from qaloop.engine.stage import Stage
 from qaloop.engine.trace import Trace
-from qaloop.proof.bisecting import bounds, next_to_try
-from qaloop.proof.budget import Budget
+from qaloop.proof.budget import TimeBudget
 from qaloop.proof.filing import tell_change
 from qaloop.proof.recheck import by_replay
 from qaloop.proof.replay import TICKET
@@ -25,7 +24,7 @@ PROBES: dict[str, Probe] = {"passed": "good", "failed": "bad", "could-not-run": 
 
 
 @dataclass(frozen=True)
-class Search:
+class Bisection:
     """How far a ticket's bisection has come."""
 
     next_commit: str | None = None
@@ -34,17 +33,19 @@ class Search:
     """The conclusion, once there is no next commit."""
 
 
-def search_of(source: Source, ticket: Ticket) -> Search:
+def bisection_of(source: Source, ticket: Ticket) -> Bisection:
     line = source.git.first_parents(ticket.commit or "")
     if not line:
-        return Search(text="It cannot be dated: the commit on which it was seen is gone.")
-    found = _search_on(source, line, ticket)
+        return Bisection(text="It cannot be dated: the commit on which it was seen is gone.")
+    found = _bisection_on(source, line, ticket)
     # The merge is only where it came in. The branch that was merged has the commit that made it.
     while found.first_bad and len(sides := source.git.parents(found.first_bad)) == 2:
         merge = found.first_bad
         if _probes(ticket).get(sides[0]) != "good":
             break
-        found = _search_on(source, [merge, *source.git.first_parents(sides[1], sides[0]), sides[0]], ticket)
+        found = _bisection_on(
+            source, [merge, *source.git.first_parents(sides[1], sides[0]), sides[0]], ticket
+        )
         if found.first_bad == merge:
             break
     return found
@@ -55,21 +56,21 @@ def _probes(ticket: Ticket) -> dict[str, Probe]:
     return known | dict(ticket.probes)
 
 
-def _search_on(source: Source, line: list[str], ticket: Ticket) -> Search:
+def _bisection_on(source: Source, line: list[str], ticket: Ticket) -> Bisection:
     known = _probes(ticket)
     probes = {place: known[commit] for place, commit in enumerate(line) if commit in known}
     if len(ticket.probes) < MOST_PROBES and (place := next_to_try(len(line), probes)) is not None:
-        return Search(next_commit=line[place])
+        return Bisection(next_commit=line[place])
     bad, good = bounds(probes)
     commit = source.git.describe(line[bad])
     if good is None:
-        return Search(
+        return Bisection(
             text=f"It fails as far back as {commit}, and passes on no earlier commit that was tried."
         )
     doubt = (
         f" The {counted(good - bad - 1, 'commit')} before it could not be tried." if good - bad > 1 else ""
     )
-    return Search(first_bad=line[bad], text=f"It began to fail with {commit}.{doubt}")
+    return Bisection(first_bad=line[bad], text=f"It began to fail with {commit}.{doubt}")
 
 
 class Dating:
@@ -86,7 +87,7 @@ class Dating:
     def next_commit(self) -> str | None:
         return next((commit for commit, _ in Counter(self._wanted.values()).most_common(1)), None)
 
-    async def run(self, stage: Stage, budget: Budget) -> None:
+    async def run(self, stage: Stage, budget: TimeBudget) -> None:
         """Begins no commit that would likely outlast the budget. Raises if the machine is in trouble."""
         for number in list(self._wanted):
             if stage.missing_key(self._tracker.tickets.get(number).finding.flow):
@@ -128,7 +129,7 @@ class Dating:
 
     def _advance(self, ticket: Ticket) -> bool:
         """Whether its first bad commit is now known."""
-        now = search_of(self._source, ticket)
+        now = bisection_of(self._source, ticket)
         if now.next_commit:
             self._wanted[ticket.id] = now.next_commit
             return False
@@ -136,3 +137,28 @@ class Dating:
         self._tracker.lifecycle.date(ticket.id, now.first_bad, now.text, self._night)
         self.dated += bool(now.first_bad)
         return bool(now.first_bad)
+
+
+def bounds(probes: Mapping[int, Probe]) -> tuple[int, int | None]:
+    """The oldest bad commit since the newest good one, and that good one if it is known.
+
+    Commits are places in a list, newest first, and the one at 0 fails.
+    """
+    good = min((place for place, probe in probes.items() if probe == "good" and place), default=None)
+    newer = (place for place, probe in probes.items() if probe == "bad" and (good is None or place < good))
+    return max(newer, default=0), good
+
+
+def next_to_try(count: int, probes: Mapping[int, Probe]) -> int | None:
+    """None once no commit can tell more."""
+    bad, edge = bounds(probes)
+    if edge is None:
+        # Most bugs are young, and old commits are the likeliest not to build: so go back in doubling strides.
+        strides = (*(2**power for power in range(count.bit_length())), count - 1)
+        if untried := [place for place in strides if bad < place < count and place not in probes]:
+            return untried[0]
+        # A stride may have passed over the whole time in which the feature was there and worked.
+        skipped = sorted(place for place in probes if place > bad)
+        edge = skipped[1] if len(skipped) > 1 else count
+    between = (place for place in range(bad + 1, edge) if place not in probes)
+    return min(between, key=lambda place: abs(2 * place - bad - edge), default=None)

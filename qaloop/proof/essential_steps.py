@@ -22,7 +22,7 @@ _REMOVING = re.compile(r"delete|remove|archive|discard|trash", re.I)
 
 
 @dataclass(frozen=True)
-class Moment:
+class AfterStep:
     """What a replay saw after one step."""
 
     url: str
@@ -65,7 +65,7 @@ def suppliers(flow: Flow) -> list[int]:
     ]
 
 
-def essentials(flow: Flow, trace: Sequence[Moment], is_there_anyway: bool) -> set[int]:
+def essentials(flow: Flow, trace: Sequence[AfterStep], is_there_anyway: bool) -> set[int]:
     """`is_there_anyway`: the failure also shows on the last page when nothing at all is done."""
     route = flow.steps[:-1]
     actions = [place for place, step in enumerate(route) if not isinstance(step, steps.Expectation)]

@@ -10,7 +10,7 @@ from qaloop.engine.run import sharing_a_run
 from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import RunOptions
 from qaloop.engine.trace import Trace
-from qaloop.proof.budget import Budget
+from qaloop.proof.budget import TimeBudget
 from qaloop.proof.replay import replay
 from qaloop.proof.shrinker import steady
 
@@ -19,7 +19,7 @@ OTHER_LOCALE = "de-DE"
 """Tried where the config names none: it writes numbers and dates otherwise than en-US does."""
 
 
-async def localise_walkers(stage: Stage, findings: Sequence[Finding], budget: Budget) -> list[Finding]:
+async def localise_walkers(stage: Stage, findings: Sequence[Finding], budget: TimeBudget) -> list[Finding]:
     """By locale alone, and only where the config names some."""
     locales = {DESKTOP.locale, *stage.project.config.walkers.languages.locales}
     failing = {finding: [finding.flow.locale] for finding in findings}
@@ -40,7 +40,7 @@ async def localise_walkers(stage: Stage, findings: Sequence[Finding], budget: Bu
     ]
 
 
-async def localise(stage: Stage, finding: Finding, observed: str, budget: Budget) -> Finding:
+async def localise(stage: Stage, finding: Finding, observed: str, budget: TimeBudget) -> Finding:
     """Six replays, and what is left of the budget for the exact width at which it begins or ends."""
     own = finding.flow.condition
     if any(isinstance(step, ChangeCondition) for step in finding.flow.steps):

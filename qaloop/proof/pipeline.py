@@ -6,7 +6,7 @@ from qaloop.core.conditions import DESKTOP
 from qaloop.core.findings import Finding
 from qaloop.core.steps import ChangeCondition, Goto
 from qaloop.engine.stage import Stage
-from qaloop.proof.budget import Budget
+from qaloop.proof.budget import TimeBudget
 from qaloop.proof.localising import localise, localise_walkers
 from qaloop.proof.proving import Trial, prove
 from qaloop.proof.shrinker import Shrinker, Shrunk, steady
@@ -19,7 +19,7 @@ LOCALISING_SHARE = 1 / 4
 async def examine(stage: Stage, group: Sequence[Finding]) -> list[Trial]:
     """Takes one group of `sharing_a_run`, and answers in its order."""
     allowed = stage.project.config.tickets.shrink * (WALKERS_SHARE if group[0].walker else 1)
-    shrinker = Shrinker(stage, group, Budget(allowed))
+    shrinker = Shrinker(stage, group, TimeBudget(allowed))
     shrunk = [await shrinker.minimise(finding) for finding in group]
     trials = await prove(stage, [each.finding for each in shrunk])
 
@@ -34,12 +34,12 @@ async def examine(stage: Stage, group: Sequence[Finding]) -> list[Trial]:
 
     proved = [trial for trial in trials if trial.is_proved]
     by_walkers = [trial for trial in proved if trial.finding.walker]
-    found = await localise_walkers(stage, [trial.finding for trial in by_walkers], Budget(allowed))
+    found = await localise_walkers(stage, [trial.finding for trial in by_walkers], TimeBudget(allowed))
     for trial, finding in zip(by_walkers, found, strict=True):
         trial.finding = finding
     for trial in proved:
         if trial.failure and not trial.finding.walker:
-            budget = Budget(allowed * LOCALISING_SHARE)
+            budget = TimeBudget(allowed * LOCALISING_SHARE)
             trial.finding = await localise(stage, trial.finding, trial.failure.verdict.observed, budget)
     return trials
 

@@ -13,7 +13,6 @@ from qaloop.engine.run import blames_a_step, sharing_a_run
 from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import RunOptions
 from qaloop.engine.trace import StepRecord, Trace, Verdict
-from qaloop.proof.evidence import capture_of
 from qaloop.proof.replay import replay
 
 FLAKY_REPLAYS = 10
@@ -150,3 +149,19 @@ async def _doubt_about_the_step(stage: Stage, failure: Trace) -> str:
     control = failure.flow.model_copy(update={"steps": steps})
     [trace] = await replay(stage, [control], f"proving: {control.name}", RunOptions(on_step=idle))
     return "" if trace.passed else f"There is trouble without that step too: {trace.verdict.observed}"
+
+
+CONSOLE = ("script-error", "console-error", "dialog", "app-crash", "server-crash", "no-answer")
+NETWORK = ("failed-request", "write", "blocked-write", "blocked-origin", "unsettled")
+EXCERPT_LINES = 20
+
+
+def capture_of(trace: Trace) -> Capture:
+    shots = {step.number: step.png for step in trace.steps if step.png}
+    console, network = _excerpt(trace, CONSOLE), _excerpt(trace, NETWORK)
+    return Capture(shots.get(len(trace.flow.steps)), shots, trace.video, console, network)
+
+
+def _excerpt(trace: Trace, kinds: tuple[str, ...]) -> str:
+    lines = list(dict.fromkeys(f"{each.kind}: {each.text}" for each in trace.signals if each.kind in kinds))
+    return "\n".join(lines[-EXCERPT_LINES:])

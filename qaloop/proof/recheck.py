@@ -11,7 +11,7 @@ from qaloop.engine.run import sharing_a_run
 from qaloop.engine.stage import Stage
 from qaloop.engine.trace import Verdict
 from qaloop.proof.backlog import passes_to_close
-from qaloop.proof.budget import Budget
+from qaloop.proof.budget import TimeBudget
 from qaloop.proof.filing import Filer, tell_change
 from qaloop.proof.proving import MOST_OBSTACLES, MOST_TROUBLES
 from qaloop.proof.replay import replay
@@ -32,7 +32,7 @@ class Recheck:
         self._passes: Counter[int] = Counter()
         self._forks: dict[str, list[Ticket]] = defaultdict(list)
 
-    async def run(self, tickets: Sequence[Ticket], budget: Budget) -> None:
+    async def run(self, tickets: Sequence[Ticket], budget: TimeBudget) -> None:
         for group in by_replay(self._stage, tickets):
             if budget.is_left():
                 await self._settle(group, budget)
@@ -40,7 +40,7 @@ class Recheck:
             if budget.is_left():
                 await self._close_if_failing_at(fork, passing)
 
-    async def _settle(self, waiting: list[Ticket], budget: Budget) -> None:
+    async def _settle(self, waiting: list[Ticket], budget: TimeBudget) -> None:
         obstacles: Counter[int] = Counter()
         troubles = 0
         while waiting and budget.is_left():

@@ -13,9 +13,9 @@ from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import RunOptions
 from qaloop.engine.trace import StepRecord, Trace
 from qaloop.proof import essential_steps
-from qaloop.proof.budget import Budget
+from qaloop.proof.budget import TimeBudget
 from qaloop.proof.delta_debugging import shrink
-from qaloop.proof.essential_steps import Moment, Step
+from qaloop.proof.essential_steps import AfterStep, Step
 from qaloop.proof.replay import replay
 
 Route = tuple[Step, ...]
@@ -35,7 +35,7 @@ class Shrunk:
 @dataclass(frozen=True)
 class _Run:
     traces: dict[Finding, Trace]
-    moments: list[Moment]
+    moments: list[AfterStep]
 
 
 def steady(text: str) -> str:
@@ -45,7 +45,7 @@ def steady(text: str) -> str:
 class Shrinker:
     """For one group of `sharing_a_run`: each route is replayed once, and answers for all of them."""
 
-    def __init__(self, stage: Stage, group: Sequence[Finding], budget: Budget) -> None:
+    def __init__(self, stage: Stage, group: Sequence[Finding], budget: TimeBudget) -> None:
         self._stage = stage
         self._group = sorted(group, key=lambda finding: -finding.flow.condition.width)
         self._route: Route = group[0].flow.steps[:-1]
@@ -117,7 +117,7 @@ class _StepWatcher:
     """Notes after each step what `essential_steps` needs and a trace does not hold."""
 
     def __init__(self, stage: Stage, flow: Flow, is_thorough: bool) -> None:
-        self.moments: list[Moment] = []
+        self.moments: list[AfterStep] = []
         self._driver, self._steps = stage.driver, flow.steps
         self._suppliers = essential_steps.suppliers(flow) if is_thorough else []
 
@@ -129,7 +129,7 @@ class _StepWatcher:
         unsent = frozenset([place for place in done if await self._holds(self._steps[place])])
         target = getattr(self._steps[-1], "target", None) if self._suppliers else None
         shows = bool(target and any(match.visible for match in await self._driver.find(target)))
-        self.moments.append(Moment(ended.url, writes, shows, unsent))
+        self.moments.append(AfterStep(ended.url, writes, shows, unsent))
 
     async def _holds(self, step: Step) -> bool:
         target = getattr(step, "target", None)
@@ -148,5 +148,5 @@ def _page(url: str) -> str:
     return steady(url if fragment.startswith(("/", "!")) else page)
 
 
-def _effect(moment: Moment) -> tuple[str, set[str]]:
+def _effect(moment: AfterStep) -> tuple[str, set[str]]:
     return steady(urlsplit(moment.url).path), set(map(steady, moment.writes))

@@ -8,7 +8,7 @@ from qaloop.core.record import now
 from qaloop.core.text import counted
 from qaloop.engine.stage import open_stage
 from qaloop.proof.backlog import to_recheck, undated
-from qaloop.proof.budget import Budget
+from qaloop.proof.budget import TimeBudget
 from qaloop.proof.dating import Dating
 from qaloop.proof.recheck import Recheck
 from qaloop.rounds.job import Job
@@ -26,10 +26,10 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
     tracker.tickets.prune_evidence(int(project.config.tickets.evidence_mb * 2**20))
     began = tracker.nights.get(job.night).started
     allowed = min(job.limit * 0.9, (job.deadline - now()) * (1 if job.is_spare_time else OPENING_SHARE))
-    told, budget = [], Budget(allowed)
+    told, budget = [], TimeBudget(allowed)
     if due := to_recheck(tracker, project, began):
         async with open_stage(job.workspace, emit) as stage:
-            recheck, budget = Recheck(stage, tracker, job.night, job.workspace.source), Budget(allowed)
+            recheck, budget = Recheck(stage, tracker, job.night, job.workspace.source), TimeBudget(allowed)
             await recheck.run(due, budget)
         told.append(_summary(recheck.counts))
     is_cut = not budget.is_left() and bool(to_recheck(tracker, project, began))
@@ -62,7 +62,7 @@ async def _date(job: Job, emit: Emit, tracker: Tracker, left: timedelta) -> tupl
     if dating.next_commit:
         # A sandbox of its own, so that old commits leave nothing in the one that later rounds use.
         async with open_stage(job.workspace, emit, name="dating") as stage:
-            await dating.run(stage, Budget(left))
+            await dating.run(stage, TimeBudget(left))
     searched, has_more = counted(len(tickets), "ticket"), bool(dating.next_commit)
     if not dating.dated:
         return f"Searched the history for {searched}, and found no commit to blame.", has_more

@@ -1,16 +1,55 @@
 """Gets to a screen as a clean start would, without making one where nothing calls for it."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 
 from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.core.flow import Flow
 from qaloop.core.steps import Action, Expectation, Goto, Press
-from qaloop.drivers.protocol import Identity
+from qaloop.drivers.protocol import Driver, Identity, Scriptable
 from qaloop.engine.server_trouble import TROUBLES
 from qaloop.engine.stage import Stage
-from qaloop.screens.view import View, read_view
-from qaloop.survey.landmarks import Landmark, landmark_of, leads_to, read_stored
+from qaloop.screens.view import View, digest, read_view
+
+STORED = Path(__file__).with_name("stored.js")
+_TIMES = re.compile(r"\d+ ?\w* ago|\d+:\d\d(:\d\d)?")
+
+
+@dataclass(frozen=True)
+class Landmark:
+    """All that can be seen of the state in which the app stands."""
+
+    url: str
+    parts: str
+    stored: str | None
+    signals: tuple[str, ...]
+
+
+async def landmark_of(driver: Driver, view: View) -> Landmark:
+    parts = digest(
+        _TIMES.sub("", f"{spot.node.role}|{spot.node.name}|{spot.node.value}|{spot.is_veiled}")
+        + f"|{sorted(set(spot.node.states) - {'focused'})}"
+        for spot in view.spots
+    )
+    signals = tuple(each.text for each in driver.signals if each.kind not in ("blocked-origin", "unsettled"))
+    return Landmark(view.url, parts, await read_stored(driver), signals)
+
+
+async def read_stored(driver: Driver) -> str | None:
+    """None where that cannot be told."""
+    with suppress(ActionError):
+        if isinstance(driver, Scriptable):
+            stored: str | None = (await driver.evaluate(STORED))[0]
+            return stored
+    return None
+
+
+def leads_to(start: Flow, route: Flow) -> bool:
+    return start.condition == route.condition and start.steps == route.steps[: len(start.steps)]
+
 
 MOST_ESCAPES = 2
 """One for a submenu, and one for its menu."""

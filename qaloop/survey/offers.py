@@ -17,7 +17,7 @@ from qaloop.screens.view import View, digest
 from qaloop.screens.words import SKIPPING, destroys, leaves
 from qaloop.tracker.map import Offer
 
-# Ranks. New places come first, then what a click has just uncovered, then the rest from cheap to dear.
+# Ranks. New places come first, then what a click has just uncovered, then the rest fastest first.
 NEW_PLACE, UNCOVERED, CONTROL, FORM, NARROW, QUERY = 12, 14, 20, 24, 28, 30
 TOGGLE, AWKWARD, HOVER, DESTRUCTIVE, LEAVING = 36, 44, 56, 64, 90
 LATEST_TURN = 20

@@ -57,8 +57,9 @@ class Walks:
             self._offer(screen, route, APP_WIDE, APP_WIDE_RANK)
 
     async def make(self, move: Move) -> list[Finding]:
+        """A `strain` is a further walk: in a variant, or by a walker that has a move of its own."""
         if move.kind == "strain" and move.control not in (APP_WIDE, CONTRACT):
-            return await self._strain(move)
+            return await self._walk_variant(move)
         await self._navigator.go(move.route)
         runner = WalkerRunner(self._stage, move.route, self._done)
         if move.kind == "strain":
@@ -75,7 +76,7 @@ class Walks:
             self._offer(move.screen, move.route, variant.name, VARIANT_RANK)
         return findings
 
-    async def _strain(self, move: Move) -> list[Finding]:
+    async def _walk_variant(self, move: Move) -> list[Finding]:
         self._navigator.start_afresh()
         for variant in variants_of(self._stage.project, "dark"):
             if variant.name == move.control:

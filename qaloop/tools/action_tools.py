@@ -1,16 +1,18 @@
 """The tools with which a model uses the app."""
 
+import json
 from typing import Literal
 
 from qaloop.core import steps
 from qaloop.core.conditions import Theme
 from qaloop.core.record import Record
+from qaloop.core.text import one_line
 from qaloop.core.tools import Answer, Tool
 from qaloop.tools.batch import BATCH
-from qaloop.tools.page_tools import PAGE_TOOLS
 from qaloop.tools.session import Session
 from qaloop.tools.session_tool import SessionSource, SessionTool, offered
 from qaloop.tools.view_tools import LOOKING
+from qaloop.walkers.contracts.tools import tools_of
 
 CLICKS: dict[str, type[steps.Click | steps.DoubleClick | steps.RightClick]] = {
     "single": steps.Click,
@@ -42,7 +44,7 @@ class Choice(Ref):
     option: str
 
 
-class Key(Record):
+class PressArguments(Record):
     key: str
     dialog: Literal["accept", "dismiss"] | None = None
 
@@ -87,7 +89,7 @@ async def _select(session: Session, given: Choice) -> Answer:
     return await session.act(steps.Select(target=await session.target_of(given.ref), option=given.option))
 
 
-async def _press(session: Session, given: Key) -> Answer:
+async def _press(session: Session, given: PressArguments) -> Answer:
     answer = await session.act(steps.Press(key=given.key, dialog=given.dialog or "accept"))
     return Answer(f"{answer.text}\n{session.focus()}")
 
@@ -122,7 +124,7 @@ ACTING = (
     SessionTool("ui_hover", "Point at an element.", Ref, _hover),
     SessionTool("ui_type", "Replace a field's text; submit presses Enter.", Typing, _type),
     SessionTool("ui_select", "Choose an option by its label.", Choice, _select),
-    SessionTool("ui_press", "Press a key, like Tab or Control+z.", Key, _press),
+    SessionTool("ui_press", "Press a key, like Tab or Control+z.", PressArguments, _press),
     SessionTool("ui_drag", "Drag onto the ref `to`, or by pixels.", Dragging, _drag),
     SessionTool("ui_scroll", "Scroll the page or an element by pixels, or to a ref.", Scrolling, _scroll),
     SessionTool("ui_condition", "Change the window's size or theme.", Setting, _change_condition),
@@ -131,3 +133,28 @@ ACTING = (
 
 def ui_tools(session: SessionSource) -> list[Tool]:
     return offered([*LOOKING, *ACTING, PAGE_TOOLS, BATCH], session)
+
+
+MOST_LISTED = 30
+
+
+class Calling(Record):
+    tool: str | None = None
+    input: dict[str, object] | None = None
+
+
+async def _call(session: Session, given: Calling) -> Answer:
+    if given.tool:
+        return await session.act(
+            steps.CallTool.model_validate({"tool": given.tool, "input": given.input or {}})
+        )
+    tools = await tools_of(session.stage.driver, is_patient=False)
+    lines = (
+        one_line(f"{each.name}: {each.description} {json.dumps(each.schema, ensure_ascii=False)}", 1000)
+        for each in tools[:MOST_LISTED]
+        if not each.form or each.form.is_declared
+    )
+    return Answer("\n".join(lines) or "The page declares no tools.")
+
+
+PAGE_TOOLS = SessionTool("ui_call", "Call a page's own WebMCP tool. Without one, list them.", Calling, _call)

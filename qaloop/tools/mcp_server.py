@@ -85,11 +85,11 @@ async def _progress_told(context: Any) -> AsyncIterator[None]:
             await asyncio.sleep(PROGRESS_SECONDS)
             await context.session.report_progress(beat)
 
-    telling = asyncio.create_task(tell())
+    progress = asyncio.create_task(tell())
     try:
         yield
     finally:
-        telling.cancel()
+        progress.cancel()
 
 
 class _GuestServer(uvicorn.Server):

@@ -29,7 +29,7 @@ class Nothing(Record):
     pass
 
 
-class Part(Record):
+class SnapshotArguments(Record):
     find: str | None = None
     ref: str | None = None
     offset: Annotated[int, Field(ge=0)] | None = None
@@ -45,7 +45,7 @@ class Awaited(Record):
     seconds: Annotated[int, Field(le=60)] | None = None
 
 
-async def _snapshot(session: Session, given: Part) -> Answer:
+async def _snapshot(session: Session, given: SnapshotArguments) -> Answer:
     if not (given.ref or given.find or given.offset):
         return Answer(await session.snapshot())
     tree, offset = await session.stage.driver.tree(), given.offset or 0
@@ -91,7 +91,7 @@ LOOKING = (
     SessionTool(
         "ui_snapshot",
         "Read the page. find lists what holds a text; ref shows one element in full; offset reads on.",
-        Part,
+        SnapshotArguments,
         _snapshot,
     ),
     SessionTool("ui_screenshot", "See the window, scrolled to ref if given.", Marked, _screenshot),

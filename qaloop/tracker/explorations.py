@@ -2,7 +2,7 @@
 
 from sqlalchemy import insert, select, update
 
-from qaloop.core.explorations import Exploration
+from qaloop.core.personas import Exploration
 from qaloop.core.text import printable
 from qaloop.tracker.schema import explorations
 from qaloop.tracker.store import TicketStore

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import func, select
 
-from qaloop.core.history import Change
+from qaloop.core.tickets import Change
 from qaloop.tracker.database import Database
 from qaloop.tracker.schema import history, nights
 from qaloop.tracker.store import CHANGES

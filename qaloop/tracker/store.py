@@ -15,11 +15,10 @@ from sqlalchemy.dialects import sqlite
 from qaloop.core.errors import UsageError
 from qaloop.core.evidence import Capture
 from qaloop.core.findings import Finding, Fingerprint
-from qaloop.core.history import Actor, Change, ChangeKind
 from qaloop.core.receipt import Receipt
 from qaloop.core.record import now
 from qaloop.core.text import printable
-from qaloop.core.tickets import Flag, Proof, Ticket
+from qaloop.core.tickets import Actor, Change, ChangeKind, Flag, Proof, Ticket
 from qaloop.tracker.database import Database
 from qaloop.tracker.schema import fingerprints, history, occurrences, ticket_words, tickets
 

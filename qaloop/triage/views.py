@@ -27,7 +27,7 @@ class Listing(Record):
     total: int
 
 
-class Pulse(Record):
+class PulseAnswer(Record):
     revision: int
     """Of the tickets."""
     night: str
@@ -61,11 +61,11 @@ class Views:
         attempt = shown_attempt(ticket, self._tracker)
         return render_page("triage/ticket.html", ticket=ticket, attempt=attempt, address=self._address)
 
-    def pulse(self) -> Pulse:
+    def pulse(self) -> PulseAnswer:
         night, revision = self._tracker.nights.latest(), self._tracker.search.revision()
         if self._labels[0] != revision:
             self._labels = revision, self._tracker.search.labels()
-        return Pulse(
+        return PulseAnswer(
             revision=revision,
             night=self._night(night),
             is_stoppable=bool(night and not night.ended),

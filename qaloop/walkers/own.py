@@ -57,7 +57,7 @@ async def _walk(path: Path, source: str, screen: Screen) -> Walk:
                 _word([suspect])
         except ValidationError as error:
             raise UsageError(
-                f"The walker qa/walkers/{path.name} answered amiss: {explain(error, told)}"
+                f"The walker qa/walkers/{path.name} gave a wrong answer: {explain(error, told)}"
             ) from error
     suspects = [suspect for answer in answers for suspect in answer.suspects]
     return Walk(sum(answer.examined for answer in answers), await faults_of(screen, suspects, _word))

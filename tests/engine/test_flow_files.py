@@ -9,7 +9,7 @@ import pytest
 from qaloop.core.errors import UsageError
 from qaloop.core.flow import load_flow
 from qaloop.core.steps import Action, Expectation
-from qaloop.engine.flow_schema import flow_schema
+from qaloop.engine.flow_files import flow_schema
 
 DOCS = Path(__file__).parents[2] / "docs"
 GOTO = {"do": "goto", "url": "/"}

@@ -79,7 +79,7 @@ async def test_one_script_in_the_project_is_a_walker_that_flows_can_name(walk, s
     ("name", "source", "complaint"),
     [
         ("a.js", "() => nothing", "a.js failed: ReferenceError"),
-        ("a.js", "() => ({examined: 1, faults: [{element: document.body}]})", "a.js answered amiss"),
+        ("a.js", "() => ({examined: 1, faults: [{element: document.body}]})", "a.js gave a wrong answer"),
         ("b.py", "walker = 3", "must set `walker`"),
     ],
 )

@@ -1,5 +1,5 @@
 from qaloop.core.attempts import AttemptFacts, Work
-from qaloop.core.config.fix import FixConfig
+from qaloop.core.config.sections import FixConfig
 from qaloop.core.record import now
 from qaloop.gate.queue import tickets_to_fix
 from tests.support.tickets import file_ticket, tracker_in

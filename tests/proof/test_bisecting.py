@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qaloop.proof.bisecting import bounds, next_to_try
+from qaloop.proof.dating import bounds, next_to_try
 
 
 def search(history):

@@ -20,7 +20,7 @@ from qaloop.engine import drift
 from qaloop.engine.login import Login
 from qaloop.engine.stage import open_stage
 from qaloop.engine.step_runner import RunOptions
-from qaloop.proof.budget import Budget
+from qaloop.proof.budget import TimeBudget
 from qaloop.proof.recheck import Recheck
 from qaloop.proof.replay import replay
 from qaloop.sandbox.workspace import open_workspace
@@ -39,7 +39,7 @@ NO_ERROR = Flow(steps=[goto(), {"expect": "walker", "walker": "script-error"}])
 
 async def rechecked(shop, flow):
     ticket = file_ticket(shop.tracker, flow=flow)
-    await Recheck(shop.stage, shop.tracker, None, None).run([ticket], Budget(timedelta(hours=1)))
+    await Recheck(shop.stage, shop.tracker, None, None).run([ticket], TimeBudget(timedelta(hours=1)))
     return shop.tracker.tickets.get(ticket.id)
 
 
@@ -80,7 +80,7 @@ async def test_a_fixed_ticket_whose_flow_is_skipped_stays_as_it_is(tmp_path):
     before = tracker.tickets.get(number)
     async with staged(root) as stage:
         recheck = Recheck(stage, tracker, None, stage.sandbox.context.workspace.source)
-        await recheck.run([before], Budget(timedelta(hours=1)))
+        await recheck.run([before], TimeBudget(timedelta(hours=1)))
     after = tracker.tickets.get(number)
     assert (after.state, after.flags, after.history) == ("fixed", (), before.history)
 

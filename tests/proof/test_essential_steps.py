@@ -1,14 +1,14 @@
 import pytest
 
 from qaloop.core.flow import Flow
-from qaloop.proof.essential_steps import Moment, essentials, is_wrong_whatever_came_before
+from qaloop.proof.essential_steps import AfterStep, essentials, is_wrong_whatever_came_before
 from tests.proof.steps import click, enter, goto, hidden, status, visible
 
 
 def kept(*steps, writes=(), sent_at=None, is_there_anyway=False):
     """`sent_at` is the step that empties the field which step 1 filled."""
     trace = [
-        Moment("/", ("POST /",) * (at in writes), unsent=frozenset({1} if at < (sent_at or 99) else ()))
+        AfterStep("/", ("POST /",) * (at in writes), unsent=frozenset({1} if at < (sent_at or 99) else ()))
         for at in range(len(steps) - 1)
     ]
     return sorted(essentials(Flow(steps=steps), trace, is_there_anyway))

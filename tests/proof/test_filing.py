@@ -9,7 +9,7 @@ from PIL import Image
 from qaloop.core.events import FindingDropped, TicketFiled
 from qaloop.core.flow import Flow, load_flow
 from qaloop.engine.run import run_flow
-from qaloop.proof.budget import Budget
+from qaloop.proof.budget import TimeBudget
 from qaloop.proof.filing import Filer
 from qaloop.proof.recheck import Recheck
 from tests.proof.steps import click, enter, goto, hidden, status, visible
@@ -184,7 +184,7 @@ async def test_a_proved_ticket_that_passes_and_then_fails_is_flaky_and_stays_ope
     loads = count()
     shop.serve(home=lambda: "Saved" if next(loads) < 2 else "Oops")
     ticket = file_ticket(shop.tracker, flow=Flow(steps=[goto(), visible("Saved")]))
-    await Recheck(shop.stage, shop.tracker, None, None).run([ticket], Budget(timedelta(hours=1)))
+    await Recheck(shop.stage, shop.tracker, None, None).run([ticket], TimeBudget(timedelta(hours=1)))
     ticket = shop.tracker.tickets.get(ticket.id)
     assert (ticket.state, ticket.confidence, ticket.passes) == ("open", "flaky", 0)
     assert (ticket.failures, ticket.replays) == (4, 6)

@@ -1,12 +1,8 @@
-"""`qaloop.toml`, one file a section."""
+"""`qaloop.toml`, with one class a section."""
 
 from qaloop.core.config.app import AppConfig
-from qaloop.core.config.fix import FixConfig
 from qaloop.core.config.model import ModelConfig
-from qaloop.core.config.night import NightConfig
-from qaloop.core.config.report import ReportConfig
-from qaloop.core.config.sandbox import SandboxConfig
-from qaloop.core.config.tickets import TicketsConfig
+from qaloop.core.config.sections import FixConfig, NightConfig, ReportConfig, SandboxConfig, TicketsConfig
 from qaloop.core.config.walkers import WalkersConfig
 from qaloop.core.record import Record
 

@@ -9,7 +9,7 @@ from qaloop.core.conditions import Condition
 from qaloop.core.errors import AppError, CannotRun
 from qaloop.drivers.virtual_desktop.display import Display
 from qaloop.drivers.virtual_desktop.requirements import missing_packages, require_extra
-from qaloop.drivers.virtual_desktop.session import Session
+from qaloop.drivers.virtual_desktop.session import DesktopSession
 from qaloop.drivers.virtual_desktop.x11 import X11
 from qaloop.sandbox.app_control import AppControl
 
@@ -29,7 +29,7 @@ class VirtualDesktop:
         self.kind = kind
         self._parts = ["bus", kind, *["accessibility"] * is_accessible]
         self._is_optional = is_optional
-        self._session: Session | None = None
+        self._session: DesktopSession | None = None
         self._display: Display | None = None
 
     @property
@@ -58,7 +58,7 @@ class VirtualDesktop:
         self.end()
         if not HAS_VIRTUAL_DESKTOP or self._missing_packages():
             return {}
-        session = self._session = Session(app_control)
+        session = self._session = DesktopSession(app_control)
         display = _display_for(self.kind, session)
         try:
             address, config = session.variables["DBUS_SESSION_BUS_ADDRESS"], session.copy_in("session.conf")
@@ -116,7 +116,7 @@ class VirtualDesktop:
         return missing
 
 
-def _display_for(kind: str, session: Session) -> Display:
+def _display_for(kind: str, session: DesktopSession) -> Display:
     if kind == "x11":
         return X11(session)
     require_extra("dbus_fast")
@@ -125,7 +125,7 @@ def _display_for(kind: str, session: Session) -> Display:
     return Wayland(session)
 
 
-async def _start_accessibility(session: Session) -> None:
+async def _start_accessibility(session: DesktopSession) -> None:
     launcher = session.start("at-spi-bus-launcher", "--launch-immediately")
     await session.wait_until(lambda: session.ask(*ENABLE_ACCESSIBILITY), "accessibility bus", launcher)
     session.variables["QT_LINUX_ACCESSIBILITY_ALWAYS_ON"] = "1"

@@ -15,7 +15,7 @@ START_SECONDS = 30
 POLL_SECONDS = 0.02
 
 
-class Session:
+class DesktopSession:
     def __init__(self, app_control: AppControl) -> None:
         self.app_control = app_control
         self.folder = app_control.folder / "xdg"

@@ -12,7 +12,7 @@ from qaloop.core.conditions import Condition
 from qaloop.core.errors import AppError
 from qaloop.drivers.trees.inputs import Button, Input, Key, Move, Text, Wheel
 from qaloop.drivers.virtual_desktop.display import keysym, notches
-from qaloop.drivers.virtual_desktop.session import Session
+from qaloop.drivers.virtual_desktop.session import DesktopSession
 
 SCREEN = (1920, 1200)
 BUTTONS = {"left": "1", "right": "3"}
@@ -23,7 +23,7 @@ ACTIVE_WINDOW = "%1"
 
 
 class X11:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: DesktopSession) -> None:
         self._session = session
         self._size = SCREEN
         self._main_window: str | None = None

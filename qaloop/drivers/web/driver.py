@@ -25,7 +25,7 @@ from qaloop.drivers.web.browser import launch
 from qaloop.drivers.web.frames import in_each_frame
 from qaloop.drivers.web.listener import Listener
 from qaloop.drivers.web.request_log import RequestLog
-from qaloop.drivers.web.screencast import Screencast
+from qaloop.drivers.web.screenshots import Screencast
 from qaloop.drivers.web.scripts import evaluate_in, on_every_document, source
 from qaloop.drivers.web.settler import Settler
 from qaloop.drivers.web.targeting import Targeter

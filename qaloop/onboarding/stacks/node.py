@@ -7,7 +7,7 @@ from typing import Any
 
 from qaloop.core.documents import read_text
 from qaloop.core.errors import UsageError
-from qaloop.onboarding.stacks.part import Part, path_in, run_in
+from qaloop.onboarding.stacks.part import AppPart, path_in, run_in
 
 _INSTALLS = {
     "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
@@ -20,7 +20,7 @@ _NPM_INSTALL = "npm install --no-save --no-audit --no-fund"
 _TESTS = ("*.test.*", "*.spec.*", "__tests__/", "test/**", "tests/**")
 
 
-def recognise(root: Path, folder: str) -> Part | None:
+def recognise(root: Path, folder: str) -> AppPart | None:
     place = root / folder
     if not (place / "package.json").is_file():
         return None
@@ -40,7 +40,7 @@ def recognise(root: Path, folder: str) -> Part | None:
     runner = next((name for name in ("vitest", "jest") if name in needs), None)
     test = {"vitest": f"{tool}vitest run", "jest": f"{tool}jest"}.get(runner or "")
     test = test or ("node --test" if "node --test" in str(scripts.get("test")) else None)
-    part = Part(
+    part = AppPart(
         stack="Node",
         folder=folder,
         start="",

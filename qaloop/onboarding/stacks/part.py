@@ -10,7 +10,7 @@ from qaloop.core.errors import UsageError
 
 
 @dataclass(frozen=True)
-class Part:
+class AppPart:
     stack: str
     """Its name for people."""
     folder: str

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from qaloop.onboarding.stacks.part import Part, path_in, text_of
+from qaloop.onboarding.stacks.part import AppPart, path_in, text_of
 
 _NOT_THE_APP = re.compile(
     r"^\.|^(tests?|docs?|examples?|node_modules|migrations|build|dist)$|^test_|^conftest"
@@ -23,15 +23,15 @@ _EXTRAS = re.compile(r"\[project\.optional-dependencies\](.*?)(?:^\[|\Z)|extras_
 _FOR_TESTS = re.compile(r"""\b(tests?|testing|dev)["']?\s*[:=]\s*\[""")
 
 
-def recognise(root: Path, folder: str) -> Part | None:
+def recognise(root: Path, folder: str) -> AppPart | None:
     part = _django(root, folder) or _flask_or_fastapi(root, folder)
     return with_interpreter(root, part) if part else None
 
 
-def recognise_mkdocs(root: Path) -> Part | None:
+def recognise_mkdocs(root: Path) -> AppPart | None:
     if not any((root / name).is_file() for name in ("mkdocs.yml", "mkdocs.yaml")):
         return None
-    part = Part(
+    part = AppPart(
         stack="MkDocs",
         folder=".",
         build="python -m mkdocs build --quiet --site-dir site",
@@ -41,19 +41,19 @@ def recognise_mkdocs(root: Path) -> Part | None:
     return with_interpreter(root, part)
 
 
-def recognise_other(root: Path) -> Part | None:
+def recognise_other(root: Path) -> AppPart | None:
     """Any project with Python tests. The user must add how its server starts."""
     if not any(root.glob("test*/**/test_*.py")):
         return None
     test = "python -m unittest {test_names}"
-    return with_interpreter(root, Part("Python", ".", start="", gate="python", test=test, tests=_TESTS))
+    return with_interpreter(root, AppPart("Python", ".", start="", gate="python", test=test, tests=_TESTS))
 
 
-def _django(root: Path, folder: str) -> Part | None:
+def _django(root: Path, folder: str) -> AppPart | None:
     if "django" not in text_of(root / folder / "manage.py").lower():
         return None
     manage = f"python {shlex.quote(path_in(folder, 'manage.py'))}"
-    return Part(
+    return AppPart(
         stack="Django",
         folder=folder,
         start=f"{manage} runserver 127.0.0.1:{{port}} --noreload",
@@ -75,7 +75,7 @@ def _first_page(place: Path) -> str:
     return f"/{pages[0]}" if pages else "/"
 
 
-def _flask_or_fastapi(root: Path, folder: str) -> Part | None:
+def _flask_or_fastapi(root: Path, folder: str) -> AppPart | None:
     for file in _modules(root / folder):
         text = text_of(file)
         if not (app := _APP.search(text)):
@@ -112,7 +112,7 @@ def _flask_or_fastapi(root: Path, folder: str) -> Part | None:
             seeds.insert(
                 0, f"python -m alembic -c {shlex.quote(path_in(folder, 'alembic.ini'))} upgrade head"
             )
-        return Part(
+        return AppPart(
             stack=app["stack"],
             folder=folder,
             start=start,
@@ -154,7 +154,7 @@ def path_with(virtualenv: str) -> dict[str, str]:
     return {"PATH": f"{{project}}/{virtualenv}/bin:$PATH"}
 
 
-def with_interpreter(root: Path, part: Part) -> Part:
+def with_interpreter(root: Path, part: AppPart) -> AppPart:
     """Uses the project's virtualenv, read-only, or else adds a set-up that makes one."""
     folders = list(dict.fromkeys((part.folder, ".")))
     listed = [
@@ -194,7 +194,7 @@ def _extra_for_tests(description: str) -> str | None:
     return max(_FOR_TESTS.findall(extras), default=None)  # "test" comes after "dev".
 
 
-def _with_system_python(part: Part) -> Part:
+def _with_system_python(part: AppPart) -> AppPart:
     note = "No virtualenv or list of requirements was found, so python3 must have the packages it needs."
     commands = (part.start, part.build, part.seed, part.test)
     start, build, seed, test = (re.sub(r"\bpython ", "python3 ", each or "") for each in commands)

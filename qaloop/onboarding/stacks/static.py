@@ -4,12 +4,12 @@ import re
 import shlex
 from pathlib import Path
 
-from qaloop.onboarding.stacks.part import Part, path_in, run_in, text_of
+from qaloop.onboarding.stacks.part import AppPart, path_in, run_in, text_of
 
 _SITE_FOLDERS = (".", "public", "site", "www", "html", "src", "docs")
 
 
-def recognise_trunk(root: Path, folder: str) -> Part | None:
+def recognise_trunk(root: Path, folder: str) -> AppPart | None:
     place = root / folder
     manifest, page = text_of(place / "Cargo.toml"), text_of(place / "index.html")
     uses_trunk = (
@@ -20,7 +20,7 @@ def recognise_trunk(root: Path, folder: str) -> Part | None:
     if not (manifest and uses_trunk):
         return None
     output = re.search(r"""(?m)^dist\s*=\s*["']([^"']+)""", text_of(place / "Trunk.toml"))
-    return Part(
+    return AppPart(
         stack="Cargo with Trunk",
         folder=folder,
         start=_file_server(path_in(folder, output[1] if output else "dist")),
@@ -36,10 +36,10 @@ def recognise_trunk(root: Path, folder: str) -> Part | None:
     )
 
 
-def recognise_site(root: Path) -> Part | None:
+def recognise_site(root: Path) -> AppPart | None:
     if not (folder := next((each for each in _SITE_FOLDERS if (root / each / "index.html").is_file()), None)):
         return None
-    return Part(
+    return AppPart(
         stack="a static site", folder=folder, start=_file_server(folder), gate="static", tests=("tests/**",)
     )
 

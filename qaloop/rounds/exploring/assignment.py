@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from qaloop.core.conditions import STANDARD, Condition
-from qaloop.core.explorations import Exploration
-from qaloop.core.personas import Persona
+from qaloop.core.personas import Exploration, Persona
 from qaloop.rounds.exploring.charters import WHOLE_APP, Charter
 
 FIRST_PERSONA = "novice"

@@ -28,7 +28,7 @@ LONGEST_VIEW = 4_000
 TRIES = 3
 
 
-class Opinion(Record):
+class Ruling(Record):
     reason: str = Field(description="In a sentence or two, for the app's developer.")
     verdict: Literal["bug", "intended", "unclear"]
     quote: str = Field("", description="The requirement or error that decides it, word for word.")
@@ -105,7 +105,7 @@ class SecondOpinions:
     async def _weigh(self, ticket: Ticket, evidence: _Evidence, deadline: datetime) -> Ending:
         misquotes = 0
 
-        async def hear(given: Opinion) -> Answer:
+        async def hear(given: Ruling) -> Answer:
             nonlocal misquotes
             file = self.requirements.file_that_says(given.quote)
             is_error = given.verdict == "bug" and is_quoted(given.quote, evidence.errors)
@@ -141,7 +141,7 @@ class SecondOpinions:
                 errors=evidence.errors,
             ),
             tools=[
-                Tool("verdict", "Say whether it is a bug.", Opinion, hear),
+                Tool("verdict", "Say whether it is a bug.", Ruling, hear),
                 Tool("screenshot", "See the window after the last step.", _Nothing, show),
             ],
             deadline=deadline,

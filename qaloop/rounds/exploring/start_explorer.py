@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from pydantic import Field
 
 from qaloop.core.events import ExploreBegan, NotesLeft
-from qaloop.core.explorations import Exploration
-from qaloop.core.personas import all_personas, load_persona
+from qaloop.core.personas import Exploration, all_personas, load_persona
 from qaloop.core.prompts import as_data, render_prompt
 from qaloop.core.record import Record
 from qaloop.core.text import one_line

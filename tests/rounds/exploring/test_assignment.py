@@ -1,6 +1,5 @@
 from qaloop.core.conditions import DESKTOP
-from qaloop.core.explorations import Exploration
-from qaloop.core.personas import all_personas
+from qaloop.core.personas import Exploration, all_personas
 from qaloop.core.project import find_project
 from qaloop.rounds.exploring.assignment import assign
 from qaloop.rounds.exploring.charters import Charter, of_commits

@@ -1,0 +1,64 @@
+"""The short sections of `qaloop.toml`: `[night]`, `[sandbox]`, `[tickets]`, `[fix]` and `[report]`."""
+
+from datetime import timedelta
+
+from pydantic import Field
+
+from qaloop.core.config.app import Names
+from qaloop.core.durations import Duration
+from qaloop.core.findings import Severity
+from qaloop.core.record import Record
+
+
+class NightConfig(Record):
+    round: Duration = timedelta(minutes=20)
+    stall: Duration = timedelta(minutes=5)
+    looking_share: float = Field(default=0.3, ge=0, lt=1)
+    """The part of the time that surveys and explorers keep, however many tickets wait."""
+    keep_awake: bool = True
+
+
+class SandboxConfig(Record):
+    contain: bool = True
+    """Whether to use bubblewrap where it works."""
+    subreaper: bool = True
+    """Whether to adopt orphans, on Linux. Without it they are found by their marks, as on macOS."""
+    read: Names = ()
+    """Beyond the system, toolchains and the paths that the app's commands name."""
+    network: bool = False
+
+
+class TicketsConfig(Record):
+    shrink: Duration = timedelta(minutes=3)
+    """For one finding of a model."""
+    dating: Duration = timedelta(minutes=2)
+    """For all tickets, before a night's other work. What takes longer waits for spare time."""
+    evidence_mb: float = Field(default=500, ge=0, allow_inf_nan=False)
+
+
+USUAL_TESTS = (
+    *("tests/**", "test/**", "spec/**", "__tests__/"),
+    *("*.test.*", "*.spec.*", "test_*.py", "*_test.py", "tests.py", "*_test.go"),
+)
+
+
+class FixConfig(Record):
+    gate: str | None = None
+    test: str | None = None
+    tests: tuple[str, ...] = USUAL_TESTS
+    requirements: str | None = None
+    protected: tuple[str, ...] = ()
+    gate_timeout: Duration = timedelta(minutes=30)
+    max_per_night: int = Field(5, ge=0)
+    min_severity: Severity = "major"
+    max_lines: int = Field(300, ge=1)
+    """Added and removed, tests and requirements included."""
+    tries: int = Field(3, ge=1)
+    """How many patches a round may hand in."""
+
+
+class ReportConfig(Record):
+    notify: tuple[str, ...] = ()
+    """Apprise addresses, or files of them."""
+    attach: bool = False
+    """Whether the morning page goes with the message."""
