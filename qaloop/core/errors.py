@@ -43,5 +43,9 @@ class WriteBlocked(CannotRun):
     """A step needed a write to data that qaloop does not own."""
 
 
+class UnsafeAction(WriteBlocked):
+    """A step of qaloop's own choosing might have destroyed data that cannot be restored."""
+
+
 class ModelError(CannotRun):
     """The back end cannot go on, and trying again tonight would not help."""

@@ -13,6 +13,7 @@ from qaloop.core.signals import Request, Signal
 from qaloop.core.steps import Action
 from qaloop.core.targets import Target
 from qaloop.drivers.capabilities import Capability
+from qaloop.drivers.writes import WriteGuard
 
 PATIENCE_SECONDS = 3.0
 """How long a step waits for its target or expectation once the app has settled."""
@@ -122,6 +123,13 @@ class Networked(Protocol):
     def page_request(self) -> Request | None:
         """The one that brought the page on show."""
         ...
+
+
+@runtime_checkable
+class Guardable(Protocol):
+    """A driver that can judge each write, and refuse a confirmation."""
+
+    guard: WriteGuard | None
 
 
 @runtime_checkable

@@ -16,6 +16,10 @@ class Form:
     """None where Enter must do."""
 
     @property
+    def controls(self) -> tuple[Control, ...]:
+        return (*self.fields, self.button) if self.button else self.fields
+
+    @property
     def key(self) -> str:
         return digest(each.key for each in (*self.fields[:8], self.button) if each)
 

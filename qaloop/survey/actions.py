@@ -5,10 +5,12 @@ from contextlib import suppress
 from qaloop.core.errors import ActionError, Covered
 from qaloop.core.map import Move
 from qaloop.core.steps import Action, Click, Goto, Hover, Press, Select
+from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver, Identity
 from qaloop.screens.controls import Control, controls_of
+from qaloop.screens.data_guard import guarded
 from qaloop.screens.filling import choices_in, entry_for
-from qaloop.screens.forms import forms_of
+from qaloop.screens.forms import Form, forms_of
 from qaloop.screens.view import View, read_view
 from qaloop.screens.words import DISMISSING
 from qaloop.survey.navigator import Navigator
@@ -23,7 +25,9 @@ async def open_link(navigator: Navigator, move: Move) -> None:
     await navigator.go(move.route.model_copy(update={"steps": steps}))
 
 
-async def operate(navigator: Navigator, driver: Driver, move: Move, view: View) -> tuple[Control, Identity]:
+async def operate(
+    navigator: Navigator, driver: Driver, move: Move, view: View, can_undo: bool
+) -> tuple[Control, Identity]:
     control = _control_in(view, move.control)
     identity = await driver.identify(control.node.ref or "")
     action: Action = Click(target=identity.target)
@@ -33,22 +37,39 @@ async def operate(navigator: Navigator, driver: Driver, move: Move, view: View) 
         action = Select(target=identity.target, option=options[-1])
     route = navigator.route
     try:
-        await navigator.step(action)
+        async with guarded(driver, can_undo, [control]):
+            await navigator.step(action)
     except Covered:
         # A banner or a welcome may lie over the whole screen.
         closer = next((each for each in controls_of(view) if DISMISSING.match(each.name)), None)
         if not closer or closer.key == control.key:
             raise
         navigator.route = route
-        await navigator.step(Click(target=(await driver.identify(closer.node.ref or "")).target))
-        await navigator.step(action)
+        async with guarded(driver, can_undo, [closer, control]):
+            await navigator.step(Click(target=(await driver.identify(closer.node.ref or "")).target))
+            await navigator.step(action)
     return control, identity
 
 
 async def fill(navigator: Navigator, driver: Driver, move: Move, view: View, can_undo: bool) -> None:
-    """What a field holds is replaced only if that can be undone: it may be the login's own address."""
     if not (form := next((each for each in forms_of(controls_of(view)) if each.key == move.control), None)):
         raise ActionError(f"{move.label} is gone.")
+    async with guarded(driver, can_undo, form.controls):
+        button, last = await _enter_values(navigator, driver, form, move, can_undo)
+    async with guarded(driver, can_undo, [*form.fields, button] if button else form.fields):
+        if button:
+            await navigator.step(Click(target=(await driver.identify(button.node.ref or "")).target))
+        elif last:
+            await navigator.step(Press(key="Enter", target=last))
+
+
+async def _enter_values(
+    navigator: Navigator, driver: Driver, form: Form, move: Move, can_undo: bool
+) -> tuple[Control | None, Target | None]:
+    """Gives the form's button and the last field filled.
+
+    What a field holds is replaced only if that can be undone: it may be the login's own address.
+    """
     refusals, last = 0, None
     for field in form.fields[:MOST_FIELDS]:
         route = navigator.route
@@ -66,10 +87,7 @@ async def fill(navigator: Navigator, driver: Driver, move: Move, view: View, can
     with suppress(StopIteration):  # It may have been disabled until now.
         forms = forms_of(controls_of(await read_view(driver)))
         button = next(each for each in forms if each.fields[0].key == form.fields[0].key).button or button
-    if button:
-        await navigator.step(Click(target=(await driver.identify(button.node.ref or "")).target))
-    elif last:
-        await navigator.step(Press(key="Enter", target=last))
+    return button, last
 
 
 def _control_in(view: View, key: str) -> Control:

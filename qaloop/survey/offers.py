@@ -14,7 +14,7 @@ from qaloop.screens.filling import choices_in
 from qaloop.screens.forms import Form, forms_of
 from qaloop.screens.spots import FIELDS, PRESSED, TOGGLES
 from qaloop.screens.view import View, digest
-from qaloop.screens.words import SKIPPING, destroys, leaves
+from qaloop.screens.words import SKIPPING, destroys, is_secret, leaves
 from qaloop.tracker.map import Offer
 
 # Ranks. New places come first, then what a click has just uncovered, then the rest fastest first.
@@ -167,7 +167,7 @@ def _uses(here: Position, control: Control, scope: str, forms: list[Form]) -> It
 
 def _fillings(here: Position, form: Form) -> Iterator[Offer]:
     # With a new password, or a button that destroys, there may be no way back in.
-    is_unsafe = any("password" in field.name.lower() for field in form.fields) or any(
+    is_unsafe = any(is_secret(field.name) for field in form.fields) or any(
         destroys(name) for name in (*here.view.headings, form.button.name if form.button else "")
     )
     for is_awkward in (False, True):

@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from qaloop.core.errors import ActionError, AppError, BrowserError, CannotRun, Covered, NoAnswer, WriteBlocked
+from qaloop.core.errors import (
+    ActionError,
+    AppError,
+    BrowserError,
+    CannotRun,
+    Covered,
+    NoAnswer,
+    UnsafeAction,
+    WriteBlocked,
+)
 from qaloop.core.events import Progress
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
@@ -62,6 +71,9 @@ class Surveyor:
                 outcome = "unsafe"
             else:
                 await self._with_a_second_chance(move, findings)
+        except UnsafeAction:
+            outcome = "unsafe"
+            self._navigator.start_afresh()
         except (ActionError, WriteBlocked) as error:
             outcome = "blocked" if isinstance(error, WriteBlocked) else "failed"
             self._navigator.start_afresh()
@@ -126,7 +138,9 @@ class Surveyor:
         if move.kind == "fill":
             await actions.fill(self._navigator, self._driver, move, before, self._stage.can_undo)
             return await self._arrive(move, before)
-        control, identity = await actions.operate(self._navigator, self._driver, move, before)
+        control, identity = await actions.operate(
+            self._navigator, self._driver, move, before, self._stage.can_undo
+        )
         after = await self._view()
         self._has_navigated = after.url != before.url
         # A drawer that slides in or out changes nothing in the tree but where its parts lie.
@@ -146,7 +160,9 @@ class Surveyor:
             raise ActionError("The login may have ended.")
         if status == 404 and move.control:  # A single-page app may know a page that its server does not.
             await self._navigator.go(move.route)
-            await actions.operate(self._navigator, self._driver, move, await self._view())
+            await actions.operate(
+                self._navigator, self._driver, move, await self._view(), self._stage.can_undo
+            )
             view = await self._view()
         # The walk of the screen with the link tells of a broken one.
         findings = [] if self._stage.error_page else await self._arrive(move, None, view)

@@ -77,7 +77,8 @@ class CdpDriver(WebDriver):
 
     async def perform(self, action: steps.Action, pinned: Sequence[Identity] = ()) -> None:
         """The app's main process writes unseen, so no step is safe on data that qaloop does not own."""
-        if isinstance(action, steps.Gesture) and not self.writes_allowed:
+        is_guarded = self.guard and not (self.guard.admits or self.guard.is_over)
+        if isinstance(action, steps.Gesture) and (is_guarded or not self.writes_allowed):
             refuse_if_it_may_write(action)
         if isinstance(action, steps.Goto):
             if not self._app_control and action.url == await self.location():
@@ -94,7 +95,7 @@ class CdpDriver(WebDriver):
         """The first page has loaded before this, and is not loaded again: an app may set it up only once."""
         self._settings = replace(self._given, url=page.url)
         self._traffic = Traffic(self._settings, self._may_write, self._report)
-        self._listener = Listener(page.url, self._traffic.allows, self._report)
+        self._listener = Listener(page.url, self._traffic.allows, self._report, self._may_confirm)
         self.signals.clear()
         await self._traffic.police(browser)
         await page.wait_for_load_state()

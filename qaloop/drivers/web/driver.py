@@ -34,7 +34,7 @@ from qaloop.drivers.web.traffic import Traffic, is_among
 from qaloop.drivers.web.tree import TreeReader
 from qaloop.drivers.web.watching import Watch
 from qaloop.drivers.web.windows import Windows
-from qaloop.drivers.writes import refuse_if_blocked
+from qaloop.drivers.writes import Write, WriteGuard, refuse_if_blocked
 
 MAX_SIGNALS = 5000
 """Beyond this, a page that fails in a loop tells only of its writes."""
@@ -51,10 +51,11 @@ class WebDriver:
         self.signals: list[Signal] = []
         self.writes_allowed = True
         self.read_only_origins: set[str] = set()
+        self.guard: WriteGuard | None = None
         self._settings = settings
         self._is_opening = False
         self._traffic = Traffic(settings, self._may_write, self._report)
-        self._listener = Listener(settings.url, self._traffic.allows, self._report)
+        self._listener = Listener(settings.url, self._traffic.allows, self._report, self._may_confirm)
         self._request_log = RequestLog()
         self.requests = self._request_log.requests
         self._trees = TreeReader()
@@ -84,7 +85,7 @@ class WebDriver:
         finally:
             self._is_opening = False
         self.condition = condition
-        self._listener.gesture = steps.Gesture()
+        self._listener.gesture, self.guard = steps.Gesture(), None
         self.signals.clear()
 
     async def close(self) -> None:
@@ -172,8 +173,15 @@ class WebDriver:
     def _page(self) -> Page:
         return self._live.windows.page
 
-    def _may_write(self, url: str) -> bool:
-        return self.writes_allowed and not (self._is_opening or is_among(url, self.read_only_origins))
+    def _may_write(self, write: Write) -> bool:
+        if not self.writes_allowed or self._is_opening or is_among(write.url, self.read_only_origins):
+            return False
+        return not self.guard or self.guard.allows(write)
+
+    def _may_confirm(self, question: str) -> bool:
+        if self.guard:
+            self.guard.note_stopped(one_line(question))
+        return not self.guard
 
     def _report(self, signal: Signal) -> None:
         if len(self.signals) < MAX_SIGNALS or signal.kind in ("write", "blocked-write", "download"):
@@ -182,7 +190,11 @@ class WebDriver:
     async def _gesture(self, action: steps.Gesture, pinned: Sequence[Identity]) -> None:
         earlier, targeter = len(self.signals), Targeter(self._live.windows, pinned)
         self._listener.gesture = action
+        if self.guard and self.guard.is_over:
+            self.guard = None
         await self._settled(lambda: actions.act(targeter, action, self._settings.url, self._traffic.allows))
+        if self.guard:
+            self.guard.raise_if_stopped()
         refuse_if_blocked(action, self.signals[earlier:])
 
     async def _settled(self, work: Callable[[], Awaitable[Result]]) -> Result:

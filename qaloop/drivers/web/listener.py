@@ -25,12 +25,19 @@ TOLD_OTHERWISE = ("Failed to load resource", "WebSocket connection to")
 
 
 class Listener:
-    def __init__(self, app_url: str, allows: Callable[[str], bool], report: Callable[[Signal], None]) -> None:
+    def __init__(
+        self,
+        app_url: str,
+        allows: Callable[[str], bool],
+        report: Callable[[Signal], None],
+        may_confirm: Callable[[str], bool],
+    ) -> None:
         self.gesture = Gesture()
         """The latest action, which says how to answer dialogs until the next one."""
         self._app_url = app_url
         self._allows = allows
         self._report = report
+        self._may_confirm = may_confirm
 
     def listen(self, context: BrowserContext) -> None:
         context.on("weberror", self._on_error)
@@ -84,8 +91,9 @@ class Listener:
         )
 
     async def _on_dialog(self, dialog: Dialog) -> None:
-        is_dismissed = self.gesture.dialog == "dismiss"
         text = ": ".join(filter(None, (dialog.type, dialog.message)))
+        is_question = dialog.type in ("confirm", "prompt")
+        is_dismissed = self.gesture.dialog == "dismiss" or (is_question and not self._may_confirm(text))
         self.tell("dialog", f"{text} (dismissed)" if is_dismissed else text)
         answer = dialog.default_value if self.gesture.answer is None else self.gesture.answer
         with suppress(Error):  # Its window may have closed first.

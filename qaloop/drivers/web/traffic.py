@@ -1,6 +1,6 @@
 """Keeps pages on the app's own origins, and off data that qaloop does not own.
 
-The browser is given a proxy that refuses everything, and reply to pass it by for the allowed origins. That
+The browser is given a proxy that refuses everything, and is told to bypass it for the allowed origins. That
 holds for redirects, popups, sockets and workers alike, and costs the app's own files nothing. Only requests
 that can navigate or write are stopped on their way, to be judged here.
 """
@@ -18,6 +18,7 @@ from qaloop.core.signals import Signal, SignalKind
 from qaloop.core.text import one_line, printable
 from qaloop.core.urls import origin_of, relative_to
 from qaloop.drivers.protocol import DriverSettings
+from qaloop.drivers.writes import Write, intended_method
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
 JUDGED = ("Document", "XHR", "Fetch", "Ping", "CSPViolationReport")
@@ -28,7 +29,7 @@ SOCKET_SCHEMES = {"http": "ws", "https": "wss"}
 
 class Traffic:
     def __init__(
-        self, settings: DriverSettings, may_write: Callable[[str], bool], report: Callable[[Signal], None]
+        self, settings: DriverSettings, may_write: Callable[[Write], bool], report: Callable[[Signal], None]
     ) -> None:
         self._app_url = settings.url
         self._origins = {origin_of(_as_http(url)) for url in (settings.url, *settings.origins)}
@@ -58,8 +59,10 @@ class Traffic:
         async def on_paused(paused: dict[str, Any]) -> None:
             request = paused["request"]
             which = {"requestId": paused["requestId"]}
+            method, url, resource = request["method"], request["url"], paused["resourceType"].lower()
+            intended = intended_method(method, url, request["headers"], request.get("postData", ""))
             with suppress(Error):  # Its page may have gone first.
-                if self._admits(request["method"], request["url"], paused["resourceType"].lower()):
+                if self._admits(method, url, resource, intended):
                     await session.send("Fetch.continueRequest", which)
                 else:  # An aborted navigation leaves the page as it is; any other error would replace it.
                     await session.send("Fetch.failRequest", {**which, "errorReason": "Aborted"})
@@ -83,14 +86,15 @@ class Traffic:
             self._proxy.close()
             self._proxy = None
 
-    def _admits(self, method: str, url: str, resource: str) -> bool:
+    def _admits(self, method: str, url: str, resource: str, intended: str = "") -> bool:
         if not self.allows(url):
             self._tell("blocked-origin", method, url, resource)
             return False
         if method in READING_METHODS:
             return True
-        self._tell("write" if self._may_write(url) else "blocked-write", method, url, resource)
-        return self._may_write(url)
+        is_allowed = self._may_write(Write(intended or method, url, resource))
+        self._tell("write" if is_allowed else "blocked-write", method, url, resource)
+        return is_allowed
 
     def _tell(self, kind: SignalKind, method: str, url: str, resource: str) -> None:
         address = printable(relative_to(self._app_url, _as_http(url) if self.allows(url) else url))

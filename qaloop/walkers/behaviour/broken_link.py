@@ -10,6 +10,7 @@ from qaloop.core.steps import Click
 from qaloop.core.text import one_line
 from qaloop.drivers.protocol import Identity
 from qaloop.screens.controls import Control, controls_of
+from qaloop.screens.data_guard import guarded
 from qaloop.screens.places import address_of, changed_keys, is_in_page, patterns_among, place_of
 from qaloop.screens.view import read_view
 from qaloop.screens.words import destroys, leaves
@@ -104,7 +105,8 @@ async def _is_asked_about(screen: Screen, link: Control) -> bool:
 async def _status_after_click(screen: Screen, link: Identity) -> int | None:
     """A single-page app may show a page that its server does not know."""
     signals = len(screen.driver.signals)
-    await screen.driver.perform(Click(target=link.target))
+    async with guarded(screen.driver, screen.can_undo):  # Its script may send a DELETE.
+        await screen.driver.perform(Click(target=link.target))
     pages = (each for each in screen.driver.signals[signals:] if each.resource == "document")
     return next((each.status for each in pages if _is_broken(each.status or 0)), None)
 

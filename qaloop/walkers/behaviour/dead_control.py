@@ -8,6 +8,7 @@ from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.core.steps import Click, Hover
 from qaloop.drivers.protocol import Driver, Identity
 from qaloop.screens.controls import Control, controls_of
+from qaloop.screens.data_guard import guarded
 from qaloop.screens.filling import entry_for
 from qaloop.screens.forms import forms_of
 from qaloop.screens.places import is_in_page
@@ -91,20 +92,23 @@ async def _has_an_excuse(screen: Screen, control: Control, identity: Identity) -
 async def _is_dead(screen: Screen, control: Control, identity: Identity) -> bool:
     """It does nothing as things stand, nor once the form is filled in, nor after its neighbours."""
     driver, click = screen.driver, Click(target=identity.target)
-    if await _shows_anything(driver, click):
-        return False
+    async with guarded(driver, screen.can_undo or bool(screen.only), [control]):
+        if await _shows_anything(driver, click):
+            return False
     controls = controls_of(await read_view(driver))
     forms = (form for form in forms_of(controls) if form.fields[0].spot.context == control.spot.context)
     entries = [entry for form in forms for field in form.fields if (entry := await entry_for(driver, field))]
-    for entry in entries:
-        await driver.perform(entry)
-    if entries and await has_effect(driver, click):
-        return False
+    async with guarded(driver, screen.can_undo):
+        for entry in entries:
+            await driver.perform(entry)
+        if entries and await has_effect(driver, click):
+            return False
     for neighbour in _neighbours(control, controls):
         try:
-            await driver.perform(Click(target=(await _found_again(driver, neighbour)).target))
-            if await driver.find(identity.target) and await has_effect(driver, click):
-                return False
+            async with guarded(driver, screen.can_undo, [neighbour, control]):
+                await driver.perform(Click(target=(await _found_again(driver, neighbour)).target))
+                if await driver.find(identity.target) and await has_effect(driver, click):
+                    return False
         except (ActionError, WriteBlocked):
             pass
         await screen.reset()

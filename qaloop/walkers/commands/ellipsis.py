@@ -4,6 +4,7 @@ import re
 
 from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.screens.controls import controls_of
+from qaloop.screens.data_guard import guarded_call
 from qaloop.screens.spots import FIELDS, TOGGLES
 from qaloop.screens.view import read_view
 from qaloop.screens.words import destroys, leaves
@@ -46,7 +47,8 @@ async def _asks_for_more(screen: Screen, command: Command, palette: str) -> bool
             items = await open_menu(driver, command.path)
         else:
             items = await (await Palette.open(driver, palette)).search("")
-        await choose(driver, items[command.label])
+        async with guarded_call(driver, screen.can_undo, command.name):
+            await choose(driver, items[command.label])
     except (ActionError, WriteBlocked, KeyError):
         return None
     natives = [signal.text for signal in driver.signals[signals:] if signal.kind == "dialog"]

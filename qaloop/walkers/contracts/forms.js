@@ -38,6 +38,7 @@
       name,
       type: first.type === "checkbox" && group.length > 1 ? "select-multiple" : first.type,
       label: nameOf(first),
+      is_secret: first.type === "password" || /password|one-time-code|cc-/.test(first.autocomplete),
       required: group.some((each) => each.required),
       value: /^(radio|checkbox)$/.test(first.type) ? (group.find((each) => each.checked)?.value ?? "") : first.value,
       options: choices ? choices.map((each) => each.value).filter(Boolean) : null,

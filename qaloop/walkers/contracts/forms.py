@@ -18,6 +18,7 @@ class FormField(Record):
     type: str
     label: str
     required: bool
+    is_secret: bool = False
     value: str
     options: tuple[str, ...] | None
     min: str = ""

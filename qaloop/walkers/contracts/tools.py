@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from qaloop.drivers.protocol import Driver
-from qaloop.screens.words import SUBMITTING, destroys, leaves
+from qaloop.screens.words import SUBMITTING, destroys, is_secret, leaves
 from qaloop.walkers.contracts.forms import Form, schema_of
 from qaloop.walkers.page_script import Script
 
@@ -38,6 +38,18 @@ class PageTool:
         """It may destroy data or end the login, even though it is sent by GET."""
         words = f"{self.name} {self.form.button if self.form else ''}"
         return destroys(words) or leaves(words)
+
+    @property
+    def takes_a_secret(self) -> bool:
+        if self.form:
+            return any(each.is_secret or is_secret(each.label) for each in self.form.fields)
+        fields = self.schema.get("properties") if isinstance(self.schema, dict) else None
+        return isinstance(fields, dict) and any(map(is_secret, fields))
+
+    @property
+    def verb(self) -> str:
+        """What it says that it does. Enter sends a form that has no button."""
+        return (self.form.button or "submit") if self.form else self.name
 
 
 async def tools_of(driver: Driver, is_patient: bool) -> list[PageTool]:

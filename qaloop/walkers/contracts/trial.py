@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from qaloop.core.errors import ActionError
+from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.core.steps import CallTool, ExpectTool, Goto
 from qaloop.core.text import one_line
 from qaloop.core.urls import without_ids
+from qaloop.screens.data_guard import guarded_call
 from qaloop.screens.places import place_of
 from qaloop.walkers.contracts.calling import call_tool
 from qaloop.walkers.contracts.cases import Case
@@ -45,8 +46,8 @@ class Tried:
 class Trial:
     """One for each screen. It comes back to the screen only when a case calls for that."""
 
-    def __init__(self, screen: Screen, on_case: Callable[[Tried], None] = lambda _: None) -> None:
-        self._screen, self._on_case = screen, on_case
+    def __init__(self, screen: Screen, on_case: Callable[[Tried], None], is_guarded: bool = False) -> None:
+        self._screen, self._on_case, self._is_guarded = screen, on_case, is_guarded
         self._url = ""
         self._has_left = self._has_written = False
 
@@ -75,8 +76,9 @@ class Trial:
             await self._screen.reset()
             self._has_left = self._has_written = False
         try:
-            outcome = await call_tool(driver, CallTool(tool=tool.name, input=case.input))
-        except ActionError:
+            async with guarded_call(driver, not self._is_guarded, tool.verb):
+                outcome = await call_tool(driver, CallTool(tool=tool.name, input=case.input))
+        except (ActionError, WriteBlocked):
             self._has_left = self._has_written = True
             raise
         self._has_left = bool(tool.form) or outcome.result == "hung" or await driver.location() != self._url

@@ -30,14 +30,14 @@ def why_left_out(tool: PageTool, error: object) -> str:
 async def walk(screen: Screen) -> Walk:
     tried: list[Tried] = []
     left_out: list[str] = []
-    driver, trial = screen.driver, Trial(screen, tried.append)
+    driver, trial = screen.driver, Trial(screen, tried.append, is_guarded=not screen.can_undo)
     url = await driver.location()
     for tool in await tools_of(driver, is_patient=False):
         place = place_of(url) if tool.form and tool.writes else ""
         if not screen.is_first_time(NAME, tool.name, place, *map(str, _limits_of(tool))):
             continue
         # Unasked, nothing is destroyed that a reset would not bring back.
-        if not (may_call(driver, tool) and (screen.can_undo or not tool.is_unsafe)):
+        if not (may_call(driver, tool) and (screen.can_undo or not (tool.is_unsafe or tool.takes_a_secret))):
             left_out.append("Tools and forms that write are not tested, since qaloop does not own the data.")
             continue
         try:

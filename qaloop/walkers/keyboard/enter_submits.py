@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from qaloop.core.steps import Press, Type
+from qaloop.screens.data_guard import guarded
 from qaloop.screens.filling import hint_for
 from qaloop.screens.values import value_for
 from qaloop.screens.words import SUBMITTING
@@ -30,7 +31,9 @@ async def walk(screen: Screen) -> Walk:
             continue
         # One field may keep Enter for itself, as a filter does. A stray button takes it from every field.
         for field in fields[:1] if fields[0].facts["stray"] else fields:
-            if (verdict := await _is_ignored(screen, field)) is None:
+            async with guarded(screen.driver, screen.can_undo):  # The page's own script may send it.
+                verdict = await _is_ignored(screen, field)
+            if verdict is None:
                 unsure.add(field.id)
             if not verdict:
                 break
