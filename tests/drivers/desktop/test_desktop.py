@@ -31,7 +31,7 @@ def project(folder, start, display):
 async def stage(request, tmp_path_factory):
     async with staged(project(tmp_path_factory.mktemp("pad"), "python3 -S pad.py", request.param)) as stage:
         yield stage
-        owner = stage.driver._premises.owner
+        owner = stage.driver._app_control.owner
         assert len(owned_by(owner)) > 3
     assert owned_by(owner) == []
 
