@@ -58,8 +58,11 @@ class NativeAppDriver(Protocol):
         """Says that the machine has what the driver needs, or raises with what to install."""
         ...
 
-    async def before_launch(self, app_control: AppControl) -> Mapping[str, str]:
-        """Variables for the app. The driver's `condition` is already the one that it will be opened at."""
+    async def before_launch(self, premises: AppControl) -> Mapping[str, str]:
+        """Variables for the app. The driver's `condition` is already the one that it will be opened at.
+
+        The parameter keeps the name that release 0.1 gave it.
+        """
         ...
 
     async def is_app_ready(self) -> bool:
