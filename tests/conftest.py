@@ -1,4 +1,7 @@
 import os
+import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from playwright.async_api import async_playwright, expect
@@ -15,6 +18,8 @@ from qaloop.engine.stage import open_stage
 from qaloop.sandbox.workspace import open_workspace
 from tests.support.installs import CHECKOUT, install_by_the_readme
 from tests.support.site import HEAD, Site
+
+pytest_plugins = ["tests.support.tiers"]
 
 
 @pytest.fixture(scope="session")
@@ -96,13 +101,6 @@ def pytest_configure():
     collect_seldom()
     # Playwright's Node starts in little more than half the time.
     os.environ["NODE_COMPILE_CACHE"] = str(CHECKOUT / ".node_cache")
-
-
-def pytest_collection_modifyitems(items):
-    """Long tests, then groups, so that the short ones fill the last minutes of every worker."""
-    items.sort(key=lambda item: [not item.get_closest_marker(name) for name in ("long", "xdist_group")])
-
-
-def pytest_xdist_auto_num_workers():
-    """Many tests wait for a deadline or a process, so two more keep the cores busy."""
-    return os.cpu_count() + 2
+    # A version manager's shim takes longer than the Python behind it, and every test app starts with one.
+    if Path(shutil.which("python3")).parent.name == "shims":
+        os.environ["PATH"] = f"{Path(sys.executable).resolve().parent}{os.pathsep}{os.environ['PATH']}"

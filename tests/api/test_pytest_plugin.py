@@ -2,9 +2,13 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.command_line import environment
 from tests.support.projects import write_files
 from tests.support.site import HEAD
+
+pytestmark = pytest.mark.slow
 
 BY_HAND = """
 import pytest

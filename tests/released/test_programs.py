@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.released.project import HERE, PROGRAMS, Shop
 from tests.released.surface import json_keys
 from tests.support.command_line import environment, qaloop
@@ -17,6 +19,7 @@ def test_version_1_flows_pass(tmp_path, still_has):
     still_has("json_of_replay", json_keys("replay", ran.json))
 
 
+@pytest.mark.slow
 def test_a_program_uses_the_api(tmp_path, site):
     site.pages["/"] = site.pages["/search.html"] = HERE / "shop" / "search.html"
     command = [sys.executable, PROGRAMS / "uses_api.py", site.url, HERE / "flows" / "search.json"]

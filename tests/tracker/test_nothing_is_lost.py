@@ -37,6 +37,7 @@ def sound_tickets(folder):
     return tickets
 
 
+@pytest.mark.slow
 def test_eight_writers_at_once_lose_nothing_and_file_nothing_twice(tmp_path):
     acknowledged, finished = run_writers("together", tmp_path)
     tickets = sound_tickets(tmp_path)
@@ -47,6 +48,7 @@ def test_eight_writers_at_once_lose_nothing_and_file_nothing_twice(tmp_path):
     assert {(ticket.occurrences, len(ticket.comments)) for ticket in shared} == {(WRITERS, WRITERS)}
 
 
+@pytest.mark.slow
 def test_every_acknowledged_ticket_outlives_two_hundred_kills_in_mid_write(tmp_path):
     acknowledged, kills_that_left_a_journal = run_writers("killed", tmp_path)
     assert kills_that_left_a_journal >= KILLS / 10, "The kills did not fall inside transactions."
