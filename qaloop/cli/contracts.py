@@ -10,8 +10,8 @@ from qaloop.cli.options import AllowRemote, AllowWrites, AsJson, Backend
 from qaloop.cli.output import say, say_json, tell_notices
 from qaloop.core.project import find_project
 from qaloop.core.text import counted, one_line
-from qaloop.rounds.contracts import Tested, try_contracts
-from qaloop.walkers.contracts.trial import Tried
+from qaloop.rounds.contracts import ContractResults, try_contracts
+from qaloop.walkers.contracts.case_runner import CaseResult
 
 
 def contracts(
@@ -37,12 +37,15 @@ def contracts(
     return 3 if tested.untested and not tested.tried else 0
 
 
-def _show(tried: Tried) -> None:
+def _show(tried: CaseResult) -> None:
     mark, validity = "FAILED" if tried.broken else "ok", "valid" if tried.case.is_valid else "invalid"
-    say(f"{mark:<7}" + one_line(f"{tried.tool.name}, {tried.case.words} ({validity}): {tried.outcome}", 160))
+    say(
+        f"{mark:<7}"
+        + one_line(f"{tried.tool.name}, {tried.case.description} ({validity}): {tried.outcome}", 160)
+    )
 
 
-def _summary(tested: Tested) -> str:
+def _summary(tested: ContractResults) -> str:
     if not (tested.tried or tested.untested):
         return "The page has no tools and no forms."
     tools, failed = {each.tool.name for each in tested.tried}, sum(bool(each.broken) for each in tested.tried)

@@ -33,8 +33,10 @@ class Signal(Record):
     resource: str = ""
     """For a request, what it was for: `document`, `image`, `stylesheet`, `font`, `fetch` and so on.
 
-    For a crash of the app, the step that it followed.
+    For a crash of the app, the step that it followed. For a dialog, its type, such as `confirm` or `file`.
     """
+    method: str = ""
+    """Of a request that is unsettled."""
     file: Path | None = None
     """Where a download lies, until the driver is next opened."""
 

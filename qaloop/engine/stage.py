@@ -30,8 +30,7 @@ from qaloop.sandbox.policy.policy import Policy
 from qaloop.sandbox.ports import is_listening
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.workspace import Workspace
-from qaloop.walkers.contracts.calling import call_tool
-from qaloop.walkers.contracts.outcomes import Outcome
+from qaloop.walkers.contracts.calling import Outcome, call_tool
 from qaloop.walkers.protocol import Screen
 
 COMMAND_LIMIT = timedelta(minutes=1)

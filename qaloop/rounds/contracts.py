@@ -26,10 +26,10 @@ from qaloop.engine.stage import open_stage
 from qaloop.proof.filing import Filer
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.tracker.tracker import Tracker
-from qaloop.walkers.contracts.cases import Case, cases_for, proposed_case
+from qaloop.walkers.contracts.case_runner import CaseResult, CaseRunner, faults_among
+from qaloop.walkers.contracts.cases import ToolCase, cases_for, proposed_case
+from qaloop.walkers.contracts.input_schema import InputSchema
 from qaloop.walkers.contracts.tools import PageTool, tools_of
-from qaloop.walkers.contracts.trial import Trial, Tried, faults_among
-from qaloop.walkers.contracts.validity import Validity
 from qaloop.walkers.contracts.walker import may_call, walker, why_left_out
 
 if TYPE_CHECKING:
@@ -44,18 +44,18 @@ class _Proposal(Record):
 
 
 @dataclass
-class Tested:
-    tried: list[Tried] = field(default_factory=list)
+class ContractResults:
+    tried: list[CaseResult] = field(default_factory=list)
     untested: list[PageTool] = field(default_factory=list)
     tickets: list[Ticket] = field(default_factory=list)
 
 
 async def try_contracts(
-    project: Project, page: str | None, emit: Emit, on_case: Callable[[Tried], None]
-) -> Tested:
-    tested, consultant = Tested(), _consultant(project, emit)
+    project: Project, page: str | None, emit: Emit, on_case: Callable[[CaseResult], None]
+) -> ContractResults:
+    tested, consultant = ContractResults(), _consultant(project, emit)
 
-    def note(tried: Tried) -> None:
+    def note(tried: CaseResult) -> None:
         tested.tried.append(tried)
         on_case(tried)
 
@@ -64,18 +64,18 @@ async def try_contracts(
             route = Flow(steps=(opening := Goto(url=page) if page else stage.home,))
             await start_at(stage, opening)
             require(stage.driver.capabilities, "Testing contracts", "dom")
-            url, trial = await stage.driver.location(), Trial(stage.screen(route), note)
+            url, runner = await stage.driver.location(), CaseRunner(stage.screen(route), note)
             for tool in await tools_of(stage.driver, is_patient=True):
                 try:
                     if not may_call(stage.driver, tool):
                         raise WriteBlocked(
                             "it may write. Pass --allow-writes if this app's data is disposable"
                         )
-                    validity = Validity(tool.schema, bool(tool.form))
+                    input_schema = InputSchema(tool.schema, bool(tool.form))
                     proposed = (
-                        await _proposed(consultant, project, tool, validity, emit) if consultant else []
+                        await _proposed(consultant, project, tool, input_schema, emit) if consultant else []
                     )
-                    await trial.run(tool, [*cases_for(validity, bool(tool.form)), *proposed])
+                    await runner.run(tool, [*cases_for(input_schema, bool(tool.form)), *proposed])
                 except (ActionError, WriteBlocked) as error:
                     tested.untested.append(tool)
                     emit(Notice(text=why_left_out(tool, error)))
@@ -95,8 +95,8 @@ def _consultant(project: Project, emit: Emit) -> "Consultant | None":
 
 
 async def _proposed(
-    consultant: "Consultant", project: Project, tool: PageTool, validity: Validity, emit: Emit
-) -> list[Case]:
+    consultant: "Consultant", project: Project, tool: PageTool, input_schema: InputSchema, emit: Emit
+) -> list[ToolCase]:
     """The model proposes inputs. Which of them are valid is not for it to say."""
     inputs: list[dict[str, Any]] = []
 
@@ -133,7 +133,7 @@ async def _proposed(
             }
             for each in inputs
         ]
-    return [proposed_case(validity, each) for each in inputs]
+    return [proposed_case(input_schema, each) for each in inputs]
 
 
 def _as_sent(value: Any, schema: dict[str, Any]) -> Any:

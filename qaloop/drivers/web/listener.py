@@ -46,8 +46,8 @@ class Listener:
         context.on("requestfailed", self._on_request_failed)
         context.on("dialog", self._on_dialog)
 
-    def tell(self, kind: SignalKind, text: str) -> None:
-        self._report(Signal(kind=kind, text=self._portable(text)))
+    def tell(self, kind: SignalKind, text: str, resource: str = "", method: str = "") -> None:
+        self._report(Signal(kind=kind, text=self._portable(text), resource=resource, method=method))
 
     async def keep(self, download: Download) -> None:
         """Returns once the file is whole."""
@@ -59,7 +59,7 @@ class Listener:
 
     def on_file_chooser(self) -> None:
         if not isinstance(self.gesture, Upload):
-            self.tell("dialog", "file chooser (an upload step answers it)")
+            self.tell("dialog", "file chooser (an upload step answers it)", "file")
 
     def _portable(self, text: str) -> str:
         return one_line(text.replace(origin_of(self._app_url), ""), MAX_TEXT)
@@ -94,7 +94,7 @@ class Listener:
         text = ": ".join(filter(None, (dialog.type, dialog.message)))
         is_question = dialog.type in ("confirm", "prompt")
         is_dismissed = self.gesture.dialog == "dismiss" or (is_question and not self._may_confirm(text))
-        self.tell("dialog", f"{text} (dismissed)" if is_dismissed else text)
+        self.tell("dialog", f"{text} (dismissed)" if is_dismissed else text, dialog.type)
         answer = dialog.default_value if self.gesture.answer is None else self.gesture.answer
         with suppress(Error):  # Its window may have closed first.
             await (dialog.dismiss() if is_dismissed else dialog.accept(answer))

@@ -68,7 +68,9 @@ class Settler:
             if await bounded(self._is_quiet(seconds_left(), hurries)):
                 return
         for request in self.requests.give_up()[:3]:
-            self._listener.tell("unsettled", f"{request.method} {request.url} has not answered yet")
+            self._listener.tell(
+                "unsettled", f"{request.method} {request.url} has not answered yet", method=request.method
+            )
 
     async def _is_quiet(self, seconds: float, hurries: bool) -> bool:
         begun, was_idle = self.requests.begun, self.requests.idle.is_set()

@@ -51,15 +51,15 @@ async def _asks_for_more(screen: Screen, command: Command, palette: str) -> bool
             await choose(driver, items[command.label])
     except (ActionError, WriteBlocked, KeyError):
         return None
-    natives = [signal.text for signal in driver.signals[signals:] if signal.kind == "dialog"]
+    natives = {signal.resource for signal in driver.signals[signals:] if signal.kind == "dialog"}
     after = await read_view(driver)
     known = {control.key for control in controls_of(before)}
     new = [control for control in controls_of(after) if control.key not in known]
     has_fields = any(each.node.role in FIELDS | TOGGLES for each in new if each.spot.is_in_dialog)
-    if has_fields or any(text.startswith(("prompt", "file chooser")) for text in natives):
+    if has_fields or natives & {"prompt", "file"}:
         return True
     is_unclear = len(new) > 1 or any(each.node.role in FIELDS for each in new) or after.url != before.url
-    return None if is_unclear or any(text.startswith("confirm") for text in natives) else False
+    return None if is_unclear or "confirm" in natives else False
 
 
 def _fault(command: Command) -> Fault:

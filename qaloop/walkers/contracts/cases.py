@@ -1,4 +1,4 @@
-"""The inputs that a tool is tried with. Each rule-made one differs from the happy path in one place."""
+"""The inputs that a tool is tried with. Each differs from the happy path in one place, unless a model made it."""
 
 import json
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from qaloop.walkers.contracts.examples import (
     kind_of,
     step_of,
 )
-from qaloop.walkers.contracts.validity import Validity, day_of
+from qaloop.walkers.contracts.input_schema import InputSchema, day_of
 
 MOST_CASES = 80
 MOST_FILLED = 6
@@ -29,61 +29,64 @@ AGAINST_PATTERNS = ("?! ?!", "zq", "9", "Zq-9 ?")
 LARGEST_EXACT = 2**53
 """JavaScript cannot tell a larger whole number from its neighbour."""
 
-Rule = Literal["happy", "number", "length", "missing", "type", "pattern", "enum", "model"]
-Change = tuple[Any, Rule, str]
-"""A value, the rule that made it, and how to say it."""
+CaseKind = Literal["happy", "number", "length", "missing", "type", "pattern", "enum", "model"]
+Mutation = tuple[Any, CaseKind, str]
+"""A changed value, its kind and its description."""
 
 
 @dataclass(frozen=True)
-class Case:
+class ToolCase:
     input: dict[str, Any]
     is_valid: bool
-    rule: Rule
-    words: str
+    kind: CaseKind
+    description: str
 
 
-def cases_for(validity: Validity, is_of_a_form: bool = False) -> list[Case]:
-    """The happy path first. One whose schema it cannot meet gives no valid case at all."""
-    maker = _Maker(validity, is_of_a_form)
-    happy = maker.examples.of(validity.schema | {"type": "object"})
+def cases_for(input_schema: InputSchema, is_form: bool = False) -> list[ToolCase]:
+    """The happy path comes first. There is no valid case if no example fits the schema."""
+    mutator = _Mutator(input_schema, is_form)
+    happy = mutator.examples.of(input_schema.schema | {"type": "object"})
     happy = happy if isinstance(happy, dict) else {}
-    if is_of_a_form:  # Forms often need fields that they do not mark as required.
-        texts = {key: each for key, each in validity.schema["properties"].items() if each.get("examples")}
+    if is_form:  # Forms often need fields that they do not mark as required.
+        texts = {key: each for key, each in input_schema.schema["properties"].items() if each.get("examples")}
         happy = {
-            key: maker.examples.of(each, key) for key, each in islice(texts.items(), MOST_FILLED)
+            key: mutator.examples.of(each, key) for key, each in islice(texts.items(), MOST_FILLED)
         } | happy
-    cases: dict[str, Case] = {}
-    for given, rule, words in [
+    cases: dict[str, ToolCase] = {}
+    for given, case_kind, description in [
         (happy, "happy", "plausible values"),
-        *maker.within(validity.schema, happy, "", 0),
+        *mutator.of_properties(input_schema.schema, happy, "", 0),
     ]:
         cases.setdefault(
-            json.dumps(given, sort_keys=True), Case(given, not validity.errors(given), rule, words)
+            json.dumps(given, sort_keys=True),
+            ToolCase(given, not input_schema.errors(given), case_kind, description),
         )
     return list(cases.values())[:MOST_CASES]
 
 
-def proposed_case(validity: Validity, given: dict[str, Any]) -> Case:
-    errors = validity.errors(given)
-    return Case(given, not errors, "model", errors[0].message[:100] if errors else "realistic values")
+def proposed_case(input_schema: InputSchema, given: dict[str, Any]) -> ToolCase:
+    errors = input_schema.errors(given)
+    return ToolCase(given, not errors, "model", errors[0].message[:100] if errors else "realistic values")
 
 
-class _Maker:
-    def __init__(self, validity: Validity, is_of_a_form: bool) -> None:
-        self.examples = Examples(validity)
-        self._validity, self._is_of_a_form = validity, is_of_a_form
+class _Mutator:
+    def __init__(self, input_schema: InputSchema, is_form: bool) -> None:
+        self.examples = Examples(input_schema)
+        self._input_schema, self._is_form = input_schema, is_form
 
-    def within(self, written: Any, good: dict[str, Any], path: str, depth: int) -> Iterator[Change]:
+    def of_properties(self, written: Any, good: dict[str, Any], path: str, depth: int) -> Iterator[Mutation]:
         schema = self.examples.resolved(written)
         for key, part in schema.get("properties", {}).items():
             name = f"{path}.{key}" if path else key
             if key in schema.get("required", ()):
                 yield {other: each for other, each in good.items() if other != key}, "missing", f"no {name}"
-            sound = good[key] if key in good else self.examples.of(part, key, depth + 1)
-            for value, rule, words in islice(self._changes(part, sound, name, depth + 1), MOST_CASES):
-                yield good | {key: value}, rule, words
+            valid = good[key] if key in good else self.examples.of(part, key, depth + 1)
+            for value, case_kind, description in islice(
+                self._mutations(part, valid, name, depth + 1), MOST_CASES
+            ):
+                yield good | {key: value}, case_kind, description
 
-    def _changes(self, written: Any, good: Any, name: str, depth: int) -> Iterator[Change]:
+    def _mutations(self, written: Any, good: Any, name: str, depth: int) -> Iterator[Mutation]:
         schema = self.examples.resolved(written)
         kind = kind_of(schema)
         if depth > DEEPEST or schema.get("x-as-given"):
@@ -98,12 +101,12 @@ class _Maker:
         elif kind == "array" and isinstance(good, list):
             yield from self._lists(schema, good, name, depth)
         elif kind == "object" and isinstance(good, dict):
-            yield from self.within(schema, good, name, depth)
+            yield from self.of_properties(schema, good, name, depth)
         # To a form's server every value is a text.
-        if kind in ("integer", "number") or (kind and not self._is_of_a_form):
+        if kind in ("integer", "number") or (kind and not self._is_form):
             yield OF_ANOTHER_TYPE.get(kind, "plenty"), "type", f"{name} of the wrong type"
 
-    def _numbers(self, schema: Schema, good: Any, name: str) -> Iterator[Change]:
+    def _numbers(self, schema: Schema, good: Any, name: str) -> Iterator[Mutation]:
         for side, beyond in (("minimum", "below"), ("maximum", "above")):
             for number, how in zip(edge(schema, side), ("at", beyond), strict=False):
                 if abs(number) < LARGEST_EXACT:
@@ -111,24 +114,29 @@ class _Maker:
         if type(good) in (int, float) and ("multipleOf" in schema or kind_of(schema) == "integer"):
             halves = (as_number(Decimal(str(good)) + step_of(schema) / each) for each in (2, -2))
             if between := next(
-                (each for each in halves if len(self._validity.errors(each, schema)) == 1), None
+                (each for each in halves if len(self._input_schema.errors(each, schema)) == 1), None
             ):
                 yield between, "number", f"{name} between two steps"
 
-    def _texts(self, schema: Schema, good: str, name: str) -> Iterator[Change]:
-        for keyword, outward, words in (("minLength", -1, "short"), ("maxLength", 1, "long")):
+    def _texts(self, schema: Schema, good: str, name: str) -> Iterator[Mutation]:
+        for keyword, outward, description in (("minLength", -1, "short"), ("maxLength", 1, "long")):
             # A required field states no length, and when it is empty it is missing.
-            least = int(self._is_of_a_form and keyword == "minLength")
+            least = int(self._is_form and keyword == "minLength")
             if least < (limit := schema.get(keyword, 0)) < LONGEST:
-                for length, how in ((limit, f"as {words} as allowed"), (limit + outward, f"too {words}")):
+                for length, how in (
+                    (limit, f"as {description} as allowed"),
+                    (limit + outward, f"too {description}"),
+                ):
                     texts, broken = self.examples.texts(schema, good, length), keyword * (length != limit)
-                    yield from self._breaking(texts, schema, broken, "length", f"{name} {how}")
+                    yield from self._first_that_breaks(texts, schema, broken, "length", f"{name} {how}")
         if "pattern" in schema:
             texts = (next(self.examples.texts(schema, each)) for each in AGAINST_PATTERNS)
-            yield from self._breaking(texts, schema, "pattern", "pattern", f"{name} against its pattern")
+            yield from self._first_that_breaks(
+                texts, schema, "pattern", "pattern", f"{name} against its pattern"
+            )
         if "format" in schema:
             texts = self.examples.texts(schema, "unfitting")
-            yield from self._breaking(
+            yield from self._first_that_breaks(
                 texts, schema, "format", "type", f"{name} that is no {schema['format']}"
             )
         for keyword, days, beyond in (
@@ -139,23 +147,27 @@ class _Maker:
                 yield day.isoformat(), "number", f"{name} on the very limit"
                 yield (day + timedelta(days)).isoformat(), "number", f"{name} {beyond} day"
 
-    def _breaking(
-        self, texts: Iterator[str], schema: Schema, keyword: str, rule: Rule, words: str
-    ) -> Iterator[Change]:
-        """The first of them that breaks this keyword and no other."""
+    def _first_that_breaks(
+        self, texts: Iterator[str], schema: Schema, keyword: str, kind: CaseKind, description: str
+    ) -> Iterator[Mutation]:
+        """Yields the first text that breaks this keyword and no other."""
         for text in texts:
-            if [each.validator for each in self._validity.errors(text, schema)] == [keyword] * bool(keyword):
-                yield text, rule, words
+            if [each.validator for each in self._input_schema.errors(text, schema)] == [keyword] * bool(
+                keyword
+            ):
+                yield text, kind, description
                 return
 
-    def _lists(self, schema: Schema, good: list[Any], name: str, depth: int) -> Iterator[Change]:
-        for keyword, outward, words in (("minItems", -1, "few"), ("maxItems", 1, "many")):
+    def _lists(self, schema: Schema, good: list[Any], name: str, depth: int) -> Iterator[Mutation]:
+        for keyword, outward, description in (("minItems", -1, "few"), ("maxItems", 1, "many")):
             if 0 < (limit := schema.get(keyword, 0)) < MOST_ITEMS:
                 for count, how in (
-                    (limit, f"as {words} items as allowed"),
-                    (limit + outward, f"too {words} items"),
+                    (limit, f"as {description} items as allowed"),
+                    (limit + outward, f"too {description} items"),
                 ):
                     yield self.examples.items(schema, name, count, depth), "length", f"{name} with {how}"
         if good:
-            for value, rule, words in self._changes(schema.get("items"), good[0], f"{name}[0]", depth + 1):
-                yield [value, *good[1:]], rule, words
+            for value, case_kind, description in self._mutations(
+                schema.get("items"), good[0], f"{name}[0]", depth + 1
+            ):
+                yield [value, *good[1:]], case_kind, description

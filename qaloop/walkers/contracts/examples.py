@@ -12,11 +12,11 @@ from typing import Any
 from rstr.xeger import Xeger
 
 from qaloop.screens.values import Hint, value_for
-from qaloop.walkers.contracts.validity import Validity
+from qaloop.walkers.contracts.input_schema import InputSchema
 
 DEEPEST = 5
 LONGEST = 10_000
-"""Of a text. A longer limit is not tried."""
+"""Characters. A higher length limit is not tested."""
 MOST_ITEMS = 200
 TRIES_AT_A_PATTERN = 40
 BY_FORMAT = {
@@ -32,11 +32,11 @@ Schema = dict[str, Any]
 
 
 class Examples:
-    def __init__(self, validity: Validity) -> None:
-        self._validity = validity
+    def __init__(self, input_schema: InputSchema) -> None:
+        self._input_schema = input_schema
 
     def resolved(self, schema: Any) -> Schema:
-        """With its local reference followed, and the first of its alternatives that is not null."""
+        """Follows a local `$ref`, merges `allOf`, and takes the first alternative that is not null."""
         for _ in range(DEEPEST):
             if not isinstance(schema, dict):
                 return {}
@@ -47,7 +47,7 @@ class Examples:
             if str(reference := schema.get("$ref", "")).startswith("#"):
                 with suppress(LookupError, TypeError):
                     parts.append(
-                        reduce(lambda at, key: at[key], reference.split("/")[1:], self._validity.schema)
+                        reduce(lambda at, key: at[key], reference.split("/")[1:], self._input_schema.schema)
                     )
             if not parts:
                 break
@@ -67,13 +67,13 @@ class Examples:
         first = []
         for candidates in (stated, schema.get("enum", ()), self._made(schema, name, depth)):
             for candidate in candidates:
-                if candidate not in ("", None) and not self._validity.errors(candidate, schema):
+                if candidate not in ("", None) and not self._input_schema.errors(candidate, schema):
                     return candidate
                 first.append(candidate)
         return first[0] if first else None
 
     def texts(self, schema: Schema, start: str, length: int | None = None) -> Iterator[str]:
-        """Like `start`, or else like the pattern."""
+        """Yields `start` and then texts that match the pattern, each fitted to the length."""
 
         def fitted(text: str) -> str:
             least, most = schema.get("minLength", 0), schema.get("maxLength", LONGEST)

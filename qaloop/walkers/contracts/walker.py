@@ -3,17 +3,17 @@
 from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.drivers.protocol import Driver
 from qaloop.screens.places import place_of
+from qaloop.walkers.contracts.case_runner import CaseResult, CaseRunner, faults_among
 from qaloop.walkers.contracts.cases import cases_for
+from qaloop.walkers.contracts.input_schema import InputSchema
 from qaloop.walkers.contracts.tools import PageTool, declared_tools, form_tools, may_declare_tools, tools_of
-from qaloop.walkers.contracts.trial import Trial, Tried, faults_among
-from qaloop.walkers.contracts.validity import Validity
 from qaloop.walkers.protocol import Screen, Walk, Walker
 
 NAME = "contract"
 
 
 async def has_contracts(driver: Driver) -> bool:
-    """Without waiting."""
+    """Whether the page has tools or forms, or may declare some later. It does not wait."""
     return bool(await form_tools(driver) or (await declared_tools(driver))[0]) or await may_declare_tools(
         driver
     )
@@ -28,9 +28,9 @@ def why_left_out(tool: PageTool, error: object) -> str:
 
 
 async def walk(screen: Screen) -> Walk:
-    tried: list[Tried] = []
+    tried: list[CaseResult] = []
     left_out: list[str] = []
-    driver, trial = screen.driver, Trial(screen, tried.append, is_guarded=not screen.can_undo)
+    driver, runner = screen.driver, CaseRunner(screen, tried.append, is_guarded=not screen.can_undo)
     url = await driver.location()
     for tool in await tools_of(driver, is_patient=False):
         place = place_of(url) if tool.form and tool.writes else ""
@@ -41,7 +41,7 @@ async def walk(screen: Screen) -> Walk:
             left_out.append("Tools and forms that write are not tested, since qaloop does not own the data.")
             continue
         try:
-            await trial.run(tool, cases_for(Validity(tool.schema, bool(tool.form)), bool(tool.form)))
+            await runner.run(tool, cases_for(InputSchema(tool.schema, bool(tool.form)), bool(tool.form)))
         except (ActionError, WriteBlocked) as error:
             left_out.append(why_left_out(tool, error))
     return Walk(len(tried), tuple(faults_among(tried, url)), left_out=tuple(dict.fromkeys(left_out)))

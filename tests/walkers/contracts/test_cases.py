@@ -4,13 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qaloop.walkers.contracts.cases import cases_for
-from qaloop.walkers.contracts.validity import UnusableSchema, Validity
+from qaloop.walkers.contracts.input_schema import InputSchema, UnusableSchema
 
 
 def tried(part, **more):
     schema = {"type": "object", "properties": {"x": part}, "required": ["x"], **more}
-    cases = cases_for(Validity(schema))
-    assert cases[0].rule == "happy" and cases[0].is_valid
+    cases = cases_for(InputSchema(schema))
+    assert cases[0].kind == "happy" and cases[0].is_valid
     assert any(each.input == {} and not each.is_valid for each in cases)
     return [
         [each.input["x"] for each in cases if each.input and each.is_valid == side] for side in (True, False)
@@ -46,7 +46,7 @@ def test_nested_objects_in_arrays_are_reached_through_references():
 
 def test_a_schema_that_holds_itself_comes_to_an_end():
     schema = {"type": "object", "properties": {"next": {"$ref": "#"}, "all": {"items": {"$ref": "#"}}}}
-    assert 1 < len(cases_for(Validity(schema))) <= 80
+    assert 1 < len(cases_for(InputSchema(schema))) <= 80
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_schema_that_holds_itself_comes_to_an_end():
 )
 def test_a_schema_that_cannot_be_used_says_so(schema):
     with pytest.raises(UnusableSchema, match="its input schema"):
-        cases_for(Validity(schema))
+        cases_for(InputSchema(schema))
 
 
 LIMITS = st.integers(0, 6)
@@ -80,5 +80,5 @@ PARTS = st.recursive(
 @given(PARTS)
 def test_jsonschema_alone_says_which_cases_are_valid(part):
     schema = {"type": "object", "properties": {"x": part}}
-    for case in cases_for(Validity(schema)):
+    for case in cases_for(InputSchema(schema)):
         assert case.is_valid == jsonschema.Draft202012Validator(schema).is_valid(case.input)

@@ -1,4 +1,4 @@
-"""Whether an input fits a tool's schema. `jsonschema` decides."""
+"""A tool's input schema, which validates inputs with `jsonschema`."""
 
 import json
 import re
@@ -25,9 +25,9 @@ class UnusableSchema(ActionError):
     pass
 
 
-class Validity:
-    def __init__(self, schema: Any, is_of_a_form: bool = False) -> None:
-        """A browser holds a form to its formats. To a schema they are mere notes."""
+class InputSchema:
+    def __init__(self, schema: Any, is_form: bool = False) -> None:
+        """`format` is enforced only for a form, as a browser does. In JSON Schema it is an annotation."""
         if not isinstance(schema, dict):
             raise UnusableSchema("its input schema is not a JSON object")
         if len(json.dumps(schema)) > LARGEST_SCHEMA:
@@ -43,11 +43,11 @@ class Validity:
         self._validator = validators.extend(dialect, own)(  # type: ignore[no-untyped-call]
             schema,
             registry=Registry(),  # An empty one: a $ref to another host is never fetched.
-            format_checker=FORM_FORMATS if is_of_a_form else None,
+            format_checker=FORM_FORMATS if is_form else None,
         )
 
     def errors(self, given: Any, part: Any = None) -> list[ValidationError]:
-        """Against the whole schema, or a part of it."""
+        """Validates against the whole schema, or against `part`."""
         validator = self._validator if part is None else self._validator.evolve(schema=part)
         try:
             return list(validator.iter_errors(given))
