@@ -11,7 +11,7 @@ from qaloop.cli.output import say, say_json, tell_notices
 from qaloop.core.project import find_project
 from qaloop.core.text import counted
 from qaloop.engine.check_pages import check_pages
-from qaloop.reports.exports.baseline import extend_baseline, load_baseline
+from qaloop.reports.exports.known_faults import extend_baseline, load_baseline
 
 
 def check(

@@ -19,9 +19,9 @@ from qaloop.core.text import one_line, printable
 from qaloop.engine.batch import NamedFlow, Replayed, replay_all
 from qaloop.engine.flow_files import flow_schema, is_other_data, json_files_in, load_checked
 from qaloop.engine.step_runner import RunOptions
+from qaloop.reports.junit import replays_junit
 from qaloop.reports.pages import write_whole
-from qaloop.reports.replays.junit import junit_xml
-from qaloop.reports.replays.page import replay_page
+from qaloop.reports.replay_page import replay_page
 
 
 def replay(
@@ -47,7 +47,7 @@ def replay(
     chosen = _chosen([each for given in flows for each in _named(given, project)], name)
     replays = asyncio.run(_replay(project, chosen, html is not None, update, is_quiet=as_json))
     if junit:
-        write_whole(junit, junit_xml(replays))
+        write_whole(junit, replays_junit(replays))
     if html:
         write_whole(html, replay_page(replays))
     if as_json:

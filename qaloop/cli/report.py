@@ -12,11 +12,11 @@ from qaloop.cli.output import say
 from qaloop.core.errors import CannotRun, UsageError
 from qaloop.core.project import Project, find_state
 from qaloop.core.text import one_line
-from qaloop.reports.exports.baseline import extend_baseline, load_baseline
-from qaloop.reports.exports.data import night_json
-from qaloop.reports.exports.junit import night_junit
+from qaloop.reports.exports.known_faults import extend_baseline, load_baseline
 from qaloop.reports.exports.markdown import night_markdown
 from qaloop.reports.exports.message import SETTING, recipients_of, send_message
+from qaloop.reports.exports.night_json import night_json
+from qaloop.reports.junit import night_junit
 from qaloop.reports.morning import morning_page, report_path, write_report
 from qaloop.reports.pages import write_whole
 from qaloop.reports.summary import Summary, summarise

@@ -10,7 +10,7 @@ from qaloop.tracker.tracker import Tracker
 
 
 @dataclass(frozen=True)
-class Work:
+class TicketAttempt:
     """A ticket, with the last try at fixing it that a person should see."""
 
     ticket: Ticket
@@ -21,15 +21,15 @@ class Work:
 class Backlog:
     """Each list has the most severe first."""
 
-    decisions: list[Work]
-    fixes: list[Work]
+    decisions: list[TicketAttempt]
+    fixes: list[TicketAttempt]
     """All that wait to be merged, whichever night made them."""
     new: list[Ticket]
     regressed: list[Ticket]
     opinions: list[Ticket]
     older: list[Ticket]
     closed: list[Ticket]
-    """By this night."""
+    """Those that this night closed."""
 
     @property
     def groups(self) -> list[list[Ticket]]:
@@ -63,11 +63,15 @@ def backlog_after(night: int | None, tracker: Tracker) -> Backlog:
     closed = map(tracker.tickets.get, sorted(changed["closed"]))
     return Backlog(
         decisions=[
-            Work(ticket, stuck.get(ticket.id))
+            TicketAttempt(ticket, stuck.get(ticket.id))
             for ticket in live
             if ticket.waits_because and (ticket.confidence != "opinion" or ticket.id in stuck)
         ],
-        fixes=[Work(ticket, shown_attempt(ticket, tracker)) for ticket in live if ticket.state == "fixed"],
+        fixes=[
+            TicketAttempt(ticket, shown_attempt(ticket, tracker))
+            for ticket in live
+            if ticket.state == "fixed"
+        ],
         new=[ticket for ticket in bugs if ticket.id in changed["filed"] - changed["regressed"]],
         regressed=[ticket for ticket in bugs if ticket.id in changed["regressed"]],
         opinions=[ticket for ticket in live if ticket.confidence == "opinion" and ticket.state == "open"],
@@ -77,7 +81,7 @@ def backlog_after(night: int | None, tracker: Tracker) -> Backlog:
 
 
 def shown_attempt(ticket: Ticket, tracker: Tracker) -> Attempt | None:
-    """The one that made its fix, with the pictures of the first time if it was carried; or else the last."""
+    """The attempt that made the fix, or else the latest. A carried fix keeps its original's pictures."""
     attempts = tracker.attempts.of_ticket(ticket.id)
     made = [each for each in attempts if ticket.fix_commit and each.outcome in ("committed", "carried")]
     if not made:

@@ -8,15 +8,14 @@ from pathlib import Path
 from qaloop.core.nights import Night
 from qaloop.core.project import Project
 from qaloop.reports.backlog import Backlog
-from qaloop.reports.pages import render_page, write_whole
-from qaloop.reports.pictures import embedded
+from qaloop.reports.pages import embedded, render_page, write_whole
 from qaloop.reports.summary import Summary, summarise
 from qaloop.tracker.tracker import Tracker
 
 MOST_PICTURES = 60
 """At about 40 KB each, the page fits any mail, and is written within the night's deadline."""
 MOST_LISTED = 40
-"""In one list. The triage page has the rest."""
+"""Tickets in one list. The triage page has the rest."""
 
 
 def report_path(project: Project, night: int | None, suffix: str = ".html") -> Path:
@@ -36,7 +35,7 @@ def morning_page(summary: Summary) -> str:
 
 
 def _pictures(backlog: Backlog) -> Iterator[Path | None]:
-    """The most needed first."""
+    """The page's pictures, the most important first."""
     for work in (*backlog.fixes[:MOST_LISTED], *backlog.decisions[:MOST_LISTED]):
         if attempt := work.attempt:
             yield from (attempt.before or work.ticket.screenshot, attempt.after)

@@ -1,17 +1,22 @@
-"""Rendering the templates in `reports/`. In a page every value is escaped, so text stays text."""
+"""Renders the templates in `reports/`. In a page every value is escaped, so text stays text."""
 
 import os
 import shlex
+from base64 import b64encode
 from datetime import datetime
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+from PIL import Image
 
 from qaloop.core.assets import asset_folder
 from qaloop.core.durations import format_duration
 from qaloop.core.text import counted, one_line, printable
-from qaloop.reports.pictures import embedded
+
+LARGEST_PICTURE = (1280, 1280)
+PICTURE_QUALITY = 72
 
 
 def render_page(template: str, /, **values: object) -> str:
@@ -60,3 +65,15 @@ def _local(moment: datetime, pattern: str = "%a %d %b, %H:%M") -> str:
 
 def _dollars(amount: float) -> str:
     return "under $0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+
+
+def embedded(picture: Path | bytes) -> str:
+    """A `data:` address. Empty where the file is gone or damaged, which must not cost the whole page."""
+    packed = BytesIO()
+    try:
+        with Image.open(BytesIO(picture) if isinstance(picture, bytes) else picture) as image:
+            image.thumbnail(LARGEST_PICTURE)
+            image.convert("RGB").save(packed, "WEBP", quality=PICTURE_QUALITY, method=1)
+    except OSError:
+        return ""
+    return f"data:image/webp;base64,{b64encode(packed.getvalue()).decode()}"

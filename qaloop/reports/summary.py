@@ -1,4 +1,4 @@
-"""All that is told about a night, whatever the format."""
+"""The facts about a night that every format of report shows."""
 
 from collections import Counter
 from dataclasses import dataclass

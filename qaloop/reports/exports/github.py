@@ -19,15 +19,15 @@ _MARK = re.compile(r"^<!-- qaloop:(\w+) -->", re.M)
 
 
 @dataclass(frozen=True)
-class Sent:
+class SentIssue:
     ticket: Ticket
     url: str
     is_new: bool
 
 
-def send_tickets(tickets: Sequence[Ticket], tracker: Tracker, issues: GitHubIssues) -> Iterator[Sent]:
-    """A mark in the issue outlasts a lost tracker or answer; a comment on the ticket, an edited issue."""
-    opening = f"Sent to {issues.repository.lower()} as "
+def send_tickets(tickets: Sequence[Ticket], tracker: Tracker, issues: GitHubIssues) -> Iterator[SentIssue]:
+    """Marks both the issue and the ticket, so that none is sent twice even if one mark is lost."""
+    opening = f"SentIssue to {issues.repository.lower()} as "
     with FileLock(tracker.database.path.with_name("github.lock")):
         marked = {
             digest: str(issue["html_url"])
@@ -41,11 +41,11 @@ def send_tickets(tickets: Sequence[Ticket], tracker: Tracker, issues: GitHubIssu
             url = known or issues.create(one_line(ticket.title, LONGEST_TITLE), _body(ticket), labels)
             if not noted:
                 tracker.triage.comment([ticket.id], opening + url)
-            yield Sent(ticket, url, not known)
+            yield SentIssue(ticket, url, not known)
 
 
 def _body(ticket: Ticket) -> str:
-    told = f"<!-- qaloop:{ticket.finding.fingerprint.digest} -->\n\n{ticket_markdown(ticket)}"
+    text = f"<!-- qaloop:{ticket.finding.fingerprint.digest} -->\n\n{ticket_markdown(ticket)}"
     flow = fenced(ticket.finding.flow.to_json(), "json")
-    whole = f"{told}\n\n<details><summary>The flow</summary>\n\n{flow}\n\n</details>"
-    return whole if len(whole) <= LONGEST_BODY else told[:LONGEST_BODY]
+    whole = f"{text}\n\n<details><summary>The flow</summary>\n\n{flow}\n\n</details>"
+    return whole if len(whole) <= LONGEST_BODY else text[:LONGEST_BODY]

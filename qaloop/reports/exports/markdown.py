@@ -7,18 +7,18 @@ from collections.abc import Iterable
 from qaloop.core.durations import format_duration
 from qaloop.core.text import counted, one_line, printable
 from qaloop.core.tickets import Ticket
-from qaloop.reports.backlog import Work
+from qaloop.reports.backlog import TicketAttempt
 from qaloop.reports.summary import Summary
 
 LONGEST_TEXT = 2000
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~&$]|:(?=\w+:|//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", re.I)
-_CALLS_SOMEONE = re.compile(r"(@|#|\bGH-)(?=\w)", re.I)
+_MENTION = re.compile(r"(@|#|\bGH-)(?=\w)", re.I)
 """GitHub reads these as a mention or a reference even after a backslash, so a word joiner breaks them."""
 
 
 def as_text(text: object) -> str:
     escaped = _MARKUP.sub(r"\\\g<0>", one_line(str(text), LONGEST_TEXT))
-    return _CALLS_SOMEONE.sub(r"\1&NoBreak;", escaped)
+    return _MENTION.sub(r"\1&NoBreak;", escaped)
 
 
 def fenced(text: str, language: str = "") -> str:
@@ -27,7 +27,7 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def ticket_markdown(ticket: Ticket) -> str:
-    """Without its title."""
+    """The ticket's facts and steps, without its title."""
     finding = ticket.finding
     facts = {
         "Severity": ", ".join((ticket.severity, ticket.confidence, *ticket.flags)),
@@ -57,11 +57,14 @@ def night_markdown(summary: Summary) -> str:
             _listed(map(as_text, summary.notices)),
             _section("Needs a decision", _listed(waiting)),
             _section("Fixes, ready to merge", *merging, *map(_fix, backlog.fixes)),
-            _section("New and regressed", *(_whole(ticket) for group in backlog.groups for ticket in group)),
+            _section(
+                "New and regressed",
+                *(_ticket_section(ticket) for group in backlog.groups for ticket in group),
+            ),
             _section("Still open", _listed(map(_title, backlog.older))),
             _section("Closed", _listed(map(_title, backlog.closed))),
-            _section("Opinions", *map(_whole, backlog.opinions)),
-            _section("The night itself", _listed(_accounts(summary))) if summary.night else "",
+            _section("Opinions", *map(_ticket_section, backlog.opinions)),
+            _section("The night itself", _listed(_statistics(summary))) if summary.night else "",
             _section("Dropped", _listed(as_text(f"{each.title}. {each.reason}") for each in summary.dropped)),
             _section("Not checked", _listed(map(as_text, summary.not_checked))),
         )
@@ -69,7 +72,7 @@ def night_markdown(summary: Summary) -> str:
     )
 
 
-def _accounts(summary: Summary) -> list[str]:
+def _statistics(summary: Summary) -> list[str]:
     timeline, coverage = summary.timeline, summary.coverage
     spent = (f"{format_duration(timeline.total(kind))} {kind}" for kind in ("worked", "stalled", "waiting"))
     return [
@@ -80,7 +83,7 @@ def _accounts(summary: Summary) -> list[str]:
     ]
 
 
-def _fix(work: Work) -> str:
+def _fix(work: TicketAttempt) -> str:
     attempt = work.attempt
     checks = attempt.receipt.checks if attempt and attempt.receipt else ()
     return _paragraphs(
@@ -90,7 +93,7 @@ def _fix(work: Work) -> str:
     )
 
 
-def _whole(ticket: Ticket) -> str:
+def _ticket_section(ticket: Ticket) -> str:
     return _paragraphs(f"### {_title(ticket)}", ticket_markdown(ticket))
 
 

@@ -8,12 +8,18 @@ from qaloop.core.errors import UsageError
 from qaloop.core.flow import Flow
 from qaloop.core.plugins import plugin_names
 from qaloop.core.tickets import Ticket
-from qaloop.reports.exports.playwright_steps import OnlyQaloopCan, action_code, expectation_code, js, locator
+from qaloop.reports.exports.playwright_steps import (
+    NoPlaywrightEqual,
+    action_code,
+    expectation_code,
+    js,
+    locator,
+)
 from qaloop.reports.pages import render_page
 from qaloop.walkers.in_page import LOOK, SHARED, PageCheck
 from qaloop.walkers.registry import walker_named
 
-HEARD = {"script-error": "scriptErrors", "failed-request": "failedRequests"}
+SIGNAL_LISTS = {"script-error": "scriptErrors", "failed-request": "failedRequests"}
 """The walkers that judge what the browser reports, and the list in which the test gathers that."""
 
 
@@ -32,9 +38,9 @@ def playwright_test(ticket: Ticket, login: Flow | None, by_replay: bool = False)
     values = {"js": js, "name": name, "title": ticket.title, "condition": flow.condition}
     try:
         if by_replay or flow.condition.hardship:
-            raise OnlyQaloopCan(flow.condition.hardship or "--replay")
+            raise NoPlaywrightEqual(flow.condition.hardship or "--replay")
         code = {"login": [*_statements(login)] if login else [], "steps": [*_statements(flow)]}
-    except OnlyQaloopCan as why:
+    except NoPlaywrightEqual as why:
         spec = render_page("playwright/replay.spec.js", **values)
         return PlaywrightTest({f"{name}.spec.js": spec, f"{name}.json": flow.to_json()}, str(why))
     walkers = (
@@ -61,16 +67,16 @@ def _statements(flow: Flow) -> Iterator[str]:
         else:
             condition = step.applied_to(condition) if isinstance(step, steps.ChangeCondition) else condition
             if isinstance(step, steps.Gesture) and (step.dialog == "dismiss" or step.answer is not None):
-                raise OnlyQaloopCan(str(step))
+                raise NoPlaywrightEqual(str(step))
             yield action_code(step, condition)
             yield "await settled();"
 
 
 def _walker_code(step: steps.ExpectWalker) -> str:
-    if heard := HEARD.get(step.walker):
-        return f"expect({heard}.filter(isLike({js(step.fault or '')}))).toEqual([]);"
+    if signals := SIGNAL_LISTS.get(step.walker):
+        return f"expect({signals}.filter(isLike({js(step.fault or '')}))).toEqual([]);"
     if not (check := _page_check(step.walker)):
-        raise OnlyQaloopCan(f"the {step.walker} walker")
+        raise NoPlaywrightEqual(f"the {step.walker} walker")
     where = f"{locator(step.target)}.first()" if step.target else 'page.locator("html")'
     asked = js({"check": check.script.stem, "kind": step.fault, "isAnywhere": not step.target})
     return f"expect(await {where}.evaluate((element) => qaloopFaults(element, {asked}))).toEqual([]);"

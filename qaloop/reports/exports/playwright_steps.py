@@ -12,7 +12,7 @@ ARIA_STATES = ("expanded", "pressed", "selected")
 POINTINGS = {"click": "click", "double_click": "dblclick", "right_click": "click", "hover": "hover"}
 
 
-class OnlyQaloopCan(Exception):
+class NoPlaywrightEqual(Exception):
     """Playwright has no equal of this step."""
 
 
@@ -76,7 +76,7 @@ def action_code(step: steps.Action, condition: Condition) -> str:
                 f"await page.setViewportSize({{ width: {condition.width}, height: {condition.height} }});\n"
                 f"await page.emulateMedia({{ colorScheme: {js(condition.theme)} }});"
             )
-    raise OnlyQaloopCan(str(step))
+    raise NoPlaywrightEqual(str(step))
 
 
 def expectation_code(step: steps.Expectation) -> str:
@@ -101,7 +101,7 @@ def expectation_code(step: steps.Expectation) -> str:
             return "\n".join(
                 f"{count}.toBe{how}({bound});" for how, bound in bounds.items() if bound is not None
             )
-    raise OnlyQaloopCan(str(step))
+    raise NoPlaywrightEqual(str(step))
 
 
 def _counting(target: Target) -> str:

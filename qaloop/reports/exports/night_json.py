@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any, get_args
 
 from qaloop.core.nights import SpanKind
-from qaloop.reports.backlog import Work
+from qaloop.reports.backlog import TicketAttempt
 from qaloop.reports.summary import Summary
 
 
@@ -35,7 +35,7 @@ def night_json(summary: Summary) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
-def _fix(work: Work) -> dict[str, Any]:
+def _fix(work: TicketAttempt) -> dict[str, Any]:
     attempt = work.attempt
     checks = attempt.receipt.checks if attempt and attempt.receipt else ()
     return work.ticket.public() | {

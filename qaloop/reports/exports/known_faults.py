@@ -1,4 +1,4 @@
-"""The faults that a project already knows, in a file that it commits, so that CI fails only on new ones."""
+"""`--baseline`: the faults that a project already knows, in a file that it commits. CI fails only on new ones."""
 
 import json
 from collections.abc import Iterable
@@ -12,34 +12,34 @@ from qaloop.core.record import Record
 from qaloop.reports.pages import write_whole
 
 
-class Known(Record):
+class KnownFault(Record):
     title: str = ""
     """For the reader; only the fingerprint is compared."""
     fingerprint: Fingerprint
 
 
-class Baseline(Record):
+class KnownFaults(Record):
     version: Literal[1] = 1
-    known: tuple[Known, ...]
+    known: tuple[KnownFault, ...]
 
     def lacks(self, finding: Finding) -> bool:
         return all(each.fingerprint != finding.fingerprint for each in self.known)
 
 
-def load_baseline(path: Path | None, is_updated: bool = False) -> Baseline:
+def load_baseline(path: Path | None, is_updated: bool = False) -> KnownFaults:
     """Empty without a path, and for a file that is about to be written for the first time."""
     if is_updated and not path:
         raise UsageError("--update-baseline needs --baseline FILE, such as qa/baseline.json.")
     if path and not (path.exists() or is_updated):
         raise UsageError(f"There is no baseline {path}. Write it once with --update-baseline.")
-    return load_document(path, json.loads, Baseline) if path and path.exists() else Baseline(known=())
+    return load_document(path, json.loads, KnownFaults) if path and path.exists() else KnownFaults(known=())
 
 
-def extend_baseline(path: Path, findings: Iterable[Finding]) -> Baseline:
+def extend_baseline(path: Path, findings: Iterable[Finding]) -> KnownFaults:
     """It only adds: one run sees only some pages, and must not forget what is known of the others."""
-    found = (Known(title=finding.title, fingerprint=finding.fingerprint) for finding in findings)
+    found = (KnownFault(title=finding.title, fingerprint=finding.fingerprint) for finding in findings)
     known = {each.fingerprint: each for each in (*found, *load_baseline(path, is_updated=True).known)}
-    baseline = Baseline(known=tuple(sorted(known.values(), key=lambda each: each.fingerprint.digest)))
+    baseline = KnownFaults(known=tuple(sorted(known.values(), key=lambda each: each.fingerprint.digest)))
     lines = ",\n".join(f"  {each.model_dump_json()}" for each in baseline.known)  # One a line, for diffs.
     write_whole(path, f'{{"version": 1, "known": [\n{lines}\n]}}\n')
     return baseline

@@ -1,1 +1,0 @@
-"""What `qaloop replay` writes about its flows."""
