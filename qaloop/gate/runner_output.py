@@ -40,6 +40,7 @@ _ASSERTION = re.compile(
     r"|^\s*(Error: )?expect\(.*\)\.\w+.*\(.*\)$|panicked at",
     re.M,
 )
+_NO_TESTS = re.compile(r"no tests (ran|found)|no test files found|Tests +no tests", re.I)
 
 
 class Counts(Record):
@@ -73,6 +74,10 @@ def counts_of(exit_code: int | None, output: str) -> Counts:
 
 def has_failed_assertion(output: str) -> bool:
     return bool(_ASSERTION.search(output))
+
+
+def ran_no_tests(output: str) -> bool:
+    return bool(_NO_TESTS.search(output))
 
 
 def load_errors(output: str) -> list[str]:

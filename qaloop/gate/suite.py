@@ -11,7 +11,14 @@ from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.commit_runner import CommitRunner, summary_of
 from qaloop.gate.diff import Change, tree_changed
 from qaloop.gate.file_kinds import declares_tests, is_named_as_test
-from qaloop.gate.runner_output import Counts, counts_of, has_failed_assertion, lacking_names, load_errors
+from qaloop.gate.runner_output import (
+    Counts,
+    counts_of,
+    has_failed_assertion,
+    lacking_names,
+    load_errors,
+    ran_no_tests,
+)
 from qaloop.process.programs import CommandResult
 
 MOST_OUTPUT = 5_000_000
@@ -73,9 +80,7 @@ class Suite:
         if error := self._only_load_error(run.output):
             advice = "A test must fail on what the old code does: call it through what it already has."
             return refused("tests-red", f"{files} fails only with `{one_line(error, 150)}`. {advice}")
-        if counts.exit_code in NOT_RUN or re.search(
-            r"no tests (ran|found)|no test files found|Tests +no tests", run.output, re.I
-        ):
+        if counts.exit_code in NOT_RUN or ran_no_tests(run.output):
             return refused("tests-red", f"No test in {files} ran. The test command {summary_of(run.result)}")
         said = f"{counts.failed} failed" if counts.is_counted else f"it {run.result.ending}"
         return passed("tests-red", f"{files}: {said}.")

@@ -181,7 +181,7 @@ class Checks:
             raise CheckSkipped(
                 "None is configured (model.backend), so nothing is explored by a persona or fixed."
             )
-        from qaloop.rounds.briefing import Consultant  # Takes a second, which most runs need not pay.
+        from qaloop.rounds.model_runner import ModelRunner  # Takes a second, which most runs need not pay.
 
         word, received, costs = secrets.token_hex(3), [], []
 
@@ -193,7 +193,7 @@ class Checks:
             costs.append(event.cost_usd if isinstance(event, ModelReplied) else 0)
             self._emit(event)
 
-        ending = await Consultant(self._workspace.project, count, min(model.budget_usd, BUDGET_USD)).consult(
+        ending = await ModelRunner(self._workspace.project, count, min(model.budget_usd, BUDGET_USD)).run(
             system=render_prompt("doctor"),
             prompt=f"The word is {word}.",
             tools=[Tool("answer", "Hands in the word.", _Word, answer)],

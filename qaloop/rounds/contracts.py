@@ -33,13 +33,13 @@ from qaloop.walkers.contracts.tools import PageTool, tools_of
 from qaloop.walkers.contracts.walker import may_call, walker, why_left_out
 
 if TYPE_CHECKING:
-    from qaloop.rounds.briefing import Consultant
+    from qaloop.rounds.model_runner import ModelRunner
 
 MOST_PROPOSED = 10
-PATIENCE = timedelta(minutes=2)
+TIME_LIMIT = timedelta(minutes=2)
 
 
-class _Proposal(Record):
+class _CasesArguments(Record):
     cases: list[dict[str, Any]] = Field(min_length=1, description="Each is one input for the tool.")
 
 
@@ -53,7 +53,7 @@ class ContractResults:
 async def try_contracts(
     project: Project, page: str | None, emit: Emit, on_case: Callable[[CaseResult], None]
 ) -> ContractResults:
-    tested, consultant = ContractResults(), _consultant(project, emit)
+    tested, model = ContractResults(), _model_runner(project, emit)
 
     def note(tried: CaseResult) -> None:
         tested.tried.append(tried)
@@ -72,9 +72,7 @@ async def try_contracts(
                             "it may write. Pass --allow-writes if this app's data is disposable"
                         )
                     input_schema = InputSchema(tool.schema, bool(tool.form))
-                    proposed = (
-                        await _proposed(consultant, project, tool, input_schema, emit) if consultant else []
-                    )
+                    proposed = await _proposed(model, project, tool, input_schema, emit) if model else []
                     await runner.run(tool, [*cases_for(input_schema, bool(tool.form)), *proposed])
                 except (ActionError, WriteBlocked) as error:
                     tested.untested.append(tool)
@@ -86,32 +84,32 @@ async def try_contracts(
     return tested
 
 
-def _consultant(project: Project, emit: Emit) -> "Consultant | None":
+def _model_runner(project: Project, emit: Emit) -> "ModelRunner | None":
     if project.config.model.backend == "none":
         return None
-    from qaloop.rounds.briefing import Consultant  # Takes a second, which most runs need not pay.
+    from qaloop.rounds.model_runner import ModelRunner  # Takes a second, which most runs need not pay.
 
-    return Consultant(project, emit, project.config.model.budget_usd)
+    return ModelRunner(project, emit, project.config.model.budget_usd)
 
 
 async def _proposed(
-    consultant: "Consultant", project: Project, tool: PageTool, input_schema: InputSchema, emit: Emit
+    model: "ModelRunner", project: Project, tool: PageTool, input_schema: InputSchema, emit: Emit
 ) -> list[ToolCase]:
     """The model proposes inputs. Which of them are valid is not for it to say."""
     inputs: list[dict[str, Any]] = []
 
-    async def hear(given: _Proposal) -> Answer:
+    async def on_cases(given: _CasesArguments) -> Answer:
         inputs.extend(given.cases[:MOST_PROPOSED])
         return Answer("Thank you.", ends_round=True)
 
-    told = {"name": tool.name, "description": tool.description, "schema": tool.schema}
+    described = {"name": tool.name, "description": tool.description, "schema": tool.schema}
     try:
         why = (
-            await consultant.consult(
+            await model.run(
                 system=render_prompt("contract_cases", project.given),
-                prompt=as_data(json.dumps(told, ensure_ascii=False)),
-                tools=[Tool("give_cases", "Hands in the inputs.", _Proposal, hear)],
-                deadline=now() + PATIENCE,
+                prompt=as_data(json.dumps(described, ensure_ascii=False)),
+                tools=[Tool("give_cases", "Hands in the inputs.", _CasesArguments, on_cases)],
+                deadline=now() + TIME_LIMIT,
             )
         ).reason
     except ModelError as error:

@@ -10,13 +10,12 @@ from qaloop.core.record import now
 from qaloop.core.text import counted
 from qaloop.core.tools import Tool
 from qaloop.engine.stage import open_stage
-from qaloop.rounds.briefing import Consultant
-from qaloop.rounds.endings import round_ended
 from qaloop.rounds.exploring.requirements import read_requirements
 from qaloop.rounds.exploring.second_opinion import SecondOpinions
-from qaloop.rounds.exploring.start_explorer import FINISH, ExplorerStart, Parting, start_explorer
+from qaloop.rounds.exploring.start_explorer import FINISH, ExplorerStart, FinishArguments, start_explorer
 from qaloop.rounds.exploring.walk_screens import walk_new_screens
 from qaloop.rounds.job import Job
+from qaloop.rounds.model_runner import ModelRunner, round_ended
 from qaloop.tools.explorer.explorer_session import ExplorerSession
 from qaloop.tools.explorer.monitor import Monitor
 from qaloop.tools.explorer.toolset import explorer_tools
@@ -28,17 +27,15 @@ MOST_KEPT_USD = 0.3
 
 
 async def run(job: Job, emit: Emit) -> RoundEnded:
-    consultant = Consultant.of(job, emit)
+    model = ModelRunner.of(job, emit)
     async with open_stage(job.workspace, emit, job.commit) as stage:
         ends = min(now() + job.limit, job.deadline)
         session = ExplorerSession(stage, DESKTOP, job.night)
-        opinions = SecondOpinions(
-            consultant, stage, session.tracker, read_requirements(job.workspace), job.night
-        )
+        opinions = SecondOpinions(model, stage, session.tracker, read_requirements(job.workspace), job.night)
         if ending := await opinions.give(ends):
             return round_ended(ending, "done")
         start = await start_explorer(session, job.workspace, job.persona)
-        ending = await _explore(consultant, start, job, ends - min((ends - now()) * KEPT_SHARE, MOST_KEPT))
+        ending = await _explore(model, start, job, ends - min((ends - now()) * KEPT_SHARE, MOST_KEPT))
         # Under a limit that has stopped the explorer, only the money that was kept can still buy a call.
         if ending.reason != "paused" and (cut := await opinions.give(ends)) and cut.reason == "paused":
             ending = cut
@@ -48,13 +45,15 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
     return ended.model_copy(update={"is_final": True}) if is_last else ended
 
 
-async def _explore(consultant: Consultant, start: ExplorerStart, job: Job, deadline: datetime) -> Ending:
+async def _explore(model: ModelRunner, start: ExplorerStart, job: Job, deadline: datetime) -> Ending:
     session = start.session
     monitor = Monitor(session, start.assignment.persona, deadline)
-    ending = await consultant.consult(
+    ending = await model.run(
         system=start.system,
         prompt=start.prompt,
-        tools=monitor.watched([*explorer_tools(session), Tool("finish", FINISH, Parting, start.finish)]),
+        tools=monitor.watched(
+            [*explorer_tools(session), Tool("finish", FINISH, FinishArguments, start.finish)]
+        ),
         deadline=deadline,
         keep_usd=min(job.budget_usd * KEPT_SHARE, MOST_KEPT_USD),
     )

@@ -26,20 +26,22 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
     tracker.tickets.prune_evidence(int(project.config.tickets.evidence_mb * 2**20))
     began = tracker.nights.get(job.night).started
     allowed = min(job.limit * 0.9, (job.deadline - now()) * (1 if job.is_spare_time else OPENING_SHARE))
-    told, budget = [], TimeBudget(allowed)
+    sentences, budget = [], TimeBudget(allowed)
     if due := to_recheck(tracker, project, began):
         async with open_stage(job.workspace, emit) as stage:
             recheck, budget = Recheck(stage, tracker, job.night, job.workspace.source), TimeBudget(allowed)
             await recheck.run(due, budget)
-        told.append(_summary(recheck.counts))
+        sentences.append(_summary(recheck.counts))
     is_cut = not budget.is_left() and bool(to_recheck(tracker, project, began))
     if is_cut:
-        told.append("The rest wait for spare time.")
+        sentences.append("The rest wait for spare time.")
     else:
         dated, has_more = await _date(job, emit, tracker, timedelta(seconds=budget.seconds_left))
-        told += filter(None, [dated])
+        sentences += filter(None, [dated])
         is_cut = job.is_spare_time and has_more
-    return RoundEnded(outcome="cut" if is_cut else "done", summary=" ".join(told) or "No ticket was due.")
+    return RoundEnded(
+        outcome="cut" if is_cut else "done", summary=" ".join(sentences) or "No ticket was due."
+    )
 
 
 def _summary(counts: Counter[str]) -> str:

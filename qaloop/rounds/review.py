@@ -10,7 +10,7 @@ from qaloop.core.prompts import as_data, render_prompt
 from qaloop.core.record import now
 from qaloop.core.reviews import Review
 from qaloop.engine.stage import open_stage
-from qaloop.rounds.briefing import Consultant
+from qaloop.rounds.model_runner import ModelRunner
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.tools.explorer.explorer_session import ExplorerSession
 from qaloop.tools.explorer.monitor import Monitor
@@ -23,13 +23,13 @@ async def hold_review(
 ) -> Review:
     replies: list[ModelReplied] = []
 
-    def hear(event: Event) -> None:
+    def on_event(event: Event) -> None:
         if isinstance(event, ModelReplied):
             replies.append(event)
         emit(event)
 
     began, condition = now(), persona.applied_to(DESKTOP)
-    consultant = Consultant(project, hear, project.config.model.budget_usd, transcript)
+    model = ModelRunner(project, on_event, project.config.model.budget_usd, transcript)
     with open_workspace(project) as workspace:
         async with open_stage(workspace, emit) as stage:
             session = ExplorerSession(stage, condition := await stage.nearest(condition))
@@ -39,7 +39,7 @@ async def hold_review(
             title = (await stage.driver.tree()).name
             deadline = now() + project.config.night.round
             tools = [*log.following(explorer_tools(session)), *log.own_tools()]
-            ending = await consultant.consult(
+            ending = await model.run(
                 system=render_prompt(
                     "review",
                     project.given,

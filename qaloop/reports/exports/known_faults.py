@@ -1,4 +1,4 @@
-"""`--baseline`: the faults that a project already knows, in a file that it commits. CI fails only on new ones."""
+"""`--baseline`: the faults that a project knows, in a file that it commits. CI fails only on new ones."""
 
 import json
 from collections.abc import Iterable

@@ -46,7 +46,7 @@ def of_requirements(requirements: Requirements) -> list[Charter]:
 
 
 def of_commits(workspace: Workspace) -> list[Charter]:
-    """The newest first. An explorer is told a commit's message and files, and none of its code."""
+    """The newest first. An explorer is message a commit's message and files, and none of its code."""
     if not (source := workspace.source):
         return []
     shown = ("--format=%x00%H%n%B", "--name-only", "--no-show-signature")
@@ -54,7 +54,9 @@ def of_commits(workspace: Workspace) -> list[Charter]:
     log = ask_git(workspace.project.root, "log", *RECENT, *shown, source.base_commit, *scope) or ""
     charters = []
     for entry in log.split("\0")[1:]:
-        commit, _, told = printable(entry).partition("\n")
-        title = one_line(f"{commit[:10]} {told.splitlines()[0] if told else ''}")
-        charters.append(Charter("commit", f"commit {commit}", title, shortened(told.strip(), LONGEST_COMMIT)))
+        commit, _, message = printable(entry).partition("\n")
+        title = one_line(f"{commit[:10]} {message.splitlines()[0] if message else ''}")
+        charters.append(
+            Charter("commit", f"commit {commit}", title, shortened(message.strip(), LONGEST_COMMIT))
+        )
     return charters

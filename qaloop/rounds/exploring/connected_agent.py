@@ -8,11 +8,11 @@ from pydantic import BaseModel
 from qaloop.core.errors import UsageError
 from qaloop.core.record import Record, now
 from qaloop.core.tools import Answer, Tool
-from qaloop.rounds.briefing import Consultant
 from qaloop.rounds.exploring.requirements import read_requirements
-from qaloop.rounds.exploring.second_opinion import SecondOpinions, unweighed
-from qaloop.rounds.exploring.start_explorer import FINISH, ExplorerStart, Parting, start_explorer
+from qaloop.rounds.exploring.second_opinion import SecondOpinions, lacking_second_opinion
+from qaloop.rounds.exploring.start_explorer import FINISH, ExplorerStart, FinishArguments, start_explorer
 from qaloop.rounds.exploring.walk_screens import walk_new_screens
+from qaloop.rounds.model_runner import ModelRunner
 from qaloop.tools.explorer.explorer_session import ExplorerSession
 from qaloop.tools.explorer.monitor import Monitor
 from qaloop.tools.explorer.toolset import SessionSource, explorer_tools
@@ -20,13 +20,13 @@ from qaloop.tools.explorer.toolset import SessionSource, explorer_tools
 BEGIN = "To hunt for bugs, call this first: it gives a persona, a charter and the rules."
 
 
-class Beginning(Record):
+class BeginArguments(Record):
     persona: str | None = None
     goal: str | None = None
 
 
 class ConnectedExplorer:
-    """Until a round is begun, the tools answer plainly, and nothing watches over them."""
+    """Until a round is begun, the tools run without a monitor."""
 
     def __init__(self, session: SessionSource) -> None:
         self._session = session
@@ -35,14 +35,14 @@ class ConnectedExplorer:
     def tools(self) -> list[Tool]:
         return [
             *(replace(tool, run=partial(self._run, tool)) for tool in explorer_tools(self._session)),
-            Tool("explore_begin", BEGIN, Beginning, self._begin),
-            Tool("finish", FINISH, Parting, self._finish),
+            Tool("explore_begin", BEGIN, BeginArguments, self._begin),
+            Tool("finish", FINISH, FinishArguments, self._finish),
         ]
 
     async def _run(self, tool: Tool, given: BaseModel) -> Answer:
         return await (self._round[1].run(tool, given) if self._round else tool.run(given))
 
-    async def _begin(self, given: Beginning) -> Answer:
+    async def _begin(self, given: BeginArguments) -> Answer:
         if self._round:
             raise UsageError("A round is under way. Call finish first.")
         session = await self._session()
@@ -53,26 +53,26 @@ class ConnectedExplorer:
         self._round = start, Monitor(session, start.assignment.persona)
         return Answer(f"{start.system}\n\n{start.prompt}")
 
-    async def _finish(self, given: Parting) -> Answer:
+    async def _finish(self, given: FinishArguments) -> Answer:
         if not self._round:
             raise UsageError("No round is under way. Begin one with explore_begin.")
         (start, _), self._round = self._round, None
         session = start.session
         await start.finish(given)
         session.persona = None
-        await _weigh(session)
+        await _give_second_opinions(session)
         await walk_new_screens(session)
         await session.start_unseen()
         return Answer("The round is over. explore_begin gives another, with a new persona and charter.")
 
 
-async def _weigh(session: ExplorerSession) -> None:
+async def _give_second_opinions(session: ExplorerSession) -> None:
     """Without a back end, the tickets wait for a person or for a night that has one."""
     stage, config = session.stage, session.stage.project.config
-    if config.model.backend not in ("none", "connected") and unweighed(session.tracker):
+    if config.model.backend not in ("none", "connected") and lacking_second_opinion(session.tracker):
         transcript = stage.project.state_folder / "transcripts" / "mcp.txt"
-        consultant = Consultant(stage.project, stage.emit, config.model.budget_usd, transcript)
+        model = ModelRunner(stage.project, stage.emit, config.model.budget_usd, transcript)
         requirements = read_requirements(stage.sandbox.context.workspace)
-        await SecondOpinions(consultant, stage, session.tracker, requirements, None).give(
+        await SecondOpinions(model, stage, session.tracker, requirements, None).give(
             now() + config.night.round
         )

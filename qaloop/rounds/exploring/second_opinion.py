@@ -1,4 +1,4 @@
-"""Reproducing does not make it a bug. A model with a fresh context weighs each ticket, and must cite."""
+"""A model with a fresh context says whether a proved ticket is a bug, and must quote its evidence."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,8 +16,8 @@ from qaloop.core.tickets import Ticket
 from qaloop.core.tools import Answer, Tool
 from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import StepRunner
-from qaloop.rounds.briefing import Consultant
 from qaloop.rounds.exploring.requirements import Requirements, is_quoted
+from qaloop.rounds.model_runner import ModelRunner
 from qaloop.tools.session import Session
 from qaloop.tracker.tracker import Tracker
 
@@ -34,7 +34,7 @@ class Ruling(Record):
     quote: str = Field("", description="The requirement or error that decides it, word for word.")
 
 
-class _Nothing(Record):
+class _NoArguments(Record):
     pass
 
 
@@ -45,7 +45,7 @@ class _Evidence:
     png: bytes
 
 
-def unweighed(tracker: Tracker) -> list[Ticket]:
+def lacking_second_opinion(tracker: Tracker) -> list[Ticket]:
     return [
         ticket
         for ticket in tracker.tickets.in_states("open")
@@ -57,17 +57,17 @@ def unweighed(tracker: Tracker) -> list[Ticket]:
 
 @dataclass(frozen=True)
 class SecondOpinions:
-    consultant: Consultant
+    model: ModelRunner
     stage: Stage
     tracker: Tracker
     requirements: Requirements
     night: int | None
 
     async def give(self, deadline: datetime) -> Ending | None:
-        """On every ticket that lacks one. An ending says why the rest must wait for a later round."""
-        for ticket in unweighed(self.tracker):
+        """Gives one on each ticket that lacks it. Returns the model's ending if that stopped it early."""
+        for ticket in lacking_second_opinion(self.tracker):
             if evidence := await self._gather_evidence(ticket):
-                ending = await self._weigh(ticket, evidence, deadline)
+                ending = await self._ask_model(ticket, evidence, deadline)
                 if ending.reason not in ("finished", "gave-up"):
                     return ending
                 if ending.reason == "gave-up" or ending.is_unprompted:
@@ -102,10 +102,10 @@ class SecondOpinions:
             await driver.screenshot(),
         )
 
-    async def _weigh(self, ticket: Ticket, evidence: _Evidence, deadline: datetime) -> Ending:
+    async def _ask_model(self, ticket: Ticket, evidence: _Evidence, deadline: datetime) -> Ending:
         misquotes = 0
 
-        async def hear(given: Ruling) -> Answer:
+        async def on_verdict(given: Ruling) -> Answer:
             nonlocal misquotes
             file = self.requirements.file_that_says(given.quote)
             is_error = given.verdict == "bug" and is_quoted(given.quote, evidence.errors)
@@ -124,13 +124,13 @@ class SecondOpinions:
                 self.tracker.explorations.dismiss_as_intended(ticket.id, cited, self.night)
             return Answer("The verdict is recorded.", ends_round=True)
 
-        async def show(_: _Nothing) -> Answer:
+        async def show(_: _NoArguments) -> Answer:
             return Answer("The window after the last step.", png=evidence.png)
 
         finding, given = ticket.finding, self.stage.project.given
         about = f"{finding.title} {finding.expected} {finding.actual} {finding.url}"
         passages = self.requirements.nearest(about, REQUIREMENTS_SHOWN)
-        return await self.consultant.consult(
+        return await self.model.run(
             system=render_prompt("second_opinion", given),
             prompt=render_prompt(
                 "second_opinion_task",
@@ -141,8 +141,8 @@ class SecondOpinions:
                 errors=evidence.errors,
             ),
             tools=[
-                Tool("verdict", "Say whether it is a bug.", Ruling, hear),
-                Tool("screenshot", "See the window after the last step.", _Nothing, show),
+                Tool("verdict", "Say whether it is a bug.", Ruling, on_verdict),
+                Tool("screenshot", "See the window after the last step.", _NoArguments, show),
             ],
             deadline=deadline,
         )

@@ -1,4 +1,4 @@
-"""Sends an explorer on its way: its assignment, its first screen and its prompts."""
+"""Prepares an explore round: its assignment, its first screen and its prompts."""
 
 from dataclasses import dataclass, replace
 
@@ -27,7 +27,7 @@ REQUIREMENTS_SHOWN = 6_000
 FINISH = "End the round."
 
 
-class Parting(Record):
+class FinishArguments(Record):
     summary: str = Field(description="What you covered.")
     notes: str = Field(
         "", description="For the next explorer, in 60 words: how to get places, what is untried."
@@ -42,7 +42,7 @@ class ExplorerStart:
     system: str
     prompt: str
 
-    async def finish(self, given: Parting) -> Answer:
+    async def finish(self, given: FinishArguments) -> Answer:
         notes = one_line(given.notes or given.summary, LONGEST_NOTES)
         self.session.tracker.explorations.leave_notes(self.number, notes)
         self.session.stage.emit(NotesLeft(text=notes))
@@ -52,7 +52,7 @@ class ExplorerStart:
 async def start_explorer(
     session: ExplorerSession, workspace: Workspace, persona: str | None, goal: str | None = None
 ) -> ExplorerStart:
-    """Whatever is not given is chosen."""
+    """Chooses a persona and a charter, unless they are given."""
     given, tracker = workspace.project.given, session.tracker
     requirements, earlier = read_requirements(workspace), tracker.explorations.recent()
     personas = [load_persona(persona, given)] if persona else all_personas(given)
@@ -94,7 +94,7 @@ def _charters(workspace: Workspace, tracker: Tracker, requirements: Requirements
 
 
 def _known(tracker: Tracker, charter: Charter, area: str) -> list[Ticket]:
-    """Those of the area first. A model is the least likely to repeat a walker."""
+    """The tickets to show the explorer: those near its charter first, and walkers' tickets last."""
     place = without_ids(charter.screen.url) if charter.screen else ""
     alike = {ticket.id for ticket in tracker.search.similar(area, KNOWN_SHOWN // 2)}
 
@@ -106,7 +106,7 @@ def _known(tracker: Tracker, charter: Charter, area: str) -> list[Ticket]:
 
 
 def _notes(earlier: list[Exploration], charter: Charter) -> list[Exploration]:
-    """The last on this charter, and the latest of all."""
+    """The last notes left on this charter, and the latest on any."""
     noted = [each for each in earlier if each.notes]
     same = [each for each in noted if each.subject == charter.subject][-1:]
     return list(dict.fromkeys([*same, *noted[len(same) - NOTES_SHOWN :]]))

@@ -11,10 +11,9 @@ from qaloop.core.text import one_line, shortened
 from qaloop.gate.commit_runner import CommitRunner
 from qaloop.gate.fixer_tree import FixerTree
 from qaloop.gate.observation import Observation
-from qaloop.rounds.briefing import Consultant
-from qaloop.rounds.endings import round_ended
 from qaloop.rounds.fixing.attempt_log import AttemptLog
 from qaloop.rounds.fixing.submissions import Submissions, screen_text
+from qaloop.rounds.model_runner import ModelRunner, round_ended
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.tools.fixer import EditingTools, SubmitArguments, submission_tools
 
@@ -54,11 +53,11 @@ class FixAttempt:
         return round_ended(ending, "refused")
 
     async def _work(self) -> Ending:
-        """An agent that leaves without handing in is started again with the refusal."""
+        """An agent that leaves without submitting is started again with the refusal."""
         log, submissions = self._log, self._submissions
-        consultant = Consultant.of(log.job, log.emit)
+        model = ModelRunner.of(log.job, log.emit)
         while True:
-            ending = await self._consult(consultant)
+            ending = await self._run_model(model)
             if submissions.result or ending.reason == "out-of-time":
                 return ending
             try:
@@ -70,7 +69,7 @@ class FixAttempt:
             if submissions.result or not ending.is_unprompted:
                 return ending
 
-    async def _consult(self, consultant: Consultant) -> Ending:
+    async def _run_model(self, model: ModelRunner) -> Ending:
         ticket, given, config = self._log.ticket, self._project.given, self._project.config.fix
         is_opinion = not ticket.finding.expectation
         earlier = [each for each in self._earlier if each.reason and each.outcome != "needless"][
@@ -91,7 +90,7 @@ class FixAttempt:
         )
         tripped = self._sandbox.set_tripwire("agent")
         try:
-            return await consultant.consult(
+            return await model.run(
                 system=render_prompt("fix", given, config=config, is_opinion=is_opinion),
                 prompt=prompt,
                 tools=[*self._editing.tools(), *submission_tools(self._submissions, is_opinion)],

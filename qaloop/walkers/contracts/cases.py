@@ -1,4 +1,4 @@
-"""The inputs that a tool is tried with. Each differs from the happy path in one place, unless a model made it."""
+"""The inputs that a tool is tried with. Each generated one differs from the happy path in one place."""
 
 import json
 from collections.abc import Iterator

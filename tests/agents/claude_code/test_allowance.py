@@ -6,7 +6,7 @@ from qaloop.agents.claude_code.allowance import Allowance
 from qaloop.core.config import ModelConfig
 from qaloop.core.events import AllowanceRead
 from qaloop.core.record import now
-from qaloop.rounds.endings import round_ended
+from qaloop.rounds.model_runner import round_ended
 from tests.support.claude_code import HOUR, limits, qa
 from tests.support.messages_api import fail
 

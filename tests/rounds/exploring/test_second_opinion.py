@@ -7,9 +7,9 @@ from qaloop.core.flow import Flow
 from qaloop.core.project import Project, find_project
 from qaloop.core.record import now
 from qaloop.engine.stage import open_stage
-from qaloop.rounds.briefing import Consultant
 from qaloop.rounds.exploring.requirements import Passage, Requirements
-from qaloop.rounds.exploring.second_opinion import SecondOpinions, unweighed
+from qaloop.rounds.exploring.second_opinion import SecondOpinions, lacking_second_opinion
+from qaloop.rounds.model_runner import ModelRunner
 from qaloop.sandbox.workspace import open_workspace
 from tests.support.basket import PAGE, REQUIREMENTS, RULE, TITLE, bug, click
 from tests.support.messages_api import MessagesApi, call, say
@@ -36,13 +36,11 @@ def weigh(stage, site, tmp_path, monkeypatch):
         with MessagesApi(script) as api:
             config = {"app": {"url": site.url}, "model": {"backend": "anthropic", "base_url": api.url}}
             project = Project(root=tmp_path, given=tmp_path, config=config)
-            consultant = Consultant(project, ignore, budget, tmp_path / "transcript.txt")
+            model = ModelRunner(project, ignore, budget, tmp_path / "transcript.txt")
             requirements = Requirements((Passage("rules.md", REQUIREMENTS),))
-            await SecondOpinions(consultant, stage, tracker, requirements, None).give(
-                now() + timedelta(hours=1)
-            )
+            await SecondOpinions(model, stage, tracker, requirements, None).give(now() + timedelta(hours=1))
         assert api.rejections == []
-        return tracker.tickets.get(1), api.requests, unweighed(tracker)
+        return tracker.tickets.get(1), api.requests, lacking_second_opinion(tracker)
 
     return weigh
 
