@@ -27,7 +27,7 @@ class SentIssue:
 
 def send_tickets(tickets: Sequence[Ticket], tracker: Tracker, issues: GitHubIssues) -> Iterator[SentIssue]:
     """Marks both the issue and the ticket, so that none is sent twice even if one mark is lost."""
-    opening = f"SentIssue to {issues.repository.lower()} as "
+    opening = f"Sent to {issues.repository.lower()} as "
     with FileLock(tracker.database.path.with_name("github.lock")):
         marked = {
             digest: str(issue["html_url"])
