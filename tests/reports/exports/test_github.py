@@ -73,3 +73,10 @@ def test_a_refusal_names_its_cause_and_never_the_token(tmp_path, api, given, exi
     assert (ran.exit_code, api.issues) == (exit_code, [])
     assert cause in ran.err
     assert "wrong-secret" not in ran.err
+
+
+def test_a_ticket_that_an_earlier_release_marked_as_sent_is_not_sent_again(tmp_path, api):
+    morning = with_tickets(tmp_path, "Save is cut off")
+    morning.tracker.triage.comment([1], "Sent to example/shop as https://github.test/example/shop/issues/7")
+    assert send(tmp_path, api).out.endswith("/issues/7\n")
+    assert api.issues == []
