@@ -22,6 +22,7 @@ class Write:
     method: str
     url: str
     resource: str
+    body: str = ""
 
     @property
     def path(self) -> str:
@@ -29,10 +30,11 @@ class Write:
         return f"{parts.path}?{parts.query}" if parts.query else parts.path
 
 
-def intended_method(method: str, url: str, headers: Mapping[str, str], body: str) -> str:
+def write_of(method: str, url: str, resource: str, headers: Mapping[str, str], body: str) -> Write:
     """A form can only POST, so frameworks let a field or a header name another method."""
     named = [value for name, value in headers.items() if name.lower() in _METHOD_HEADERS]
-    return [*named, *_METHOD_FIELD.findall(f"{url} {body}"), method][0].upper()
+    intended = [*named, *_METHOD_FIELD.findall(f"{url} {body}"), method][0]
+    return Write(intended.upper(), url, resource, body)
 
 
 @dataclass

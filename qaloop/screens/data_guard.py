@@ -16,6 +16,7 @@ from qaloop.screens.spots import FIELDS, TOGGLES, Spot
 from qaloop.screens.view import View, read_view
 from qaloop.screens.words import destroys, is_harmless, is_in_known_language, is_secret, leaves
 
+LONGEST_BODY = 20_000
 _FACTS = Path(__file__).with_suffix(".js")
 
 
@@ -74,7 +75,9 @@ def _limited(driver: Driver, may_write: bool) -> Iterator[None]:
 
 
 def _is_no_deletion(write: Write) -> bool:
-    return not (write.method == "DELETE" or destroys("", write.path) or leaves("", write.path))
+    """The body may name the action, as in `action=delete` or a GraphQL mutation."""
+    text = f"{write.path} {write.body[:LONGEST_BODY]}"
+    return not (write.method == "DELETE" or destroys("", text) or leaves("", write.path))
 
 
 def _is_named_unsafe(control: Control) -> bool:

@@ -39,6 +39,7 @@ UNSAFE = [
     button("Refresh", "/by-path/destroyAll"),
     form("/by-method-field", "Reason", "Send", extra='<input type="hidden" name="_method" value="delete">'),
     """<a href="/by-link" onclick="fetch(href, {method: 'DELETE'}); return false">Let go</a>""",
+    form("/by-body", "Tag", "Apply", extra='<input type="hidden" name="action" value="delete_selected">'),
     form("/by-type", "Neues Passwort", "Speichern", 'type="password"'),
     form("/by-autocomplete", "Key", "Save", 'autocomplete="new-password"'),
     button("Change", "/by-confirm", before="confirm('Sure?') && "),

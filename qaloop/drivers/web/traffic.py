@@ -18,7 +18,7 @@ from qaloop.core.signals import Signal, SignalKind
 from qaloop.core.text import one_line, printable
 from qaloop.core.urls import origin_of, relative_to
 from qaloop.drivers.protocol import DriverSettings
-from qaloop.drivers.writes import Write, intended_method
+from qaloop.drivers.writes import Write, write_of
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
 JUDGED = ("Document", "XHR", "Fetch", "Ping", "CSPViolationReport")
@@ -60,9 +60,9 @@ class Traffic:
             request = paused["request"]
             which = {"requestId": paused["requestId"]}
             method, url, resource = request["method"], request["url"], paused["resourceType"].lower()
-            intended = intended_method(method, url, request["headers"], request.get("postData", ""))
+            write = write_of(method, url, resource, request["headers"], request.get("postData", ""))
             with suppress(Error):  # Its page may have gone first.
-                if self._admits(method, url, resource, intended):
+                if self._admits(method, url, resource, write):
                     await session.send("Fetch.continueRequest", which)
                 else:  # An aborted navigation leaves the page as it is; any other error would replace it.
                     await session.send("Fetch.failRequest", {**which, "errorReason": "Aborted"})
@@ -86,13 +86,13 @@ class Traffic:
             self._proxy.close()
             self._proxy = None
 
-    def _admits(self, method: str, url: str, resource: str, intended: str = "") -> bool:
+    def _admits(self, method: str, url: str, resource: str, write: Write | None = None) -> bool:
         if not self.allows(url):
             self._tell("blocked-origin", method, url, resource)
             return False
         if method in READING_METHODS:
             return True
-        is_allowed = self._may_write(Write(intended or method, url, resource))
+        is_allowed = self._may_write(write or Write(method, url, resource))
         self._tell("write" if is_allowed else "blocked-write", method, url, resource)
         return is_allowed
 
