@@ -216,6 +216,8 @@ class WebDriver:
             with suppress(Error, TimeoutError):
                 await asyncio.wait_for(self._opened.windows.wipe(), WIPE_SECONDS)
                 self._opened.settler.requests.forget_slow_requests()
+                self._opened.settler.requests.drop(self._page)
+                self._request_log.pages.clear()
                 return True
         return False
 

@@ -12,6 +12,11 @@ from qaloop.core.urls import origin_of
 
 PROBE_SECONDS = 3.0
 REOPEN_MS = 10_000
+BLANK_SECONDS = 2.0
+"""A window that takes longer to empty may be frozen, and is replaced."""
+MOST_LEFT_BYTES = 20 * 2**20
+"""So is one with more garbage than this, which would count against the next page's memory budget."""
+OUTSIDE = (-1, -1)
 
 
 class Windows:
@@ -24,6 +29,8 @@ class Windows:
         self._condition = condition
         self._sessions: dict[Page, asyncio.Task[CDPSession]] = {}
         self._origins: set[str] = set()
+        self._own: Page | None = None
+        """The window that qaloop opened. One that the app opened behaves differently: it can close itself."""
         context.on("page", self._adopt)
         for page in context.pages:
             self._adopt(page)
@@ -45,18 +52,14 @@ class Windows:
 
     async def ready(self) -> None:
         if not self.context.pages:  # The app closed its last window.
-            await self.context.new_page()
+            self._own = await self.context.new_page()
         await self.session()
 
     async def wipe(self) -> None:
-        """As good as a new context, at half the cost."""
-        earlier = list(self.context.pages)
-        self._condition = self.born_at
-        fresh = await self.context.new_page()
-        session = await self.session(fresh)
-        while earlier:
-            await asyncio.gather(*(page.close() for page in earlier))
-            earlier = [page for page in self.context.pages if page is not fresh]
+        """As good as a new context, at a quarter of the cost."""
+        if not await self._blank_the_window():
+            await self._renew_the_window()
+        session = await self.session()
         origins, self._origins = [origin for origin in self._origins if origin.startswith("http")], set()
         await asyncio.gather(
             self.context.clear_cookies(),
@@ -94,6 +97,40 @@ class Windows:
                     await self._probe(fresh)
                 return
 
+    async def _blank_the_window(self) -> bool:
+        """Empties the one window, which saves starting a process. False if that may leave something."""
+        origins = [origin for origin in self._origins if origin.startswith("http")]
+        if self.crashed or self.context.pages != [self._own] or origins != [origin_of(self.page.url)]:
+            return False  # Session storage can only be cleared for the origin that is shown.
+        with suppress(Error, TimeoutError):
+            async with asyncio.timeout(BLANK_SECONDS):
+                page, session = self.page, await self.session()
+                # With scripts off, the page can neither ask to stay nor store something as it leaves.
+                await session.send("Emulation.setScriptExecutionDisabled", {"value": True})
+                store = {"securityOrigin": origins[0], "isLocalStorage": False}
+                await session.send("DOMStorage.clear", {"storageId": store})
+                await page.goto("about:blank")
+                await session.send("Emulation.setScriptExecutionDisabled", {"value": False})
+                await self.apply(self.born_at)
+                heap, *_ = await asyncio.gather(
+                    session.send("Runtime.getHeapUsage"),
+                    session.send("Runtime.evaluate", {"expression": "window.name = ''"}),
+                    session.send("Page.resetNavigationHistory"),
+                    page.mouse.move(*OUTSIDE),
+                    _forget_loaded_files(session),
+                )
+                return heap["usedSize"] < MOST_LEFT_BYTES and self.context.pages == [page]
+        return False
+
+    async def _renew_the_window(self) -> None:
+        earlier = list(self.context.pages)
+        self._condition = self.born_at
+        self._own = fresh = await self.context.new_page()
+        await self.session(fresh)
+        while earlier:
+            await asyncio.gather(*(page.close() for page in earlier))
+            earlier = [page for page in self.context.pages if page is not fresh]
+
     async def _probe(self, page: Page) -> None:
         for frame in page.frames:
             for _ in range(2):  # A script that starts spinning again does so in between.
@@ -117,6 +154,12 @@ class Windows:
             await callback(page, session)
         await asyncio.gather(session.send("Page.enable"), _change(page, self.born_at, self._condition))
         return session
+
+
+async def _forget_loaded_files(session: CDPSession) -> None:
+    """The window's process keeps scripts and pictures beside the browser's cache. The build may be new."""
+    for is_disabled in (True, False):
+        await session.send("Network.setCacheDisabled", {"cacheDisabled": is_disabled})
 
 
 async def _change(page: Page, earlier: Condition, wanted: Condition) -> None:
