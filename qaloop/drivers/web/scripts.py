@@ -34,7 +34,6 @@ async def call(frame: Frame, name: str, *arguments: Any) -> Any:
 
 
 async def evaluate_in(frame: Frame, script: Path, argument: Any, needs: Sequence[Path]) -> Any:
-    if needs:
-        for missing in await call(frame, "lacks", [str(path) for path in needs]):
-            await frame.evaluate(source(Path(missing)) + "\n;undefined")
+    if needs and (missing := await call(frame, "lacks", [str(path) for path in needs])):
+        await frame.evaluate(source("load.js"), [source(Path(path)) for path in missing])
     return await frame.evaluate(source(script), argument)

@@ -10,6 +10,7 @@ from qaloop.core.errors import ActionError
 from qaloop.core.targets import Target
 from qaloop.drivers.web import timeouts
 from tests.support.driving import button, click, slow, texts, told
+from tests.support.projects import write_files
 
 OUT = "<output></output><script>const out = document.querySelector('output')</script>"
 
@@ -83,6 +84,45 @@ async def test_a_login_in_any_store_lasts_through_pages_but_not_a_clean_start(sh
         await driver.perform(steps.Goto(url="/"))
 
 
+CLINGS = f"""<style>button:hover {{ color: red }}</style><button>Stay</button>{OUT}
+<script src="/build.js"></script><script>
+  const seen = [build, sessionStorage.length, localStorage.length, name, history.length, innerWidth,
+    matchMedia("(prefers-color-scheme: dark)").matches, navigator.userActivation.hasBeenActive,
+    document.referrer];
+  out.value = JSON.stringify(seen);
+  onbeforeunload = (event) => event.preventDefault();
+  onpagehide = () => sessionStorage.a = localStorage.a = window.name = "a";
+</script>"""
+
+
+async def test_a_clean_start_in_the_same_window_is_like_one_in_a_new_window(show, site):
+    build = "old"
+    site.pages["/build.js"] = lambda _: (200, f"const build = '{build}'", {"Cache-Control": "max-age=999"})
+    await (await show("<h1>Blank</h1>")).open(Condition(locale="de-DE"))  # Needs a new window.
+    driver = await show(CLINGS)
+    window, [fresh] = driver._page, await texts(driver)
+    await driver.perform(steps.Goto(url="/?again"))
+    await driver.set_condition(Condition(width=390, height=844, theme="dark"))
+    await click(driver, "Stay", dialog="dismiss")
+    build = "new"
+
+    driver = await show(CLINGS)
+
+    assert driver._page is window
+    assert await texts(driver) == [fresh.replace("old", "new")]
+    assert (await driver.find(Target(css="button:hover")), driver.signals) == ([], [])
+
+
+@pytest.mark.parametrize("script", ["setInterval(() => { for (;;); })", "kept = Array(1e7).fill(0.5)"])
+async def test_a_clean_start_replaces_a_window_that_is_frozen_or_holds_much_memory(show, script):
+    driver = await show("<h1>Home</h1>")
+    window = driver._page
+    await window.evaluate(f"void ({script})")
+    driver = await show("<h1>Again</h1>")
+    assert driver._page is not window
+    assert await texts(driver, "h1") == ["Again"]
+
+
 async def test_a_page_that_spins_for_ever_is_an_error_and_the_next_action_works(show, monkeypatch):
     driver = await show(
         f"""{OUT}<button onclick="for (;;);">Spin</button><button onclick="out.value = 1">Go</button>"""
@@ -147,3 +187,11 @@ async def test_a_screenshot_of_a_very_long_page_is_one_window_with_the_culprit_o
     picture = Image.open(BytesIO(await driver.screenshot([button("Save")])))
     assert picture.size == (1280, 800)
     assert (255, 45, 85) in {colour for _, colour in picture.getcolors(100_000)}
+
+
+async def test_a_script_gets_its_libraries_in_order_on_a_page_that_forbids_eval(show, tmp_path):
+    files = {"a.js": "const n = 1; window.sum = n", "b.js": "const n = 2; sum = sum * 10 + n", "c.js": "sum"}
+    write_files(tmp_path, files)
+    policy = "script-src 'none'; require-trusted-types-for 'script'"
+    driver = await show(f'<meta http-equiv="Content-Security-Policy" content="{policy}">')
+    assert await driver.evaluate(tmp_path / "c.js", None, [tmp_path / "a.js", tmp_path / "b.js"]) == [12]
