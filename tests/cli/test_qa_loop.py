@@ -9,6 +9,7 @@ from tests.support.basket import RULE, TITLE, bug, click, make_basket
 from tests.support.claude_code import CLI, subscription
 from tests.support.command_line import PROGRAM, environment
 from tests.support.messages_api import MessagesApi, call, say
+from tests.support.projects import only_walkers
 from tests.support.tickets import file_ticket, tracker_in
 
 
@@ -29,7 +30,7 @@ def delegate(request):
 def test_an_agent_takes_rounds_in_fresh_contexts_and_may_not_go_quiet_until_the_night_is_over(
     tmp_path, monkeypatch
 ):
-    folder, home = make_basket(tmp_path / "app"), tmp_path / "home"
+    folder, home = make_basket(tmp_path / "app", only_walkers("unnamed-control")), tmp_path / "home"
     home.mkdir()
     monkeypatch.setenv("PATH", str(PROGRAM.parent), prepend=":")
     install(folder)

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from qaloop.demo.project import HERE, make_demo
 from tests.support.command_line import qaloop
 
@@ -13,6 +15,7 @@ def tickets_of_a_night(root, mended):
     return sorted(qaloop(root, "tickets", "--all", "--json").json, key=lambda each: each["walker"])
 
 
+@pytest.mark.long
 def test_the_unnamed_field_and_the_panel_that_overlaps_get_a_ticket_each_and_a_fix_is_judged(tmp_path):
     overlap, unnamed = tickets_of_a_night(tmp_path, mended=False)
     assert (overlap["walker"], unnamed["walker"]) == ("overlap", "unnamed-control")

@@ -8,7 +8,7 @@ from tests.support.basket import RULE, TITLE, bug, click, make_basket
 from tests.support.claude_code import CLI, HOUR, limits, qa, subscription
 from tests.support.command_line import qaloop
 from tests.support.messages_api import MessagesApi, fail, say
-from tests.support.projects import write_files
+from tests.support.projects import only_walkers, write_files
 
 pytestmark = pytest.mark.xdist_group("explore-night")
 NOTE = "Help opens a dialog."
@@ -25,7 +25,8 @@ SCRIPT = [
 
 @pytest.fixture(scope="module")
 def night(tmp_path_factory):
-    folder = make_basket(tmp_path_factory.mktemp("night") / "app", f'[model]\ncommand = ["{CLI}"]\n')
+    config = f'[model]\ncommand = ["{CLI}"]\n{only_walkers("unnamed-control")}'
+    folder = make_basket(tmp_path_factory.mktemp("night") / "app", config)
     write_files(folder, {"qa/prompts/nudge.j2": "Our own nudge."})
     with MessagesApi([*SCRIPT, fail(429, headers=limits("rejected", resets_in=HOUR))]) as api:
         ran = qaloop(

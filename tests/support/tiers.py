@@ -34,16 +34,18 @@ def pytest_configure():
 
 
 def pytest_xdist_auto_num_workers(config):
-    """Many slow tests wait for a deadline or a process, so more workers keep the cores busy."""
-    return os.cpu_count() + (0 if config.getoption("quick") else 2)
+    """Many tests wait for a deadline or a process, so more workers keep the cores busy."""
+    return os.cpu_count() + (1 if config.getoption("quick") else 4)
 
 
 def pytest_itemcollected(item):
     if is_long := item.get_closest_marker("long"):
         item.add_marker(pytest.mark.timeout(LONG_LIMIT_SECONDS))
-    fixtures = (each.func for found in item._fixtureinfo.name2fixturedefs.values() for each in found)
-    if is_long or any(map(_reaches_a_starter, (item.function, *fixtures))):
+    fixtures = [each for found in item._fixtureinfo.name2fixturedefs.values() for each in found]
+    if is_long or any(map(_reaches_a_starter, (item.function, *(each.func for each in fixtures)))):
         item.add_marker("slow")
+    if any(each.scope == "module" for each in fixtures) and not item.get_closest_marker("xdist_group"):
+        item.add_marker(pytest.mark.xdist_group(item.module.__name__))  # Or every worker would set it up.
 
 
 def pytest_collection_modifyitems(config, items):
