@@ -119,7 +119,8 @@ class Windows:
                     page.mouse.move(*OUTSIDE),
                     _forget_loaded_files(session),
                 )
-                return heap["usedSize"] < MOST_LEFT_BYTES and self.context.pages == [page]
+                buffers = heap.get("backingStorageSize", MOST_LEFT_BYTES)  # An older Chromium does not say.
+                return heap["usedSize"] + buffers < MOST_LEFT_BYTES and self.context.pages == [page]
         return False
 
     async def _renew_the_window(self) -> None:

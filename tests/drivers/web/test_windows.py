@@ -113,7 +113,10 @@ async def test_a_clean_start_in_the_same_window_is_like_one_in_a_new_window(show
     assert (await driver.find(Target(css="button:hover")), driver.signals) == ([], [])
 
 
-@pytest.mark.parametrize("script", ["setInterval(() => { for (;;); })", "kept = Array(1e7).fill(0.5)"])
+@pytest.mark.parametrize(
+    "script",
+    ["setInterval(() => { for (;;); })", "kept = Array(1e7).fill(0.5)", "kept = new Uint8Array(1e8)"],
+)
 async def test_a_clean_start_replaces_a_window_that_is_frozen_or_holds_much_memory(show, script):
     driver = await show("<h1>Home</h1>")
     window = driver._page
