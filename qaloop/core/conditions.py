@@ -6,6 +6,7 @@ from qaloop.core.record import Record
 
 Theme = Literal["light", "dark"]
 Hardship = Literal["blocked-storage", "weak-gpu"]
+Device = Literal["phone"]
 
 
 class Condition(Record):
@@ -14,9 +15,11 @@ class Condition(Record):
     theme: Theme = "light"
     locale: str = "en-US"
     hardship: Hardship | None = None
+    device: Device | None = None
+    """A phone has touch, no hover, and a mobile viewport. A narrow window on a desktop has none of that."""
 
     def __str__(self) -> str:
-        return f"{self.width}×{self.height} {self.theme}" + (f" {self.hardship}" if self.hardship else "")
+        return " ".join(filter(None, (f"{self.width}×{self.height}", self.theme, self.device, self.hardship)))
 
 
 DESKTOP = Condition()

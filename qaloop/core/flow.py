@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
-from qaloop.core.conditions import DESKTOP, Condition, Hardship, Theme
+from qaloop.core.conditions import DESKTOP, Condition, Device, Hardship, Theme
 from qaloop.core.documents import load_document
 from qaloop.core.record import Record
 from qaloop.core.steps import (
@@ -44,6 +44,7 @@ class Flow(Record):
     theme: Theme = DESKTOP.theme
     locale: str = DESKTOP.locale
     hardship: Hardship | None = None
+    device: Device | None = None
     needs: tuple[str, ...] = Field(
         (), description="Keys named in app.keys. Without one, the flow is skipped."
     )
@@ -52,9 +53,8 @@ class Flow(Record):
     @property
     def condition(self) -> Condition:
         width, height = self.viewport
-        return Condition(
-            width=width, height=height, theme=self.theme, locale=self.locale, hardship=self.hardship
-        )
+        rest = self.model_dump(include={"theme", "locale", "hardship", "device"})
+        return Condition(width=width, height=height, **rest)
 
     def at(self, condition: Condition) -> "Flow":
         viewport = (condition.width, condition.height)

@@ -12,6 +12,11 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower().removesuffix(default_port)}"
 
 
+def without_credentials(url: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl() if "@" in parts.netloc else url
+
+
 def relative_to(app_url: str, url: str) -> str:
     """Without the app's origin, so that it means the same on another port."""
     if origin_of(url) != origin_of(app_url):

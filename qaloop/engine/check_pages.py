@@ -10,7 +10,7 @@ from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.project import Project
 from qaloop.core.steps import Goto
-from qaloop.core.urls import origin_of
+from qaloop.core.urls import origin_of, without_credentials
 from qaloop.engine.stage import Stage, open_stage
 from qaloop.engine.walker_runner import walk_screen
 from qaloop.sandbox.workspace import open_workspace
@@ -24,7 +24,9 @@ async def check_pages(project: Project, addresses: Sequence[str], emit: Emit) ->
         with open_workspace(project.attached_to(pages[0]) if origin else project) as workspace:
             async with open_stage(workspace, emit) as stage:
                 for page in pages:
-                    findings += await _check(stage, Goto(url=page) if page else stage.home)
+                    findings += await _check(
+                        stage, Goto(url=without_credentials(page)) if page else stage.home
+                    )
     return findings
 
 

@@ -39,6 +39,12 @@ class Login:
 
     async def log_in(self) -> None:
         stage, steps = self._stage, self._flow.steps
+        wanted = stage.driver.condition
+        # The flow was written for one layout. On a phone, what it clicks or expects may be folded away.
+        own = wanted.model_copy(update=self._flow.condition.model_dump(include={"width", "height"}))
+        is_resized = own != wanted and "sizes" in stage.driver.capabilities
+        if is_resized:
+            await stage.driver.set_condition(own)
         await stage.open_home_for(self._flow)
         verdict = await StepRunner(stage, RunOptions()).run(steps)
         if verdict.is_drift:
@@ -50,6 +56,8 @@ class Login:
             )
         if (url := await stage.driver.location()).startswith("/"):
             self._landing = Goto(url=url)
+        if is_resized:
+            await stage.driver.set_condition(wanted)
 
     async def seems_lost(self, flow: Flow) -> bool:
         """Its form is on the screen, and the flow asked neither for that nor to log out."""

@@ -109,6 +109,7 @@ class _Run:
             if is_in_doubt and not self._options.is_hasty:
                 watch.require_none()
                 await self._rule_out_slowness(verdicts)
+            self._require_idle_if_frozen()
             await self._mark_culprits(flow for flow in own if verdicts[flow].result == "failed")
         is_there = all(each.step in (None, len(self._first.steps)) for each in verdicts.values())
         for flow in sorted(set(self._flows) - set(own), key=lambda flow: str(flow.condition)):
@@ -192,6 +193,11 @@ class _Run:
                 is_at_the_end = verdict.step in (None, len(flow.steps))
                 if is_at_the_end and (await self._glance(flow)).result != verdict.result:
                     raise Unjudgeable("machine-busy", "The machine is so busy that the app answered late.")
+
+    def _require_idle_if_frozen(self) -> None:
+        has_frozen = any(signal.kind == "crash" for each in self._records for signal in each.signals)
+        if has_frozen and blames_a_step(self._stage, self._first) and drift.slowdown() >= drift.BUSY:
+            raise Unjudgeable("machine-busy", "The page froze, but the machine is busy too.")
 
     async def _rule_out_lost_login(self, verdict: Verdict) -> None:
         """A user's own test that fails or sticks may be about just that, so only its pass is doubted."""

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from qaloop.core.signals import Signal
 from qaloop.engine.native_app import crash_text
+from qaloop.sandbox.ports import resolvable_host
 from qaloop.sandbox.sandbox import Sandbox
 
 ANSWER_SECONDS = 15
@@ -39,7 +40,7 @@ async def is_answering(url: str) -> bool:
     try:
         async with asyncio.timeout(ANSWER_SECONDS):
             with suppress(ConnectionError):
-                reader, writer = await asyncio.open_connection(address.hostname, address.port or 80)
+                reader, writer = await asyncio.open_connection(resolvable_host(url), address.port or 80)
                 try:
                     host = address.netloc.rpartition("@")[2]
                     writer.write(f"HEAD / HTTP/1.0\r\nHost: {host}\r\n\r\n".encode())

@@ -108,7 +108,8 @@ class WalkerRunner:
         self.unseen_theme = swept.unseen_theme
         self._examined |= swept.examined
         sizes = {(each.width, each.height) for each in STANDARD}
-        self.conditions += [each for each in swept.conditions if (each.width, each.height) in sizes]
+        standard = (each for each in swept.conditions if (each.width, each.height) in sizes)
+        self.conditions += [each.model_copy(update={"device": None}) for each in standard]
         for name, doubt in swept.doubts.items():
             self._not_checked(name, doubt)
         return list(swept.findings)

@@ -9,6 +9,7 @@ from filelock import FileLock
 from qaloop.core.config.app import APP
 from qaloop.core.errors import UsageError
 from qaloop.core.record import Record
+from qaloop.core.urls import without_credentials
 from qaloop.sandbox.cleanup import has_siblings
 from qaloop.sandbox.containment.level import Containment, find_containment
 from qaloop.sandbox.containment.named_paths import (
@@ -52,7 +53,7 @@ class SandboxContext:
             "data": str(self.layout.data),
             "project": str(self.project.root),
         }
-        self.url = fill(self.app.url, self.values)
+        self.url = without_credentials(fill(self.app.url, self.values))
         self.configured = configured_variables(self.app, self.values, self.code)
         places = (
             self.layout.home / each[2:] if each.startswith("~/") else self.code / each

@@ -60,10 +60,16 @@ def is_local(host: str) -> bool:
     return host == "localhost" or host.endswith(".localhost")
 
 
+def resolvable_host(url: str) -> str:
+    """Browsers take any `*.localhost` for this machine. The system's resolver may not."""
+    host = urlsplit(url).hostname or ""
+    return "localhost" if host.endswith(".localhost") else host
+
+
 async def is_listening(url: str) -> bool:
     try:
         async with asyncio.timeout(10):
-            _, writer = await asyncio.open_connection(urlsplit(url).hostname, port_of(url))
+            _, writer = await asyncio.open_connection(resolvable_host(url), port_of(url))
     except OSError:
         return False
     writer.close()

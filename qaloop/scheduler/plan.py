@@ -7,6 +7,7 @@ from qaloop.core.errors import UsageError
 from qaloop.core.nights import RoundKind
 from qaloop.core.project import Project
 from qaloop.core.record import Record
+from qaloop.core.urls import without_credentials
 
 MOST_JOBS = 16
 
@@ -39,7 +40,7 @@ class Plan(NightOptions):
         """Adds `--url` and the `--allow` flags, which a timer must repeat when it resumes the night."""
         app = project.config.app
         attached = {
-            "url": None if app.start else app.url,
+            "url": None if app.start else without_credentials(app.url),  # The plan is stored.
             "allow_writes": project.allow_writes,
             "allow_remote": project.allow_remote,
         }

@@ -57,12 +57,24 @@ def offers_at(here: Position, app_url: str, can_narrow: bool = True) -> list[Off
         if any(each in fresh for each in (*form.fields, form.button))
         for each in _fillings(here, form)
     ]
-    is_wide = can_narrow and here.route.viewport[0] > PHONE.width
-    if is_wide and all(isinstance(step, Goto) for step in here.route.steps):
-        route = here.route.model_copy(update={"viewport": (PHONE.width, PHONE.height)})
-        key, label = f"narrow {here.view.place}", "its layout for phones"
-        offers.append(Offer(_move(here, key, "open", label, NARROW, route=route, likeness="narrow")))
+    if can_narrow and all(isinstance(step, Goto) for step in here.route.steps):
+        offers += _narrower(here)
     return offers
+
+
+def _narrower(here: Position) -> Iterator[Offer]:
+    """A phone zooms out of a page with no viewport tag, so such a page gets a narrow window too."""
+    if here.route.viewport[0] > PHONE.width:
+        route = here.route.model_copy(update={"viewport": (PHONE.width, PHONE.height), "device": "phone"})
+        key, label = f"narrow {here.view.place}", "its layout for phones"
+    elif here.route.device and any(
+        node.bounds and node.bounds.width > 2 * PHONE.width for node in here.view.tree.walk()
+    ):
+        route = here.route.model_copy(update={"device": None})
+        key, label = f"narrow window {here.view.place}", "its layout in a narrow window"
+    else:
+        return
+    yield Offer(_move(here, key, "open", label, NARROW, route=route, likeness="narrow"))
 
 
 def _fresh(here: Position, controls: list[Control]) -> tuple[list[Control], str]:
@@ -128,7 +140,7 @@ def _uses(here: Position, control: Control, scope: str, forms: list[Form]) -> It
         return
     if node.role == "link" and SKIPPING.match(control.name):  # Only the keyboard reaches it.
         return
-    if "navigation" in spot.context and node.role in ("link", "generic") and not scope:
+    if "navigation" in spot.context and node.role in ("link", "generic") and not (scope or here.route.device):
         move = _move(
             here,
             f"hover {control.key}",
@@ -147,14 +159,16 @@ def _uses(here: Position, control: Control, scope: str, forms: list[Form]) -> It
     rank = _unsafe_rank(control) if is_unsafe else TOGGLE if is_minor else UNCOVERED if scope else CONTROL
     if "clickable" in node.states and any(each.role in PRESSED for each in node.walk()):
         rank = max(rank, TOGGLE)  # It probably does what the control inside it does.
-    likeness = f"{place} {control.key}" if scope else control.key
+    # A menu that opens on hover may not open for a finger, so a phone tries it once more.
+    by_touch = " by touch" if here.route.device and "navigation" in spot.context else ""
+    likeness = (f"{place} {control.key}" if scope else control.key) + by_touch
     most = MOST_OF_THE_FRAME if spot.is_in_frame or is_minor else MOST_UNCOVERED if scope else None
     if here.by and here.by.control == control.key:
         # A wizard's Next may go on for long, and so may "New tab". Each turn waits longer than the last.
         likeness, most = f"again {likeness}", None
     move = _move(
         here,
-        f"operate {place} {scope} {control.key}",
+        f"operate {place} {scope} {control.key}{by_touch}",
         "operate",
         str(control),
         rank + min(control.turn, LATEST_TURN),

@@ -144,7 +144,9 @@ class Surveyor:
         after = await self._view()
         self._has_navigated = after.url != before.url
         # A drawer that slides in or out changes nothing in the tree but where its parts lie.
-        looks = [(each.url, each.content, each.features) for each in (before, after)]
+        # On a phone, a link to "#" that opens nothing is most likely a menu that waits for a hover.
+        ignored = "#" if move.route.device else ""
+        looks = [(each.url.rstrip(ignored), each.content, each.features) for each in (before, after)]
         if looks[0] != looks[1] or len(self._driver.signals) != signals:
             return await self._arrive(move, before, after)
         if move.kind == "operate" and is_meant_to_act(control):

@@ -6,6 +6,7 @@ from qaloop.core.map import Move
 from qaloop.drivers.protocol import Identity
 from qaloop.engine.stage import Stage
 from qaloop.engine.walker_runner import WalkerRunner, variants_of, walk_variant
+from qaloop.screens.data_guard import is_language_known
 from qaloop.survey.navigator import Navigator
 from qaloop.tracker.map import Map, Offer
 from qaloop.walkers.contracts.walker import NAME as CONTRACT
@@ -43,9 +44,11 @@ class Walks:
 
     async def ask_if_logged_out(self, route: Flow) -> list[Finding]:
         await self._navigator.leave()
-        if findings := await WalkerRunner(self._stage, route).after_action(asks_for_login=True):
-            self._navigator.start_afresh()
-        return findings
+        if not (findings := await WalkerRunner(self._stage, route).after_action(asks_for_login=True)):
+            return []
+        self._navigator.start_afresh()
+        # In another language, the control's name may well say that it logs out.
+        return findings if await is_language_known(self._stage.driver) else []
 
     async def ask_if_dead(self, route: Flow, control: Identity) -> list[Finding]:
         findings = await self.glance(self._navigator.route or route)

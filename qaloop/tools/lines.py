@@ -26,6 +26,7 @@ FIELDS = (
 SEPARATORS = frozenset(".,/|·•›»>")
 WRAPPERS = ("caption", "generic", "group", "list", "listitem", "paragraph", "row", "rowgroup", *CELLS)
 """Unnamed, and around a single thing, these add nothing to it."""
+DIALOGS = ("dialog", "alertdialog")
 DECORATION = ("img", "separator", *WRAPPERS)
 """Unnamed and empty, these say nothing."""
 NEVER_USED = ("list", "table", "main", "banner", "contentinfo", "navigation", "group", "paragraph", "caption")
@@ -58,6 +59,19 @@ def lines_of(nodes: Sequence[Node], is_whole: bool = False) -> tuple[Line, ...]:
     """`is_whole` keeps long texts, every option and the addresses of links."""
     kept = nodes if is_whole else (node for at, node in enumerate(nodes) if not _is_idle_text(nodes, at))
     return tuple(line for node in kept for line in _lines(node, is_whole))
+
+
+def lines_of_screen(tree: Node) -> tuple[Line, ...]:
+    """An open dialog comes first. It is often last in the page, where a snapshot is cut off."""
+    dialogs: list[Node] = []
+
+    def without_dialogs(node: Node) -> Node:
+        dialogs.extend(each for each in node.children if each.role in DIALOGS)
+        rest = (without_dialogs(each) for each in node.children if each.role not in DIALOGS)
+        return replace(node, children=tuple(rest)) if node.children else node
+
+    rest = without_dialogs(tree)
+    return lines_of([*reversed(dialogs), *rest.children])
 
 
 def flattened(lines: Sequence[Line]) -> list[tuple[int, Line]]:

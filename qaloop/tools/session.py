@@ -15,7 +15,7 @@ from qaloop.drivers.protocol import Identity
 from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import StepRunner
 from qaloop.tools.changes import changes_text
-from qaloop.tools.lines import Line, flattened, lines_of
+from qaloop.tools.lines import Line, flattened, lines_of_screen
 from qaloop.tools.snapshot import snapshot_text
 
 MAX_NEWS = 8
@@ -99,7 +99,7 @@ class Session:
     async def changes(self) -> str:
         """All that the model has not been told yet."""
         tree, location = await self.stage.driver.tree(), await self.stage.driver.location()
-        lines = lines_of(tree.children)
+        lines = lines_of_screen(tree)
         changed = None if self._shown is None else changes_text(self._shown, lines)
         title = f" ({one_line(tree.name, 80)})" if tree.name else ""
         heading = (

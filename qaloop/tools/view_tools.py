@@ -14,7 +14,7 @@ from qaloop.core.targets import Target
 from qaloop.core.text import counted
 from qaloop.core.tools import Answer
 from qaloop.engine.expectations.images import as_png
-from qaloop.tools.lines import lines_of
+from qaloop.tools.lines import lines_of_screen
 from qaloop.tools.session import Session
 from qaloop.tools.session_tool import SessionTool
 from qaloop.tools.snapshot import close_up, from_offset, matching
@@ -52,7 +52,7 @@ async def _snapshot(session: Session, given: SnapshotArguments) -> Answer:
     if given.ref:
         return Answer(close_up(tree, given.ref, offset))
     return Answer(
-        matching(tree, given.find, offset) if given.find else from_offset(lines_of(tree.children), offset)
+        matching(tree, given.find, offset) if given.find else from_offset(lines_of_screen(tree), offset)
     )
 
 

@@ -5,6 +5,10 @@ import { expect, test } from "@playwright/test";
 
 test.use({
   viewport: { width: {{ condition.width }}, height: {{ condition.height }} },
+{% if condition.device %}
+  isMobile: true,
+  hasTouch: true,
+{% endif %}
   colorScheme: {{ js(condition.theme) }},
   locale: {{ js(condition.locale) }},
   ...(process.env.BASE_URL && { baseURL: process.env.BASE_URL }),

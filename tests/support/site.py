@@ -15,7 +15,7 @@ class Site:
     A third item, if there is one, holds further headers.
     """
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.pages = {}
         self.requests = []
         site = self
@@ -42,6 +42,8 @@ class Site:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, True, do_handshake_on_connect=False)
         self._server.handle_error = lambda *arguments: None  # The browser hangs up when a page is left.
         self.url = f"http://127.0.0.1:{self._server.server_port}/"
 

@@ -156,3 +156,12 @@ async def test_it_closes_a_menu_instead_of_loading_the_app_again_unless_somethin
 
     assert len(night.titles) >= 5
     assert (site.requests.count(("GET", "/")) >= 4) == is_loaded_again
+
+
+async def test_a_menu_that_opens_only_on_hover_is_a_ticket_on_a_phone(tmp_path, site):
+    site.pages["/"] = f"""{HEAD}<meta name="viewport" content="width=device-width">
+      <style>ul {{ display: none }} @media (hover: hover) {{ nav:hover ul {{ display: block }} }}</style>
+      <nav><a href="#">Products</a><ul><li><a href="/">Pears</a></ul></nav><h1>Shop</h1>"""
+    [ticket] = (await attached(tmp_path, site, "dead-control")).tickets
+    assert ticket.title == 'The link "Products" does nothing on a phone'
+    assert ticket.finding.flow.device == "phone"

@@ -1,13 +1,16 @@
 """`[app]`: how to get the app running."""
 
+import os
 import re
 from datetime import timedelta
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import unquote, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from qaloop.core.durations import Duration
+from qaloop.core.errors import UsageError
 from qaloop.core.record import Record
 
 APP = "app"
@@ -76,6 +79,8 @@ class AppConfig(Record):
     page_object: str | None = Field(default=None, alias="object")
     """The name on `window` of a canvas app's object, where the page has more than one."""
     login: str | None = None
+    basic_auth: str | None = None
+    """The environment variable that holds `user:password`, for an app behind HTTP basic authentication."""
     env: Variables = {}
     env_file: Names = ()
     keys: Names = ()
@@ -98,6 +103,18 @@ class AppConfig(Record):
         start = self.start or ""
         flags = {} if self.url and self.driver == "mcp" else NEEDED_FLAGS.get(self.driver, {})
         return " ".join([start, *(flag for sign, flag in flags.items() if not re.search(sign, start))])
+
+    def credentials(self) -> tuple[str, str] | None:
+        """For HTTP basic authentication: those in `url`, or else those that `basic_auth` names."""
+        address = urlsplit(self.url)
+        if address.username is not None:
+            return unquote(address.username), unquote(address.password or "")
+        if not self.basic_auth:
+            return None
+        user, colon, password = os.environ.get(self.basic_auth, "").partition(":")
+        if not colon:
+            raise UsageError("The variable that app.basic_auth names is not set to user:password. Export it.")
+        return user, password
 
     @property
     def commands(self) -> list[str]:

@@ -3,24 +3,33 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from playwright.async_api import Browser, BrowserContext, Error, Page, Playwright, async_playwright
+from playwright.async_api import (
+    Browser,
+    BrowserContext,
+    Error,
+    HttpCredentials,
+    Page,
+    Playwright,
+    async_playwright,
+)
 
 from qaloop.core import steps
 from qaloop.core.conditions import DESKTOP, Condition
-from qaloop.core.errors import ActionError, BrowserError
+from qaloop.core.errors import ActionError, BrowserError, NotActionable
 from qaloop.core.nodes import Element, Node
 from qaloop.core.signals import Request, Signal
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line, printable
-from qaloop.core.urls import relative_to
+from qaloop.core.urls import origin_of, relative_to
 from qaloop.drivers.capabilities import OF_A_BROWSER, Capability
 from qaloop.drivers.menus import follow_menu
 from qaloop.drivers.protocol import DriverSettings, Identity
-from qaloop.drivers.web import actions, identifying, locating, screenshots
+from qaloop.drivers.web import actions, fields, identifying, locating, screenshots
 from qaloop.drivers.web.browser import launch
 from qaloop.drivers.web.frames import in_each_frame
 from qaloop.drivers.web.listener import Listener
@@ -35,11 +44,11 @@ from qaloop.drivers.web.tree import TreeReader
 from qaloop.drivers.web.watching import Watch
 from qaloop.drivers.web.windows import Windows
 from qaloop.drivers.writes import Write, WriteGuard, refuse_if_blocked
+from qaloop.sandbox.ports import is_local
 
 MAX_SIGNALS = 5000
 """Beyond this, a page that fails in a loop tells only of its writes."""
-THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
-"""A server here signs its own certificate."""
+MOST_ENTRIES = 2
 WIPE_SECONDS = 10
 SCRIPT_EFFORT = 3
 """Walkers' scripts get this many times as long as an action."""
@@ -192,10 +201,17 @@ class WebDriver:
         self._listener.gesture = action
         if self.guard and self.guard.is_over:
             self.guard = None
-        await self._settled(lambda: actions.act(targeter, action, self._settings.url, self._traffic.allows))
-        if self.guard:
-            self.guard.raise_if_stopped()
-        refuse_if_blocked(action, self.signals[earlier:])
+        for _ in range(MOST_ENTRIES):
+            act = partial(actions.act, targeter, action, self._settings.url, self._traffic.allows)
+            await self._settled(act)
+            if self.guard:
+                self.guard.raise_if_stopped()
+            refuse_if_blocked(action, self.signals[earlier:])
+            is_entry = isinstance(action, steps.Type | steps.SetValue | steps.Select)
+            if not (is_entry and await self._live.read(lambda: fields.was_entry_lost(self._page))):
+                return
+            targeter = Targeter(self._live.windows)  # The field may be a new element by now.
+        raise NotActionable(f"{action}: the page keeps losing it, as if it were still starting.")
 
     async def _settled(self, work: Callable[[], Awaitable[Result]]) -> Result:
         live = self._live
@@ -230,9 +246,16 @@ class WebDriver:
             color_scheme=condition.theme,
             locale=condition.locale,
             permissions=["clipboard-read", "clipboard-write"],  # Or each Copy button would throw.
-            ignore_https_errors=urlsplit(self._settings.url).hostname in THIS_MACHINE,
+            is_mobile=condition.device == "phone",
+            has_touch=condition.device == "phone",
+            http_credentials=self._credentials(),
         )
         await self._take_over(context, condition)
+
+    def _credentials(self) -> HttpCredentials | None:
+        if not (given := self._settings.app and self._settings.app.credentials()):
+            return None
+        return {"username": given[0], "password": given[1], "origin": origin_of(self._settings.url)}
 
     async def _take_over(self, context: BrowserContext, condition: Condition) -> None:
         await context.add_init_script(on_every_document())
@@ -262,6 +285,9 @@ class WebDriver:
     async def _running_browser(self) -> Browser:
         if not (self._browser and self._browser.is_connected()):
             arguments = await self._traffic.browser_arguments()
+            # A server here signs its own certificate. A context's setting would miss service workers.
+            if is_local(urlsplit(self._settings.url).hostname or ""):
+                arguments.append("--ignore-certificate-errors")
             self._browser = await launch(await self._running_playwright(), arguments)
             await self._traffic.police(self._browser)
         return self._browser

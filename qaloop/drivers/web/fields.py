@@ -2,28 +2,33 @@
 
 import asyncio
 import mimetypes
+from dataclasses import replace
 from pathlib import Path
 
-from playwright.async_api import Error, FileChooser, FilePayload
+from playwright.async_api import Error, FileChooser, FilePayload, Frame, Page
 
 from qaloop.core import steps
 from qaloop.core.errors import NotActionable
+from qaloop.core.polling import Poll
 from qaloop.core.secrets import read_secret
 from qaloop.core.targets import Target
 from qaloop.drivers import protocol
 from qaloop.drivers.keys import key_named
+from qaloop.drivers.protocol import Identity
 from qaloop.drivers.web import pointer
-from qaloop.drivers.web.frames import is_departure
+from qaloop.drivers.web.frames import in_each_frame, is_departure
 from qaloop.drivers.web.scripts import call
-from qaloop.drivers.web.targeting import Handle, Reply, Targeter
+from qaloop.drivers.web.targeting import POLL_SECONDS, Handle, Reply, Targeter
 
 KEYS_TYPED = 40
 """Of a longer text, all before these is pasted."""
+LIST_SECONDS = 0.5
+"""How long a list gets to show an option, before its name is typed to bring it."""
 
 
 async def type_text(targeter: Targeter, action: steps.Type, app_url: str) -> None:
     text = read_secret(action.env, public=app_url) if action.env else action.text
-    await _fill(targeter, action.target, text, KEYS_TYPED, is_secret=bool(action.env))
+    await _fill(targeter, action.target, text, is_secret=bool(action.env))
 
 
 async def set_value(targeter: Targeter, action: steps.SetValue) -> None:
@@ -35,27 +40,67 @@ async def set_value(targeter: Targeter, action: steps.SetValue) -> None:
     if isinstance(action.value, bool):
         if kind["isOn"] != action.value:
             await pointer.click(targeter, steps.Click(target=action.target))
+            await _require_click_arrived(kind["frame"], "it")
     elif kind.get("type", "").startswith("select"):
         await select(targeter, steps.Select(target=action.target, option=str(action.value)))
     else:
-        await _fill(targeter, action.target, str(action.value), keys=0)
+        await _fill(targeter, action.target, str(action.value))
 
 
 async def select(targeter: Targeter, action: steps.Select) -> None:
-    if (await targeter.use(action.target, lambda handle: handle.ask("choose", options=action.options))).get(
-        "isCustom"
-    ):
-        if not (await targeter.use(action.target, _kind)).get("isOpen"):
+    reply = await targeter.use(action.target, lambda handle: handle.ask("choose", options=action.options))
+    if not reply.get("isCustom"):
+        return
+    field = await targeter.use(action.target, _kind)
+    # Once its list is open, the field may be hidden from the target's role.
+    targeter = _pinning(targeter, action.target, field["id"])
+    for option in action.options:
+        if not (await targeter.use(action.target, _kind))["isOpen"]:
+            await call(field["frame"], "noteShown", [option])
             await pointer.click(targeter, steps.Click(target=action.target))
-        for option in action.options:
-            await pointer.click(targeter, steps.Click(target=Target(role="option", name=option)))
+        target = Target(role="option", name=option)
+        pinned = _pinning(targeter, target, await _option(targeter, field, option))
+        await pointer.click(pinned, steps.Click(target=target))
+        await _require_click_arrived(field["frame"], f'"{option}"')
+
+
+async def _require_click_arrived(frame: Frame, what: str) -> None:
+    poll = Poll(LIST_SECONDS, every=POLL_SECONDS)
+    while await _unless_gone(frame, "hasClickArrived") is False:
+        if not await poll.again():
+            raise NotActionable(f"a click does not reach {what}.")
+
+
+async def _option(targeter: Targeter, field: Reply, name: str) -> str:
+    """Its id. A long list may show it only once its name is typed."""
+    for seconds in (LIST_SECONDS, protocol.PATIENCE_SECONDS):
+        poll = Poll(seconds, every=POLL_SECONDS)
+        while (
+            not (found := await call(field["frame"], "optionNamed", field["id"], name)) and await poll.again()
+        ):
+            pass
+        if found:
+            return str(found)
+        if field["takesText"] and seconds == LIST_SECONDS:
+            await targeter.page.keyboard.press("ControlOrMeta+a")
+            await _type_keys(targeter, field["frame"], name)
+    raise NotActionable(f'it does not offer "{name}".')
+
+
+def _pinning(targeter: Targeter, target: Target, element: str) -> Targeter:
+    return replace(targeter, pinned=[Identity(element, target, target, "")])
+
+
+async def was_entry_lost(page: Page) -> bool:
+    """Whether the page's script arrived only after the last entry, and so has missed or undone it."""
+    return any((await in_each_frame(page, lambda frame: call(frame, "wasEntryLost"))).values())
 
 
 async def press(targeter: Targeter, action: steps.Press) -> None:
     if action.target:
         await targeter.use(action.target, lambda handle: handle.ask("focus"))
     try:
-        await targeter.page.keyboard.press(key_named(action.key))
+        await _press_key(targeter, key_named(action.key))
     except Error as error:
         if "Unknown key" in error.message:
             raise NotActionable(
@@ -97,18 +142,50 @@ async def _kind(handle: Handle) -> Reply:
     return {**await call(handle.frame, "kindOf", handle.id), "frame": handle.frame}
 
 
-async def _fill(targeter: Targeter, target: Target, text: str, keys: int, is_secret: bool = False) -> None:
-    reply = await targeter.use(
-        target, lambda handle: handle.ask("prepareTyping", text=text, isSecret=is_secret)
-    )
-    if not reply.get("needsKeys"):
+async def _fill(targeter: Targeter, target: Target, text: str, is_secret: bool = False) -> None:
+    async def prepare(handle: Handle) -> Reply:
+        return {**await handle.ask("prepareTyping", text=text, isSecret=is_secret), "frame": handle.frame}
+
+    if not (reply := await targeter.use(target, prepare)).get("needsKeys"):
         return
     keyboard = targeter.page.keyboard
+    if reply["isEditor"]:
+        await keyboard.press("ControlOrMeta+a")
     # A line break or a tab, as a key, would submit the form or leave the field.
-    cut = max(len(text) - keys, *(text.rfind(character) + 1 for character in "\n\r\t"))
+    cut = max(len(text) - KEYS_TYPED, *(text.rfind(character) + 1 for character in "\n\r\t"))
     if not text:
         await keyboard.press("Delete")
     if text[:cut]:
         await keyboard.insert_text(text[:cut])
-    if text[cut:]:
-        await keyboard.type(text[cut:])
+    await _type_keys(targeter, reply["frame"], text[cut:])
+    await _unless_gone(reply["frame"], "endEntry")
+
+
+async def _type_keys(targeter: Targeter, frame: Frame, text: str) -> None:
+    """At the page's own pace, if it answers the first key with work of its own, as a mask does."""
+    is_paced = True
+    for place, character in enumerate(text):
+        await _press_key(targeter, character)
+        if is_paced:
+            is_paced = bool(await _unless_gone(frame, "afterKey")) or place > 0
+
+
+async def _press_key(targeter: Targeter, key: str) -> None:
+    if len(key) > 1 or key.isascii():
+        keyboard = targeter.page.keyboard
+        await (keyboard.press(key) if len(key) > 1 else keyboard.type(key))
+        return
+    # Playwright knows the keys of a US keyboard alone, and sends no key events for any other.
+    session = await targeter.windows.session()
+    await session.send("Input.dispatchKeyEvent", {"type": "keyDown", "key": key, "text": key})
+    await session.send("Input.dispatchKeyEvent", {"type": "keyUp", "key": key})
+
+
+async def _unless_gone(frame: Frame, function: str, *arguments: object) -> object:
+    """None if the action has led to another page."""
+    try:
+        return await call(frame, function, *arguments)
+    except Error as error:
+        if not is_departure(error):
+            raise
+        return None

@@ -9,7 +9,7 @@ from qaloop.core.targets import Target
 from qaloop.core.text import one_line, printable
 from qaloop.drivers.protocol import Identity
 from qaloop.drivers.web.frames import frames_of, in_each_frame
-from qaloop.drivers.web.locating import find
+from qaloop.drivers.web.locating import candidates, chosen
 from qaloop.drivers.web.scripts import call
 
 MAX_LABEL = 80
@@ -47,8 +47,9 @@ async def _identity(page: Page, reply: dict[str, Any]) -> Identity:
     )
     target = Target.model_validate(reply["target"]) if "target" in reply else None
     if target and not (reply["isUnique"] and len(frames_of(page)) == 1):
-        ids = [match.element.id for match in await find(page, target)]
-        if ids != [reply["id"]]:
+        matches = await candidates(page, target)
+        ids = [match.element.id for match in matches]
+        if [match.element.id for match in chosen(matches, None)] != [reply["id"]]:
             target = target.model_copy(update={"nth": ids.index(reply["id"])}) if reply["id"] in ids else None
     if not target:
         raise ActionError(f"No target finds {label} again.")

@@ -17,14 +17,29 @@ from qaloop.drivers.web.scripts import call
 class Match:
     element: Element
     frame: Frame
+    is_usable: bool = True
+    """Neither inert nor behind a modal dialog."""
 
 
 async def find(page: Page, target: Target) -> list[Match]:
+    return chosen(await candidates(page, target), target.nth)
+
+
+async def candidates(page: Page, target: Target) -> list[Match]:
+    """What `nth` counts."""
     outer = await find(page, target.within) if target.within else None
     found = await in_each_frame(page, lambda frame: _find_in(frame, target, outer))
     matches = [match for some in found.values() for match in some]
-    matches = [match for match in matches if match.element.visible] or matches
-    return matches if target.nth is None else matches[target.nth : target.nth + 1]
+    return [match for match in matches if match.element.visible] or matches
+
+
+def chosen(matches: list[Match], nth: int | None) -> list[Match]:
+    """What lies behind a dialog counts only where nothing else fits, so an expectation can still see it."""
+    usable = [match for match in matches if match.is_usable]
+    if nth is None:
+        return usable or matches
+    match = matches[nth : nth + 1]
+    return match if all(each.is_usable for each in match) else usable[nth : nth + 1] or match
 
 
 def for_page(target: Target) -> dict[str, Any]:
@@ -54,7 +69,10 @@ async def _find_in(frame: Frame, target: Target, outer: list[Match] | None) -> l
         return []
     origin = await to_window(frame, [0, 0])
     left, top = origin.get("point", (0, 0))
-    return [Match(element_from(each, left, top, origin["isVisible"]), frame) for each in reply["found"]]
+    return [
+        Match(element_from(each, left, top, origin["isVisible"]), frame, each["isUsable"])
+        for each in reply["found"]
+    ]
 
 
 async def _lies_in(frame: Frame, outer: list[Match]) -> bool:

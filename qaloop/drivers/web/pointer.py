@@ -1,9 +1,11 @@
-"""Actions with the mouse."""
+"""Actions with the mouse, or on a phone with a finger."""
 
+import asyncio
+import math
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 
-from playwright.async_api import Error, Page
+from playwright.async_api import Error, Frame, Page
 
 from qaloop.core import steps
 from qaloop.drivers.web.frames import is_departure
@@ -12,7 +14,10 @@ from qaloop.drivers.web.targeting import Handle, Reply, Targeter
 
 DRAG_MOVES = 6
 """Drag libraries wait for a few moves before they believe it."""
-NUDGE = 6
+NUDGE = 12
+"""Further than a drag library takes for a shaky click."""
+HOLD_SECONDS = 0.2
+"""A person does not move in the instant of pressing, and some pages time that."""
 
 
 async def click(targeter: Targeter, action: steps.Pointing) -> None:
@@ -22,12 +27,15 @@ async def click(targeter: Targeter, action: steps.Pointing) -> None:
             return reply
         page = handle.frame.page
         try:
-            async with _holding(page, action.modifiers):
-                await page.mouse.click(
-                    *reply["point"],
-                    button="right" if isinstance(action, steps.RightClick) else "left",
-                    click_count=2 if isinstance(action, steps.DoubleClick) else 1,
-                )
+            if targeter.windows.born_at.device and isinstance(action, steps.Click) and not action.modifiers:
+                await page.touchscreen.tap(*reply["point"])
+            else:
+                async with _holding(page, action.modifiers):
+                    await page.mouse.click(
+                        *reply["point"],
+                        button="right" if isinstance(action, steps.RightClick) else "left",
+                        click_count=2 if isinstance(action, steps.DoubleClick) else 1,
+                    )
             if await call(handle.frame, "missed"):
                 return {"problem": "it keeps moving from under the pointer"}
         except Error as error:
@@ -48,12 +56,12 @@ async def drag(targeter: Targeter, action: steps.Drag) -> None:
     mouse = targeter.page.mouse
     if action.to:
         await targeter.use(action.to, _exists)  # Before the button is down. A drop zone may show only then.
-    x, y = await targeter.point_on(action.target, uses=True)
+    start = await targeter.use(action.target, _grip)
+    x, y = start["point"]
     await mouse.move(x, y)
-    await mouse.down()
     try:
+        await _lift(start["frame"], x, y, _first_move(action))
         if action.to:
-            await mouse.move(x + NUDGE, y + NUDGE, steps=2)
             x, y = await targeter.point_on(action.to, ignoresCover=True)
         await mouse.move(x + action.dx, y + action.dy, steps=DRAG_MOVES)
         await mouse.move(x + action.dx, y + action.dy)  # A drop is allowed by the `dragover` before it.
@@ -76,6 +84,35 @@ async def scroll(targeter: Targeter, action: steps.Scroll) -> None:
         await targeter.page.mouse.wheel(action.dx, action.dy)
     for _ in range(2):  # The wheel's effect reaches the page a frame later.
         await call(targeter.page.main_frame, "nextFrame")
+
+
+async def _grip(handle: Handle) -> Reply:
+    return {**await handle.aim(uses=True), "frame": handle.frame}
+
+
+def _first_move(action: steps.Drag) -> tuple[float, float]:
+    """Along the way where that is known, so that a drawn line stays straight."""
+    if action.to:
+        return NUDGE, NUDGE
+    share = min(1, NUDGE / (math.hypot(action.dx, action.dy) or 1))
+    return action.dx * share, action.dy * share
+
+
+async def _lift(frame: Frame, x: float, y: float, by: tuple[float, float]) -> None:
+    """Presses and begins to move. If the page was waiting for a longer hold, it presses again and holds."""
+    mouse = frame.page.mouse
+    await call(frame, "beginDrag")
+    await mouse.down()
+    await asyncio.gather(call(frame, "holdBriefly"), asyncio.sleep(HOLD_SECONDS))
+    await mouse.move(x + by[0], y + by[1], steps=3)
+    if await call(frame, "needsLongHold"):
+        await mouse.move(x, y)
+        await mouse.up()
+        await call(frame, "beginDrag")
+        await mouse.down()
+        await call(frame, "holdLong")
+        await mouse.move(x + by[0], y + by[1], steps=3)
+    await call(frame, "endDrag")
 
 
 async def _exists(handle: Handle) -> Reply:

@@ -10,8 +10,8 @@ from playwright.async_api import Frame
 
 HERE = Path(__file__).parent
 PARTS = (
-    "elements roles names rows refs tree find identify activity settle aim guard fields scroll watch media "
-    "opener"
+    "elements roles names rows refs modal tree find identify activity settle aim guard fields choices drag "
+    "scroll watch media opener"
 )
 """The files of `page/`, in the order in which they run."""
 

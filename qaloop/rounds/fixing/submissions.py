@@ -19,7 +19,7 @@ from qaloop.proof.filing import Filer
 from qaloop.rounds.fixing.attempt_log import AttemptLog
 from qaloop.sandbox.git import GitError
 from qaloop.tools.fixer import DeclineArguments, EditingTools, ExpectArguments, NoArguments, SubmitArguments
-from qaloop.tools.lines import lines_of
+from qaloop.tools.lines import lines_of_screen
 from qaloop.tools.snapshot import snapshot_text
 
 
@@ -158,4 +158,4 @@ class Submissions:
 
 
 def screen_text(seen: Observation) -> str:
-    return snapshot_text(lines_of(seen.view.tree.children))
+    return snapshot_text(lines_of_screen(seen.view.tree))

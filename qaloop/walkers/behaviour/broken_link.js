@@ -1,8 +1,14 @@
 // Asks the app's own server for addresses, a few at a time, without leaving the page.
 // If the server goes down, it stops, and the addresses that got no answer are left out.
+// If the page's Content-Security-Policy forbids asking, each address gets `null`.
 __qaloop.walk.statusesOf = async (addresses, atOnce, patienceMs) => {
   if (window !== top) return null;
   const ask = (url, options) => fetch(url, { signal: AbortSignal.timeout(patienceMs), ...options }).catch(() => null);
+  let isForbidden = false;
+  const listening = new AbortController();
+  const note = (event) =>
+    (isForbidden ||= event.effectiveDirective === "connect-src" && event.disposition === "enforce");
+  document.addEventListener("securitypolicyviolation", note, { signal: listening.signal });
   const statuses = {};
   const waiting = [...addresses];
   const work = async () => {
@@ -15,5 +21,7 @@ __qaloop.walk.statusesOf = async (addresses, atOnce, patienceMs) => {
     }
   };
   await Promise.all(Array.from({ length: atOnce }, work));
-  return statuses;
+  if (Object.keys(statuses).length < addresses.length) await __qaloop.nextFrame(); // The event comes late.
+  listening.abort();
+  return isForbidden ? Object.fromEntries(addresses.map((address) => [address, statuses[address] ?? null])) : statuses;
 };

@@ -39,7 +39,7 @@ async def walk(screen: Screen) -> Walk:
     suspects: dict[str, tuple[Control, Identity]] = {}
     for address, status in statuses.items():
         link, place = links[address]
-        if _is_broken(status) and place not in suspects:
+        if (status is None or _is_broken(status)) and place not in suspects:
             with suppress(ActionError):
                 suspects[place] = link, await driver.identify(link.node.ref or "")
     faults, unsure = [], set()
@@ -51,13 +51,17 @@ async def walk(screen: Screen) -> Walk:
                 faults.append(_fault(link, identity, place, answer))
         except (ActionError, WriteBlocked):
             unsure.add(identity.id)
+    unsure |= {identity.id for _, identity in list(suspects.values())[MOST_FOLLOWED:]}
     doubt = f"The server went down, and gave no answer for {unanswered[0]}." if unanswered else ""
     return Walk(len(screen.only or links), tuple(faults), frozenset(unsure), doubt=doubt)
 
 
-async def _statuses(screen: Screen, addresses: list[str]) -> dict[str, int]:
-    """Leaves out an address that brings the server down. The survey opens it too, and tells of that."""
-    statuses: dict[str, int] = {}
+async def _statuses(screen: Screen, addresses: list[str]) -> dict[str, int | None]:
+    """Leaves out an address that brings the server down. The survey opens it too, and tells of that.
+
+    None where the page may not ask, so that only a click can tell.
+    """
+    statuses: dict[str, int | None] = {}
     signals = screen.driver.signals
     for at_once in (AT_ONCE, *[1] * MOST_RESTARTS):
         earlier = len(signals)

@@ -23,11 +23,17 @@
     return /not-allowed|help/.test(cursor) || (cursor === "default" && element.matches("a[href]")) || opacity <= 0.5;
   };
 
+  // A style sheet needs no script to open a list on hover, but a finger cannot hover.
+  const isMenuForAMouse = (element) => {
+    const list = element.nextElementSibling;
+    return matchMedia("(hover: none)").matches && list?.querySelector("a[href]") && !list.checkVisibility();
+  };
+
   walk.excuseOf = (id) => {
     const element = elementOf(id);
     if (!element) return null;
     const anchor = decodeURIComponent(element.hash?.slice(1) ?? "");
-    if (!isScripted()) return "unscripted";
+    if (!isScripted() && !isMenuForAMouse(element)) return "unscripted";
     if (isMarkedActive(element) || looksDisabled(element)) return "active";
     if (anchor && (document.getElementById(anchor) || document.getElementsByName(anchor).length)) return "anchor";
     if (element.matches("[aria-describedby], [draggable=true], [aria-roledescription], [type=reset], [type=file]"))

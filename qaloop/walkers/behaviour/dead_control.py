@@ -50,7 +50,10 @@ async def walk(screen: Screen) -> Walk:
             if why := await doubt_about_element(driver, element):
                 doubt = sentence(f"{control} does nothing. {why}")
             else:
-                faults.setdefault(identity.template + masked(control.name), _fault(control, identity))
+                faults.setdefault(
+                    identity.template + masked(control.name),
+                    _fault(control, identity, bool(driver.condition.device)),
+                )
         except (ActionError, WriteBlocked):
             unsure.add(identity.id)
     return Walk(examined, tuple(faults.values()), frozenset(unsure), doubt=doubt)
@@ -119,7 +122,8 @@ async def _shows_anything(driver: Driver, click: Click) -> bool:
     """A style sheet alone may open a menu on hover or focus, and only pixels tell of that."""
     before = await read_view(driver)
     with suppress(ActionError):  # Not every driver has a pointer.
-        await driver.perform(Hover(target=click.target))
+        if not driver.condition.device:
+            await driver.perform(Hover(target=click.target))
     if (await read_view(driver)).content != before.content:
         return True
     picture = await driver.screenshot()
@@ -152,11 +156,11 @@ async def _found_again(driver: Driver, control: Control) -> Identity:
     return await driver.identify(again.node.ref or "")
 
 
-def _fault(control: Control, identity: Identity) -> Fault:
+def _fault(control: Control, identity: Identity, is_on_phone: bool) -> Fault:
     return Fault(
         kind="no-effect",
         template=f"{identity.template} {masked(control.name).partition(' ')[0]}",
-        title=sentence(f"{control} does nothing"),
+        title=sentence(f"{control} does nothing" + (" on a phone" if is_on_phone else "")),
         expected="A click on it has an effect.",
         actual="Nothing changes on the screen, nothing is stored, and nothing is sent.",
         severity="major",

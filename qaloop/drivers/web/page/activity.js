@@ -45,6 +45,7 @@
     pending.set(key, {
       site,
       delay,
+      at: now(),
       isFromLoad,
       isEcho: !isFromLoad && (isInInput() || now() - lastInput < ECHO_MS),
     });
@@ -52,6 +53,14 @@
   const anyPending = (fits) => [...pending.values()].some((work) => !work.site.isClock && fits(work));
   q.isWorking = (shortMs, echoMs) => anyPending((work) => work.delay <= (work.isEcho ? echoMs : shortMs));
   q.isStillStarting = () => anyPending((work) => work.isFromLoad);
+
+  // The delays of the timers that were set since `mark`, and have not fired.
+  q.timersSince = (mark) => [...pending.values()].filter((work) => work.at >= mark).map((work) => work.delay);
+  q.afterTimers = async (mark, longestMs) => {
+    const end = now() + 2 * longestMs;
+    while (now() < end && q.timersSince(mark).some((delay) => delay <= longestMs))
+      await new Promise((done) => q.native.setTimeout(done, 4));
+  };
 
   const wrap = (owner, name, before) => {
     if (owner[name]) owner[name] = new Proxy(owner[name], { apply: before });
@@ -128,6 +137,7 @@
   // React and its kin slice their rendering into messages, and others into frames.
   q.slices = 0;
   const counted = (call, self, given) => (q.slices++, call.apply(self, given));
-  wrap(window, "requestAnimationFrame", counted);
+  q.frames = 0;
+  wrap(window, "requestAnimationFrame", (...call) => (q.frames++, counted(...call)));
   wrap(MessagePort.prototype, "postMessage", counted);
 };

@@ -130,7 +130,11 @@
     const found = unsorted(target, target.within ? q.find(target.within) : [document]);
     const visible = found.filter(q.isVisible);
     const counted = visible.length ? visible : found;
-    return target.nth === undefined ? counted : counted.slice(target.nth, target.nth + 1);
+    // As `chosen` in locating.py.
+    const usable = counted.length > 1 ? counted.filter(q.usability().isUsable) : counted;
+    if (target.nth === undefined) return usable.length ? usable : counted;
+    const nth = counted[target.nth];
+    return [usable.includes(nth) ? nth : (usable[target.nth] ?? nth)].filter(Boolean);
   };
 
   q.describe = (element) => ({
@@ -146,9 +150,9 @@
   q.matches = (target, scopeIds) => {
     try {
       if (target.css) document.createDocumentFragment().querySelector(target.css);
-      const found = unsorted(target, scopeIds?.map(q.elementOf).filter(Boolean) ?? [document]).map(
-        q.describe,
-      );
+      const elements = unsorted(target, scopeIds?.map(q.elementOf).filter(Boolean) ?? [document]);
+      const { isUsable } = elements.length ? q.usability() : {};
+      const found = elements.map((each) => ({ ...q.describe(each), isUsable: isUsable(each) }));
       // A closed list draws none of its options, but whoever asks for them by role means those on offer.
       return { found: target.role === "option" ? found.map((each) => ({ ...each, visible: true })) : found };
     } catch (error) {

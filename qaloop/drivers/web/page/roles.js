@@ -96,7 +96,8 @@
     }
   };
 
-  q.isEditor = (element) => Boolean(element.isContentEditable) && !element.parentElement?.isContentEditable;
+  q.isEditor = (element) =>
+    Boolean(element.editContext || (element.isContentEditable && !element.parentElement?.isContentEditable));
   q.roleOf = (element) => {
     const given = element.getAttribute("role")?.trim().toLowerCase().split(/\s+/)[0];
     if (given === "none" || given === "presentation")
@@ -127,7 +128,7 @@
       return [...element.selectedOptions].map((each) => each.label).join(", ");
     if (element.matches("input[type=file]")) return [...element.files].map((file) => file.name).join(", ");
     if (element.matches("input, textarea, output, progress, meter")) return String(element.value);
-    if (q.isEditor(element)) return element.innerText;
+    if (q.isEditor(element)) return element.innerText || (element.editContext?.text ?? "");
     const told = element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
     return (
       told ?? (typeof element.value === "string" && element.localName.includes("-") ? element.value : null)

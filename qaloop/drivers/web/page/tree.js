@@ -39,8 +39,18 @@
     return abilities;
   };
 
+  // As written, unless it is relative to something other than the window's address.
+  const addressOf = (link) => {
+    const written = link.getAttribute("href");
+    const isPlain = window === top && document.baseURI === location.href;
+    const url = isPlain || !written || written.startsWith("#") ? null : URL.parse(written, document.baseURI);
+    if (!url) return written;
+    return url.origin === location.origin ? url.pathname + url.search + url.hash : url.href;
+  };
+
   q.tree = (firstRef) => {
     const wanted = [];
+    const { front, isUsable, leadsTo } = q.usability();
     const withRef = (node, element) => {
       wanted.push([node, element]);
       return Object.assign(node, { bounds: q.boundsOf(element) });
@@ -99,7 +109,7 @@
       if (element.type === "password" && node.value) node.value = "•••";
       if (!node.value && children.length === 1 && children[0].role === "text")
         node.value = children.pop().value;
-      if (role === "link") node.url = element.getAttribute("href");
+      if (role === "link") node.url = addressOf(element);
       if (role === "iframe") node.frame = q.idOf(element);
       const states = [
         ...(CELLS.has(role) && !element.hasAttributes() ? [] : q.statesOf(element)),
@@ -114,6 +124,11 @@
       const style = getComputedStyle(element);
       if (q.isUnspoken(element, style) || (style.display !== "contents" && !element.checkVisibility()))
         return [];
+      const mayDiffer = front.length || element.inert || style.interactivity === "inert";
+      if (mayDiffer && !isUsable(element)) {
+        const inner = leadsTo(element) ? [...q.childrenOf(element)] : [];
+        return inner.flatMap((child) => (child instanceof Element ? visit(child, "auto", child) : []));
+      }
       const isInline = /^(inline|contents)$/.test(style.display) && element.localName !== "br";
       const parts = partsIn(element, style, isInline ? outerBlock : element);
       if (style.visibility === "visible") {
