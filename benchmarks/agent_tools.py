@@ -25,7 +25,7 @@ from playwright.async_api import Page, async_playwright
 
 from qaloop.core.project import find_project
 from qaloop.core.urls import origin_of
-from qaloop.drivers.web.browser import QUIET, find_browser, launch
+from qaloop.drivers.web.browser import QUIET, installed_browsers, launch
 from qaloop.engine.stage import open_stage
 from qaloop.sandbox.workspace import open_workspace
 
@@ -116,7 +116,7 @@ async def measure(task: Task, app: Path, peer: Path, rounds: int) -> None:
 
         url, program = await own_copy("ours"), str(Path(sys.executable).with_name("qaloop"))
         ours = await server(OURS, url, program, "mcp", "--url", url, "--allow-writes")
-        options = {"executablePath": find_browser(playwright), "args": QUIET}
+        options = {"executablePath": installed_browsers(playwright)[0], "args": QUIET}
         (folder / "peer.json").write_text(
             json.dumps({"browser": {"browserName": "chromium", "launchOptions": options}})
         )

@@ -1,10 +1,18 @@
-"""List prices as of December 2026. Where a model has several rates, the highest."""
+"""List prices as of December 2026."""
 
 import re
 
 from pydantic import AliasPath, BaseModel, Field
 
 from qaloop.core.config.model import Prices
+
+
+class TieredPrices(Prices):
+    """A call whose prompt is longer than `long_above` tokens costs `long` for all its tokens."""
+
+    long_above: int
+    long: Prices
+
 
 LIST_PRICES = {
     "claude-fable-5-2": Prices(input=8, output=40, cache_read=0.2),
@@ -13,11 +21,16 @@ LIST_PRICES = {
     "claude-opus-5-5": Prices(input=4, output=20, cache_read=0.2),
     "claude-opus-5": Prices(input=5, output=25),
     "claude-opus-4-8": Prices(input=5, output=25),
+    "claude-opus-4-7": Prices(input=5, output=25),
+    "claude-opus-4-6": Prices(input=5, output=25),
+    "claude-opus-4-5": Prices(input=5, output=25),
     "claude-sonnet-5-6": Prices(input=2, output=10, cache_read=0.1),
     "claude-sonnet-5-5": Prices(input=2, output=10, cache_read=0.1),
     "claude-sonnet-5": Prices(input=2, output=10),
     "claude-sonnet-4-6": Prices(input=3, output=15),
-    "claude-haiku-5-5": Prices(input=0.5, output=2.5),
+    "claude-haiku-5-5": TieredPrices(
+        input=0.1, output=0.5, long_above=100_000, long=Prices(input=0.5, output=2.5)
+    ),
     "claude-haiku-4-5": Prices(input=1, output=5),
 }
 
@@ -27,6 +40,10 @@ HIGHEST_PRICES = Prices(input=10, output=50)
 
 def list_prices(model: str) -> Prices | None:
     return LIST_PRICES.get(re.sub(r"-\d{8}$", "", model))
+
+
+def prices_at(prices: Prices, prompt_tokens: int) -> Prices:
+    return prices.long if isinstance(prices, TieredPrices) and prompt_tokens > prices.long_above else prices
 
 
 class Tokens(BaseModel):
@@ -46,6 +63,7 @@ class Tokens(BaseModel):
         return self.input_tokens + self.cache_read_input_tokens + self.cache_creation_input_tokens
 
     def cost(self, prices: Prices) -> float:
+        prices = prices_at(prices, self.read)
         cache_read = prices.input * 0.1 if prices.cache_read is None else prices.cache_read
         cache_write = prices.input * 1.25 if prices.cache_write is None else prices.cache_write
         return (

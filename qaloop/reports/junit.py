@@ -36,7 +36,8 @@ def _document(cases: Sequence[JunitCase]) -> str:
         **{total: str(problems[problem]) for total, problem in TOTALS.items()},
         "time": f"{sum(case.seconds for case in cases):.3f}",
     }
-    root = ElementTree.Element("testsuites", totals)
+    # Jenkins's schema allows `skipped` only on a single suite.
+    root = ElementTree.Element("testsuites", {name: totals[name] for name in totals if name != "skipped"})
     suite = ElementTree.SubElement(root, "testsuite", totals)
     for case in cases:
         names = {

@@ -23,8 +23,8 @@ from qaloop.tracker.night_lock import NightLock
 from qaloop.tracker.tracker import Tracker
 
 CHECK_SECONDS = 0.2
-LONGEST_WAIT_SECONDS = 240
-"""Each answer costs the agent a call, but a longer wait would outlast its prompt cache."""
+LONGEST_WAIT_SECONDS = 100
+"""Interactive Claude Code moves a call to the background after 120 s, and goes on without its answer."""
 
 
 class NightLength(Record):
@@ -42,6 +42,7 @@ class QaLoopTools:
         self._round_client = RoundClient(project.state_folder)
         self._supervisor: BackgroundProcess | None = None
         self._night = 0
+        self._slow_call: tuple[RoundCall, asyncio.Task[Answer]] | None = None
 
     def tools(self) -> list[Tool]:
         return [
@@ -95,10 +96,22 @@ class QaLoopTools:
         return Answer(self._outcome())
 
     async def _take(self, _: Nothing) -> Answer:
+        self._slow_call = None
         return await self._round_client.take()
 
     async def _call(self, given: RoundCall) -> Answer:
-        return await self._round_client.call(given.tool, given.arguments)
+        """A call that takes long, such as one that runs the gate, goes on and is asked for again."""
+        earlier, task = self._slow_call or (given, None)
+        if task and not task.done() and earlier != given:
+            raise UsageError(f"{earlier.tool} is still running. Repeat that call to wait for its answer.")
+        if not task or earlier != given:
+            task = asyncio.create_task(self._round_client.call(given.tool, given.arguments))
+        self._slow_call = given, task
+        await asyncio.wait([task], timeout=LONGEST_WAIT_SECONDS)
+        if not task.done():
+            return Answer(f"{given.tool} is still running. Repeat this call, unchanged, to wait for it.")
+        self._slow_call = None
+        return task.result()
 
     async def _give_back(self, given: RoundReturn) -> Answer:
         return await self._round_client.call(RETURN, given.model_dump())

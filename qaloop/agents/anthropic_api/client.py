@@ -14,12 +14,12 @@ from anthropic import (
     omit,
 )
 from anthropic.lib.streaming import AsyncMessageStream
-from anthropic.types import Message
+from anthropic.types import Message, ThinkingConfigParam
 
 from qaloop.agents.anthropic_api.conversation import Conversation, tokens_in
 from qaloop.agents.anthropic_api.retries import Unavailable, classify_failure
 from qaloop.agents.heartbeat import heartbeat
-from qaloop.agents.prices import Tokens
+from qaloop.agents.prices import Tokens, prices_at
 from qaloop.core.config import ModelConfig
 from qaloop.core.config.model import Prices
 from qaloop.core.errors import ModelError
@@ -28,6 +28,9 @@ from qaloop.core.text import one_line, printable
 
 DEFAULT_URL = "https://api.anthropic.com"
 
+ALWAYS_THINKING = ("claude-fable-5", "claude-opus-5-5", "claude-opus-5-6")
+"""Their thinking blocks come empty unless asked for. Asking any other model might turn its thinking on."""
+SHOWN_THINKING: ThinkingConfigParam = {"type": "adaptive", "display": "summarized"}
 LONGEST_REPLY = 16_000
 """Tokens: room to think and then write a whole file."""
 SHORTEST_REPLY = 1_000
@@ -75,7 +78,7 @@ class Budget:
             Tokens(input_tokens=input_tokens).cost(self._prices),
             Tokens(cache_creation_input_tokens=input_tokens).cost(self._prices),
         )
-        each = Tokens(output_tokens=1).cost(self._prices)
+        each = Tokens(output_tokens=1).cost(prices_at(self._prices, input_tokens))
         if left < SHORTEST_REPLY * each:
             return None
         return min(LONGEST_REPLY, int(left / each)) if each else LONGEST_REPLY
@@ -105,6 +108,7 @@ class ModelClient:
                     system=conversation.system or omit,
                     tools=conversation.tools or omit,
                     messages=conversation.messages(),
+                    thinking=SHOWN_THINKING if self._name.startswith(ALWAYS_THINKING) else omit,
                 ) as stream:
                     return await self._read(stream)
         except APIStatusError as error:
@@ -143,12 +147,18 @@ class ModelClient:
         tokens = Tokens.model_validate(usage.to_dict(exclude_none=True))
         self._emit(
             ModelReplied(
-                text=text_of(reply),
+                text=_all_it_said(reply),
                 input_tokens=tokens.read,
                 output_tokens=tokens.output_tokens,
                 cost_usd=self._budget.charge(tokens),
             )
         )
+
+
+def _all_it_said(reply: Message) -> str:
+    """Some models put what they say between tool calls in thinking blocks."""
+    thoughts = (block.thinking for block in reply.content if block.type == "thinking")
+    return printable("\n".join(filter(None, [*thoughts, text_of(reply)])))
 
 
 def text_of(reply: Message) -> str:

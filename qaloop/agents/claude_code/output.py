@@ -109,8 +109,10 @@ class TokenMeter:
             case {"type": "message_start", "message": {"model": model, "usage": usage}}:
                 self.close()
                 self._model, self._usage = model, usage
-            case {"type": "content_block_delta", "delta": {"text": text}}:
+            case {"type": "content_block_delta", "delta": {"text": text} | {"thinking": text}}:
                 self._text += text
+            case {"type": "content_block_start"} if self._text:
+                self._text = self._text.removesuffix("\n") + "\n"
             case {"type": "message_delta", "usage": usage} if self._usage is not None:
                 self._usage |= {name: count for name, count in usage.items() if count}
             case {"type": "message_stop"}:
@@ -123,7 +125,7 @@ class TokenMeter:
         tokens = Tokens.model_validate({name: count for name, count in self._usage.items() if count})
         cost = tokens.cost(self._prices or list_prices(self._model) or HIGHEST_PRICES)
         replied = ModelReplied(
-            text=printable(self._text),
+            text=printable(self._text.removesuffix("\n")),
             input_tokens=tokens.read,
             output_tokens=tokens.output_tokens,
             cost_usd=cost if self._is_billed else 0,

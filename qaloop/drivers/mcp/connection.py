@@ -14,6 +14,8 @@ from qaloop.core.errors import AppError
 from qaloop.core.text import one_line
 
 ANSWER_SECONDS = 30
+LARGEST_ANSWER = 64 * 2**20
+"""In bytes. The SDK's own limit is less than one screenshot of a busy window."""
 Result = TypeVar("Result")
 
 
@@ -48,9 +50,15 @@ class McpConnection:
         """The SDK's session must end in the task that began it."""
         async with (
             httpx2.AsyncClient(trust_env=False, timeout=ANSWER_SECONDS) as http,
-            Client(streamable_http_client(self._url, http_client=http), mode="legacy") as client,
+            Client(
+                streamable_http_client(self._url, http_client=http, max_sse_event_size=LARGEST_ANSWER),
+                mode="legacy",
+            ) as client,
         ):
-            self.tools = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
+            pages = [await client.list_tools()]
+            while cursor := pages[-1].next_cursor:
+                pages.append(await client.list_tools(cursor=cursor))
+            self.tools = {tool.name: tool.input_schema for page in pages for tool in page.tools}
             self._client.set_result(client)
             await asyncio.Event().wait()
 

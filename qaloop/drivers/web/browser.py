@@ -27,25 +27,31 @@ REMEDY = (
 )
 
 
-def find_browser(playwright: Playwright) -> str:
+def installed_browsers(playwright: Playwright) -> list[str]:
+    """In the order in which they are tried."""
     if chosen := os.environ.get(SETTING):
         if found := shutil.which(chosen):
-            return found
+            return [found]
         raise BrowserError(f"{SETTING} names the browser {chosen}, which is not a program. {REMEDY}")
-    for candidate in (*NAMES_ON_PATH, playwright.chromium.executable_path, MAC_CHROME):
-        if found := shutil.which(candidate):
-            return found
+    candidates = (*NAMES_ON_PATH, playwright.chromium.executable_path, MAC_CHROME)
+    folders = os.get_exec_path()
+    paths = (shutil.which(each, path=folder) for each in candidates for folder in folders or [""])
+    if installed := list(dict.fromkeys(filter(None, paths))):
+        return installed
     raise BrowserError(f"No browser was found on PATH or among Playwright's downloads. {REMEDY}")
 
 
 async def launch(playwright: Playwright, arguments: Sequence[str] = ()) -> Browser:
-    path = find_browser(playwright)
-    try:
-        return await playwright.chromium.launch(
-            executable_path=Path(path), args=[*QUIET, *LEAN, WEB_MCP, *arguments], env={**without_keys()}
-        )
-    except Error as error:
-        raise BrowserError(f"The browser {path} did not start: {one_line(error.message)} {REMEDY}") from error
+    """The first that starts. Ubuntu's `chromium-browser` may be a stub that only says to install the snap."""
+    failures = []
+    for path in installed_browsers(playwright):
+        try:
+            return await playwright.chromium.launch(
+                executable_path=Path(path), args=[*QUIET, *LEAN, WEB_MCP, *arguments], env={**without_keys()}
+            )
+        except Error as error:
+            failures.append(f"The browser {path} did not start: {one_line(error.message)}")
+    raise BrowserError(" ".join([*failures, REMEDY]))
 
 
 async def _try_launching() -> None:

@@ -59,7 +59,7 @@ class GitHubIssues:
 
     def _request(self, method: str, url: str, body: object = None) -> httpx2.Response:
         """Only a rate limit is tried again: after any other error, the issue may have been made."""
-        for _ in range(TRIES):
+        for tries in range(TRIES):
             try:
                 response = httpx2.request(
                     method, url, headers=self._headers, json=body, timeout=30, follow_redirects=True
@@ -70,24 +70,25 @@ class GitHubIssues:
                 raise CannotRun(f"{origin_of(url)} answered {response.status_code}, and not as GitHub's API.")
             if response.is_success:
                 return response
-            if (wait := _wait_asked_by(response)) is None:
+            if (wait := _wait_asked_by(response, tries)) is None:
                 raise CannotRun(_refusal(response, self.repository))
-            if wait > LONGEST_WAIT_SECONDS:
+            if wait > LONGEST_WAIT_SECONDS or tries == TRIES - 1:
                 break
             self._emit(Notice(text=f"GitHub's rate limit was reached; waiting {wait:.0f} s."))
             time.sleep(wait)
         raise CannotRun("GitHub's rate limit was reached. Run this again later; nothing is sent twice.")
 
 
-def _wait_asked_by(response: httpx2.Response) -> float | None:
-    headers = response.headers
+def _wait_asked_by(response: httpx2.Response, earlier_tries: int) -> float | None:
+    """Where a secondary limit is met again, GitHub asks for a wait that doubles each time."""
+    headers, growth = response.headers, 2.0**earlier_tries
     if response.status_code not in (403, 429):
         return None
     if headers.get("retry-after", "").isdecimal():
-        return float(headers["retry-after"])
+        return float(headers["retry-after"]) * growth
     if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdecimal():
         return max(1, int(headers["x-ratelimit-reset"]) - time.time() + 1)
-    return UNSTATED_WAIT_SECONDS if "rate limit" in response.text.lower() else None
+    return UNSTATED_WAIT_SECONDS * growth if "rate limit" in response.text.lower() else None
 
 
 def _refusal(response: httpx2.Response, repository: str) -> str:

@@ -9,7 +9,8 @@ from qaloop.agents.anthropic_api import AnthropicBackend
 from qaloop.agents.anthropic_api.client import open_client
 from qaloop.core.config import ModelConfig
 from qaloop.core.errors import ModelError, UsageError
-from tests.support.messages_api import MessagesApi, call, fail
+from qaloop.core.events import ModelReplied
+from tests.support.messages_api import MessagesApi, call, fail, think
 
 FINISH = call("finish")
 
@@ -82,3 +83,10 @@ def test_the_sdk_is_not_loaded_until_its_back_end_is():
 def test_a_wrong_model_section_is_refused(wrong):
     with pytest.raises(ValidationError):
         ModelConfig(**wrong)
+
+
+async def test_what_a_model_says_in_thinking_blocks_is_asked_for_and_kept(work):
+    worked = await work([think("Next, the basket.") + FINISH], name="claude-opus-5-5")
+
+    assert worked.requests[0].body["thinking"]["display"] == "summarized"
+    assert [each.text for each in worked.events if isinstance(each, ModelReplied)] == ["Next, the basket."]

@@ -53,10 +53,12 @@ async def test_a_key_that_is_allowed_is_announced_and_held_to_the_budget(claude)
     assert len(worked.requests) <= 3
 
 
-@pytest.mark.parametrize("model", LIST_PRICES)
-def test_a_built_in_price_is_the_one_that_claude_code_counts_with(model, tmp_path):
+@pytest.mark.parametrize(
+    ("model", "new_tokens"), [*((model, 60_000) for model in LIST_PRICES), ("claude-haiku-5-5", 10_000)]
+)
+def test_a_built_in_price_is_the_one_that_claude_code_counts_with(model, new_tokens, tmp_path):
     tokens = {
-        "input_tokens": 60_000,
+        "input_tokens": new_tokens,
         "output_tokens": 7_000,
         "cache_read_input_tokens": 50_000,
         "cache_creation_input_tokens": 40_000,

@@ -14,7 +14,7 @@ from qaloop.core.events import ModelReplied, Progress, ToolCalled
 from qaloop.core.tools import Answer
 from qaloop.tools.mcp_server import served_on_loopback
 from tests.support.claude_code import CLI, qa
-from tests.support.messages_api import fail, say
+from tests.support.messages_api import fail, say, think
 
 FINISH = qa("finish")
 
@@ -159,3 +159,12 @@ async def test_a_missing_cli_is_named(claude):
 
     with pytest.raises(UsageError, match=r'"claude" was not found\. Install Claude Code'):
         await claude([], command=[])
+
+
+async def test_what_a_model_says_in_thinking_blocks_is_kept(claude):
+    worked = await claude([think("Next, the basket.") + say("Done.") + FINISH])
+
+    assert (
+        next(each.text for each in worked.events if isinstance(each, ModelReplied))
+        == "Next, the basket.\nDone."
+    )

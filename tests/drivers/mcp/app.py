@@ -95,14 +95,19 @@ class Handler(BaseHTTPRequestHandler):
                     {"name": n, "inputSchema": {"type": "object", "properties": p}}
                     for n, p in schemas.items()
                 ]
-                result = {"tools": tools}
+                start = int((asked.get("params") or {}).get("cursor") or 0)  # Three to a page.
+                result = {"tools": tools[start : start + 3]}
+                result |= {"nextCursor": str(start + 3)} if tools[start + 3 :] else {}
             case "tools/call":
                 result = {"content": [call(asked["params"]["name"], **asked["params"].get("arguments", {}))]}
             case _:
                 result = None
         body = json.dumps({"jsonrpc": "2.0", "id": asked["id"], "result": result}).encode() if result else b""
         self.send_response(200 if result else 202)
-        self.send_header("Content-Type", "application/json")
+        is_picture = b"image/png" in body
+        if is_picture:  # As an event, and as large as one of a busy window.
+            body = b"data: " + body + b" " * 1_200_000 + b"\n\n"
+        self.send_header("Content-Type", "text/event-stream" if is_picture else "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

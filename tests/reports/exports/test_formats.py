@@ -42,7 +42,8 @@ def test_the_night_as_json(morning):
 
 def test_in_junit_a_new_bug_fails_and_a_known_one_is_skipped(morning):
     suite = ElementTree.parse(qaloop(morning.folder, "report", "--format", "junit").out.strip()).getroot()
-    assert [suite.get(total) for total in ("tests", "failures", "skipped", "errors")] == ["7", "5", "1", "0"]
+    assert [suite[0].get(each) for each in ("tests", "failures", "skipped", "errors")] == ["7", "5", "1", "0"]
+    assert set(suite.attrib) == {"name", "time", "tests", "failures", "errors"}, "All that Jenkins allows."
     assert suite.find(".//skipped/..").get("name") == "#1 An old fault"
 
 

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -37,6 +38,13 @@ def test_each_open_bug_becomes_one_issue_despite_rate_limits(tmp_path, api):
     api.issues[0]["body"] = "Rewritten by a maintainer."
     assert send(tmp_path, api).out.count("was sent before") == 2
     assert len(api.issues) == 2
+
+
+def test_a_secondary_limit_that_comes_again_is_waited_out_for_twice_as_long(tmp_path, api):
+    with_tickets(tmp_path, "First")
+    api.mishaps = ["secondary", "secondary"]
+    ran = send(tmp_path, api)
+    assert ran.exit_code == 0 and re.findall(r"waiting (\d+) s", ran.err) == ["1", "2"]
 
 
 def test_an_issue_is_found_on_a_late_page_when_closed_and_the_tracker_is_new(tmp_path, api):

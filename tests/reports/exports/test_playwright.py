@@ -8,7 +8,7 @@ from pathlib import Path
 from playwright.async_api import async_playwright
 
 from qaloop.core.flow import Flow
-from qaloop.drivers.web.browser import find_browser
+from qaloop.drivers.web.browser import installed_browsers
 from tests.support.command_line import PROGRAM, environment, qaloop
 from tests.support.mornings import HOSTILE, Morning
 from tests.support.site import HEAD
@@ -74,7 +74,7 @@ async def test_an_exported_test_fails_for_its_bug_and_passes_once_that_is_fixed(
     (tmp_path / "login.json").write_text(json.dumps({"steps": LOGIN}))
     (tmp_path / "node_modules").symlink_to(MODULES)
     async with async_playwright() as playwright:
-        launching = {"use": {"launchOptions": {"executablePath": find_browser(playwright)}}}
+        launching = {"use": {"launchOptions": {"executablePath": installed_browsers(playwright)[0]}}}
     (tmp_path / "playwright.config.js").write_text(f"export default {json.dumps(launching)};")
     morning = Morning(tmp_path).begin()
     numbers = [morning.file(title, flow=Flow(steps=steps)).id for title, steps in FLOWS.items()]

@@ -46,6 +46,7 @@ def test_systemd_gets_sound_units_which_go_with_the_last_project(account):
     service, timer = account.units / "qaloop.service", account.units / "qaloop.timer"
     assert f'Environment="PATH={account.path.replace("%", "%%")}"' in service.read_text()
     assert '100%% & $$mine/.config/qaloop/schedule.json"\n' in service.read_text()
+    assert "\nOOMPolicy=continue\n" in service.read_text()
     assert "OnCalendar=*-*-* 22:42:00\nOnCalendar=*-*-* 23:00:00\n" in timer.read_text()
     assert "systemctl --user enable qaloop.timer" in (account.home / "calls").read_text()
     if checker := shutil.which("systemd-analyze"):
@@ -67,6 +68,7 @@ def test_launchd_gets_an_agent_and_no_key_is_written_down(account):
     agent = plistlib.loads(file.read_bytes())
     assert agent["ProgramArguments"][-3:] == ["schedule", "tick", str(account.saved)]
     assert agent["EnvironmentVariables"] == {"PATH": account.path}
+    assert agent["ProcessType"] == "Interactive"
     assert agent["StartCalendarInterval"] == [{"Hour": 23, "Minute": 0}]
     assert "sk-made-up" not in file.read_text() + account.saved.read_text()
     assert f"Put ANTHROPIC_API_KEY=... in {account.saved.with_suffix('.env')}" in ran.out
