@@ -20,6 +20,10 @@ NAMES_ON_PATH = (
 MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
 QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic")
 LEAN = ("--disable-smooth-scrolling", "--disable-gpu-rasterization", "--force-color-profile=srgb")
+FEATURES = (
+    "RenderDocument:level/crashed-frame",  # A window keeps its frame from page to page: a quarter less work.
+    *("CDPScreenshotNewSurface", "SkipListAccountsWithoutGaiaCookies"),  # Playwright's, which ours replace.
+)
 WEB_MCP = "--enable-blink-features=WebMCP"
 REMEDY = (
     "Install Chromium (`apt install chromium-headless-shell` or `playwright install chromium`), "
@@ -43,11 +47,12 @@ def installed_browsers(playwright: Playwright) -> list[str]:
 
 async def launch(playwright: Playwright, arguments: Sequence[str] = ()) -> Browser:
     """The first that starts. Ubuntu's `chromium-browser` may be a stub that only says to install the snap."""
+    flags = [*QUIET, *LEAN, f"--enable-features={','.join(FEATURES)}", WEB_MCP, *arguments]
     failures = []
     for path in installed_browsers(playwright):
         try:
             return await playwright.chromium.launch(
-                executable_path=Path(path), args=[*QUIET, *LEAN, WEB_MCP, *arguments], env={**without_keys()}
+                executable_path=Path(path), args=flags, env={**without_keys()}
             )
         except Error as error:
             failures.append(f"The browser {path} did not start: {one_line(error.message)}")

@@ -1,8 +1,11 @@
 import os
 
+import psutil
 from playwright.async_api import async_playwright
 
 from qaloop.drivers.web.browser import NAMES_ON_PATH, SETTING, installed_browsers, launch
+
+FLAG = "--enable-features="
 
 
 async def test_a_stub_that_only_says_to_install_the_snap_is_passed_over(tmp_path, monkeypatch):
@@ -18,3 +21,13 @@ async def test_a_stub_that_only_says_to_install_the_snap_is_passed_over(tmp_path
 
         assert browser.is_connected()
         await browser.close()
+
+
+async def test_the_features_that_playwright_turns_on_stay_on(shared_browser):
+    """Chromium heeds only the last of these flags, and a new Playwright may ask for more."""
+    session = await shared_browser.new_browser_cdp_session()
+    processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+    [pid] = [each["id"] for each in processes if each["type"] == "browser"]
+    words = " ".join(psutil.Process(pid).cmdline()).split()
+    playwrights, ours = (set(word.removeprefix(FLAG).split(",")) for word in words if word.startswith(FLAG))
+    assert playwrights < ours
