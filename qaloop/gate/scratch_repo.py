@@ -5,9 +5,9 @@ No sandbox can write to it, so nothing that a fixer does to the `.git` of its wo
 
 from pathlib import Path
 
+from qaloop.sandbox.clones import clone, filters_of
 from qaloop.sandbox.git import GitError, Repository, git, ignore_pattern
 from qaloop.sandbox.source import Source
-from qaloop.sandbox.work_tree import share_stores
 
 _ALWAYS_IGNORED = (
     *("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".coverage"),
@@ -25,13 +25,13 @@ class ScratchRepo:
         """`folder` is empty."""
         self.source = source
         self._folder, self._git_folder = folder, folder / "git"
-        git(folder, "clone", "--quiet", "--bare", "--shared", "--template=", str(source.repository), "git")
-        share_stores(self._git_folder, source.repository)
+        clone(source.repository, self._git_folder, "--bare", "--template=")
         self.git = Repository(folder, self._git_folder, folder / "index")
 
     def over(self, work_tree: Path) -> Repository:
         """This repository with that work tree, and an index that making commits does not disturb."""
-        return Repository(work_tree, self._git_folder, self._folder / "work-tree-index")
+        index, filters = self._folder / "work-tree-index", filters_of(self.source.repository)
+        return Repository(work_tree, self._git_folder, index, settings=filters)
 
     def ignore(self, paths: list[str]) -> None:
         """Replaces the paths given before."""

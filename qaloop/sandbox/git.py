@@ -37,7 +37,10 @@ _SETTINGS = (
     # or what is found and done.
     *("grep.patternType=basic", "status.showUntrackedFiles=normal", "core.ignoreStat=false"),
     *("submodule.recurse=false", "protocol.file.allow=user"),
+    *("clone.rejectShallow=false", "core.safecrlf=false"),
 )
+_OFFLINE = {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "file"}
+"""A partial clone would fetch what it lacks. A git that is too old for the second obeys the third."""
 _KEPT_VARIABLES = (
     "GIT_CONFIG_",
     "GIT_EXEC_PATH",
@@ -54,6 +57,10 @@ _HUNK = re.compile(r"^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,(\d+))? @@", re.M)
 
 class GitError(CannotRun):
     pass
+
+
+class UntrustedOwner(GitError):
+    """The repository is another user's, as often in a container. Git's message names the remedy."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +103,8 @@ class Repository:
     index: Path | None = None
     inside: Path | None = None
     """Where commands run, if not in `folder` itself."""
+    settings: tuple[str, ...] = ()
+    """More config, each as `name=value`."""
 
     def run(self, *arguments: str, stdin: str = "", **flags: Any) -> str:
         """Git's exact output: bytes that are not UTF-8 survive a round trip. `max_count=1` is a flag."""
@@ -103,12 +112,12 @@ class Repository:
         apart = {"git_dir": self.git_folder, "work_tree": self.folder, "literal_pathspecs": True}
         command.set_persistent_git_options(
             C=self.inside or self.folder,
-            c=_SETTINGS,
+            c=(*_SETTINGS, *self.settings),
             no_optional_locks=True,
             **apart if self.git_folder else {},
         )
         # GitPython would set LC_ALL=C, under which `grep -i` knows only ASCII.
-        command.update_environment(GIT_TERMINAL_PROMPT="0", LC_ALL=os.environ.get("LC_ALL", ""))
+        command.update_environment(**_OFFLINE, LC_ALL=os.environ.get("LC_ALL", ""))
         if self.index:
             command.update_environment(GIT_INDEX_FILE=str(self.index))
         try:
@@ -118,7 +127,8 @@ class Repository:
         except GitCommandNotFound as error:
             raise GitError("git is not installed.") from error
         if status:
-            raise GitError(f"git {' '.join(arguments)[:200]} failed: {complaint.strip()}")
+            kind = UntrustedOwner if "safe.directory" in complaint else GitError
+            raise kind(f"git {' '.join(arguments)[:200]} failed: {complaint.strip()}")
         return str(output)
 
     def ask(self, *arguments: str, **flags: Any) -> str | None:
@@ -131,6 +141,25 @@ class Repository:
     def paths(self, *arguments: str, **flags: Any) -> list[str]:
         """The entries that a command lists."""
         return self.run(*arguments, z=True, **flags).split("\0")[:-1]
+
+    def has(self, name: str) -> bool:
+        """Whether it holds that object. A repository that git will not open raises instead."""
+        try:
+            self.run("cat-file", "-e", name)
+        except UntrustedOwner:
+            raise
+        except GitError:
+            return False
+        return True
+
+    def config(self, pattern: str) -> dict[str, str]:
+        """The settings whose names match."""
+        entries = (self.ask("config", "--null", "--get-regexp", pattern) or "").split("\0")[:-1]
+        return dict(entry.partition("\n")[::2] if "\n" in entry else (entry, "true") for entry in entries)
+
+    def git_path(self, name: str) -> Path:
+        """Where a file of the git folder is, which differs for a linked work tree."""
+        return (self.folder / self.run("rev-parse", "--git-path", name).removesuffix("\n")).resolve()
 
     # Refs
 

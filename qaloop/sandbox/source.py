@@ -7,7 +7,7 @@ from pathlib import Path
 from qaloop.core.errors import UsageError
 from qaloop.core.project import CONFIG_NAME, Project
 from qaloop.core.record import Record
-from qaloop.sandbox.git import GitError, Repository, checked_git_version
+from qaloop.sandbox.git import GitError, Repository, UntrustedOwner, checked_git_version
 
 
 class Source(Record):
@@ -67,8 +67,7 @@ def find_source(project: Project) -> Source | None:
 def _has_commit(checkout: Repository) -> bool:
     try:
         return bool(checkout.run("ls-tree", "HEAD"))
-    except GitError as error:
-        # It is another user's, as often in a container. Git names the remedy.
-        if "safe.directory" in str(error):
-            raise
+    except UntrustedOwner:
+        raise
+    except GitError:
         return False

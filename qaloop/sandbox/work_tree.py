@@ -6,11 +6,10 @@ import zlib
 from pathlib import Path
 
 from qaloop.core.errors import AppError
+from qaloop.sandbox.clones import ALTERNATES, clone, filters_of, is_partial
 from qaloop.sandbox.files import copy_exactly, remove
-from qaloop.sandbox.git import GitError, Repository, ask_git, git, ignore_pattern
+from qaloop.sandbox.git import GitError, Repository, git, ignore_pattern
 from qaloop.sandbox.source import Source
-
-_ALTERNATES = "objects/info/alternates"
 
 
 class WorkTree:
@@ -29,7 +28,7 @@ class WorkTree:
         try:
             self.missing_submodules = _check_out(self.top, repository, commit, self._kept)
         except GitError as error:
-            if ask_git(repository, "config", "--get-regexp", r"^remote\..*\.promisor$"):
+            if is_partial(repository):
                 raise AppError(
                     f"{repository} is a partial clone, and may lack files of commit {commit[:10]}, "
                     f"which qaloop does not download. {error}"
@@ -39,15 +38,15 @@ class WorkTree:
     def tracked(self) -> set[str]:
         """From the top of the repository, with the files of submodules."""
         return {
-            str((clone / path).relative_to(self.top))
-            for clone in _clones(self.top)
-            for path in Repository(clone).paths("ls-files")
+            str((each / path).relative_to(self.top))
+            for each in _clones(self.top)
+            for path in Repository(each).paths("ls-files")
         }
 
     def borrowed(self) -> list[Path]:
         """The user's object folders, without which git does not work in here."""
         return [
-            Path(line) for clone in _clones(self.top) for line in _alternates(clone).read_text().splitlines()
+            Path(line) for each in _clones(self.top) for line in _alternates(each).read_text().splitlines()
         ]
 
     def content_of(self, commit: str) -> str:
@@ -72,47 +71,31 @@ def _check_out(top: Path, origin: Path, commit: str, kept: Path) -> list[Path]:
     """
     config = kept / f"git-config-{zlib.crc32(os.fsencode(top))}"
     if not (config.exists() and _alternates(top).exists()):
-        _clone(top, origin)
+        remove(top)
+        clone(origin, top, "--origin=origin")
+        git(top, "remote", "remove", "origin")  # Nothing in here can push.
         copy_exactly(top / ".git" / "config", config)
     copy_exactly(
         config, top / ".git" / "config"
     )  # A command may have set a filter there, which git would run.
     (top / ".git" / "index.lock").unlink(missing_ok=True)  # A killed round leaves it.
-    git(top, "checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit)
+    filtered = Repository(top, settings=filters_of(origin))
+    filtered.run("checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", commit)
     git(top, "clean", "--quiet", "--force", "--force", "-d")
     missing = []
     for path, pinned in Repository(top).submodules().items():
-        if (origin / path / ".git").exists() and ask_git(origin / path, "cat-file", "-t", pinned):
+        if (origin / path / ".git").exists() and Repository(origin / path).has(pinned):
             missing += _check_out(top / path, origin / path, pinned, kept)
         else:
             missing.append(origin / path)
     return missing
 
 
-def _clone(top: Path, origin: Path) -> None:
-    remove(top)
-    git(top.parent, "clone", "--quiet", "--shared", "--no-checkout", "--origin=origin", str(origin), str(top))
-    git(top, "remote", "remove", "origin")  # Nothing in here can push.
-    share_stores(top / ".git", origin)
-
-
-def share_stores(git_folder: Path, origin: Path) -> None:
-    """Lets a new clone use the objects and the LFS files of the repository that it was made from."""
-    common = (origin / git(origin, "rev-parse", "--git-common-dir").removesuffix("\n")).resolve()
-    # Git does not share with a shallow clone by itself.
-    (git_folder / _ALTERNATES).write_text(f"{common / 'objects'}\n", errors="surrogateescape")
-    if (storage := common / (ask_git(origin, "config", "lfs.storage") or "lfs")).is_dir():
-        # After `git lfs install --local`, only the repository's own config names the filter.
-        filters = ask_git(origin, "config", "--get-regexp", r"^filter\.lfs\.") or ""
-        for context in (f"lfs.storage {storage}", *filters.splitlines()):
-            git(git_folder, "config", "--file=config", *context.partition(" ")[::2])
-
-
 def _clones(top: Path) -> list[Path]:
     if not _alternates(top).exists():
         return []
-    return [top, *(clone for path in Repository(top).submodules() for clone in _clones(top / path))]
+    return [top, *(each for path in Repository(top).submodules() for each in _clones(top / path))]
 
 
 def _alternates(top: Path) -> Path:
-    return top / ".git" / _ALTERNATES
+    return top / ".git" / ALTERNATES

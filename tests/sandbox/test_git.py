@@ -10,9 +10,11 @@ from qaloop.core.errors import AppError
 from qaloop.core.project import find_project
 from qaloop.gate.fixer_tree import FixerTree
 from qaloop.gate.scratch_repo import ScratchRepo
+from qaloop.rounds.exploring.charters import of_commits
 from qaloop.sandbox.git import GitError, ask_git
 from qaloop.sandbox.source import find_source
 from qaloop.sandbox.work_tree import WorkTree
+from qaloop.sandbox.workspace import open_workspace
 from tests.support.projects import STATIC, commit, git, make_project, write_files
 
 LINES = "".join(f"{number}\n" for number in range(20))
@@ -29,6 +31,7 @@ SETTINGS = {
     "identity": "commit.gpgSign=true user.useConfigOnly=true author.name=Ann",
     "index": "core.ignoreStat=true core.splitIndex=true feature.manyFiles=true status.showUntrackedFiles=no",
     "line ends": "core.autocrlf=true apply.whitespace=error",
+    "safe line ends": "core.autocrlf=input core.safecrlf=true",
     "hardening": "protocol.file.allow=never safe.bareRepository=explicit transfer.fsckObjects=true",
     "new clones": "clone.defaultRemoteName=up init.defaultRefFormat=reftable init.defaultObjectFormat=sha256",
     "variables": "GIT_DIFF_OPTS=-u5 GIT_GLOB_PATHSPECS=1 GIT_NAMESPACE=other GIT_AUTHOR_NAME=Ann",
@@ -84,6 +87,8 @@ def test_a_users_setting_changes_nothing_of_a_fix(settings, home, monkeypatch):
         ["clone --depth=1 file://{origin} ."],
         ["clone --filter=blob:none file://{origin} ."],
         ["clone --sparse file://{origin} .", "sparse-checkout add web"],
+        ["clone --sparse --filter=blob:none file://{origin} .", "sparse-checkout add web"],
+        ["clone --depth=1 file://{origin} .", "config --file ../.gitconfig clone.rejectShallow true"],
         ["-C {origin} checkout --detach", "-C {origin} worktree add ../shop main"],
         ["clone {origin} .", "tag main HEAD^"],
         ["clone {origin} .", "branch qaloop"],
@@ -145,3 +150,52 @@ def test_a_git_that_cannot_do_the_work_is_not_taken_for_a_project_without_commit
 
     with pytest.raises(GitError, match=said):
         find_source(find_project(folder))
+
+
+def test_reading_the_history_of_a_partial_clone_downloads_nothing(home):
+    origin = make_project(home / "origin", {"a.txt": LINES})
+    (origin / "a.txt").unlink()
+    commit(origin, {"b.txt": FIXED}, "Rename")
+    git(origin, "config", "uploadpack.allowFilter", "true")
+    git(home, "clone", "--quiet", "--filter=blob:none", f"file://{origin}", "shop")
+    packs = sorted((home / "shop/.git/objects/pack").iterdir())
+
+    with open_workspace(find_project(home / "shop")) as workspace:
+        assert "b.txt" in of_commits(workspace)[0].detail
+    assert ask_git(home / "shop", "show", "HEAD^:a.txt") is None
+
+    assert sorted((home / "shop/.git/objects/pack").iterdir()) == packs
+
+
+@pytest.mark.parametrize("attributes", [".gitattributes", ".git/info/attributes"])
+def test_a_filter_with_its_key_in_the_git_folder_opens_files_and_seals_a_fix(attributes, home):
+    folder = make_project(home / "100% shop", {"crypt": 'tr a-z "$(cat "$(git rev-parse --git-dir)/key")"'})
+    write_files(folder, {".git/key": "n-za-m", attributes: "secret filter=crypt\n"})
+    for name, value in {"clean": "sh crypt", "smudge": "sh crypt", "required": "true"}.items():
+        git(folder, "config", f"filter.crypt.{name}", value)
+    base, source = commit(folder, {"secret": "one"}), find_source(find_project(folder))
+    (home / "repo").mkdir()
+
+    WorkTree(home / "tree", source, home).check_out(base)
+    assert (home / "tree/secret").read_text() == "one"
+    fixer_tree = FixerTree(repo := ScratchRepo(home / "repo", source), home / "tree", base)
+    write_files(home / "tree", {"secret": "two", "crypt": "echo the script of the fixer"})
+
+    assert repo.git.read(f"{fixer_tree.tree()}:secret") == "gjb"
+    assert not (home / "tree/.git/key").exists()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="Only root can give a folder to another user.")
+def test_the_one_safe_directory_entry_that_git_asks_for_is_enough(home):
+    folder = make_project(home / "shop", FILES)
+    git(home, "config", "--file", ".gitconfig", "safe.directory", str(folder))
+    for path in (folder, folder / ".git"):
+        os.chown(path, 12345, 12345)
+    source = find_source(find_project(folder))
+    (home / "repo").mkdir()
+
+    WorkTree(home / "tree", source, home).check_out(source.base_commit)
+    repo = ScratchRepo(home / "repo", source)
+    repo.deliver(fix := repo.commit(repo.tree_with_file("HEAD", "a", "a"), source.base_commit), "qaloop/fix")
+
+    assert ((home / "tree/web/a.txt").read_text(), source.tip("qaloop/fix")) == (LINES, fix)

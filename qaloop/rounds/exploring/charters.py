@@ -46,10 +46,10 @@ def of_requirements(requirements: Requirements) -> list[Charter]:
 
 
 def of_commits(workspace: Workspace) -> list[Charter]:
-    """The newest first. An explorer is message a commit's message and files, and none of its code."""
+    """The newest first. An explorer is told a commit's message and files, and none of its code."""
     if not (source := workspace.source):
         return []
-    shown = ("--format=%x00%H%n%B", "--name-only", "--no-show-signature")
+    shown = ("--format=%x00%H%n%B", "--name-only", "--no-renames", "--no-show-signature")
     scope = ("--", ".", *NOT_THE_APP)
     log = ask_git(workspace.project.root, "log", *RECENT, *shown, source.base_commit, *scope) or ""
     charters = []
