@@ -215,3 +215,27 @@ def test_what_settings_name(tmp_path, server, text, is_named):
 def test_the_address_that_the_app_calls_its_own_is_not_a_server_that_it_uses(site):
     variables = dict.fromkeys(("CORS_ORIGINS", "NEXT_PUBLIC_SITE_URL", "ORDERS_URL"), site.url)
     assert [each.variable for each in named_in_variables(variables, variables)] == ["ORDERS_URL"]
+
+
+OWN_DATABASE = [{"name": "db", "start": "python3 -m http.server {port.db} --bind 127.0.0.1"}]
+
+
+@pytest.mark.parametrize(
+    ("in_file", "env"),
+    [
+        ("", {"DB_HOSTNAME": "127.0.0.1", "PGPORT": "{port.db}"}),
+        ("DB_HOST=localhost", {"DB_PORT": "{port.db}"}),
+    ],
+)
+async def test_a_host_whose_port_is_a_services_is_not_taken_for_the_users_database(bench, in_file, env):
+    await bench.prepared(bench.project({".env": in_file}, env=env, services=OWN_DATABASE, seed="true"))
+    assert (bench.notices, bench.count("seed")) == ("", 1)
+
+
+@pytest.mark.parametrize(
+    "env", [{"DB_HOST": "127.0.0.1"}, {"DATABASE_URL": "postgres://localhost/shop", "PGPORT": "6000"}]
+)
+async def test_a_database_whose_port_is_a_guess_is_protected_but_never_offered_as_disposable(bench, env):
+    await bench.prepared(bench.project(env=env, seed="true"))
+    assert "but not its port, so it may be localhost:5432" in bench.notices
+    assert ("disposable" in bench.notices, bench.count("seed")) == (False, 0)

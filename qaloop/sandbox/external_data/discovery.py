@@ -32,6 +32,7 @@ _SETTINGS_FILE = re.compile(
     r"|alembic\.ini|\w+\.prisma|(vite|next|nuxt|drizzle)\.config\.\w+|config/[\w.]+)$"
 )
 _NOT_IN_USE = re.compile(r"prod|staging|test|example|sample|docs?/|\.md$|node_modules")
+_PORT_VARIABLES = {5432: "PGPORT", 3306: "MYSQL_TCP_PORT"}
 _MAX_SETTINGS_BYTES = 200_000
 
 
@@ -55,6 +56,8 @@ def named_by_project(
         found += named_in_settings(
             context.layout.tree, tracked, {*context.files.variables, *context.configured}
         )
+    elif context.app.services:  # A guess may be one of those. If it is not, its connection is caught.
+        found = [each for each in found if not (each.is_guess and each.is_on_this_machine)]
     # Without the network, a remote API is just a feature that does not work. A database is the app's data.
     risks = [each for each in found if is_open or each.kind != "server" or each.is_on_this_machine]
     # The browser is not contained, so for a page a port that is taken here is always somebody else's.
@@ -77,7 +80,7 @@ def _named_by_config(context: SandboxContext) -> Iterator[ExternalResource]:
     in_work_tree = filter(is_env_file, (context.code / name for name in _LOADED_BY_DEFAULT))
     for path in (*files.env_files, *in_work_tree):
         unset = {name: value for name, value in files.read(path).variables.items() if name not in given}
-        for each in named_in_variables(unset, dict.fromkeys(unset, path.name)):
+        for each in named_in_variables(unset | given, dict.fromkeys(unset, path.name)):
             yield each.model_copy(update={"can_be_redirected": False})
     for command in (text for text in app.commands if text != app.setup):
         yield from named_in_text(fill(command, context.values), "A command in qaloop.toml names")
@@ -101,14 +104,19 @@ def _is_ours(server: ExternalResource, context: SandboxContext, own_ports: Colle
 def named_in_variables(
     variables: Mapping[str, str], sources: Mapping[str, str]
 ) -> Iterator[ExternalResource]:
-    for name, value in variables.items():
-        seen = f"{name} in {sources[name]} names"
+    """Reads those that have a source. The others may hold their ports."""
+    for name, source in sources.items():
+        value, seen = variables[name], f"{name} in {source} names"
         is_back_end = bool(_BACK_END_WORD.search(name))
         for each in named_in_text(value, seen, is_back_end):
             if each.kind == "server" and not is_back_end and _OWN_ADDRESS_WORD.search(name):
                 continue  # The user's dev server is there, but the app only tells browsers so.
             is_plain_url = bool(URL.fullmatch(value)) and not re.search(r"[?&](host|port)=|,", value)
-            yield each.model_copy(update={"variable": name, "can_be_redirected": is_plain_url})
+            # Some clients take a missing port from PGPORT, and some do not.
+            is_guess = each.is_guess and "PGPORT" in variables and each.kind == "postgres"
+            yield each.model_copy(
+                update={"variable": name, "can_be_redirected": is_plain_url, "is_guess": is_guess}
+            )
         if file := re.fullmatch(
             r"(?:sqlite[\w+]*:///|file:(?://)?)?(/[^?]+\.(?:db|sqlite3?|duckdb))(?:\?.*)?", value
         ):
@@ -121,8 +129,13 @@ def named_in_variables(
             has_host = any(f"{stem}{end}" in variables for end in ("HOST", "HOSTNAME"))
             if stem != name and not (name.endswith("PORT") and has_host):
                 host, _, port = ("localhost" if name.endswith("PORT") else value).partition(":")
-                port = port or variables.get(f"{stem}PORT", "")
+                port = port or variables.get(f"{stem}PORT") or _clients_port(word[1].lower(), variables)
                 yield _database(word[1].lower(), host, port, seen).model_copy(update={"variable": name})
+
+
+def _clients_port(word: str, variables: Mapping[str, str]) -> str:
+    """The port that a client library takes from the environment when the app gives it none."""
+    return variables.get(_PORT_VARIABLES.get(DATABASE_PORTS.get(word, 5432), ""), "")
 
 
 def named_in_text(text: str, seen: str, is_back_end: bool = False) -> Iterator[ExternalResource]:
@@ -193,11 +206,14 @@ def _could_be_reached(server: ExternalResource) -> bool:
 
 
 def _database(word: str, host: str, port: str | None, seen: str) -> ExternalResource:
-    number = int(port) if port and port.isdecimal() and int(port) < 2**16 else DATABASE_PORTS.get(word, 5432)
+    given = int(port) if port and port.isdecimal() and int(port) < 2**16 else None
+    number = given or DATABASE_PORTS.get(word, 5432)
     kind: Kind = "postgres" if DATABASE_PORTS.get(word, number) == 5432 else "database"
     if host.startswith("/"):
         path = f"{os.path.normpath(host)}/.s.PGSQL.{number}" if not host.endswith(".sock") else host
         return ExternalResource(
             host=path, kind="database" if host.endswith(".sock") else "postgres", seen=seen
         )
-    return ExternalResource(host=host_name(host or "localhost"), port=number, kind=kind, seen=seen)
+    return ExternalResource(
+        host=host_name(host or "localhost"), port=number, kind=kind, seen=seen, is_guess=not given
+    )

@@ -59,15 +59,25 @@ class ExternalData:
     def explanation(self) -> str:
         if not (servers := self.servers):
             return ""
-        addresses = ", ".join(f'"{each.address}"' for each in servers)
         cut_off = [each.address for each in self.cut_off]
         return (
             f"{'. '.join(map(str, servers))}. "
             "qaloop did not start that, so it runs no seed or reset and blocks writes"
             + (f"; {', '.join(cut_off)} cannot be reached at all. " if cut_off else ". ")
-            + "Give the app one of its own with [[app.services]], or, if that data may be lost, "
-            f"add disposable = [{addresses}] under [app]."
+            + self._advice(servers)
         )
+
+    def _advice(self, servers: list[ExternalResource]) -> str:
+        """A guessed address may be the user's real database, so it is never offered as disposable."""
+        advice = "Give the app one of its own with [[app.services]]"
+        if services := self._context.app.services:
+            ports = " or ".join(f"{{port.{each.name}}}" for each in services)
+            advice += f" and point it at that service's port ({ports})"
+        if certain := ", ".join(f'"{each.address}"' for each in servers if not each.is_guess):
+            advice += f", or, if that data may be lost, add disposable = [{certain}] under [app]"
+        if any(each.is_guess for each in servers):
+            advice += ". Write a database's port beside its host: in the URL, or as DB_PORT for DB_HOST"
+        return f"{advice}."
 
     def discover(self, tracked: Collection[str]) -> None:
         self.own_ports |= own_fixed_ports(self._context)

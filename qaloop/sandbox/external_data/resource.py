@@ -33,6 +33,8 @@ class ExternalResource(Record):
     variable: str | None = None
     can_be_redirected: bool = False
     """Whether it is a URL in a variable that qaloop sets."""
+    is_guess: bool = False
+    """Whether the port is only the usual one. The app may well use another."""
 
     @property
     def address(self) -> str:
@@ -59,6 +61,8 @@ class ExternalResource(Record):
         )
 
     def __str__(self) -> str:
+        if self.is_guess:
+            return f"{self.seen} a database but not its port, so it may be {self.address}"
         return f"{self.seen} {self.address}"
 
 
