@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from qaloop.core.conditions import DESKTOP
 from qaloop.core.errors import (
     ActionError,
     AppError,
@@ -13,10 +14,11 @@ from qaloop.core.errors import (
     UnsafeAction,
     WriteBlocked,
 )
-from qaloop.core.events import Progress
+from qaloop.core.events import Notice, Progress
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move, MoveOutcome
+from qaloop.core.text import one_line
 from qaloop.engine.error_pages import is_sound
 from qaloop.engine.stage import Stage
 from qaloop.proof.filing import Filer
@@ -77,10 +79,13 @@ class Surveyor:
         except (ActionError, WriteBlocked) as error:
             outcome = "blocked" if isinstance(error, WriteBlocked) else "failed"
             self._navigator.start_afresh()
-        except (AppError, BrowserError):  # If it was not this move's doing, the clean start fails too.
+        except (AppError, BrowserError) as error:
             outcome = "failed"
             self._navigator.start_afresh()
-            await self._stage.clean_start(move.route.condition)
+            # The round began at this condition. If it fails now, the move and its own are not to blame.
+            await self._stage.clean_start(DESKTOP)
+            if not findings:
+                self._stage.emit(Notice(text=f"A move could not be made. {one_line(str(error), 300)}"))
         if move.is_unsafe and outcome == "done":
             self._navigator.start_afresh()
         await self._file(findings)

@@ -1,9 +1,19 @@
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
-from qaloop.core.map import REASONS
+from qaloop.core.events import Notice
+from qaloop.core.flow import Flow
+from qaloop.core.map import REASONS, Move
 from qaloop.core.project import find_project
+from qaloop.core.record import now
+from qaloop.core.steps import Goto
+from qaloop.engine.stage import open_stage
+from qaloop.sandbox.workspace import open_workspace
+from qaloop.survey.surveyor import Surveyor
+from qaloop.tracker.map import Offer
+from qaloop.tracker.tracker import Tracker
 from tests.support.projects import make_project, only_walkers
 from tests.support.site import HEAD
 from tests.support.surveys import attached, surveyed
@@ -165,3 +175,26 @@ async def test_a_menu_that_opens_only_on_hover_is_a_ticket_on_a_phone(tmp_path, 
     [ticket] = (await attached(tmp_path, site, "dead-control")).tickets
     assert ticket.title == 'The link "Products" does nothing on a phone'
     assert ticket.finding.flow.device == "phone"
+
+
+async def test_a_move_at_whose_condition_the_login_fails_is_the_only_one_to_fail(tmp_path, site):
+    site.pages[
+        "/"
+    ] = f"""{HEAD}<style>@media (prefers-color-scheme: dark) {{ h1 {{ display: none }} }}</style>
+        <h1>Shop</h1>"""
+    (tmp_path / "login.json").write_text('{"steps": [{"expect": "visible", "target": {"role": "heading"}}]}')
+    (tmp_path / "qaloop.toml").write_text(
+        f'[app]\nurl = "{site.url}"\nlogin = "login.json"\n' + only_walkers()
+    )
+    project = find_project(tmp_path)
+    tracker, route = Tracker(project), Flow(steps=(Goto(url="/"),), theme="dark")
+    night = tracker.nights.begin(now() + timedelta(hours=1), None, None).id
+    move = Move(key="dark", kind="open", label="dark", screen="", route=route, rank=0)
+    tracker.map.moves.offer([Offer(move)], night)
+
+    with open_workspace(project) as workspace:
+        async with open_stage(workspace, (events := []).append) as stage:
+            await Surveyor(stage, tracker, night).make(tracker.map.moves.take(night, 1, None))
+
+    assert tracker.map.moves.outcomes(night)["failed"] == 1
+    assert any("The login (login.json) failed" in each.text for each in events if isinstance(each, Notice))
