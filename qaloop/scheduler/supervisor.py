@@ -93,6 +93,8 @@ class Supervisor:
             for event in opening:
                 self._emit(None, event)
             ended = self._night_ended(await self._run_rounds())
+            if lost := self._state_lost():
+                raise CannotRun(lost.reason)  # There is nowhere to store the night's end.
             self._emit(None, ended)
             await self._finish_writing()
             return ended
@@ -195,7 +197,17 @@ class Supervisor:
     def _stopped(self) -> Done | None:
         if self._signals.reason:
             return Done(self._signals.reason)
-        return DEADLINE if self._clock.now() >= self._ends else None
+        return self._state_lost() or (DEADLINE if self._clock.now() >= self._ends else None)
+
+    def _state_lost(self) -> Done | None:
+        """Without its state folder a night keeps nothing that it finds, and `qaloop stop` cannot find it."""
+        if not self._tracker.nights.lock.was_removed():
+            return None
+        return Done(
+            f"{self._workspace.project.state_folder} was removed, as by `git clean -x`, so the night has "
+            "ended. Its tickets were in there; committed fixes stay on their branch. "
+            "To keep the folder, add `-e .qaloop` to `git clean`."
+        )
 
     def _why_stop(self) -> str | None:
         return done.reason if (done := self._stopped()) else None

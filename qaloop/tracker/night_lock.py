@@ -60,6 +60,15 @@ class NightLock:
             os.close(self._descriptor)
             self._descriptor = None
 
+    def was_removed(self) -> bool:
+        """Whether the file that this process holds is no longer where others look for it."""
+        if self._descriptor is None:
+            return False
+        try:
+            return not os.path.samestat(os.fstat(self._descriptor), self._file.stat())
+        except (FileNotFoundError, NotADirectoryError):
+            return True
+
     def beat(self, night: int | None, at: datetime | None = None) -> None:
         if self._descriptor is not None:
             beat = Heartbeat(pid=os.getpid(), night=night, at=at or now(), uptime=time.monotonic())

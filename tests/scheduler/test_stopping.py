@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.nights.place import wait_for
 from tests.support.nights.unruly import AS_ON_MACOS, NAMES, make_unruly, scattered, start_scattering
-from tests.support.projects import SOUND_PAGE, STATIC, make_project
+from tests.support.projects import SOUND_PAGE, STATIC, git, make_project
 
 pytestmark = [pytest.mark.long, pytest.mark.xdist_group("waiting")]
 
@@ -73,6 +73,7 @@ def test_the_deadline_ends_everything_even_while_the_tracker_is_locked(place):
         wait_for(lambda: not scattered(place))
 
     assert supervisor.wait() == 3
+    assert "was removed" in supervisor.log.read_text() and "Traceback" not in supervisor.log.read_text()
     assert place.left_behind() == []
     night = place.run(project, "status", "--json").json
     assert night["reason"] == "No round reached the app. The deadline came."
@@ -115,4 +116,14 @@ stop = "echo stopped >> {stops}"
     assert place.run(project, "stop").exit_code == 0
 
     assert stops.read_text() == "stopped\n"
+    assert place.left_behind() == []
+
+
+def test_a_night_whose_state_folder_is_removed_ends_and_says_why(place):
+    project = make_unruly(place, "")
+    supervisor = start_scattering(place, project)
+
+    git(project, "clean", "-fdx")
+
+    assert supervisor.wait() == 3
     assert place.left_behind() == []
