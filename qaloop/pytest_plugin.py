@@ -24,9 +24,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     """Other tools have .flow.json files too, so only those of a qaloop project count."""
-    if file_path.suffix != ".json" or not _project_of(file_path, parent.config):
+    if file_path.suffix.lower() != ".json" or not _project_of(file_path, parent.config):
         return None
-    if not file_path.name.endswith(".flow.json"):
+    if not file_path.name.lower().endswith(".flow.json"):
         from qaloop.engine.flow_files import is_other_data
 
         is_placed = "/qa/flows/" in file_path.as_posix() and "fixtures" not in file_path.parts[-3:]

@@ -1,11 +1,13 @@
 """Reading the files that people write, with errors that name the file and the place."""
 
+import io
 import re
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+import simplejson
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
@@ -25,11 +27,23 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UsageError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
-        return path.read_text(encoding="utf-8-sig")
+        return decode(path.read_bytes(), str(path))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def decode(content: bytes, name: str) -> str:
+    """The text of the file called `name`, with plain line ends."""
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
-        raise UsageError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
+        raise UsageError(f"{name} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from error
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise UsageError(
+            f"{name} is not UTF-8 text: line {line} holds a NUL byte, as UTF-16 does. Save it as UTF-8."
+        )
+    return text
 
 
 def load_document(path: Path, parse: Callable[[str], Any], model: type[Model]) -> Model:
@@ -44,6 +58,19 @@ def load_document(path: Path, parse: Callable[[str], Any], model: type[Model]) -
         return model.model_validate(document)
     except ValidationError as error:
         raise UsageError(f"{path}: {explain(error, document)}") from error
+
+
+def parse_json(text: str) -> Any:
+    """Python's own parser names a trailing comma only from 3.13 on."""
+    try:
+        return simplejson.loads(text, allow_nan=True)
+    except simplejson.JSONDecodeError as error:
+        found = one_line(text[error.pos :].partition("\n")[0], 40)
+        if found and error.msg.startswith("Expecting"):
+            raise ValueError(
+                f"{error}, but found `{found}`. JSON takes no comments, and only straight double quotes."
+            ) from error
+        raise
 
 
 def parse_toml(text: str) -> dict[str, Any]:

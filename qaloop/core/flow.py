@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from qaloop.core.conditions import DESKTOP, Condition, Device, Hardship, Theme
-from qaloop.core.documents import load_document
+from qaloop.core.documents import load_document, parse_json
+from qaloop.core.locales import Locale
 from qaloop.core.record import Record
 from qaloop.core.steps import (
     Action,
@@ -92,6 +93,7 @@ def _step_fields(step: Action | Expectation) -> dict[str, Any]:
 class FlowFile(Flow):
     """Steps and expectations that state how an app should behave."""
 
+    locale: Locale = DESKTOP.locale
     schema_address: str | None = Field(None, alias="$schema", description="For editors; qaloop ignores it.")
 
     @field_validator("steps", mode="before")
@@ -116,7 +118,7 @@ class FlowFile(Flow):
 
 
 def load_flow(path: Path) -> Flow:
-    written = load_document(path, json.loads, FlowFile)
+    written = load_document(path, parse_json, FlowFile)
     return Flow(
         **{key: getattr(written, key) for key in Flow.model_fields} | {"name": written.name or path.stem}
     )

@@ -11,6 +11,7 @@ from qaloop.core.assets import asset_folder
 from qaloop.core.conditions import Condition, Theme
 from qaloop.core.documents import load_document
 from qaloop.core.errors import UsageError
+from qaloop.core.locales import Locale
 from qaloop.core.record import Record
 from qaloop.core.steps import Viewport
 from qaloop.core.text import one_line
@@ -29,7 +30,7 @@ class Persona(Record):
     """For whoever reads the file."""
     viewport: Viewport | None = None
     theme: Theme | None = None
-    locale: str | None = None
+    locale: Locale | None = None
     pointer: bool = True
     screenshots: bool | Literal["always"] = True
     """True leaves them to the model; "always" also shows it each new screen."""
@@ -52,7 +53,7 @@ class Persona(Record):
 def load_persona(name: str, given: Path) -> Persona:
     """`name` is that of a file, or else a line of text that is the persona itself."""
     files, line = _files(given), name.strip()
-    if file := files.get(_slug(line.removesuffix(".md"))):
+    if file := files.get(_slug(line.lower().removesuffix(".md"))):
         return _read(file)
     if len(line.split()) < 2:
         raise UsageError(
@@ -70,7 +71,7 @@ def all_personas(given: Path) -> list[Persona]:
 
 def _files(given: Path) -> dict[str, Path]:
     folders = (asset_folder("personas"), given / "qa" / "personas")
-    files = (file for folder in folders for file in folder.glob("[!.]*.md"))
+    files = (file for folder in folders for file in folder.glob("[!.]*.[mM][dD]"))
     return {_slug(file.stem): file for file in files if file.stem.lower() != "readme"}
 
 

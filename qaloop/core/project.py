@@ -35,6 +35,10 @@ class Project(Record):
     def login(self) -> Flow | None:
         return load_flow(self.given / self.config.app.login) if self.config.app.login else None
 
+    def switches(self) -> list[Flow]:
+        """The flows that turn on the app's own theme or language."""
+        return [load_flow(self.given / path) for path in self.config.walkers.flow_files]
+
     def attached_to(self, url: str) -> "Project":
         """The same project, but using an app that already runs at `url`."""
         app = self.config.app.model_copy(update={"url": _checked(url), "start": None})

@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError
+from jinja2 import Environment, FunctionLoader, StrictUndefined, TemplateError
 
 from qaloop.core.assets import asset_folder
+from qaloop.core.documents import read_text
 from qaloop.core.errors import UsageError
 
 _MARK = re.compile(r"<(?=[\s/]*app)", re.IGNORECASE)
@@ -18,8 +19,12 @@ def as_data(text: object) -> str:
 
 def render_prompt(name: str, given: Path | None = None, /, **values: object) -> str:
     folders = [*([given / "qa" / "prompts"] if given else []), asset_folder("prompts")]
+
+    def read(file: str) -> str | None:
+        return next((read_text(folder / file) for folder in folders if (folder / file).is_file()), None)
+
     templates = Environment(
-        loader=FileSystemLoader(folders, encoding="utf-8-sig"),
+        loader=FunctionLoader(read),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

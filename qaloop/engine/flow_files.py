@@ -22,7 +22,7 @@ def json_files_in(folder: Path) -> Iterator[Path]:
             continue
         if path.is_dir() and not path.is_symlink():
             yield from json_files_in(path)
-        elif path.suffix == ".json" and path.is_file():
+        elif path.suffix.lower() == ".json" and path.is_file():
             yield path
 
 

@@ -52,7 +52,7 @@ class Baseline:
     def seed_files(self) -> set[str]:
         """The scripts and data of `app.seed`. With other data a flow could pass while the bug stays."""
         seed = self.project.config.app.seed or ""
-        data = {word for word in seed.split() if word.endswith(_DATA) and word in self.files}
+        data = {word for word in seed.split() if word.lower().endswith(_DATA) and word in self.files}
         return data | self._run_by((seed,), ScriptFinder(self.files, self.read)).found
 
     def _run_by(self, commands: tuple[str | None, ...], scripts: ScriptFinder) -> ScriptFinder:

@@ -68,7 +68,7 @@ def draft_for(root: Path) -> Draft:
     _add_database(draft, root, folders, variables)
     if len(draft.parts) > 1:
         _connect_api(draft, root, variables)
-    if any(path.endswith((".sqlite3", ".sqlite", ".db")) for path in draft.copy):
+    if any(path.lower().endswith((".sqlite3", ".sqlite", ".db")) for path in draft.copy):
         draft.notes.append("The app gets a copy of your SQLite database. Yours is never written to.")
     return draft
 

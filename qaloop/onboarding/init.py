@@ -18,6 +18,7 @@ from qaloop.onboarding.draft import Draft, draft_for
 from qaloop.sandbox.git import ask_git
 
 GATE = "qa/gate.sh"
+MARKDOWN = "*.[mM][dD]"
 REQUIREMENTS = ("docs/requirements", "requirements", "specs")
 
 
@@ -36,7 +37,7 @@ def initialise(root: Path, backend: str = "none") -> Initialised:
     draft = draft_for(root)
     publishes_docs = any(part.stack == "MkDocs" for part in draft.parts)
     requirements = next(
-        (each for each in REQUIREMENTS if any((root / each).glob("*.md"))),
+        (each for each in REQUIREMENTS if any((root / each).glob(MARKDOWN))),
         "requirements" if publishes_docs else "docs/requirements",
     )
     wanted = {
@@ -66,7 +67,7 @@ def initialise(root: Path, backend: str = "none") -> Initialised:
     if not ask_git(root, "ls-tree", "HEAD"):
         notes.append("Nothing here is committed to git yet. Until it is, nights find bugs but fix none.")
     kept = [path for path in wanted if os.path.lexists(root / path)]
-    kept += [path for path in wanted if path.endswith(".md") and any((root / path).parent.glob("*.md"))]
+    kept += [path for path in wanted if path.endswith(".md") and any((root / path).parent.glob(MARKDOWN))]
     written = [path for path in wanted if path not in kept]
     for path in written:
         (root / path).parent.mkdir(parents=True, exist_ok=True)

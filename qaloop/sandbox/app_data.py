@@ -14,7 +14,7 @@ DataStamp = frozenset[tuple[str, FileStamp]]
 
 _LOOKS_LIKE_DATA = re.compile(
     r"^home/"
-    r"|\.(db|sqlite3?|duckdb|json|jsonl|ndjson|csv|tsv|txt|dat|pickle|pkl|rdb)(-wal|-shm|-journal)?$"
+    r"|\.(?i:db|sqlite3?|duckdb|json|jsonl|ndjson|csv|tsv|txt|dat|pickle|pkl|rdb)(-wal|-shm|-journal)?$"
     r"|/(\.?data|instance|media|storage|uploads?|sessions|flask_session)/(?!.*\.(py|[cm]?[jt]sx?|rb|php|rs|go)$)"
 )
 _TOOL_FOLDERS = {
@@ -62,7 +62,7 @@ class AppData:
             copy_exactly(self._seeded, self.folder)
         reverted = stamps_under(self._seeded_strays) if after_checkout else {}
         # A copied database comes with its write-ahead log, which does not fit the database as seeded.
-        logs = (f"{path}-wal" for path in reverted if path.endswith((".db", ".sqlite", ".sqlite3")))
+        logs = (f"{path}-wal" for path in reverted if path.lower().endswith((".db", ".sqlite", ".sqlite3")))
         _mirror({*self._written(), *reverted, *logs}, self._seeded_strays, self._layout.folder)
         remove(self._writes_file)
 

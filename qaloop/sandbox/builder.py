@@ -135,7 +135,9 @@ class Builder:
     def _key(self, content: str) -> str:
         app = self._app
         copied = [
-            self._hash_of(path) for path in sorted(self._copied) if not re.search(r"\.(db|sqlite3?)$", path)
+            self._hash_of(path)
+            for path in sorted(self._copied)
+            if not re.search(r"\.(?i:db|sqlite3?)$", path)
         ]
         variables = self._context.files.variables.keys() - app.env.keys()
         inputs = [

@@ -12,6 +12,7 @@ from dotenv.variables import parse_variables
 from qaloop.core.documents import read_text
 from qaloop.core.errors import UsageError
 
+EXAMPLES = (".example", ".sample", ".template", ".dist")
 _PROVIDERS = [
     "ANTHROPIC", "CLAUDE", "OPENAI", "OPEN_AI", "GEMINI", "MISTRAL", "COHERE", "GROQ", "XAI", "DEEPSEEK",
     "OPENROUTER", "PERPLEXITY", "TOGETHER", "FIREWORKS", "REPLICATE", "HF", "HUGGINGFACE", "HUGGINGFACEHUB",
@@ -38,8 +39,10 @@ class EnvFile:
 
 
 def is_env_file(path: Path) -> bool:
-    is_example = path.suffix in (".example", ".sample", ".template", ".dist")
-    return not is_example and (path.name.startswith(".env.") or path.name.endswith(".env")) and path.is_file()
+    name = path.name.lower()
+    return (
+        not name.endswith(EXAMPLES) and (name.startswith(".env.") or name.endswith(".env")) and path.is_file()
+    )
 
 
 def is_key(name: str, value: str) -> bool:

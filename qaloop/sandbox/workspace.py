@@ -37,11 +37,8 @@ def open_workspace(project: Project) -> Iterator[Workspace]:
         given.mkdir()
         if (project.root / "qa").is_dir():
             shutil.copytree(project.root / "qa", given / "qa", ignore_dangling_symlinks=True)
-        copy_files(
-            [*gate_files(project), *_files_inside(project.root, [project.config.app.login])],
-            project.root,
-            given,
-        )
+        flows = [project.config.app.login, *project.config.walkers.flow_files]
+        copy_files([*gate_files(project), *_files_inside(project.root, flows)], project.root, given)
         yield Workspace(
             folder=folder,
             top=folder,

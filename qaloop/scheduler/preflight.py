@@ -7,6 +7,7 @@ from qaloop.core.plugins import require_plugin
 from qaloop.core.project import Project
 from qaloop.core.text import counted
 from qaloop.reports.exports.message import recipients_of
+from qaloop.rounds.exploring.requirements import read_requirements
 from qaloop.sandbox.containment.level import find_containment
 from qaloop.sandbox.workspace import Workspace
 from qaloop.scheduler.plan import Plan
@@ -19,6 +20,7 @@ def require_usable(workspace: Workspace, plan: Plan) -> None:
     project = workspace.project
     require_plugin("driver", project.config.app.driver)
     project.login()
+    project.switches()
     recipients_of(project)
     for name in plan.personas:
         load_persona(name, project.given)
@@ -77,6 +79,8 @@ def notices_for(workspace: Workspace, plan: Plan) -> list[str]:
         )
     if project.config.app.start:
         notices.append(str(find_containment(project.config)))
+    if project.config.model.backend != "none" and (plan.wants("explore") or plan.wants("fix")):
+        notices += read_requirements(workspace).problems
     if plan.jobs > 1 and (why := _why_one_at_a_time(project)):
         notices.append(f"Rounds run one at a time, whatever --jobs says: {why}.")
     return notices

@@ -25,8 +25,8 @@ class _Answer(BaseModel):
 
 def walkers_in(folder: Path) -> list[Walker]:
     """A `.js` file runs in the page alone. A `.py` file runs in qaloop's own process."""
-    files = sorted(path for path in folder.glob("[!._]*") if path.suffix in (".js", ".py"))
-    return [_from_script(path) if path.suffix == ".js" else _from_module(path) for path in files]
+    files = sorted(path for path in folder.glob("[!._]*") if path.suffix.lower() in (".js", ".py"))
+    return [_from_script(path) if path.suffix.lower() == ".js" else _from_module(path) for path in files]
 
 
 def _from_script(path: Path) -> Walker:

@@ -1,14 +1,13 @@
 """`[walkers]`: what to leave unsaid, and what some walkers must be told about the app."""
 
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
 from qaloop.core.conditions import Hardship
+from qaloop.core.locales import Locale
 from qaloop.core.record import Record
 from qaloop.core.targets import Target
-
-Language = Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$")]
 
 
 class Silence(Record):
@@ -33,9 +32,9 @@ class Commands(Record):
 
 class Languages(Record):
     pseudo: bool = False
-    locales: tuple[Language, ...] = ()
-    pseudo_locale: Language | None = None
-    flows: dict[Language, str] = Field({}, description="For an app that ignores the browser's language.")
+    locales: tuple[Locale, ...] = ()
+    pseudo_locale: Locale | None = None
+    flows: dict[Locale, str] = Field({}, description="For an app that ignores the browser's language.")
 
     @property
     def all_locales(self) -> list[str]:
@@ -55,3 +54,7 @@ class WalkersConfig(Record):
     commands: Commands | None = None
     languages: Languages = Languages()
     budgets: Budgets | None = None
+
+    @property
+    def flow_files(self) -> list[str]:
+        return [path for path in (self.dark, *self.languages.flows.values()) if path]

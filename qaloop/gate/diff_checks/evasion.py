@@ -74,5 +74,6 @@ def _source(changes: list[Change], baseline: Baseline) -> list[Change]:
     return [
         change
         for change in changes
-        if baseline.kinds.is_source(change.local) and not change.name.endswith((".md", ".rst", ".txt"))
+        if baseline.kinds.is_source(change.local)
+        and not change.name.lower().endswith((".md", ".rst", ".txt"))
     ]

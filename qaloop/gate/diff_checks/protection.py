@@ -65,7 +65,7 @@ def why_protected(change: Change, baseline: Baseline) -> str | None:
         change.name == "conftest.py" and _only_gains_fixtures(change, baseline)
     ):
         return None
-    if baseline.kinds.is_requirement(path) and path.endswith((".md", ".rst")):
+    if baseline.kinds.is_requirement(path) and path.lower().endswith((".md", ".rst")):
         return None  # They may be kept in qa/.
     if change.name.startswith("vite.config.") and _VITEST_INSIDE.search(change.old + change.new):
         return "the config of a test runner or checker"

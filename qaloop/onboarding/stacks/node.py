@@ -1,11 +1,10 @@
 """Vite and Next.js, and any other package with a script that starts it."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from qaloop.core.documents import read_text
+from qaloop.core.documents import parse_json, read_text
 from qaloop.core.errors import UsageError
 from qaloop.onboarding.stacks.part import AppPart, path_in, run_in
 
@@ -83,7 +82,7 @@ def _has_a_check(scripts: dict[str, Any]) -> bool:
 
 def _read(path: Path) -> object:
     try:
-        return json.loads(read_text(path))
+        return parse_json(read_text(path))
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is malformed: {error}") from error
 

@@ -139,9 +139,9 @@ def _modules(place: Path) -> Iterator[Path]:
 
 
 def _databases(root: Path, folder: str) -> tuple[str, ...]:
-    patterns = (f"{place}*.{end}" for place in ("", "instance/") for end in ("sqlite3", "sqlite", "db"))
+    files = (path for pattern in ("*", "instance/*") for path in sorted((root / folder).glob(pattern)))
     return tuple(
-        str(path.relative_to(root)) for pattern in patterns for path in sorted((root / folder).glob(pattern))
+        str(path.relative_to(root)) for path in files if path.suffix.lower() in (".sqlite3", ".sqlite", ".db")
     )
 
 

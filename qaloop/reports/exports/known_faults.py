@@ -1,11 +1,10 @@
 """`--baseline`: the faults that a project knows, in a file that it commits. CI fails only on new ones."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from qaloop.core.documents import load_document
+from qaloop.core.documents import load_document, parse_json
 from qaloop.core.errors import UsageError
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.record import Record
@@ -32,7 +31,7 @@ def load_baseline(path: Path | None, is_updated: bool = False) -> KnownFaults:
         raise UsageError("--update-baseline needs --baseline FILE, such as qa/baseline.json.")
     if path and not (path.exists() or is_updated):
         raise UsageError(f"There is no baseline {path}. Write it once with --update-baseline.")
-    return load_document(path, json.loads, KnownFaults) if path and path.exists() else KnownFaults(known=())
+    return load_document(path, parse_json, KnownFaults) if path and path.exists() else KnownFaults(known=())
 
 
 def extend_baseline(path: Path, findings: Iterable[Finding]) -> KnownFaults:

@@ -1,13 +1,19 @@
 """The project's requirements, in passages small enough to hand to a model."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
+from pathspec import GitIgnoreSpec
+
+from qaloop.core.documents import decode, read_text
+from qaloop.core.errors import UsageError
 from qaloop.core.text import printable
-from qaloop.sandbox.git import ask_git
+from qaloop.sandbox.git import GitError, Repository, ask_git
 from qaloop.sandbox.workspace import Workspace
 
 SUFFIXES = (".md", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".feature")
@@ -30,6 +36,8 @@ class Passage:
 @dataclass(frozen=True)
 class Requirements:
     passages: tuple[Passage, ...] = ()
+    problems: tuple[str, ...] = ()
+    """For the user: what could not be found or read."""
 
     def nearest(self, to: str, characters: int) -> list[Passage]:
         """As many as fit, those that share the most rare words with `to` first."""
@@ -54,30 +62,60 @@ def is_quoted(quote: str, text: str) -> bool:
 
 def read_requirements(workspace: Workspace) -> Requirements:
     """From the base branch: what a fix added tonight is a model's word, until a person merges it."""
-    files = _files(workspace, where) if (where := workspace.project.config.fix.requirements) else ()
-    return Requirements(tuple(Passage(name, text) for name, whole in files for text in _passages(whole)))
+    if not (where := workspace.project.config.fix.requirements):
+        return Requirements()
+    root = workspace.project.root
+    everything = _names(workspace, where)
+    names = [name for name in everything if _is_text(name) or root / name == root / where]
+    passages, problems = [], []
+    for name in names[:MOST_FILES]:
+        try:
+            passages += [Passage(name, text) for text in _passages(_read(workspace, name))]
+        except (UsageError, GitError) as error:
+            problems.append(f"A requirements file is left out. {error}")
+    if everything and not names:
+        problems.append(f'fix.requirements names "{where}", where no file ends in {", ".join(SUFFIXES)}.')
+    elif not (everything or _in_checkout(root, where)):
+        problems.append(f'fix.requirements names "{where}", but there is no such file or folder in {root}.')
+    return Requirements(tuple(passages), tuple(problems))
 
 
-def _files(workspace: Workspace, where: str) -> Iterator[tuple[str, str]]:
+def _names(workspace: Workspace, where: str) -> list[str]:
+    """`where` is a file, a folder or a pattern."""
     root, source = workspace.project.root, workspace.source
-    if source:
-        listed = ask_git(root, "ls-tree", "-r", "-z", "--name-only", source.base_commit, "--", where) or ""
-        names = listed.split("\0")
-    else:
-        found = (root / where, *sorted((root / where).rglob("*")))
-        names = [file.relative_to(root).as_posix() for file in found if file.is_file()]
-    for name in [name for name in names if name == where or PurePosixPath(name).suffix in SUFFIXES][
-        :MOST_FILES
-    ]:
-        if source:
-            yield name, ask_git(root, "show", f"{source.base_commit}:./{name}") or ""
-        else:
-            yield name, (root / name).read_text(encoding="utf-8", errors="replace")
+    if not source:
+        found = (file for place in _in_checkout(root, where) for file in (place, *sorted(place.rglob("*"))))
+        return [os.path.relpath(file, root) for file in found if file.is_file()]
+    listing = ("ls-tree", "-r", "-z", "--name-only", source.base_commit, "--")
+    if listed := ask_git(root, *listing, where):
+        return listed.split("\0")[:-1]
+    return list(
+        GitIgnoreSpec.from_lines([f"/{where}"]).match_files((ask_git(root, *listing) or "").split("\0")[:-1])
+    )
+
+
+def _in_checkout(root: Path, where: str) -> list[Path]:
+    if (root / where).exists():
+        return [root / where]
+    with suppress(ValueError, NotImplementedError):  # It is no pattern.
+        return sorted(root.glob(where))
+    return []
+
+
+def _is_text(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in SUFFIXES
+
+
+def _read(workspace: Workspace, name: str) -> str:
+    root, source = workspace.project.root, workspace.source
+    if not source:
+        return read_text(root / name)
+    return decode(os.fsencode(Repository(root).read(f"{source.base_commit}:./{name}")), name)
 
 
 def _passages(whole: str) -> Iterator[str]:
     """A passage is a section, or as many of its lines as fit."""
-    for section in re.split(r"^(?=#{1,3} )", printable(whole).removeprefix("\ufeff"), flags=re.MULTILINE):
+    for section in re.split(r"^(?=#{1,3} )", printable(whole), flags=re.MULTILINE):
         pieces = re.findall(rf".{{1,{LONGEST_PASSAGE}}}(?:\n|\Z)|.{{{LONGEST_PASSAGE}}}", section, re.DOTALL)
         yield from (piece.strip() for piece in pieces if not re.fullmatch(r"\s*(#.*)?\s*", piece))
 

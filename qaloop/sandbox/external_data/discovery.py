@@ -118,7 +118,7 @@ def named_in_variables(
                 update={"variable": name, "can_be_redirected": is_plain_url, "is_guess": is_guess}
             )
         if file := re.fullmatch(
-            r"(?:sqlite[\w+]*:///|file:(?://)?)?(/[^?]+\.(?:db|sqlite3?|duckdb))(?:\?.*)?", value
+            r"(?:sqlite[\w+]*:///|file:(?://)?)?(/[^?]+\.(?i:db|sqlite3?|duckdb))(?:\?.*)?", value
         ):
             yield ExternalResource(
                 host="/" + unquote(file[1]).lstrip("/"), kind="file", seen=seen, variable=name

@@ -1,3 +1,5 @@
+import pytest
+
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.personas import Exploration, all_personas
 from qaloop.core.project import find_project
@@ -64,3 +66,21 @@ def test_requirements_come_from_the_base_branch_in_passages_and_quotes_are_looke
     assert requirements.file_that_says(RULE.upper()) == "spec/a.md"
     assert requirements.file_that_says("The count") is None
     assert requirements.file_that_says("Not committed, and so no requirement.") is None
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+@pytest.mark.parametrize("where", ["spec", "./spec/", "spec/*"])
+def test_a_requirements_file_is_read_whole_or_named_as_left_out(tmp_path, has_git, where):
+    saved = {"a.MD": "utf-8", "b.md": "utf-16", "c.md": "cp1252", "d.md": "utf-16-le"}
+    (tmp_path / "spec").mkdir()
+    for name, encoding in saved.items():
+        (tmp_path / "spec" / name).write_text(RULE + " €" * (name != "d.md"), encoding=encoding)
+    (tmp_path / "qaloop.toml").write_text(config := f'{STATIC}[fix]\nrequirements = "{where}"\n')
+    if has_git:
+        make_project(tmp_path, {}, config)
+
+    with open_workspace(find_project(tmp_path)) as workspace:
+        requirements = read_requirements(workspace)
+
+    assert [(each.file, each.text) for each in requirements.passages] == [("spec/a.MD", f"{RULE} €")]
+    assert [each.partition(" is not UTF-8")[0][-4:] for each in requirements.problems] == list(saved)[1:]
