@@ -35,7 +35,6 @@ class Login:
         self._stage, self._flow = stage, flow
         self._landing = stage.home
         self._signs: dict[tuple[str | None, Condition], _Signs | None] = {}
-        self._is_form_for_all = False
 
     async def log_in(self) -> None:
         stage, steps = self._stage, self._flow.steps
@@ -85,13 +84,25 @@ class Login:
             seen = {page: await self._read(page) for page in pages}
             self._signs[key] = await self._learn(pages)
         if not (signs := self._signs[key]):
-            # Where nothing differs, the login flow's own check is all that there is to go by.
-            return (self._is_form_for_all and isinstance(self._flow.steps[-1], Expectation)) or None
+            return await self._passes_its_own_check() or None
         now = seen.get(signs.page) or await self._read(signs.page)
         if now & signs.of_the_user or now & signs.of_a_visitor:
             return len(now & signs.of_the_user) >= len(now & signs.of_a_visitor)
         # One side may have no signs of its own, but only lack the other's.
         return None if signs.of_the_user and signs.of_a_visitor else not signs.of_the_user
+
+    def is_checked_and_stays_home(self, flow: Flow, location: str) -> bool:
+        """Then a first page that is alike for all is just what the flow would see with any login."""
+        home = self._stage.home
+        stays = location == home.url and all(step == home for step in flow.steps if isinstance(step, Goto))
+        return stays and isinstance(self._flow.steps[-1], Expectation)
+
+    async def _passes_its_own_check(self) -> bool:
+        """All that there is to go by where no page differs."""
+        if not isinstance(check := self._flow.steps[-1], Expectation):
+            return False
+        await self._stage.open_page(self._landing)
+        return (await StepRunner(self._stage).run([check], patience=0)).result == "passed"
 
     async def _learn(self, pages: list[Goto]) -> _Signs | None:
         stage = self._stage
@@ -101,9 +112,6 @@ class Login:
         for page in pages:
             if (shown := await self._read(page)) != as_a_visitor[page]:
                 return _Signs(page, shown - as_a_visitor[page], as_a_visitor[page] - shown)
-        await stage.open_page(stage.home)
-        is_home = await stage.driver.location() == stage.home.url
-        self._is_form_for_all = is_home and await self._shows_form()
         return None
 
     async def _read(self, page: Goto) -> frozenset[str]:

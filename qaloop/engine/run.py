@@ -206,7 +206,8 @@ class _Run:
             return
         if await login.seems_lost(self._first):
             where = await self._stage.driver.location()
-            if not await login.works():
+            works = await login.works()
+            if not (works or (works is None and login.is_checked_and_stays_home(self._first, where))):
                 raise Unjudgeable("login-lost", f"The login was lost: its form is on the screen at {where}.")
             if purpose == "route":  # Asking has led away from the screen.
                 await self._stage.screen(self._first).reset()

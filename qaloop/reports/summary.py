@@ -90,7 +90,8 @@ class Summary:
         *first, last = self._results(night)
         results = f"{', '.join(first)}, and {last}" if first else last
         opening = "So far, the night" if is_running else "The night"
-        sentence = f"{opening} {results}" + (f", but {self._shortfall}." if self._shortfall else ".")
+        joint = "and" if self.could_not_judge else "but"
+        sentence = f"{opening} {results}" + (f", {joint} {self._shortfall}." if self._shortfall else ".")
         if not (unjudged := self.unjudged):
             return sentence
         [(reason, _)] = Counter(each.reason for each in unjudged).most_common(1)
@@ -109,7 +110,7 @@ class Summary:
             f"found {found or 'no new bugs'}{where}" if found or self.has_looked else "walked no screen"
         ]
         if self.could_not_judge:
-            results = [f"could not judge the {counted(len(self.unjudged), 'finding')} that it made{where}"]
+            results = [f"could not judge what it found{where}"]
         results += [f"fixed {counted(fixed, 'ticket')}"] if fixed else []
         return results + ([f"closed {counted(len(backlog.closed), 'ticket')}"] if backlog.closed else [])
 

@@ -63,6 +63,16 @@ async def test_a_lost_login_neither_files_nor_closes(shop, monkeypatch):
     assert (await verdict_of(shop.stage, goto("/login"), visible("Help"))).result == "failed"
 
 
+async def test_a_session_that_ends_at_once_closes_nothing_though_the_login_itself_passes(shop, monkeypatch):
+    login = Flow(steps=[goto(), enter("ann", "User"), click("Enter"), visible("Welcome")])
+    monkeypatch.setattr(shop.stage, "login", Login(shop.stage, login))
+    form = LOGIN_FORM.replace("<button", """<button onclick="this.after('Welcome')" """)
+    shop.serve(home=form, orders=form)
+    ticket = await rechecked(shop, Flow(steps=[goto("/orders"), NO_ERROR.steps[-1]]))
+    assert (ticket.state, ticket.passes) == ("open", 0)
+    assert "login was lost" in notices(shop)
+
+
 async def test_an_error_page_closes_nothing(shop):
     shop.site.pages["/"] = lambda _: (500, "Broken")
     ticket = await rechecked(shop, NO_ERROR)

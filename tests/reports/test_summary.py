@@ -30,10 +30,7 @@ def test_a_night_whose_findings_could_not_be_judged_says_so_and_why(tmp_path):
     morning = Morning(tmp_path).begin()
     morning.tell(FindingDropped(title="Save is dead", reason="The login was lost.", is_unjudged=True))
     summary = morning.end().summary
-    assert (
-        summary.sentence
-        == "The night could not judge the 1 finding that it made on 1 screen. The login was lost."
-    )
+    assert summary.sentence == "The night could not judge what it found on 1 screen. The login was lost."
     assert (summary.tone, summary.has_looked) == ("warn", False)
 
 
