@@ -115,21 +115,21 @@ class Wayland:
         self._remote = await self._call(REMOTE, "/org/gnome/Mutter/RemoteDesktop", REMOTE, "CreateSession")
         identity = await self._call(
             *(REMOTE, self._remote, "org.freedesktop.DBus.Properties"),
-            *("Get", "ss", f"{REMOTE}.DesktopSession", "SessionId"),
+            *("Get", "ss", f"{REMOTE}.Session", "SessionId"),
         )
         cast = await self._call(
             *(CAST, "/org/gnome/Mutter/ScreenCast", CAST),
             *("CreateSession", "a{sv}", {"remote-desktop-session-id": Variant("s", identity.value)}),
         )
         # Whoever joins a running stream gets nothing until the screen changes, so stills have their own.
-        record = partial(self._call, CAST, cast, f"{CAST}.DesktopSession", "RecordMonitor", "sa{sv}", "", {})
+        record = partial(self._call, CAST, cast, f"{CAST}.Session", "RecordMonitor", "sa{sv}", "", {})
         self._stream, _ = await record(), await record()
         added: asyncio.Queue[int] = asyncio.Queue()
         bus.add_message_handler(
             lambda reply: added.put_nowait(reply.body[0]) if reply.member == "PipeWireStreamAdded" else None
         )
         await self._call(*DBUS, "AddMatch", "s", "member='PipeWireStreamAdded'")
-        await self._call(REMOTE, self._remote, f"{REMOTE}.DesktopSession", "Start")
+        await self._call(REMOTE, self._remote, f"{REMOTE}.Session", "Start")
         try:
             async with asyncio.timeout(START_SECONDS):
                 self._still_node, self._film_node = await added.get(), await added.get()
@@ -137,7 +137,7 @@ class Wayland:
             raise CannotRun("The private desktop's Mutter gave PipeWire no picture of its screen.") from None
 
     async def _notify(self, what: str, signature: str, *body: object) -> None:
-        await self._call(REMOTE, self._remote, f"{REMOTE}.DesktopSession", f"Notify{what}", signature, *body)
+        await self._call(REMOTE, self._remote, f"{REMOTE}.Session", f"Notify{what}", signature, *body)
 
     async def _call(
         self, name: str, path: str, interface: str, member: str, signature: str = "", *body: object
