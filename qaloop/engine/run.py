@@ -182,6 +182,8 @@ class _Run:
         first = verdicts[self._first]
         if "crash" in kinds and self._options.purpose != "test":  # A test's own step has said so already.
             raise Unjudgeable("browser-lost", "The browser's page crashed.")
+        if "app-crash" in kinds:  # It was not late, and a second look would see the app that replaced it.
+            return
         if "unsettled" in kinds:
             await drift.require_answering(self._stage)
         if "unsettled" not in kinds and (first.result != "failed" or self._is_shared):

@@ -174,6 +174,13 @@ async def test_the_app_that_is_started_after_a_crash_cannot_make_a_flow_pass(sta
     assert (await run_flow(stage, flow("sa", NO_CRASH))).verdict.result == "could-not-run"
 
 
+async def test_a_crash_fails_a_flow_on_a_busy_machine_too(stage, monkeypatch):
+    monkeypatch.setattr("qaloop.engine.drift.slowdown", lambda: 3)
+    monkeypatch.setattr("qaloop.engine.drift.LONGEST_PAUSE_SECONDS", 0)
+    for key in "sl":  # At once, and after its step has ended.
+        assert (await run_flow(stage, flow(key, count_is("0")))).failed
+
+
 async def test_a_crash_that_comes_after_its_step_has_ended_fails_the_next_expectation(stage):
     verdict = (await run_flow(stage, flow("l", count_is("0")))).verdict
     assert verdict.result == "failed" and "ValueError: too late" in verdict.observed
