@@ -12,7 +12,7 @@ from tests.support.nights.place import wait_for
 from tests.support.nights.unruly import AS_ON_MACOS, NAMES, make_unruly, scattered, start_scattering
 from tests.support.projects import SOUND_PAGE, STATIC, git, make_project
 
-pytestmark = [pytest.mark.long, pytest.mark.xdist_group("waiting")]
+pytestmark = pytest.mark.long
 
 
 def report_of(project):

@@ -9,7 +9,7 @@ import pytest
 from tests.support.nights.place import wait_for
 from tests.support.nights.unruly import AS_ON_MACOS, make_unruly, scattered, start_scattering
 
-pytestmark = [pytest.mark.long, pytest.mark.xdist_group("waiting")]
+pytestmark = pytest.mark.long
 
 
 def status(place, project):

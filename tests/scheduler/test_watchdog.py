@@ -14,7 +14,7 @@ from tests.support.nights.place import command_of, heed_hangups, wait_for
 from tests.support.nights.unruly import make_unruly, scattered, start_scattering
 from tests.support.projects import SOUND_PAGE, STATIC, make_project
 
-pytestmark = [pytest.mark.long, pytest.mark.xdist_group("waiting")]
+pytestmark = pytest.mark.long
 
 HANGING_BROWSER = "#!/bin/sh\ntrap '' TERM\nsleep 3000\n"
 

@@ -15,7 +15,7 @@ from qaloop.tracker.tracker import Tracker
 from tests.support.nights.place import wait_for
 from tests.support.nights.unruly import make_unruly, scattered, start_scattering
 
-pytestmark = [pytest.mark.long, pytest.mark.xdist_group("waiting")]
+pytestmark = pytest.mark.long
 
 EVENING = datetime(2030, 3, 30, 22, tzinfo=UTC)
 """23:00 in Berlin, on the night in which summer time begins."""
