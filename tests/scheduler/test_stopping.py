@@ -73,7 +73,6 @@ def test_the_deadline_ends_everything_even_while_the_tracker_is_locked(place):
         wait_for(lambda: not scattered(place))
 
     assert supervisor.wait() == 3
-    assert "was removed" in supervisor.log.read_text() and "Traceback" not in supervisor.log.read_text()
     assert place.left_behind() == []
     night = place.run(project, "status", "--json").json
     assert night["reason"] == "No round reached the app. The deadline came."
@@ -126,4 +125,5 @@ def test_a_night_whose_state_folder_is_removed_ends_and_says_why(place):
     git(project, "clean", "-fdx")
 
     assert supervisor.wait() == 3
+    assert "was removed" in supervisor.log.read_text() and "Traceback" not in supervisor.log.read_text()
     assert place.left_behind() == []
