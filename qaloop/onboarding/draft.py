@@ -1,14 +1,16 @@
 """The config that `init` proposes: the project's parts, with their env files, database and API joined up."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from qaloop.core.config.app import Service
 from qaloop.core.config.sections import USUAL_TESTS
+from qaloop.core.errors import UsageError
 from qaloop.onboarding.stacks import node, postgres, python, static
-from qaloop.onboarding.stacks.part import AppPart, path_in, text_of
-from qaloop.sandbox.env_files import read_env_file
+from qaloop.onboarding.stacks.part import POSTGRES, AppPart, path_in, text_of
+from qaloop.sandbox.env_files import EXAMPLES, read_env_file
 from qaloop.sandbox.git import ask_git
 
 _BACK_END_FOLDERS = ("backend", "back-end", "api", "server")
@@ -31,11 +33,18 @@ class Draft:
     notes: list[str] = field(default_factory=list)
 
     def joined(self, key: str) -> str | None:
-        return " && ".join(filter(None, (getattr(part, key) for part in self.parts))) or None
+        return " && ".join(dict.fromkeys(filter(None, (getattr(part, key) for part in self.parts)))) or None
+
+    @property
+    def gates(self) -> list[tuple[str, str]]:
+        """The shipped scripts that make up the gate, each with the folder that it runs in."""
+        return list(
+            dict.fromkeys((part.gate, "." if part.is_checked_at_top else part.folder) for part in self.parts)
+        )
 
     @property
     def cache(self) -> list[str]:
-        return [folder for part in self.parts for folder in part.cache]
+        return list(dict.fromkeys(folder for part in self.parts for folder in part.cache))
 
     @property
     def test(self) -> str | None:
@@ -53,11 +62,7 @@ def draft_for(root: Path) -> Draft:
     folders = list(dict.fromkeys((".", *(part.folder for part in draft.parts))))
     found = (path_in(folder, name) for folder in folders for name in _ENV_FILES)
     draft.env_files = [path for path in found if (root / path).is_file()]
-    variables = {
-        name: value
-        for path in draft.env_files
-        for name, value in read_env_file(root / path, (), {}).variables.items()
-    }
+    variables = _variables_in(root, draft.env_files)
     for part in draft.parts:
         draft.env |= part.env
         draft.copy += (path for path in part.copy if not ask_git(root, "ls-files", "--", path))
@@ -74,7 +79,11 @@ def draft_for(root: Path) -> Draft:
 
 
 def _parts_of(root: Path) -> list[AppPart]:
-    folders = [folder for folder in _FOLDERS if (root / folder).is_dir()]
+    members = sorted(node.workspace_folders(root), key=lambda folder: Path(folder).name not in _FOLDERS)
+    # Members come before the top, whose scripts only call theirs. Libraries come last.
+    apps = [each for each in members if Path(each).name in _FOLDERS or each.startswith("apps/")]
+    named = dict.fromkeys((*apps, *_FOLDERS, *members))
+    folders = [folder for folder in named if (root / folder).is_dir()]
     scripts = [
         part for each in folders if (part := node.recognise(root, each) or static.recognise_trunk(root, each))
     ]
@@ -83,29 +92,46 @@ def _parts_of(root: Path) -> list[AppPart]:
         each for each in folders if each in _BACK_END_FOLDERS and not (root / each / "__init__.py").exists()
     ]
     back = next(filter(None, (python.recognise(root, folder) for folder in (*apart, *folders))), None)
-    back = back or next(
-        (part for part in scripts if not part.is_front_end and not (front and part.folder == ".")), None
-    )
+    servers = (part for part in scripts if not part.is_front_end and not (front and part.folder == "."))
+    back = back or next((part for part in servers if not front or part.folder in (*apps, *_FOLDERS)), None)
     if front or back:
         return [part for part in (front, back) if part]
     site = python.recognise_mkdocs(root) or static.recognise_site(root) or python.recognise_other(root)
     return [site] if site else []
 
 
+def _variables_in(root: Path, env_files: list[str]) -> dict[str, str]:
+    files = (read_env_file(root / path, (), {}) for path in env_files)
+    return {name: value for file in files for name, value in file.variables.items()}
+
+
 def _add_database(draft: Draft, root: Path, folders: list[str], variables: dict[str, str]) -> None:
-    schemes = {
-        name: url[1] for name, value in variables.items() if (url := re.match(r"(postg[\w+]+)://", value))
-    }
-    if not schemes:
+    drivers = list(dict.fromkeys(name for part in draft.parts for name in part.databases))
+    pointed, examples = postgres.pointed_variables(variables, POSTGRES in drivers), []
+    if drivers == [POSTGRES] and not draft.env_files:
+        # A fresh clone has only an example, whose values say nothing about the kind of database.
+        found = (path_in(folder, f".env{ending}") for folder in folders for ending in EXAMPLES)
+        examples = [path for path in found if (root / path).is_file()]
+        with suppress(UsageError):  # An example need not parse.
+            pointed = postgres.pointed_variables(_variables_in(root, examples), True, is_example=True)
+        examples = examples if pointed else []
+        pointed = pointed or postgres.USUAL_VARIABLES
+    if not pointed:
+        draft.notes += (
+            f"The app can use {name}. If it needs that, start one under [[app.services]] and point it there."
+            for name in drivers
+        )
         return
     if not (programs := postgres.find_programs()):
         draft.notes.append(
-            f"{', '.join(schemes)} names your PostgreSQL server, which qaloop only reads. "
+            "The app uses PostgreSQL, and qaloop only reads a server that it did not start. "
             "Install the server's programs and run `init` again to give the app one of its own."
         )
         return
-    draft.services.append(postgres.service(programs))
-    draft.env |= {name: f"{scheme}://{postgres.ADDRESS}" for name, scheme in schemes.items()}
+    draft.services.append(postgres.service(programs, port := postgres.port_in(pointed)))
+    draft.env |= pointed
+    draft.env_files += examples
+    draft.notes += (f"There is no env file, so the app gets the values in {path}." for path in examples)
     sql = [
         path
         for name in _SQL_FILES
@@ -113,11 +139,14 @@ def _add_database(draft: Draft, root: Path, folders: list[str], variables: dict[
         if (root / (path := path_in(folder, name))).is_file()
     ]
     if sql:
-        draft.seeds.insert(0, postgres.load_command(programs, sql))
+        draft.seeds.insert(0, postgres.load_command(programs, port, sql))
+    elif migrations := draft.joined("migrate"):
+        draft.seeds.insert(0, migrations)
     elif (root / "prisma" / "migrations").is_dir():
         draft.seeds.insert(0, "npx prisma migrate deploy")
     draft.notes.append(
-        f"{', '.join(schemes)} is pointed at a PostgreSQL server of the sandbox's own, which starts empty."
+        "[app.env] points the app at a PostgreSQL server of the sandbox's own, which starts empty. "
+        "Add rows with app.seed."
     )
 
 
@@ -143,7 +172,11 @@ def _connect_api(draft: Draft, root: Path, variables: dict[str, str]) -> None:
             draft.env[name] = _LOCAL_URL.sub("http://127.0.0.1:{port}", value)
     draft.env |= pointed
     fixed = None if pointed else _LOCAL_URL.search(settings)
-    start = back.start.replace("{port}", fixed[1] if fixed else "{port.api}")
+    port = fixed[1] if fixed else "{port.api}"
+    start = back.start.replace("{port}", port)
+    draft.env |= {
+        name: value.replace("{port}", port) for name, value in back.env.items() if "{port}" in value
+    }
     draft.services.append(
         Service(name="api", start=start, ready=f"tcp://127.0.0.1:{fixed[1]}" if fixed else None)
     )

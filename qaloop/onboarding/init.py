@@ -104,9 +104,9 @@ def _gate(draft: Draft) -> str:
     """The shipped scripts share their head. Each part's checks run in its own folder."""
     head, _, unknown = (asset_folder("gate") / "unknown.sh").read_text().partition("\n\n")
     bodies = []
-    for part in draft.parts:
-        body = (asset_folder("gate") / f"{part.gate}.sh").read_text().partition("\n\n")[2]
-        bodies.append(body if part.folder == "." else f"(\ncd {shlex.quote(part.folder)}\n{body})\n")
+    for gate, folder in draft.gates:
+        body = (asset_folder("gate") / f"{gate}.sh").read_text().partition("\n\n")[2]
+        bodies.append(body if folder == "." else f"(\ncd {shlex.quote(folder)}\n{body})\n")
     return "\n".join([f"{head}\n", *(bodies or [unknown])])
 
 

@@ -7,6 +7,7 @@ import pytest
 from qaloop.core.errors import UsageError
 from qaloop.core.project import find_project
 from qaloop.onboarding.init import initialise
+from qaloop.onboarding.stacks import postgres
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.workspace import open_workspace
 from tests.support.command_line import qaloop
@@ -189,3 +190,55 @@ def test_back_ends_are_offered_and_only_turned_on_when_asked(tmp_path):
         "anthropic",
     ]
     assert not (tmp_path / "ran").exists() and "made-up" not in offered
+
+
+def test_flask_migrates_migrations_are_the_seed(tmp_path):
+    _, config = initialised(tmp_path, {"shop/__init__.py": FACTORY, "migrations/alembic.ini": ""})
+    assert config.app.seed == "python -m flask --app shop:make db upgrade -d migrations"
+
+
+def test_a_django_variable_for_the_sites_own_address_follows_the_port(tmp_path):
+    files = {
+        "manage.py": 'import django; "shop.settings"',
+        "shop/settings.py": 'A = os.getenv("SITE", "http://localhost:8000")\nB = env("API", "http://localhost:9200")',
+    }
+    assert initialised(tmp_path, files)[1].app.env == {"SITE": "http://127.0.0.1:{port}"}
+
+
+@pytest.mark.parametrize("listed", [["apps/*", "packages/*"], {"packages": ["packages/*", "apps/*"]}])
+def test_a_workspace_is_installed_and_tested_once_at_its_top(tmp_path, listed):
+    files = {
+        "package.json": json.dumps({"workspaces": listed, "scripts": {"test": "vitest", "start": "all"}}),
+        "apps/shop/package.json": package("vite"),
+        "apps/orders/package.json": package("express", start="node ."),
+        "packages/icons/package.json": package(dev="tsc --watch"),
+    }
+    stacks, config = initialised(tmp_path, files)
+    assert (stacks, config.fix.test) == (["Vite", "Node"], "npx vitest run {tests}")
+    assert config.app.setup.startswith("npm install") and "cd " not in config.app.setup
+    assert "node_modules" in config.app.cache and "cd apps/orders" in config.app.services[0].start
+    assert (gate := (tmp_path / "qa/gate.sh").read_text()).count("npm run") == 1 and "cd " not in gate
+
+
+@pytest.mark.parametrize(
+    ("files", "env"),
+    [
+        (
+            {".env.example": "DB_HOSTNAME=db\nDB_USERNAME=root\nDB_DIALECT=mysql\nSECRET=x"},
+            {
+                "DB_HOSTNAME": "127.0.0.1",
+                "DB_USERNAME": "postgres",
+                "DB_DIALECT": "postgres",
+                "PGPORT": "5432",
+            },
+        ),
+        ({".env": "DB_HOST=localhost\nDB_PORT=5432"}, {"DB_HOST": "127.0.0.1", "DB_PORT": "{port.db}"}),
+        ({".env": "DB_HOST=localhost\nDB_DIALECT=mysql"}, {}),
+        ({}, postgres.USUAL_VARIABLES),
+    ],
+)
+def test_an_express_app_with_the_postgres_driver_gets_a_server_of_its_own(tmp_path, files, env):
+    app = {"package.json": package("express", "pg", "knex", start="node ."), "migrations/1.js": ""}
+    _, config = initialised(tmp_path, app | files)
+    assert (config.app.env, config.app.env_file, len(config.app.services)) == (env, tuple(files), bool(env))
+    assert config.app.seed == ("node_modules/.bin/knex migrate:latest" if env else None)

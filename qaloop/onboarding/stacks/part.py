@@ -8,6 +8,8 @@ from pathlib import Path
 from qaloop.core.documents import read_text
 from qaloop.core.errors import UsageError
 
+POSTGRES = "PostgreSQL"
+
 
 @dataclass(frozen=True)
 class AppPart:
@@ -30,6 +32,12 @@ class AppPart:
     test: str | None = None
     tests: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    databases: tuple[str, ...] = ()
+    """The database servers whose drivers it depends on."""
+    migrate: str | None = None
+    """Makes its tables, where it gets a database server of the sandbox's own."""
+    is_checked_at_top: bool = False
+    """Whether it belongs to a workspace whose own scripts check it."""
 
 
 def text_of(path: Path) -> str:

@@ -18,6 +18,10 @@ _APP = re.compile(
     r"^(?P<indent>[ \t]*)(?P<name>\w+)(?:\s*:[^=\n]+)?\s*=\s*(?:\w+\.)?(?P<stack>Flask|FastAPI)\(", re.M
 )
 
+_USUAL_ADDRESS = re.compile(
+    r"""\(\s*["']([A-Z_]+)["'],\s*(?:default=)?["']http://(?:localhost|127\.0\.0\.1):8000([\w/]*)["']"""
+)
+
 _VIRTUALENVS = (".venv", "venv", "env", ".env")
 _EXTRAS = re.compile(r"\[project\.optional-dependencies\](.*?)(?:^\[|\Z)|extras_require(.*)", re.M | re.S)
 _FOR_TESTS = re.compile(r"""\b(tests?|testing|dev)["']?\s*[:=]\s*\[""")
@@ -60,16 +64,28 @@ def _django(root: Path, folder: str) -> AppPart | None:
         gate="django",
         seed=f"{manage} migrate --noinput",
         home=_first_page(root / folder),
+        env=_own_address(root / folder),
         copy=_databases(root, folder),
         test=f"{manage} test --noinput {{test_names}}" if folder == "." else None,
         tests=_TESTS,
     )
 
 
+def _settings_folder(place: Path) -> Path:
+    settings = re.search(r"""["']([\w.]+)\.settings""", text_of(place / "manage.py"))
+    return place / (settings[1].replace(".", "/") if settings else "")
+
+
+def _own_address(place: Path) -> dict[str, str]:
+    """The variables that stand for `runserver`'s usual address. Links and allowed hosts come of them."""
+    folder = _settings_folder(place)
+    settings = "".join(map(text_of, (folder / "settings.py", *sorted(folder.glob("settings/*.py")))))
+    return {name: f"http://127.0.0.1:{{port}}{path}" for name, path in _USUAL_ADDRESS.findall(settings)}
+
+
 def _first_page(place: Path) -> str:
     """A project with only the admin has nothing at `/`."""
-    settings = re.search(r"""["']([\w.]+)\.settings""", text_of(place / "manage.py"))
-    urls = text_of(place / (settings[1].replace(".", "/") if settings else "") / "urls.py")
+    urls = text_of(_settings_folder(place) / "urls.py")
     routes = re.findall(r"""\b(?:re_)?path\(\s*r?["']\^?([\w/-]*)\$?["']""", urls.rpartition('"""')[2])
     pages = sorted(routes, key=lambda route: (route != "", route.startswith(("admin", "api"))))
     return f"/{pages[0]}" if pages else "/"
@@ -90,11 +106,18 @@ def _flask_or_fastapi(root: Path, folder: str) -> AppPart | None:
             base = base.parent
         module = ".".join(file.relative_to(base).with_suffix("").parts).removesuffix(".__init__")
         where = base.relative_to(root)
+        migrate = None
+        if (root / folder / "alembic.ini").exists():
+            migrate = f"python -m alembic -c {shlex.quote(path_in(folder, 'alembic.ini'))} upgrade head"
         if app["stack"] == "Flask":
             target = shlex.quote(
                 f"{where / module.replace('.', '/')}{'' if file.stem == '__init__' else '.py'}:{name}"
             )
-            start = f"python -m flask --app {target} run --port {{port}}"
+            start = f"python -m flask --app {target} run --no-reload --port {{port}}"
+            if (
+                root / (migrations := path_in(folder, "migrations")) / "alembic.ini"
+            ).exists():  # Flask-Migrate's.
+                migrate = f"python -m flask --app {target} db upgrade -d {shlex.quote(migrations)}"
         else:
             options = " --factory" * is_factory + (
                 f" --app-dir {shlex.quote(str(where))}" if where.parts else ""
@@ -108,16 +131,12 @@ def _flask_or_fastapi(root: Path, folder: str) -> AppPart | None:
             for each in ("seed.py",)
             if (root / folder / each).exists()
         ]
-        if (root / folder / "alembic.ini").exists():
-            seeds.insert(
-                0, f"python -m alembic -c {shlex.quote(path_in(folder, 'alembic.ini'))} upgrade head"
-            )
         return AppPart(
             stack=app["stack"],
             folder=folder,
             start=start,
             gate="python",
-            seed=" && ".join(seeds) or None,
+            seed=" && ".join(filter(None, (migrate, *seeds))) or None,
             home="/" if has_home else "/docs",
             copy=_databases(root, folder),
             test="python -m unittest {test_names}",
@@ -169,7 +188,7 @@ def with_interpreter(root: Path, part: AppPart) -> AppPart:
     if has_pytest and part.tests and (part.stack != "Django" or "pytest-django" in needs):
         part = replace(part, test="python -m pytest {tests}", gate="python")
     if own:
-        return replace(part, env=path_with(own))
+        return replace(part, env=part.env | path_with(own))
     extra = _extra_for_tests(description)
     if package and (root / package / "uv.lock").exists():
         venv = path_in(package, ".venv")
@@ -180,7 +199,7 @@ def with_interpreter(root: Path, part: AppPart) -> AppPart:
         venv, setup = ".venv", f"python3 -m venv .venv && .venv/bin/pip install --quiet {' '.join(wanted)}"
     else:
         return _with_system_python(part)
-    return replace(part, setup=setup, cache=(venv,), env={"PATH": f"{venv}/bin:$PATH"})
+    return replace(part, setup=setup, cache=(venv,), env=part.env | {"PATH": f"{venv}/bin:$PATH"})
 
 
 def _description_of(place: Path) -> str:

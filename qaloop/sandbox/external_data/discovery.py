@@ -129,13 +129,21 @@ def named_in_variables(
             has_host = any(f"{stem}{end}" in variables for end in ("HOST", "HOSTNAME"))
             if stem != name and not (name.endswith("PORT") and has_host):
                 host, _, port = ("localhost" if name.endswith("PORT") else value).partition(":")
-                port = port or variables.get(f"{stem}PORT") or _clients_port(word[1].lower(), variables)
-                yield _database(word[1].lower(), host, port, seen).model_copy(update={"variable": name})
+                port = port or variables.get(f"{stem}PORT")
+                for each in _databases_at(word[1].lower(), host, port, seen, variables):
+                    yield each.model_copy(update={"variable": name})
 
 
-def _clients_port(word: str, variables: Mapping[str, str]) -> str:
-    """The port that a client library takes from the environment when the app gives it none."""
-    return variables.get(_PORT_VARIABLES.get(DATABASE_PORTS.get(word, 5432), ""), "")
+def _databases_at(
+    word: str, host: str, port: str | None, seen: str, variables: Mapping[str, str]
+) -> Iterator[ExternalResource]:
+    """Without a port, most clients take one from the environment. Some use the usual one all the same."""
+    usual = _database(word, host, port, seen)
+    if not port and (given := variables.get(_PORT_VARIABLES.get(DATABASE_PORTS.get(word, 5432), ""))):
+        yield _database(word, host, given, seen)
+        if not _could_be_reached(usual):
+            return
+    yield usual
 
 
 def named_in_text(text: str, seen: str, is_back_end: bool = False) -> Iterator[ExternalResource]:
