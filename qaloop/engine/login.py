@@ -104,6 +104,11 @@ class Login:
         await self._stage.open_page(self._landing)
         return (await StepRunner(self._stage).run([check], patience=0)).result == "passed"
 
+    @property
+    def has_signs(self) -> bool:
+        """Whether `works` has found a page that differs for visitors."""
+        return any(self._signs.values())
+
     async def _learn(self, pages: list[Goto]) -> _Signs | None:
         stage = self._stage
         await stage.driver.open(stage.started_at)

@@ -11,6 +11,7 @@ from qaloop.core.errors import QaloopError
 from qaloop.core.events import CommandStarted, Event, Notice
 from qaloop.core.project import Project
 from qaloop.onboarding.doctor_checks import CheckFailed, Checks, CheckSkipped
+from qaloop.sandbox.commands import CommandFailed
 from qaloop.sandbox.git import checked_git_version
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.tracker.database import checked_sqlite_version
@@ -55,8 +56,10 @@ class _Doctor:
         except QaloopError as error:
             self._failed[part] = part
             self.exit_code = max(self.exit_code, error.exit_code)
-            own_remedy = error.remedy if isinstance(error, CheckFailed) else remedy
-            self._show(Diagnosis(part, "failed", str(error), own_remedy))
+            if isinstance(error, CheckFailed | CommandFailed):
+                self._show(Diagnosis(part, "failed", error.observed, error.remedy or remedy))
+            else:
+                self._show(Diagnosis(part, "failed", str(error), remedy))
         else:
             self._show(Diagnosis(part, "ok", observed, seconds=time.monotonic() - began))
 
@@ -77,12 +80,15 @@ async def run_checks(project: Project, show: Callable[[Diagnosis], None]) -> int
         return doctor.exit_code
     picture: Path = project.make_state_folder() / "doctor.png"
     with open_workspace(project) as workspace:
-        checks = Checks(workspace, doctor.on_event)
+        # In a night's first lane, so that what is kept for the night names the ports that it will have.
+        checks = Checks(workspace.lane(1).model_copy(update={"hands_over": True}), doctor.on_event)
         run = doctor.run
         is_native = project.config.app.driver not in IN_A_BROWSER
         window = "desktop" if is_native else "browser"
         try:
             await run("code", checks.code, "Mend the git repository.")
+            if checks.has_files:
+                await run("files", checks.files, "Mend that file, or the key that names it.", "code")
             await run(window, checks.browser, "Then run `qaloop doctor` again.")
             await run(
                 "build",

@@ -6,17 +6,21 @@ from datetime import timedelta
 from pathlib import Path
 
 from qaloop.core.conditions import DESKTOP
-from qaloop.core.errors import QaloopError
+from qaloop.core.errors import QaloopError, UsageError
 from qaloop.core.events import Emit, Event, ModelReplied, Notice
+from qaloop.core.personas import all_personas
 from qaloop.core.prompts import render_prompt
 from qaloop.core.record import Record, now
 from qaloop.core.text import counted, one_line
 from qaloop.core.tools import Answer, Tool
 from qaloop.engine.stage import Stage
+from qaloop.onboarding.login_check import has_logged_in, proposed_login
 from qaloop.process.programs import last_words
+from qaloop.rounds.exploring.requirements import read_requirements
 from qaloop.sandbox.app_control import NativeAppDriver
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.workspace import Workspace, copy_files, gate_files
+from qaloop.walkers.registry import all_walkers
 
 TIME_LIMIT = timedelta(minutes=3)
 BUDGET_USD = 0.25
@@ -30,7 +34,7 @@ class CheckFailed(QaloopError):
 
     def __init__(self, observed: str, remedy: str) -> None:
         super().__init__(observed)
-        self.remedy = remedy
+        self.observed, self.remedy = observed, remedy
 
 
 class CheckSkipped(Exception):
@@ -63,6 +67,28 @@ class Checks:
             f"({one_line(', '.join(changes), 80)})" * bool(changes)
         )
         return f"Commit {source.base_commit[:10]} of {source.base_branch or 'HEAD'} is tested{without}."
+
+    @property
+    def has_files(self) -> bool:
+        own = (self._workspace.project.given / "qa" / name for name in ("personas", "walkers"))
+        return bool(
+            self._config.fix.requirements or self._config.walkers.flow_files or any(map(Path.is_dir, own))
+        )
+
+    async def files(self) -> str:
+        """Those that a night reads only once it is under way."""
+        project, where = self._workspace.project, self._config.fix.requirements
+        project.switches()
+        all_personas(project.given)
+        all_walkers(project)
+        requirements = read_requirements(self._workspace)
+        if requirements.problems:
+            raise UsageError("\n".join(requirements.problems))
+        if not where:
+            return "Your personas, walkers and flows can be read."
+        if not requirements.passages:
+            return f"No requirement is committed in {where} yet."
+        return f"{where} holds {counted(len(requirements.passages), 'passage')} of requirements."
 
     async def browser(self) -> str:
         if isinstance(driver := self._stage.driver, NativeAppDriver):
@@ -107,7 +133,16 @@ class Checks:
         if not (login := self._config.app.login):
             raise CheckSkipped("None is configured (app.login).")
         await self._stage.clean_start(DESKTOP)
-        return f"{login} passed."
+        match await has_logged_in(self._stage):
+            case None:
+                return f"{login} passed. Whether it logged in cannot be seen in this kind of app."
+            case False:
+                raise CheckFailed(
+                    f"{login} ran, but the app then shows nothing that it does not show a visitor.",
+                    "Have app.seed make its user, and check the password. "
+                    "End the flow by expecting something that only a logged-in user sees.",
+                )
+        return f"{login} passed, and the app then shows what a visitor does not see."
 
     async def screenshot(self, file: Path) -> str:
         self._first_words = await self._open_home()
@@ -129,6 +164,14 @@ class Checks:
                 f"The first page shows nothing. See {file}.",
                 "Allow the origins that it loads from (app.origins), "
                 "and give it its env file (app.env_file).",
+            )
+        if not self._config.app.login and (flow := await proposed_login(self._stage)):
+            self._emit(
+                Notice(
+                    text="The first page asks for a password, so nights see only what a visitor does. To get "
+                    'further, have app.seed make a user, set login = "qa/login.json" under [app], and write '
+                    f"there, with that user's values:\n{flow.to_json().strip()}"
+                )
             )
         return f"Check that {file} shows your app."
 

@@ -116,6 +116,9 @@ class BuildCache:
             (self._folder / name).touch()  # The least recently used goes first.
             return snapshot
 
+    def fits(self, snapshot: Snapshot) -> bool:
+        return all(self._relocation.fits(file.ties) for file in snapshot.files.values())
+
     def restore(self, snapshot: Snapshot, older_than_ns: int | None = None) -> None:
         """Writes the files. Build tools go by dates: a build must look new, a cache older than sources."""
         now = time.time_ns()

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import time
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +17,8 @@ from qaloop.core.polling import Poll
 from qaloop.core.record import Record
 from qaloop.sandbox.build_cache import BuildCache, Relocation
 from qaloop.sandbox.commands import Commands
-from qaloop.sandbox.files import FileStamp, load_record, remove, save_record
+from qaloop.sandbox.files import FileStamp, load_record, remove, save_record, stamp_of, stamps_under
+from qaloop.sandbox.handover import Handover, Kept, Step
 
 _LOCK_FILE = re.compile(
     r"(^|/)(package-lock\.json|pnpm-lock\.yaml|go\.sum|requirements[^/]*\.txt|[^/]+\.lockb?)$"
@@ -44,8 +45,10 @@ class Builder:
         self._set_up_file = self._layout.metadata / "set-up.json"
         inputs = " ".join([self._app.build or "", *self._app.env.values()])
         self._relocation = Relocation(self._layout.folder, self._context.ports if "{port" in inputs else {})
+        self._handover_keys: dict[Step, str] = {}
+        """For the steps that are to be kept for the night, or that `doctor` may have done already."""
 
-    async def set_up(self) -> None:
+    async def set_up(self, content: str) -> None:
         """Runs `app.setup`: once for a work tree, and again for a commit whose lock files differ."""
         lock_files = sorted(path for path in self._tracked if _LOCK_FILE.search(path))
         dependencies = _digest([self._hash_of(path) for path in lock_files])
@@ -55,18 +58,85 @@ class Builder:
         if earlier:
             self.remove_strays(earlier.left, earlier.empty_folders)
         else:
-            self._restore_caches()
-        before = self._stamps()
+            self._handover_keys = self._keys_for_handover(content)
         remove(self._set_up_file)
-        await self._commands.require("setup", self._app.setup, has_network=True)
-        after = self._stamps()
-        changed = {self._cache_of(path) for path in after if after[path] != before.get(path)}
-        left = {path: stamp for path, stamp in after.items() if self._cache_of(path) in {None, *changed}}
-        self._save_caches(after, changed)
+        if kept := self._take_over("setup", self._before_checkout()):
+            changed = set(kept.changed_caches)
+        else:
+            changed = await self._run_setup(is_first=not earlier)
+        left = {
+            path: stamp for path, stamp in self._stamps().items() if self._cache_of(path) in {None, *changed}
+        }
         save_record(
             self._set_up_file,
             _SetUp(dependencies=dependencies, left=left, empty_folders=self.empty_folders()),
         )
+
+    async def seed(self, run: Callable[[], Awaitable[bool]]) -> None:
+        """Takes over `doctor`'s seeded data, or calls `run`, which says if all it made is in the sandbox."""
+        if self._take_over("seed"):
+            return
+        untouched = self._handover.stamps() if self._keeps("seed") else {}
+        if await run() and self._keeps("seed"):
+            self._handover.keep("seed", self._handover_keys["seed"], untouched, self.empty_folders())
+
+    async def _run_setup(self, is_first: bool) -> set[str]:
+        """Returns the cache folders that it changed."""
+        untouched = self._handover.stamps() if self._keeps("setup") else {}
+        if is_first:
+            self._restore_caches()
+        before = self._stamps()
+        await self._commands.require("setup", self._app.setup, has_network=True)
+        after = self._stamps()
+        changed = set(
+            filter(None, (self._cache_of(path) for path in after if after[path] != before.get(path)))
+        )
+        self._save_caches(after, changed)
+        if self._keeps("setup"):
+            self._handover.keep(
+                "setup", self._handover_keys["setup"], untouched, self.empty_folders(), changed
+            )
+        elif self._app.setup and not self._context.workspace.hands_over:
+            self._handover_keys.pop("seed", None)  # It may depend on what that other set-up made.
+        return changed
+
+    def _keeps(self, step: Step) -> bool:
+        return self._context.workspace.hands_over and step in self._handover_keys
+
+    def _take_over(self, step: Step, older_than_ns: int | None = None) -> Kept | None:
+        if self._context.workspace.hands_over or step not in self._handover_keys:
+            return None
+        kept = self._handover.find(step)
+        if (
+            kept
+            and kept.key == self._handover_keys[step]
+            and self._handover.restore(step, kept, older_than_ns)
+        ):
+            return kept
+        return None
+
+    def _keys_for_handover(self, content: str) -> dict[Step, str]:
+        """Taken before any command has changed a copied file."""
+        app, context = self._app, self._context
+        commands: dict[Step, str | None] = {"setup": app.setup, "seed": app.seed}
+        steps = [step for step in commands if commands[step]]
+        if not any(context.workspace.hands_over or self._handover.find(step) for step in steps):
+            return {}
+        named = (path for path in context.installations if path.is_relative_to(context.project.root))
+        outside = [
+            {"": stamp_of(path.stat())} if path.is_file() else stamps_under(path)
+            for path in (*context.files.copied, *filter(Path.is_file, named))
+        ]
+        inputs = [
+            self._key(content),
+            app.model_dump(mode="json", include={"seed", "services", "disposable", "copied"}),
+            [self._hash_of(path) for path in sorted(self._copied)],
+            [context.variables.get(name) for name in app.keys],
+            outside,
+        ]
+        has_ports = "{port" in " ".join([app.setup or "", app.seed or "", *app.env.values()])
+        ports = {"setup": has_ports, "seed": has_ports or bool(app.services)}
+        return {step: _digest([inputs, ports[step] and context.ports]) for step in steps}
 
     async def build(self, content: str) -> None:
         """Restores or makes the build. `content` is a hash of the files that are checked out."""
@@ -95,7 +165,7 @@ class Builder:
     def restore(self, content: str) -> bool:
         """Puts that build's files in place, if it has been made before."""
         build = self._cache.find(f"build/{self._key(content)}") if self._app.build else None
-        if not build or not all(self._relocation.fits(file.ties) for file in build.files.values()):
+        if not build or not self._cache.fits(build):
             return False
         set_up = load_record(self._set_up_file, _SetUp)
         for path in self._stamps().keys() - build.files.keys() - (set_up.left.keys() if set_up else set()):
@@ -131,6 +201,10 @@ class Builder:
         return BuildCache(
             self._context.project.make_state_folder() / "builds", self._layout, self._relocation
         )
+
+    @cached_property
+    def _handover(self) -> Handover:
+        return Handover(self._context, self._cache)
 
     def _key(self, content: str) -> str:
         app = self._app
@@ -177,13 +251,16 @@ class Builder:
         finally:
             lock.release()
 
-    def _restore_caches(self) -> None:
+    def _before_checkout(self) -> int:
         written = (stamp[1] for path, stamp in self._stamps().items() if path in self._tracked)
-        checked_out = min(written, default=time.time_ns())
+        return min(written, default=time.time_ns()) - 2 * 10**9
+
+    def _restore_caches(self) -> None:
+        older_than = self._before_checkout()
         for folder in self._context.cache:
             if cache := self._cache.find(self._cache_name(folder)):
                 files = {path: file for path, file in cache.files.items() if path not in self._tracked}
-                self._cache.restore(cache.model_copy(update={"files": files}), checked_out - 2 * 10**9)
+                self._cache.restore(cache.model_copy(update={"files": files}), older_than)
 
     def _save_caches(self, stamps: dict[str, FileStamp], folders: Collection[str | None]) -> None:
         for folder in (each for each in self._context.cache if each in folders):

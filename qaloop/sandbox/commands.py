@@ -27,6 +27,7 @@ from qaloop.sandbox.context import SandboxContext
 from qaloop.sandbox.environment import registry_variables
 from qaloop.sandbox.external_data.protection import ExternalData
 from qaloop.sandbox.placeholders import fill_command
+from qaloop.sandbox.remedies import remedy_for
 
 Isolation = Literal["inside", "online", "outside"]
 """`inside`: contained with the app. `online`: contained, but with the network. `outside`: not contained."""
@@ -37,6 +38,13 @@ NO_VALUES: Values = MappingProxyType({})
 NO_VARIABLES: Mapping[str, str] = MappingProxyType({})
 FULL_BELOW_BYTES = 2**20
 """A gate or a test that fails with less free space than this says nothing about the code."""
+
+
+class CommandFailed(AppError):
+    def __init__(self, observed: str, remedy: str) -> None:
+        """`remedy` is empty unless the output shows the cause."""
+        super().__init__(f"{observed}\n{remedy}".strip())
+        self.observed, self.remedy = observed.strip(), remedy
 
 
 class Commands:
@@ -129,11 +137,12 @@ class Commands:
             raise self.failure(f"app.{key} failed: `{command}` {result.ending}.", result.output, has_network)
 
     def failure(self, what: str, output: str, has_network: bool = False) -> AppError:
-        return AppError(f"{what} {last_words(output)}\n{self.hint_for(output, has_network)}".strip())
+        return CommandFailed(f"{what} {last_words(output)}", self.hint_for(output, has_network))
 
     def hint_for(self, output: str, has_network: bool = False) -> str:
-        if self._external_data.explanation or self.context.containment.level == "tracked":
-            return self._external_data.explanation
+        known = f"{remedy_for(output)} {self._external_data.explanation}".strip()
+        if known or self.context.containment.level == "tracked":
+            return known
         return containment_hint(
             output, self._visible_paths(), has_network or self.context.containment.has_network
         )

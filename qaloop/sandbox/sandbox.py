@@ -23,7 +23,7 @@ from qaloop.sandbox.external_data.resource import ExternalResource
 from qaloop.sandbox.files import load_record, remove, save_record
 from qaloop.sandbox.placeholders import fill_command
 from qaloop.sandbox.populate import Populated, check_out, populate
-from qaloop.sandbox.servers import Servers
+from qaloop.sandbox.servers import Servers, is_contained
 from qaloop.sandbox.work_tree import WorkTree
 from qaloop.sandbox.workspace import Workspace
 
@@ -110,13 +110,15 @@ class Sandbox:
                 return
         remove(self._prepared_file)
         try:
-            await builder.set_up()
+            await builder.set_up(content)
             self._ignore_what_was_made()
             populated.leak_check.check_links(self.code)
             if self._app_config.build:
                 self.external_data.require_protected("app.build")
             await builder.build(content)
-            await self._seed()
+            self.data.empty()
+            if not self.external_data.servers:
+                await builder.seed(self._seed)
         finally:
             self.stop()
             self._ignore_what_was_made()
@@ -202,10 +204,11 @@ class Sandbox:
         self.external_data.discover(self._populated.tracked)
         return self._populated
 
-    async def _seed(self) -> None:
-        self.data.empty()
-        if self.external_data.servers or not (self._app_config.seed or self._app_config.services):
-            return
+    async def _seed(self) -> bool:
+        """Whether it ran, and could write only to the sandbox."""
+        app = self._app_config
+        if not (app.seed or app.services):
+            return False
         self._begin_watching()
         not_started = None
         try:
@@ -218,6 +221,8 @@ class Sandbox:
         except AppError as error:
             if not self.external_data.servers:
                 raise not_started or error from None
+        self.stop()  # A database's files are whole only once it has stopped.
+        return not (self.external_data.servers or app.disposable) and all(map(is_contained, app.services))
 
     async def _start_services(self) -> None:
         await self._servers.start_services()

@@ -112,8 +112,7 @@ class Servers:
             raise AppError(
                 f"Another program has taken port {port} from the service {service.name}. Try again."
             )
-        is_contained = not runs_containers(service.start) if service.contain is None else service.contain
-        isolation: Isolation = "inside" if is_contained else "outside"
+        isolation: Isolation = "inside" if is_contained(service) else "outside"
         values = {} if own_port in service.start else {"port": str(port)}
         name = f"service-{service.name}"
         process = self.services[service.name] = self._commands.start_server(
@@ -177,6 +176,10 @@ class Servers:
                 self._forwarded[port] = self._commands.runner().expose(listener)
         except OSError as error:
             raise AppError(f"Cannot open port {port}: {error.strerror}. Use {{port}} instead.") from error
+
+
+def is_contained(service: Service) -> bool:
+    return not runs_containers(service.start) if service.contain is None else service.contain
 
 
 def _answers(url: str) -> bool:

@@ -21,6 +21,11 @@ class Workspace(Record):
     """The same as `folder`, unless that is a lane: the subfolder of one of the `--jobs` slots."""
     project: Project
     source: Source | None
+    hands_over: bool = False
+    """Whether it is `doctor`'s, which always runs the set-up and the seed, and keeps what they made."""
+
+    def lane(self, number: int) -> "Workspace":
+        return self.model_copy(update={"folder": self.top / str(number)})
 
     @property
     def checkout(self) -> Path:

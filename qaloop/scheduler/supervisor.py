@@ -180,7 +180,7 @@ class Supervisor:
             **{field.name: getattr(choice, field.name) for field in fields(choice)},
             night=self._night.id,
             number=self._progress.begun.total() + 1,
-            workspace=self._workspace.model_copy(update={"folder": self._workspace.folder / str(lane)}),
+            workspace=self._workspace.lane(lane),
             deadline=now() + (self._ends - self._clock.now()),
             commit=commit,
             branch=self._night.branch,

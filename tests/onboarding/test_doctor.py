@@ -1,11 +1,19 @@
+import asyncio
 import json
 import re
 
+import pytest
 from PIL import Image
 
+from qaloop.core.events import CommandStarted
+from qaloop.core.project import find_project
+from qaloop.onboarding.doctor import run_checks
+from qaloop.sandbox.sandbox import Sandbox
+from qaloop.sandbox.workspace import open_workspace
 from tests.support.command_line import qaloop
 from tests.support.messages_api import MessagesApi, call, fail
-from tests.support.projects import SOUND_PAGE, STATIC, make_project, use_model
+from tests.support.projects import STATIC, make_project, use_model
+from tests.support.site import HEAD
 
 LOGIN = {
     "version": 1,
@@ -13,7 +21,9 @@ LOGIN = {
     "steps": [{"do": "click", "target": {"role": "button", "name": "Buy"}}],
 }
 FULL = f'{STATIC}login = "qa/login.json"\nbuild = "cp page index.html"\n[fix]\ngate = "sh gate.sh"\n'
-FILES = {"page": SOUND_PAGE, "qa/login.json": json.dumps(LOGIN), "gate.sh": "test -e index.html"}
+SHOP = f"""{HEAD}<h1>Shop</h1><button onclick="localStorage.user = 'Ann'">Buy</button>
+    <script>if (localStorage.user) document.write("<a href='/'>Log out</a>")</script>"""
+FILES = {"page": SHOP, "qa/login.json": json.dumps(LOGIN), "gate.sh": "test -e index.html"}
 
 
 def states(ran):
@@ -27,8 +37,9 @@ def doctor_with(root, reply):
         return qaloop(root, "doctor", ANTHROPIC_API_KEY=api.key)
 
 
-def test_each_part_is_proved_by_using_it(tmp_path):
-    root = make_project(tmp_path, FILES, FULL)
+def test_each_part_is_proved_by_using_it_and_the_night_repeats_none_of_the_preparing(tmp_path):
+    steps = 'setup = "echo {port} > port"\nseed = "touch {data}/rows"\n[fix]'
+    root = make_project(tmp_path, FILES, FULL.replace("[fix]", steps))
     ran = doctor_with(root, lambda request: call("answer", word=request.first_prompt))
     parts = ["versions", "code", "browser", "build", "start", "containment", "login", "screenshot", "gate"]
     assert (ran.exit_code, states(ran)) == (0, dict.fromkeys([*parts, "clean start", "back end"], "ok")), (
@@ -36,6 +47,12 @@ def test_each_part_is_proved_by_using_it(tmp_path):
     )
     assert Image.open(root / ".qaloop/doctor.png").size == (1280, 800)
     assert re.search(r"Level: (contained|tracked)\.", ran.out)
+
+    with open_workspace(find_project(root)) as workspace:
+        sandbox = Sandbox(workspace.lane(1), "main", (events := []).append)
+        asyncio.run(sandbox.prepare(workspace.source.base_commit))
+        assert (sandbox.data.folder / "rows").exists() and (sandbox.code / "port").exists()
+    assert not any(isinstance(each, CommandStarted) for each in events)
 
 
 def test_each_failure_has_its_remedy_and_stops_only_what_depends_on_it(tmp_path):
@@ -70,3 +87,46 @@ def test_a_failed_build_and_a_missing_browser_are_both_told(tmp_path):
 def test_a_first_page_that_is_not_there_fails(tmp_path):
     ran = qaloop(make_project(tmp_path, {}, STATIC.replace('}/"', '}/gone"')), "doctor")
     assert (ran.exit_code, states(ran)["screenshot"], "404" in ran.out) == (1, "FAILED", True)
+
+
+async def diagnosed(folder, site, page, config=""):
+    site.pages["/"] = HEAD + page
+    (folder / "qaloop.toml").write_text(f'[app]\nurl = "{site.url}"\n{config}')
+    await run_checks(find_project(folder), (shown := []).append)
+    return {each.part: each for each in shown}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("effect", "expected", "state"),
+    [
+        ("this.after('No such user')", None, "failed"),
+        ("this.after('No such user')", "Shop", "failed"),
+        ("document.body.innerText = 'Welcome'", "Welcome", "ok"),
+    ],
+)
+async def test_a_login_passes_only_if_it_changes_something(tmp_path, site, effect, expected, state):
+    check = [{"expect": "visible", "target": {"text": expected}}] if expected else []
+    (tmp_path / "login.json").write_text(json.dumps({"steps": LOGIN["steps"] + check}))
+    page = f'<h1>Shop</h1><button onclick="{effect}">Buy</button>'
+    assert (await diagnosed(tmp_path, site, page, 'login = "login.json"'))["login"].state == state
+
+
+@pytest.mark.slow
+async def test_a_first_page_that_asks_for_a_password_gets_a_login_flow_proposed(tmp_path, site):
+    form = '<input aria-label="Nom"><input aria-label="Code" type="password"><button>Entrer</button>'
+    note = (await diagnosed(tmp_path, site, form))[""].observed
+    steps = json.loads(note.partition("\n")[2])["steps"]
+    assert [(each["target"]["name"], each.get("text")) for each in steps] == [
+        ("Nom", "USER"),
+        ("Code", "PASSWORD"),
+        ("Entrer", None),
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("config", ['[fix]\nrequirements = "gone"', '[walkers]\ndark = "gone"'])
+async def test_a_path_in_the_config_that_is_not_there_is_named(tmp_path, site, config, monkeypatch):
+    monkeypatch.setenv("QALOOP_BROWSER", "none")
+    files = (await diagnosed(tmp_path, site, "<h1>Shop</h1>", config))["files"]
+    assert (files.state, "gone" in files.observed) == ("failed", True)

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from qaloop.core.errors import AppError
-from qaloop.sandbox import build_cache
+from qaloop.sandbox import build_cache, handover
 from tests.support.projects import commit, git, write_files
 from tests.support.sandboxes import Bench, in_app, output_of
 
@@ -144,3 +144,49 @@ async def test_an_empty_folder_of_the_set_up_stays_and_one_of_an_earlier_build_g
         await output_of(sandbox, "touch logs/today")
         await sandbox.prepare(version)
         assert await output_of(sandbox, "find logs dist") == "logs\ndist\ndist/empty"
+
+
+HANDED_OVER = {
+    "setup": "mkdir -p modules ~/.cache && echo $PWD > modules/where && echo tool > ~/.cache/tool && rm page",
+    "seed": "mkdir -m 700 {data}/empty && echo {data} > {data}/where && cat rows.db > made.db",
+    "cache": ["modules"],
+    "copy": ["rows.db"],
+}
+
+
+async def after_doctor(bench, **keys):
+    root = bench.project({"page": "one"}, **HANDED_OVER | keys)
+    write_files(root, {"rows.db": "rows"})
+    with Bench(bench.folder, bench.level) as doctor:
+        await doctor.prepared(doctor.workspace(root).model_copy(update={"hands_over": True}))
+    return root
+
+
+async def test_what_doctor_set_up_and_seeded_is_taken_over_as_if_it_were_made_here(usual):
+    sandbox = await usual.started(await after_doctor(usual))
+    data = sandbox.data.folder
+    shown = in_app(sandbox, f"cat modules/where ~/.cache/tool {data}/where made.db")
+    assert shown.split() == [str(sandbox.code), "tool", str(data), "rows"]
+    assert ((data / "empty").stat().st_mode & 0o777, (sandbox.code / "page").exists()) == (0o700, False)
+    assert (usual.count("setup"), usual.count("seed")) == (0, 0)
+
+
+@pytest.mark.parametrize("change", ["commit", "copied file", "an hour"])
+async def test_doctors_work_is_done_again_after_a_change(usual, change, monkeypatch):
+    root = await after_doctor(usual)
+    if change == "commit":
+        commit(root, {"page": "two", ".gitignore": "rows.db"})
+    elif change == "copied file":
+        write_files(root, {"rows.db": "more"})
+    else:
+        monkeypatch.setattr(handover, "FRESH_SECONDS", 0)
+    await usual.prepared(root)
+    assert (usual.count("setup"), usual.count("seed")) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "keys", [{"disposable": ["localhost:1"]}, {"seed": "printf '\\0%s' $PWD > {data}/db"}]
+)
+async def test_a_seed_whose_data_cannot_be_moved_is_run_again(usual, keys):
+    await usual.prepared(await after_doctor(usual, **keys))
+    assert (usual.count("setup"), usual.count("seed")) == (0, 1)

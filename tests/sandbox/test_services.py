@@ -1,3 +1,4 @@
+import os
 import secrets
 import signal
 import subprocess
@@ -175,3 +176,10 @@ def test_services_are_stopped_afterwards_when_their_runner_is_killed_too(tracked
 def test_a_mistake_in_the_config_is_named(usual, keys, complaint):
     with pytest.raises(UsageError, match=complaint):
         find_project(usual.project(**keys))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="PostgreSQL refuses only root.")
+async def test_a_postgres_that_refuses_root_gets_the_remedy_for_that(usual):
+    database = {"name": "db", "start": f"{postgres.BIN}/initdb -D {{data}}/pg", "ready": "false"}
+    with pytest.raises(AppError, match=r"refuses to run as root.*setpriv"):
+        await usual.started(usual.project(services=[database]))
