@@ -194,7 +194,7 @@ def test_back_ends_are_offered_and_only_turned_on_when_asked(tmp_path):
 
 def test_flask_migrates_migrations_are_the_seed(tmp_path):
     _, config = initialised(tmp_path, {"shop/__init__.py": FACTORY, "migrations/alembic.ini": ""})
-    assert config.app.seed == "python -m flask --app shop:make db upgrade -d migrations"
+    assert config.app.seed == "python3 -m flask --app shop:make db upgrade -d migrations"
 
 
 def test_a_django_variable_for_the_sites_own_address_follows_the_port(tmp_path):

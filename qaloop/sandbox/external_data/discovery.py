@@ -129,13 +129,13 @@ def named_in_variables(
             has_host = any(f"{stem}{end}" in variables for end in ("HOST", "HOSTNAME"))
             if stem != name and not (name.endswith("PORT") and has_host):
                 host, _, port = ("localhost" if name.endswith("PORT") else value).partition(":")
-                port = port or variables.get(f"{stem}PORT")
+                port = port or variables.get(f"{stem}PORT", "")
                 for each in _databases_at(word[1].lower(), host, port, seen, variables):
                     yield each.model_copy(update={"variable": name})
 
 
 def _databases_at(
-    word: str, host: str, port: str | None, seen: str, variables: Mapping[str, str]
+    word: str, host: str, port: str, seen: str, variables: Mapping[str, str]
 ) -> Iterator[ExternalResource]:
     """Without a port, most clients take one from the environment. Some use the usual one all the same."""
     usual = _database(word, host, port, seen)
