@@ -239,3 +239,13 @@ async def test_a_database_whose_port_is_a_guess_is_protected_but_never_offered_a
     await bench.prepared(bench.project(env=env, seed="true"))
     assert "but not its port, so it may be localhost:5432" in bench.notices
     assert ("disposable" in bench.notices, bench.count("seed")) == (False, 0)
+
+
+async def test_the_users_database_on_a_port_that_a_service_wanted_is_not_offered_as_disposable(
+    tracked, database
+):
+    services = [{"name": "db", "start": f"python3 -m http.server {database.port}"}]
+    env = {"DB_HOST": "127.0.0.1", "PGPORT": database.port}
+    await tracked.prepared(tracked.project(env=env, services=services, seed="true"))
+    assert f"listen on port {database.port}, which that server has taken" in tracked.notices
+    assert ("disposable" in tracked.notices, tracked.count("seed")) == (False, 0)

@@ -38,12 +38,12 @@ _MAX_SETTINGS_BYTES = 200_000
 
 def own_fixed_ports(context: SandboxContext) -> set[int]:
     """The ports written into start commands. Without the network, a service may reuse a taken one."""
-    own = {port for port in _ports_in(context.app.start or "") if not is_taken(port)}
+    own = {port for port in ports_in(context.app.start or "") if not is_taken(port)}
     for service in context.app.services:
         is_apart = not (
             context.containment.has_network or service.contain is False or runs_containers(service.start)
         )
-        own |= {port for port in _ports_in(service.start) if is_apart or not is_taken(port)}
+        own |= {port for port in ports_in(service.start) if is_apart or not is_taken(port)}
     return own
 
 
@@ -86,7 +86,7 @@ def _named_by_config(context: SandboxContext) -> Iterator[ExternalResource]:
         yield from named_in_text(fill(command, context.values), "A command in qaloop.toml names")
 
 
-def _ports_in(command: str) -> set[int]:
+def ports_in(command: str) -> set[int]:
     numbers = re.findall(r"(?<![\w.])\d{4,5}\b", URL.sub("", command))
     return {int(number) for number in numbers if int(number) < 2**16}
 

@@ -11,7 +11,7 @@ from qaloop.core.errors import AppError
 from qaloop.core.events import Emit, Notice
 from qaloop.process.command_runner import Address, CommandRunner
 from qaloop.sandbox.context import SandboxContext
-from qaloop.sandbox.external_data.discovery import named_by_project, own_fixed_ports, redirected
+from qaloop.sandbox.external_data.discovery import named_by_project, own_fixed_ports, ports_in, redirected
 from qaloop.sandbox.external_data.read_only_proxy import ReadOnlyProxy
 from qaloop.sandbox.external_data.resource import ExternalResource
 from qaloop.sandbox.files import load_record, save_record
@@ -69,6 +69,14 @@ class ExternalData:
 
     def _advice(self, servers: list[ExternalResource]) -> str:
         """A guessed address may be the user's real database, so it is never offered as disposable."""
+        wanted = {port for each in self._context.app.services for port in ports_in(each.start)}
+        if taken := next(
+            (each for each in servers if each.host == "localhost" and each.port in wanted), None
+        ):
+            return (
+                f"A service was to listen on port {taken.port}, which that server has taken. "
+                "Stop that server, or give the service and the app another port."
+            )
         advice = "Give the app one of its own with [[app.services]]"
         if services := self._context.app.services:
             ports = " or ".join(f"{{port.{each.name}}}" for each in services)
