@@ -31,7 +31,7 @@ SETTINGS = {
     "identity": "commit.gpgSign=true user.useConfigOnly=true author.name=Ann",
     "index": "core.ignoreStat=true core.splitIndex=true feature.manyFiles=true status.showUntrackedFiles=no",
     "line ends": "core.autocrlf=true apply.whitespace=error",
-    "safe line ends": "core.autocrlf=input core.safecrlf=true",
+    "safe line ends": "core.autocrlf=true core.safecrlf=true",
     "hardening": "protocol.file.allow=never safe.bareRepository=explicit transfer.fsckObjects=true",
     "new clones": "clone.defaultRemoteName=up init.defaultRefFormat=reftable init.defaultObjectFormat=sha256",
     "variables": "GIT_DIFF_OPTS=-u5 GIT_GLOB_PATHSPECS=1 GIT_NAMESPACE=other GIT_AUTHOR_NAME=Ann",
