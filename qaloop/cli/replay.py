@@ -64,7 +64,8 @@ def _named(given: str, project: Project) -> Iterator[NamedFlow]:
         from qaloop.tracker.tracker import Tracker  # Slow to import, and most replays need no tracker.
 
         ticket = Tracker(project).tickets.get(int(given))
-        yield NamedFlow(f"ticket {ticket.id}", ticket.finding.flow, RunOptions("ticket", (project.root,)))
+        options = RunOptions("ticket", (project.root,), found_at=ticket.finding.url)
+        yield NamedFlow(f"ticket {ticket.id}", ticket.finding.flow, options)
     elif not path.is_dir():
         yield NamedFlow(given, load_checked(path, project), RunOptions("test", (path.parent,)))
     else:

@@ -92,7 +92,7 @@ class Login:
         return None if signs.of_the_user and signs.of_a_visitor else not signs.of_the_user
 
     def is_checked_and_stays_home(self, flow: Flow, location: str) -> bool:
-        """Then a first page that is alike for all is just what the flow would see with any login."""
+        """True if the login flow ends in a check, and this flow never leaves the first page."""
         home = self._stage.home
         stays = location == home.url and all(step == home for step in flow.steps if isinstance(step, Goto))
         return stays and isinstance(self._flow.steps[-1], Expectation)

@@ -10,7 +10,7 @@ from typing import TypeVar
 from qaloop.core.errors import ActionError, AppError, CannotRun
 from qaloop.core.flow import Flow
 from qaloop.core.signals import Signal
-from qaloop.core.steps import ChangeCondition, ElementExpectation, Expectation, ExpectUrl
+from qaloop.core.steps import ChangeCondition, ElementExpectation, Expectation, ExpectUrl, ExpectWalker, Goto
 from qaloop.core.targets import Target
 from qaloop.engine import drift
 from qaloop.engine.expectations.walkers import walker_of
@@ -18,6 +18,7 @@ from qaloop.engine.recording import Recording, record
 from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import RunOptions, StepRunner
 from qaloop.engine.trace import StepRecord, Trace, Unjudgeable, Verdict, could_not_run
+from qaloop.screens.places import place_of
 
 Item = TypeVar("Item")
 NOTHING_TO_CHECK = "The ticket has nothing to check: its steps only lead to the screen."
@@ -84,7 +85,7 @@ class _Run:
         self._runner = StepRunner(stage, replace(options, on_step=self._on_step))
         self._records: list[StepRecord] = []
         self._own_records: dict[Flow, StepRecord] = {}
-        self._glancing_for: Flow | None = None
+        self._last_step_of: Flow | None = None
         self._has_started = False
 
     def steps_of(self, flow: Flow) -> tuple[StepRecord, ...]:
@@ -113,7 +114,7 @@ class _Run:
             await self._mark_culprits(flow for flow in own if verdicts[flow].result == "failed")
         is_there = all(each.step in (None, len(self._first.steps)) for each in verdicts.values())
         for flow in sorted(set(self._flows) - set(own), key=lambda flow: str(flow.condition)):
-            verdicts[flow] = await self._glance(flow) if is_there else verdicts[self._first]
+            verdicts[flow] = await self._check_last_step(flow) if is_there else verdicts[self._first]
         if is_in_doubt:
             await self._stage.require_alive()
             await self._rule_out_lost_login(verdicts[self._first])
@@ -134,9 +135,11 @@ class _Run:
         if not self._is_shared:
             return dict.fromkeys(own, await self._runner.run(steps, is_end=True))
         reached = await self._runner.run(steps[:-1])
-        return {flow: await self._glance(flow) if reached.result == "passed" else reached for flow in own}
+        return {
+            flow: await self._check_last_step(flow) if reached.result == "passed" else reached for flow in own
+        }
 
-    async def _glance(self, flow: Flow) -> Verdict:
+    async def _check_last_step(self, flow: Flow) -> Verdict:
         """The flow's last step at the flow's condition, without waiting for it to come true."""
         driver = self._stage.driver
         try:
@@ -144,13 +147,13 @@ class _Run:
                 await driver.set_condition(flow.condition)
         except ActionError as error:
             return could_not_run(error)
-        self._glancing_for = flow
+        self._last_step_of = flow
         return await self._runner.run(flow.steps[-1:], first_number=len(flow.steps), patience=0)
 
     async def _on_step(self, step: StepRecord) -> None:
-        if self._glancing_for:
+        if self._last_step_of:
             if self._is_shared:
-                self._own_records[self._glancing_for] = step
+                self._own_records[self._last_step_of] = step
             return
         if self.recording:
             step = replace(step, png=await self.recording.screenshot(_culprit(step)))
@@ -170,7 +173,10 @@ class _Run:
                 self._own_records[flow] = replace(step, png=await self.recording.screenshot(_culprit(step)))
 
     def _may_be_drift(self, verdict: Verdict) -> bool:
-        """Drift cannot put an expected thing on the screen. And proof tells it from a step's own harm."""
+        """Whether trouble with the machine or the server could explain this verdict.
+
+        Not for a test that saw what it expected, nor for a failed crash check, which proof verifies itself.
+        """
         if verdict.result == "failed":
             return not (blames_a_step(self._stage, self._first) and verdict.step == len(self._first.steps))
         if verdict.result == "passed":
@@ -189,11 +195,11 @@ class _Run:
         if "unsettled" not in kinds and (first.result != "failed" or self._is_shared):
             return
         # A busy machine is no excuse by itself. The app gets more time, and must still look the same.
-        can_glance = self._is_shared or isinstance(self._first.steps[-1], ElementExpectation | ExpectUrl)
-        if await drift.wait_if_busy() and can_glance:
+        can_check_again = self._is_shared or isinstance(self._first.steps[-1], ElementExpectation | ExpectUrl)
+        if await drift.wait_if_busy() and can_check_again:
             for flow, verdict in verdicts.items():
                 is_at_the_end = verdict.step in (None, len(flow.steps))
-                if is_at_the_end and (await self._glance(flow)).result != verdict.result:
+                if is_at_the_end and (await self._check_last_step(flow)).result != verdict.result:
                     raise Unjudgeable("machine-busy", "The machine is so busy that the app answered late.")
 
     def _require_idle_if_frozen(self) -> None:
@@ -222,7 +228,21 @@ class _Run:
             return Verdict("could-not-run", verdict.step, observed, "earlier-step-failed")
         if not verdict.step and not verdict.reason and not isinstance(flow.steps[-1], Expectation):
             return Verdict("could-not-run", None, NOTHING_TO_CHECK, "nothing-to-check")
+        if verdict.result == "passed" and (moved := self._redirection(flow)):
+            return Verdict("could-not-run", len(flow.steps), moved, "page-moved")
         return verdict
+
+    def _redirection(self, flow: Flow) -> str | None:
+        """Any other page lacks the fault too."""
+        found_at, route = self._options.found_at, self._records[: len(flow.steps) - 1]
+        is_walker = isinstance(flow.steps[-1], ExpectWalker)
+        if not (found_at and is_walker and route and isinstance(opening := route[-1].step, Goto)):
+            return None
+        is_there = self._stage.is_native or place_of(route[-1].url) in (
+            place_of(found_at),
+            place_of(opening.url),
+        )
+        return None if is_there else f"{opening.url} now leads to {route[-1].url}."
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from qaloop.core.errors import ActionError, AppError, NoAnswer
 from qaloop.core.events import AppReached, Emit, Progress
 from qaloop.core.flow import Flow
 from qaloop.core.plugins import load_plugin
+from qaloop.core.polling import Poll
 from qaloop.core.secrets import read_secret
 from qaloop.core.signals import Request
 from qaloop.core.steps import Action, CallTool, Expectation, Goto, Relaunch, Reload
@@ -131,6 +132,15 @@ class Stage:
         if not self._was_reached:
             self._was_reached = True
             self.emit(AppReached(url=self.sandbox.url))
+
+    def restart_next_time(self) -> None:
+        """A clean start keeps a server to which nothing was written, and with it what it holds in memory."""
+        self._is_dirty = True
+
+    async def watch_the_server(self, seconds: float) -> None:
+        poll = Poll(seconds if self.sandbox.is_running and not self.is_native else 0, every=0.1)
+        while not await self.has_server_trouble() and await poll.again():
+            pass
 
     async def nearest(self, wanted: Condition) -> Condition:
         """With the default size or theme where the app has no other. Finding that out may take a start."""

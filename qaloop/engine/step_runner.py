@@ -42,6 +42,8 @@ class RunOptions:
     folders: tuple[Path, ...] = ()
     """Where the files that steps name are looked for, before the project. New references go in the first."""
     updates_references: bool = False
+    found_at: str | None = None
+    """The address at which a ticket's fault was seen. A pass on another page says nothing about it."""
     is_hasty: bool = False
     """Waits for nothing once the app has settled. Good for a guess, never for a proof."""
     films: bool = False
@@ -92,7 +94,7 @@ class StepRunner:
                 verdict = Verdict("failed", number, unmet.observed) if unmet else PASSED
             except CannotRun as error:
                 verdict = could_not_run(error, number)
-            verdict = await self._unless_the_apps_down(step, verdict)
+            verdict = await self._excuse_if_down_or_blocked(step, verdict)
             if self._options.on_step:
                 await self._options.on_step(
                     await self._record(number, step, verdict, unmet, began, printed, earlier)
@@ -145,8 +147,8 @@ class StepRunner:
             error_pages.require_a_pass_to_count(step, walker, page if walker else self._stage.error_page)
         return None
 
-    async def _unless_the_apps_down(self, step: Step, verdict: Verdict) -> Verdict:
-        """Only a living app that was free to write can be blamed, but for a step that asks if it lives."""
+    async def _excuse_if_down_or_blocked(self, step: Step, verdict: Verdict) -> Verdict:
+        """A failure becomes `could-not-run` if the app died or a write was blocked."""
         if verdict.result == "passed" or verdict.is_drift:
             return verdict
         try:

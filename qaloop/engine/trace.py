@@ -17,6 +17,7 @@ Obstacle = Literal[
     "write-blocked",
     "cannot-tell",
     "error-page",
+    "page-moved",
     "earlier-step-failed",
     "nothing-to-check",
 ]

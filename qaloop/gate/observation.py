@@ -6,6 +6,7 @@ from pathlib import Path
 
 from qaloop.core.conditions import Condition
 from qaloop.core.findings import Finding
+from qaloop.core.nodes import Node
 from qaloop.core.project import Project
 from qaloop.core.receipt import Check
 from qaloop.core.steps import (
@@ -21,11 +22,12 @@ from qaloop.core.steps import (
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver, Scriptable
 from qaloop.engine.error_pages import is_sound
-from qaloop.engine.run import run_flow
+from qaloop.engine.run import blames_a_step, run_flow
 from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import RunOptions
 from qaloop.engine.trace import StepRecord, Verdict
 from qaloop.gate.checks import listed, passed, refused
+from qaloop.screens.places import place_of
 from qaloop.screens.view import View, read_view
 from qaloop.walkers.registry import walker_named
 
@@ -82,7 +84,11 @@ async def observe(stage: Stage, finding: Finding, condition: Condition) -> Obser
         raise verdict.error(verdict.observed)
     marks = [target] if target and not recorded[0].unseen[target] else []
     verdict = replace(verdict, step=verdict.step and min(verdict.step, len(finding.flow.steps)))
-    return replace(recorded[0], verdict=verdict, picture=await driver.screenshot(marks))
+    seen = replace(recorded[0], verdict=verdict, picture=await driver.screenshot(marks))
+    if verdict.result == "failed" and blames_a_step(stage, flow) and isinstance(last := flow.steps[-2], Goto):
+        # The page that was asked for did not come, but it is the one that a fix must keep.
+        return replace(seen, view=View(last.url, place_of(last.url), Node("document")), error_status=None)
+    return seen
 
 
 def error_status(stage: Stage) -> int | None:
@@ -94,8 +100,11 @@ def error_status(stage: Stage) -> int | None:
 def check_target(finding: Finding, before: Observation, after: Observation, project: Project) -> Check:
     """The ticket's page, and what was faulty on it, must still be there with the fix."""
     walker = walker_named(finding.walker, project) if finding.walker else None
-    if walker and walker.follows_steps and after.view.url.startswith("/") and not after.error_status:
-        return passed("target", "The fault kept the page from showing, so there is none to compare.")
+    follows_a_click = walker and walker.follows_steps and not isinstance(finding.flow.steps[-2:][0], Goto)
+    if follows_a_click and after.view.url.startswith("/") and not after.error_status:
+        return passed(
+            "target", "The control is still there. Where it leads could not be seen without the fix."
+        )
     if why := _page_lost(finding, before, after):
         return refused("target", f"At {after.condition}, {why}. {ADVICE}")
     if walker and walker.blames_the_unseen:

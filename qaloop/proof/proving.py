@@ -115,24 +115,29 @@ async def prove(stage: Stage, findings: Sequence[Finding]) -> list[Trial]:
         while wanting := [trial for trial in group if trial.wants_replay]:
             start = min(wanting, key=lambda trial: len(trial.verdicts)).flow.condition
             own = [trial for trial in wanting if trial.flow.condition == start]
-            guests = [each for each in wanting if each.flow.condition != start and each.may_be_resized]
-            await _replay(stage, own, guests)
+            at_other_sizes = [
+                each for each in wanting if each.flow.condition != start and each.may_be_resized
+            ]
+            await _replay(stage, own, at_other_sizes)
     for trial in trials:
         if trial.blames_a_step and trial.holds and trial.failure:
             trial.doubt = await _doubt_about_the_step(stage, trial.failure)
     return trials
 
 
-async def _replay(stage: Stage, own: list[Trial], guests: list[Trial]) -> None:
-    flows = [trial.flow for trial in (*own, *guests)]
+async def _replay(stage: Stage, own: list[Trial], at_other_sizes: list[Trial]) -> None:
+    flows = [trial.flow for trial in (*own, *at_other_sizes)]
     films = any(not trial.failure for trial in own)
+    # A cache or a rate limit that earlier requests have filled must not pass for a fault of these steps.
+    if any(not trial.verdicts or trial.failures < trial.replays or trial.blames_a_step for trial in own):
+        stage.restart_next_time()
     traces = await replay(stage, flows, f"proving: {own[0].finding.title}", RunOptions(films=films))
     if trouble := next((each.verdict for each in traces if each.verdict.is_drift), None):
         for trial in own:
             trial.troubles.append(trouble.observed)
         await asyncio.sleep(CALMING_SECONDS)
         return
-    for place, (trial, trace) in enumerate(zip((*own, *guests), traces, strict=True)):
+    for place, (trial, trace) in enumerate(zip((*own, *at_other_sizes), traces, strict=True)):
         trial.note(trace, was_resized=place >= len(own))
 
 

@@ -9,6 +9,7 @@ from qaloop.core.text import one_line
 from qaloop.core.tickets import Ticket
 from qaloop.engine.run import sharing_a_run
 from qaloop.engine.stage import Stage
+from qaloop.engine.step_runner import RunOptions
 from qaloop.engine.trace import Verdict
 from qaloop.proof.backlog import passes_to_close
 from qaloop.proof.budget import TimeBudget
@@ -72,7 +73,8 @@ class Recheck:
 
     async def _replay(self, tickets: Sequence[Ticket]) -> list[Verdict]:
         flows = [ticket.finding.flow for ticket in tickets]
-        traces = await replay(self._stage, flows, f"rechecking #{tickets[0].id}: {tickets[0].title}")
+        options = RunOptions(found_at=tickets[0].finding.url)
+        traces = await replay(self._stage, flows, f"rechecking #{tickets[0].id}: {tickets[0].title}", options)
         return [trace.verdict for trace in traces]
 
     def _could_not_run(self, ticket: Ticket, verdict: Verdict) -> None:

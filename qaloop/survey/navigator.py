@@ -130,7 +130,7 @@ class Navigator:
         self.route, self._was_used, self._signals_read = None, True, 0
 
     async def leave(self) -> None:
-        """Call it before someone else opens a page, and does nothing there."""
+        """Call it before other code opens a page only to read it."""
         await self.has_changed_things()
         self.route, self.is_fresh, self._was_used = None, False, False
         self._landmarks.clear()

@@ -56,7 +56,7 @@ class Surveyor:
                 raise AppError(
                     f"{self._stage.sandbox.url} answers {status}. Set app.url to the app's first page."
                 )
-            await self._file(await self._walks.glance(route))
+            await self._file(await self._walks.run_quick(route))
             return
         findings = await self._arrive(None, None)
         self._walks.offer_app_wide(self._screen or "", route)
@@ -82,7 +82,7 @@ class Surveyor:
         except (AppError, BrowserError) as error:
             outcome = "failed"
             self._navigator.start_afresh()
-            # The round began at this condition. If it fails now, the move and its own are not to blame.
+            # If even a desktop's clean start fails, the app is broken, and that ends the round.
             await self._stage.clean_start(DESKTOP)
             if not findings:
                 self._stage.emit(Notice(text=f"A move could not be made. {one_line(str(error), 300)}"))
@@ -156,7 +156,9 @@ class Surveyor:
             return await self._arrive(move, before, after)
         if move.kind == "operate" and is_meant_to_act(control):
             return await self._walks.ask_if_dead(move.route, identity)
-        return await self._walks.glance(self._navigator.route or move.route) if move.kind == "operate" else []
+        return (
+            await self._walks.run_quick(self._navigator.route or move.route) if move.kind == "operate" else []
+        )
 
     async def _open(self, move: Move) -> list[Finding]:
         await actions.open_link(self._navigator, move)
@@ -184,7 +186,7 @@ class Surveyor:
             await self._navigator.remember(view)
             has_changed_things = await self._navigator.has_changed_things()
             self._screen = self._mapper.note(view, route, has_changed_things, by, before)
-        return await self._walks.glance(route)
+        return await self._walks.run_quick(route)
 
     async def _file(self, findings: Sequence[Finding]) -> None:
         """Each fault once for each address."""

@@ -33,7 +33,7 @@ class Walks:
         apart = (*self._dead, *self._app_wide, *self._contract)
         self._acting = [walker for walker in acting if walker not in apart]
 
-    async def glance(self, route: Flow) -> list[Finding]:
+    async def run_quick(self, route: Flow) -> list[Finding]:
         """The checks that are cheap enough to follow every move."""
         return await WalkerRunner(self._stage, route, self._done).glance(self._quick)
 
@@ -51,7 +51,7 @@ class Walks:
         return findings if await is_language_known(self._stage.driver) else []
 
     async def ask_if_dead(self, route: Flow, control: Identity) -> list[Finding]:
-        findings = await self.glance(self._navigator.route or route)
+        findings = await self.run_quick(self._navigator.route or route)
         self._navigator.lose_track()
         return findings + await WalkerRunner(self._stage, route).glance(self._dead, only=control.id)
 

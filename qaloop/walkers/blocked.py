@@ -19,15 +19,17 @@ DATA = ("fetch", "xhr", "eventsource", "websocket")
 OF_UNDEFINED = re.compile(r"properties of undefined \((?:reading|setting) '(.*)'\)")
 FROM_THE_LANGUAGE = re.compile(r"(Type|Range|Syntax|Reference|URI)Error")
 LACKS_A_NAME = re.compile(r"is not defined|is not a (function|constructor)|Cannot destructure|Class extends")
-ASKS_FOR_A_LIBRARY = re.compile(r"load|import|requir|missing|available|defined", re.I)
+ASKS_FOR_A_LIBRARY = re.compile(r"load|import|requir|missing|available|defined|not found", re.I)
 """Of an error that a script throws on purpose, as in "This plugin requires jQuery"."""
-NOT_ABOUT_DATA = re.compile(r"^(ReferenceError|RangeError)|of null")
+NO_MESSAGE = re.compile(r"\W*(object )?(\w*Event|Object|undefined)?\W*")
+"""A promise was rejected with something that is no error, as a script loader's is with its event."""
+NOT_ABOUT_DATA = re.compile(r"^(ReferenceError|RangeError)")
 
 
 async def doubt_about_error(driver: Driver, error: Signal) -> str:
     """A sentence with the remedy, or nothing if the error is the app's own."""
     earlier = driver.signals[: driver.signals.index(error)]
-    if (scripts := _blocked(earlier, "script")) and await _may_lack_a_library(driver, error.text):
+    if (scripts := _blocked(earlier, "script")) and await _may_lack_a_library(driver, error.text, scripts):
         return _remedy(scripts)
     return "" if NOT_ABOUT_DATA.search(error.text) else _remedy(_blocked(earlier, *DATA))
 
@@ -55,10 +57,14 @@ def _blocked(signals: Sequence[Signal], *resources: str) -> list[Signal]:
     return [each for each in signals if each.kind in kinds and each.resource in resources]
 
 
-async def _may_lack_a_library(driver: Driver, error: str) -> bool:
+async def _may_lack_a_library(driver: Driver, error: str, scripts: Sequence[Signal]) -> bool:
     """The browser tells errors apart by their text alone."""
     if member := OF_UNDEFINED.search(error):  # Alike for `window.stats.track` and for `basket.total`.
         return any(await PAGE.each_frame(driver, "followsMissingGlobal", member[1]))
+    if "properties of null" in error:
+        return any(await PAGE.each_frame(driver, "looksIntoAnEmptyBox"))
+    if NO_MESSAGE.fullmatch(error) or await PAGE.one(driver, "namesAScript", error, [s.url for s in scripts]):
+        return True
     is_thrown_by_hand = not FROM_THE_LANGUAGE.match(error) or "import" in error
     return bool((ASKS_FOR_A_LIBRARY if is_thrown_by_hand else LACKS_A_NAME).search(error))
 

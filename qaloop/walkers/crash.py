@@ -14,22 +14,25 @@ SAID_OF_ANY_CRASH = re.compile(
 )
 VARYING = re.compile(r"0x[0-9a-f]+|(?<![\w.])/\S*/|'[^']*'|\"[^\"]*\"", re.I)
 """Addresses, the sandbox's folders, and values such as the one that was typed."""
-TELLING_LINES = 3
+LAST_LINES = 3
+ASKS_TO_STOP = re.compile(
+    r'shut\W?down|power\W?off|reboot|"quit"|"(stop|quit|restart) (the )?(server|app|service)"', re.I
+)
+"""Of a step, such as: Click button "Stop server"."""
 
 
 async def walk(screen: Screen) -> Walk:
     signals = screen.driver.signals
     faults = [_app_fault(each) for each in signals if each.kind == "app-crash"]
-    faults += [
-        _server_fault(each, str(screen.last_action)) for each in signals if each.kind == "server-crash"
-    ]
+    if not ASKS_TO_STOP.search(step := str(screen.last_action)):
+        faults += [_server_fault(each, step) for each in signals if each.kind == "server-crash"]
     return Walk(1, tuple({(fault.kind, fault.template): fault for fault in faults}.values()))
 
 
 def _app_fault(crash: Signal) -> Fault:
     """Crashes are told apart by their last words, and silent ones by the step that caused them."""
     how, *output = crash.text.splitlines()
-    said = [line.strip() for line in output if not SAID_OF_ANY_CRASH.match(line)][-TELLING_LINES:]
+    said = [line.strip() for line in output if not SAID_OF_ANY_CRASH.match(line)][-LAST_LINES:]
     return Fault(
         kind=how,
         template=without_ids(VARYING.sub("", "\n".join(said)) or crash.resource),

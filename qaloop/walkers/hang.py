@@ -18,7 +18,8 @@ async def walk(screen: Screen) -> Walk:
         )
         for signal in silences[:1]
     )
-    return Walk(1, tuple(faults))
+    waiting = [signal.text for signal in screen.driver.signals if signal.kind == "unsettled"]
+    return Walk(1, tuple(faults), doubt=f"It is still waiting: {waiting[-1]}" if waiting else "")
 
 
 walker = Walker(

@@ -80,6 +80,18 @@ async def test_an_error_page_closes_nothing(shop):
     assert "answers 500" in ticket.history[-1].text
 
 
+async def test_a_page_that_now_leads_elsewhere_closes_nothing(shop):
+    shop.serve(home="<h1>Shop</h1>")
+    shop.site.pages["/orders"] = lambda _: (302, "", {"Location": "/"})
+    flow = Flow(steps=[goto("/orders"), NO_ERROR.steps[-1]])
+    ticket = file_ticket(shop.tracker, flow=flow, url="/orders")
+    await Recheck(shop.stage, shop.tracker, None, None).run([ticket], TimeBudget(timedelta(hours=1)))
+    ticket = shop.tracker.tickets.get(ticket.id)
+    assert (ticket.state, ticket.flags) == ("open", ("stale",)) and "now leads to /" in ticket.history[
+        -1
+    ].text
+
+
 async def test_a_fixed_ticket_whose_flow_is_skipped_stays_as_it_is(tmp_path):
     root = make_project(tmp_path, {"index.html": SOUND_PAGE})
     tracker, flow = Tracker(find_project(root)), NO_ERROR.model_copy(update={"needs": ("SHOP_KEY",)})

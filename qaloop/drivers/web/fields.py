@@ -38,6 +38,8 @@ async def set_value(targeter: Targeter, action: steps.SetValue) -> None:
             "true and false are for checkboxes, radio buttons and switches, which take nothing else."
         )
     if isinstance(action.value, bool):
+        if kind["isRadio"] and kind["isOn"] and not action.value:
+            raise NotActionable("a radio button is cleared only by choosing another.")
         if kind["isOn"] != action.value:
             await pointer.click(targeter, steps.Click(target=action.target))
             await _require_click_arrived(kind["frame"], "it")
@@ -54,14 +56,14 @@ async def select(targeter: Targeter, action: steps.Select) -> None:
     field = await targeter.use(action.target, _kind)
     # Once its list is open, the field may be hidden from the target's role.
     targeter = _pinning(targeter, action.target, field["id"])
+    await call(field["frame"], "noteShown", [] if field["isOpen"] else action.options)
     for option in action.options:
         if not (await targeter.use(action.target, _kind))["isOpen"]:
-            await call(field["frame"], "noteShown", [option])
             await pointer.click(targeter, steps.Click(target=action.target))
         target = Target(role="option", name=option)
-        pinned = _pinning(targeter, target, await _option(targeter, field, option))
-        await pointer.click(pinned, steps.Click(target=target))
-        await _require_click_arrived(field["frame"], f'"{option}"')
+        if not (found := await _option(targeter, field, option))["isChosen"]:
+            await pointer.click(_pinning(targeter, target, found["id"]), steps.Click(target=target))
+            await _require_click_arrived(field["frame"], f'"{option}"')
 
 
 async def _require_click_arrived(frame: Frame, what: str) -> None:
@@ -71,8 +73,8 @@ async def _require_click_arrived(frame: Frame, what: str) -> None:
             raise NotActionable(f"a click does not reach {what}.")
 
 
-async def _option(targeter: Targeter, field: Reply, name: str) -> str:
-    """Its id. A long list may show it only once its name is typed."""
+async def _option(targeter: Targeter, field: Reply, name: str) -> Reply:
+    """A long list may show it only once its name is typed."""
     for seconds in (LIST_SECONDS, protocol.PATIENCE_SECONDS):
         poll = Poll(seconds, every=POLL_SECONDS)
         while (
@@ -80,7 +82,7 @@ async def _option(targeter: Targeter, field: Reply, name: str) -> str:
         ):
             pass
         if found:
-            return str(found)
+            return dict(found)
         if field["takesText"] and seconds == LIST_SECONDS:
             await targeter.page.keyboard.press("ControlOrMeta+a")
             await _type_keys(targeter, field["frame"], name)
@@ -114,6 +116,8 @@ async def upload(targeter: Targeter, action: steps.Upload) -> None:
     files = [_payload(Path(name), action.content) for name in action.files]
     kind = await targeter.use(action.target, _kind)
     if kind.get("type") == "file":  # Often hidden behind a styled button, so it needs no click.
+        if not kind["isEnabled"]:
+            raise NotActionable("it is disabled, or behind a dialog.")
         await kind["frame"].locator(f"qaloop={kind['id']}").set_input_files(files)
         return
     opened: asyncio.Queue[FileChooser] = asyncio.Queue()

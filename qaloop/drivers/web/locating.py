@@ -26,7 +26,7 @@ async def find(page: Page, target: Target) -> list[Match]:
 
 
 async def candidates(page: Page, target: Target) -> list[Match]:
-    """What `nth` counts."""
+    """The visible matches, or all of them if none is visible. `nth` counts these."""
     outer = await find(page, target.within) if target.within else None
     found = await in_each_frame(page, lambda frame: _find_in(frame, target, outer))
     matches = [match for some in found.values() for match in some]

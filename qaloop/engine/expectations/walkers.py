@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,12 +11,17 @@ from qaloop.core import steps
 from qaloop.core.errors import ActionError, UsageError
 from qaloop.core.project import Project
 from qaloop.engine.trace import Unjudgeable
+from qaloop.walkers.crash import NAME as CRASH_WALKER
 from qaloop.walkers.protocol import Walker
 from qaloop.walkers.registry import walker_named
 from qaloop.walkers.silence import unsilenced
 
 if TYPE_CHECKING:
     from qaloop.engine.stage import Stage
+
+LATE_DEATH_SECONDS = 3
+"""A server may answer first, and die of the work that it does afterwards."""
+MINIFIED_NAME = re.compile(r"(?<![\w$'\"#-])[A-Za-z_$][\w$]?(?![\w$-])")
 
 
 def walker_of(step: steps.Action | steps.Expectation | None, project: Project) -> Walker | None:
@@ -31,6 +37,8 @@ async def walker_fault(expectation: steps.ExpectWalker, stage: Stage) -> str | N
     name, target = walker.name, expectation.target
     if lack := walker.lacks(driver):
         raise Unjudgeable("cannot-tell", f"The {name} walker is not applicable to this app: it needs {lack}.")
+    if name == CRASH_WALKER:
+        await stage.watch_the_server(LATE_DEATH_SECONDS)
     is_troubled = walker.follows_steps and await stage.has_server_trouble()
     url = await driver.location()
     ids = frozenset(match.id for match in await driver.find(target)) if target else None
@@ -40,7 +48,7 @@ async def walker_fault(expectation: steps.ExpectWalker, stage: Stage) -> str | N
     walk = await walker.fitted_to(driver).walk(screen)
     for fault in walk.faults:
         is_on_target = ids is None or any(culprit.id in ids for culprit in fault.culprits)
-        is_asked_about = is_on_target and expectation.fault in (None, fault.kind)
+        is_asked_about = is_on_target and _is_alike(expectation.fault, fault.kind)
         if is_asked_about and (ids or expectation.fault or await unsilenced(screen, name, fault, url)):
             return f"{fault.title}. {fault.actual}"
     if is_troubled:
@@ -52,3 +60,10 @@ async def walker_fault(expectation: steps.ExpectWalker, stage: Stage) -> str | N
     if ids and ids & walk.unsure:
         raise Unjudgeable("cannot-tell", f"The {name} walker cannot tell about {target}.")
     return None
+
+
+def _is_alike(asked: str | None, kind: str) -> bool:
+    """A new build may call `e` in "e is not a function" something else."""
+    if asked is None or "Error" not in kind:
+        return asked in (None, kind)
+    return MINIFIED_NAME.sub("_", asked) == MINIFIED_NAME.sub("_", kind)

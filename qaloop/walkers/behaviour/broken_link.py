@@ -14,6 +14,7 @@ from qaloop.screens.data_guard import guarded
 from qaloop.screens.places import address_of, changed_keys, is_in_page, patterns_among, place_of
 from qaloop.screens.view import read_view
 from qaloop.screens.words import destroys, leaves
+from qaloop.walkers.in_page import blocked_looks
 from qaloop.walkers.page_script import Script
 from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
 from qaloop.walkers.wording import sentence
@@ -43,6 +44,10 @@ async def walk(screen: Screen) -> Walk:
             with suppress(ActionError):
                 suspects[place] = link, await driver.identify(link.node.ref or "")
     faults, unsure = [], set()
+    if "style" in blocked_looks(driver.signals):
+        for place, (_, identity) in list(suspects.items()):
+            if await PAGE.one(driver, "isMarkedDisabled", identity.id):
+                unsure.add(suspects.pop(place)[1].id)
     for index, (place, (link, identity)) in enumerate(list(suspects.items())[:MOST_FOLLOWED]):
         try:
             if index:

@@ -149,3 +149,36 @@ async def test_a_card_is_held_if_that_lifts_it_and_not_if_that_opens_a_menu(show
     driver = await show(BOARD.replace("WAIT", str(wait)).replace("HELD", held).replace("MOVED", moved))
     await driver.perform(steps.Drag(target=Target(css="#card"), to=Target(css="#done")))
     assert await texts(driver) == ["lifted"]
+
+
+LISTS = """<ul role="listbox"><li role="option" onclick="out.value += 'other'">Large</ul>
+  <output id="out"></output>
+  <div id="field" role="combobox" onclick="own.hidden = false">Size</div>
+  <ul id="own" role="listbox" aria-multiselectable="true" hidden
+    onclick="out.value += event.target.innerText">
+    <li role="option" aria-selected="true">Small<li role="option">Medium</ul>"""
+
+
+async def test_a_select_neither_takes_back_a_choice_nor_chooses_from_another_list(show, impatient):
+    driver = await show(LISTS)
+    await driver.perform(steps.Select(target=FIELD, option=("Small", "Medium")))
+    with pytest.raises(ActionError, match='does not offer "Large"'):
+        await driver.perform(steps.Select(target=FIELD, option="Large"))
+    assert await texts(driver) == ["Medium"]
+
+
+@pytest.mark.parametrize(
+    ("html", "step"),
+    [
+        ('<input id="field" type="radio" checked>', steps.SetValue(target=FIELD, value=False)),
+        ('<input id="field" type="file" disabled>', steps.Upload(target=FIELD, file="a.txt", content="A")),
+        (
+            """<input id="field"><div style="position: absolute; inset: 0"></div>
+               <div role="dialog" aria-modal="true" style="position: absolute; inset: 40%">Wait</div>""",
+            steps.Type(target=FIELD, text="a"),
+        ),
+    ],
+)
+async def test_what_a_person_could_not_enter_is_an_error(show, impatient, html, step):
+    with pytest.raises(ActionError, match=r"choosing another|disabled|behind a dialog"):
+        await (await show(html)).perform(step)

@@ -181,6 +181,8 @@
     };
     if (isBarred())
       surfaceOf(element).scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+    if (!(isBarred() instanceof Element) && !q.usability().isUsable(element))
+      return { problem: "it is behind a dialog", isCovered: true };
     return isBarred() instanceof Element ? coverOf(isBarred(), element) : { id: q.idOf(element) };
   };
 

@@ -44,9 +44,10 @@
     );
     const found = named(name);
     const options = found.filter((each) => /^(option|menuitem\w*|treeitem)$/.test(q.roleOf(each)));
+    const isTheOnlyList = () => q.elementsIn(document).filter((each) => each.role === "listbox").length === 1;
     const option =
       options.find((each) => [field, ...lists].some((list) => list && q.holds(list, each))) ??
-      options.at(-1) ??
+      options.findLast((each) => !shownBefore.has(each) || isTheOnlyList()) ??
       found.findLast((each) => !shownBefore.has(each));
     if (!option) return null;
     // A list that is still unfolding would move between the press and the release.
@@ -62,6 +63,8 @@
         .map((each) => each.finished),
     );
     q.awaitClick(option);
-    return q.idOf(option);
+    // In a list that takes several, a click would take it out again.
+    const isOneOfSeveral = option.closest("[aria-multiselectable=true]");
+    return { id: q.idOf(option), isChosen: Boolean(isOneOfSeveral && stateOf(option)) };
   };
 };

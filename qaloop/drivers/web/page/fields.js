@@ -4,7 +4,7 @@
   const FIELDS = "input:not([type=hidden]), textarea, select";
   const ENTRIES = ["beforeinput", "input", "change", "keydown", "keypress", "keyup"];
   const FOCUS_MS = 200; // A mask places its caret with a timer this short.
-  const KEY_MS = 60; // A person's keys are further apart than this.
+  const KEY_MS = 120; // A person's keys are further apart than this.
 
   // A target may name a field by its label, or by the component that wraps it.
   const fieldOf = (element) => {
@@ -134,6 +134,11 @@
       type: isToggle ? "toggle" : field.type,
       isOn: states.includes("checked"),
       isOpen,
+      isRadio: field.type === "radio",
+      // A dialog's button may use a hidden file field that lies outside it.
+      isEnabled:
+        !q.isDisabled(field) &&
+        (field.type !== "file" || !q.isVisible(field) || q.usability().isUsable(field)),
       takesText: field.matches("input:not([readonly], [aria-readonly=true], [inputmode=none])"),
     };
   };
