@@ -12,6 +12,7 @@ from qaloop.core.flow import Flow
 from qaloop.core.signals import Signal
 from qaloop.core.steps import ChangeCondition, ElementExpectation, Expectation, ExpectUrl, ExpectWalker, Goto
 from qaloop.core.targets import Target
+from qaloop.drivers.capabilities import Unable
 from qaloop.engine import drift
 from qaloop.engine.expectations.walkers import walker_of
 from qaloop.engine.recording import Recording, record
@@ -249,6 +250,8 @@ class _Run:
 def _starting() -> Iterator[None]:
     try:
         yield
+    except Unable:
+        raise  # The app has no such size or theme. That is no trouble with its start.
     except (AppError, ActionError) as error:
         raise Unjudgeable("no-start", str(error)) from error
 
