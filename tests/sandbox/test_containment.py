@@ -19,12 +19,18 @@ async def test_commands_write_only_to_their_sandbox(contained, home, tmp_path):
     root = contained.project(
         sandbox={"read": ["~/tools"]}, setup=f"touch {home}/setup {home}/tools/setup; true"
     )
-    before = sorted(tmp_path.rglob("*"))
+    state = root / ".qaloop"  # qaloop itself keeps builds there.
+
+    def files():
+        return sorted(path for path in tmp_path.rglob("*") if not path.is_relative_to(state))
+
+    before = files()
     sandbox = await contained.started(root)
-    places = f"{home}/new {home}/tools/new {root}/new {root}/.git/objects/new {tmp_path}/new"
+    places = f"{home}/new {home}/tools/new {root}/new {root}/.git/objects/new {state}/new {tmp_path}/new"
     in_app(sandbox, f"touch {places}")
     assert "Read-only file system" in await output_of(sandbox, f"touch {places}")
-    assert sorted(tmp_path.rglob("*")) == before
+    assert files() == before
+    assert not (state / "new").exists()
     assert await output_of(sandbox, "touch here ~/here /tmp/here {data}/here && echo fine") == "fine"
 
 
