@@ -2,7 +2,14 @@
 
 from qaloop.core.config.app import AppConfig
 from qaloop.core.config.model import ModelConfig
-from qaloop.core.config.sections import FixConfig, NightConfig, ReportConfig, SandboxConfig, TicketsConfig
+from qaloop.core.config.sections import (
+    FixConfig,
+    NightConfig,
+    ReportConfig,
+    SandboxConfig,
+    SurveyConfig,
+    TicketsConfig,
+)
 from qaloop.core.config.walkers import WalkersConfig
 from qaloop.core.record import Record
 
@@ -13,6 +20,7 @@ __all__ = [
     "ModelConfig",
     "NightConfig",
     "SandboxConfig",
+    "SurveyConfig",
     "TicketsConfig",
     "WalkersConfig",
 ]
@@ -24,6 +32,7 @@ class Config(Record):
     model: ModelConfig = ModelConfig()
     fix: FixConfig = FixConfig()
     night: NightConfig = NightConfig()
+    survey: SurveyConfig = SurveyConfig()
     report: ReportConfig = ReportConfig()
     tickets: TicketsConfig = TicketsConfig()
     walkers: WalkersConfig = WalkersConfig()

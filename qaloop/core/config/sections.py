@@ -1,4 +1,4 @@
-"""The short sections of `qaloop.toml`: `[night]`, `[sandbox]`, `[tickets]`, `[fix]` and `[report]`."""
+"""The short sections of `qaloop.toml`: all but `[app]`, `[model]` and `[walkers]`."""
 
 from datetime import timedelta
 
@@ -16,6 +16,20 @@ class NightConfig(Record):
     looking_share: float = Field(default=0.3, ge=0, lt=1)
     """The part of the time that surveys and explorers keep, however many tickets wait."""
     keep_awake: bool = True
+
+
+class SurveyConfig(Record):
+    first: Names = ()
+    """Addresses to take before all others."""
+    sequences: bool = True
+    """Whether the survey goes on with sequences once the map is known."""
+    guided: bool = True
+    """Without guidance, sequences are chosen at random and none is kept."""
+    patience: Duration | None = None
+    """The survey ends once sequences have reached nothing new for this long."""
+    coverage: bool = True
+    packages: Names = ()
+    """Installed packages whose code counts as the project's own."""
 
 
 class SandboxConfig(Record):
