@@ -53,6 +53,8 @@ class Finding(Record):
     """What, besides the word of the model that saw it, says that this is wrong: a requirement, say."""
     flow: Flow
     fingerprint: Fingerprint
+    untraced: Fingerprint | None = None
+    """For one that is known by a traceback: its fingerprint where no traceback is read."""
 
     @property
     def expectation(self) -> Expectation | None:

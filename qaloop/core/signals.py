@@ -1,5 +1,6 @@
 """What an app does besides changing its screen."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, Literal, TypeVar
@@ -19,10 +20,39 @@ SignalKind = Literal[
     "app-crash",
     "app-quit",
     "server-crash",
+    "server-error",
     "no-answer",
     "unsettled",
     "tool",
 ]
+
+
+class Raised(Record):
+    """An exception that a server logged, and where it was raised."""
+
+    type: str
+    message: str
+    file: str
+    """From the top of the repository, or of the folder in which a package is installed."""
+    function: str
+    code: str = ""
+    """The line, if it is the project's own."""
+
+    @property
+    def name(self) -> str:
+        return re.split(r"[.:\\]", self.type)[-1]
+
+    @property
+    def place(self) -> str:
+        return ", ".join(filter(None, (self.file, self.function)))
+
+    @property
+    def key(self) -> str:
+        """The same each time that this bug shows."""
+        return f"{self.type} in {self.place}" + (f": {self.code}" if self.code else "")
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (self.name, self.message)))
 
 
 class Signal(Record):
@@ -36,9 +66,11 @@ class Signal(Record):
     For a crash of the app, the step that it followed. For a dialog, its type, such as `confirm` or `file`.
     """
     method: str = ""
-    """Of a request that is unsettled."""
+    """Of a request that is unsettled, or whose 5xx a server's error explains."""
     file: Path | None = None
     """Where a download lies, until the driver is next opened."""
+    raised: Raised | None = None
+    """For a server's error, whose text is the traceback."""
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Turns a walker's fault into a finding, and joins findings that have one cause."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 
 from qaloop.core.conditions import THEMES, Condition, Theme
@@ -8,6 +9,7 @@ from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
 from qaloop.core.steps import ExpectWalker
 from qaloop.walkers.protocol import Fault, Walker
+from qaloop.walkers.server_error import NAME as SERVER_ERROR
 from qaloop.walkers.widths import NARROWEST, SHORT, WIDEST, Range, joined
 
 ALL_WIDTHS = ((NARROWEST, WIDEST),)
@@ -21,6 +23,8 @@ PHONES = (360, 600)
 
 
 def fingerprint_of(walker: Walker, fault: Fault) -> Fingerprint:
+    if raised := fault.raised:
+        return Fingerprint(kind=SERVER_ERROR, template=f"{raised.place}\n{raised.code}", observed=raised.type)
     return Fingerprint(kind=walker.name, template=fault.template, observed=fault.kind)
 
 
@@ -50,6 +54,7 @@ def finding_of(
         conditions=conditions,
         flow=Flow(name=fault.title, steps=(*route.steps, expectation)).at(conditions[0]),
         fingerprint=fingerprint_of(walker, fault),
+        untraced=fault.raised and fingerprint_of(walker, replace(fault, raised=None)),
     )
 
 

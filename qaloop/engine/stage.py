@@ -22,6 +22,7 @@ from qaloop.drivers.protocol import Driver, DriverSettings, Identity, Networked
 from qaloop.engine.login import Login
 from qaloop.engine.native_app import HOME, NativeApp
 from qaloop.engine.network_limits import NetworkLimits, allowed_origins
+from qaloop.engine.server_log import ServerLog
 from qaloop.engine.server_trouble import TROUBLES, no_answer, signal_trouble
 from qaloop.process.programs import CommandResult, run_shell
 from qaloop.sandbox.app_control import NativeAppDriver
@@ -52,6 +53,8 @@ class Stage:
         self.home = HOME if self.is_native else Goto(url=relative_to(sandbox.url, sandbox.url))
         self._native = NativeApp(sandbox, self.driver) if self.is_native and app.start else None
         self.limits = NetworkLimits(sandbox, self.driver, emit)
+        self.server_log = ServerLog(sandbox, self.driver.signals)
+        self._has_server = bool(app.start) and not self.is_native
         for name in app.keys:  # The app may well print its key, or show it.
             if len(os.environ.get(name, "")) >= SHORTEST_KEY:
                 read_secret(name)
@@ -100,6 +103,7 @@ class Stage:
             reset=reset,
             can_undo=self.can_undo,
             last_action=actions[-1] if actions else self.home,
+            read_server_log=self.read_server_log if self._has_server else None,
         )
         return replace(screen, login_works=self.login.works) if self.login else screen
 
@@ -118,6 +122,7 @@ class Stage:
             await self._native.restart(condition)
         elif await self._needs_restart():
             await self.sandbox.restart()
+            self.server_log.note_start()
         self._is_dirty = True  # Until the login has gone through.
         await self.driver.open(condition)
         with self.limits.logging_in():
@@ -125,6 +130,7 @@ class Stage:
                 await self.login.log_in()
         if self.login or not self._native:  # A native app has shown its first screen already.
             self._forget_signals()
+        self.server_log.skip()
         self._is_dirty, self._stamp = False, self.sandbox.data.stamp()
         self.started_at, self._trail = condition, []
         if self._native:
@@ -150,6 +156,8 @@ class Stage:
 
     async def perform(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
         self._trail.append(action)
+        await self.read_server_log()  # What came late belongs to the action before.
+        self.server_log.begin_action()
         if isinstance(action, Goto) and (not self._native or self._native.is_used):
             self._forget_signals()  # Walkers blame a page only for what happened since it was opened.
         if isinstance(action, CallTool):
@@ -162,6 +170,7 @@ class Stage:
             if self.is_attached:
                 raise ActionError("qaloop did not start this app, so it cannot restart it. Set app.start.")
             await self.sandbox.relaunch()
+            self.server_log.note_start()
             action = Reload()
         self._printed = self.sandbox.printed
         try:
@@ -171,6 +180,14 @@ class Stage:
             self.driver.signals.append(no_answer(str(error), self.sandbox, self._printed))
             raise
         self.limits.excuse_server_errors()
+        await self.read_server_log()
+
+    async def read_server_log(self) -> None:
+        """Adds the exceptions that the server has logged by now to the signals."""
+        if self._has_server and not self.limits.was_refused_a_write:
+            await self.server_log.read()
+        else:
+            self.server_log.skip()
 
     async def open_page(self, page: Goto) -> None:
         """Loads it anew. For another fragment of the same page, a browser would keep what is in memory."""
@@ -184,8 +201,11 @@ class Stage:
     async def call(self, call: CallTool) -> Outcome:
         if self._native:
             self._native.is_used = True
-        with self.limits.explaining():
-            return await call_tool(self.driver, call)
+        try:
+            with self.limits.explaining():
+                return await call_tool(self.driver, call)
+        finally:
+            self.server_log.skip()  # The call's outcome tells of it.
 
     def reviving(self) -> AbstractAsyncContextManager[None]:
         return self._native.reviving() if self._native else nullcontext()

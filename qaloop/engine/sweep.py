@@ -191,7 +191,7 @@ class _Sweeper:
         found = [self._finding(bug, url, route) for bug in faults]
         kept, silence = [], self._screen.config.silence
         for each in one_for_each_cause(found, faults):
-            walker, fault = self._walkers[each.fingerprint.kind], faults[each.fingerprint]
+            walker, fault = self._walkers[each.walker or ""], faults[each.fingerprint]
             if _is_swept(walker):
                 fault = replace(
                     fault, title=title_with_range(each, "dom" in self._screen.driver.capabilities)

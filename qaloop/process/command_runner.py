@@ -33,6 +33,7 @@ Address = str | tuple[str, int]
 """The path of a Unix socket, or a host and a port."""
 _open_runners: dict["CommandRunner", Path] = {}
 TAIL_BYTES = 6000
+MOST_NEW_BYTES = 2**18
 
 
 class CommandRunner:
@@ -151,6 +152,7 @@ class RunningCommand:
         self._exit_code: int | None = None
         self._is_ended = False
         self._is_lost = False
+        self._read = 0
         self._is_adopted = runner.adopts
         if spec.stop and spec.owed:
             spec.owed.touch()
@@ -183,6 +185,16 @@ class RunningCommand:
         with self._log.open("rb") as log:
             log.seek(max(since, log.seek(0, os.SEEK_END) - TAIL_BYTES))
             return printable(log.read().decode(errors="replace")).strip()
+
+    def new_output(self) -> str:
+        """The whole lines that it has printed since the last call."""
+        if (size := self.printed) <= self._read:
+            return ""
+        with self._log.open("rb") as log:
+            start = log.seek(max(self._read, size - MOST_NEW_BYTES))
+            lines, end, _ = log.read(size - start).rpartition(b"\n")
+        self._read = start + len(lines + end)
+        return (lines + end).decode(errors="replace")
 
     async def wait(self, seconds: float) -> int | None:
         """Returns its exit code, or None if it has none within that time."""

@@ -20,6 +20,7 @@ from qaloop.tracker.tracker import Tracker
 
 MOST_DROPS = 2
 """A header that fools a walker does so on every page. After this many, it gets no more replays."""
+ABOUT_REQUESTS = ("failed-request", "broken-link")
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,13 @@ class Filer:
         return None
 
     def _ticket_of(self, finding: Finding) -> Ticket | None:
-        marks = filter(None, (finding.fingerprint, fingerprints.of_culprit(finding)))
-        return next(filter(None, map(self._tickets.with_fingerprint, marks)), None)
+        marks = filter(None, (finding.fingerprint, fingerprints.of_culprit(finding), finding.untraced))
+        ticket = next(filter(None, map(self._tickets.with_fingerprint, marks)), None)
+        if ticket or finding.untraced or finding.walker not in ABOUT_REQUESTS:
+            return ticket
+        # No traceback was read this time, as with an app that qaloop did not start.
+        traced = (each for each in self._tickets.in_states() if each.finding.untraced == finding.fingerprint)
+        return next(traced, None)
 
     def _store(self, as_seen: Finding, trial: Trial, same_as: int | None) -> Filing:
         finding = trial.finding
@@ -121,7 +127,7 @@ class Filer:
 
     def _told_apart(self, finding: Finding) -> Finding:
         """Two controls with no words of their own may be described alike, and would look filed twice."""
-        element = one_line(finding.fingerprint.template.rpartition(" > ")[2], 40)
+        element = one_line(finding.fingerprint.template.partition("\n")[0].rpartition(" > ")[2], 40)
         titles = (ticket.title for ticket in self._tickets.in_states("open", "fixed"))
         if finding.walker and element and finding.title in titles:
             return finding.model_copy(update={"title": f"{finding.title} ({element})"})

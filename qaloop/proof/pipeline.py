@@ -46,6 +46,8 @@ async def examine(stage: Stage, group: Sequence[Finding]) -> list[Trial]:
 
 def _may_have_strayed(whole: Finding, shrunk: Shrunk, trial: Trial) -> bool:
     """Luck or haste may have misled the shrinking, unless the shorter flow fails alike every time."""
+    if trial.doubt and trial.failures == trial.replays:
+        return False  # It happens without the steps, so more of them would prove no more.
     is_shorter = shrunk.finding.flow != whole.flow
     return is_shorter and not trial.is_troubled and not (trial.is_proved and _fails_alike(shrunk, trial))
 

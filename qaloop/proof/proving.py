@@ -7,19 +7,23 @@ from dataclasses import dataclass, field
 from qaloop.core.evidence import Capture
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
+from qaloop.core.signals import ListReader
 from qaloop.core.tickets import REPLAYS, Proof
+from qaloop.drivers.protocol import Networked
 from qaloop.engine.drift import LONGEST_PAUSE_SECONDS
 from qaloop.engine.run import blames_a_step, sharing_a_run
 from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import RunOptions
 from qaloop.engine.trace import StepRecord, Trace, Verdict
 from qaloop.proof.replay import replay
+from qaloop.walkers.server_error import NAME as SERVER_ERROR
 
 FLAKY_REPLAYS = 10
 """Three replays tell that it is flaky, but hardly how flaky."""
 MOST_OBSTACLES = 2
 MOST_TROUBLES = 3
 CALMING_SECONDS = 2
+LEAST_IDLE_SECONDS = 2
 
 
 @dataclass
@@ -43,6 +47,11 @@ class Trial:
     @property
     def flow(self) -> Flow:
         return self.finding.flow
+
+    @property
+    def may_be_chance(self) -> bool:
+        """A job of the server's own may log an exception during any step."""
+        return self.blames_a_step or self.finding.walker == SERVER_ERROR
 
     @property
     def replays(self) -> int:
@@ -100,7 +109,7 @@ class Trial:
         (self.verdicts if trace.passed or trace.failed else self.obstacles).append(trace.verdict)
         if trace.failed:
             self.failure = self.failure or trace
-        if self.blames_a_step and 0 < self.failures < self.replays:
+        if self.may_be_chance and 0 < self.failures < self.replays:
             self.doubt = "It does not follow that step each time, so the step may not be the cause."
 
     def proof(self, commit: str | None, is_on_base: bool) -> Proof:
@@ -119,9 +128,10 @@ async def prove(stage: Stage, findings: Sequence[Finding]) -> list[Trial]:
                 each for each in wanting if each.flow.condition != start and each.may_be_resized
             ]
             await _replay(stage, own, at_other_sizes)
-    for trial in trials:
-        if trial.blames_a_step and trial.holds and trial.failure:
-            trial.doubt = await _doubt_about_the_step(stage, trial.failure)
+        for trial in group:
+            if trial.may_be_chance and trial.holds and trial.failure:
+                doubt_about = _doubt_about_the_step if trial.blames_a_step else _doubt_about_the_log
+                trial.doubt = await doubt_about(stage, trial.failure)
     return trials
 
 
@@ -129,7 +139,7 @@ async def _replay(stage: Stage, own: list[Trial], at_other_sizes: list[Trial]) -
     flows = [trial.flow for trial in (*own, *at_other_sizes)]
     films = any(not trial.failure for trial in own)
     # A cache or a rate limit that earlier requests have filled must not pass for a fault of these steps.
-    if any(not trial.verdicts or trial.failures < trial.replays or trial.blames_a_step for trial in own):
+    if any(not trial.verdicts or trial.failures < trial.replays or trial.may_be_chance for trial in own):
         stage.restart_next_time()
     traces = await replay(stage, flows, f"proving: {own[0].finding.title}", RunOptions(films=films))
     if trouble := next((each.verdict for each in traces if each.verdict.is_drift), None):
@@ -156,7 +166,41 @@ async def _doubt_about_the_step(stage: Stage, failure: Trace) -> str:
     return "" if trace.passed else f"There is trouble without that step too: {trace.verdict.observed}"
 
 
-CONSOLE = ("script-error", "console-error", "dialog", "app-crash", "server-crash", "no-answer")
+async def _doubt_about_the_log(stage: Stage, failure: Trace) -> str:
+    """The steps are to blame only if the server does not log it unasked, before them or after them."""
+    flow, signals = failure.flow, stage.driver.signals
+    requests = ListReader(stage.driver.requests if isinstance(stage.driver, Networked) else [])
+    seconds = min(max(failure.seconds, LEAST_IDLE_SECONDS), LONGEST_PAUSE_SECONDS)
+
+    async def is_logged_while_idle() -> bool:
+        stage.server_log.skip()
+        earlier, _ = len(signals), requests.fresh()
+        await asyncio.sleep(seconds)
+        await stage.read_server_log()
+        logged = (each.raised for each in signals[earlier:] if each.raised)
+        raised = next((each for each in logged if each.key == getattr(flow.steps[-1], "fault", None)), None)
+        if not raised or requests.fresh():  # A page that polls asks for it anew.
+            return False
+        stage.server_log.note_background(raised)
+        return True
+
+    doubt = "The server logs that exception with no step too, as a background job does."
+    if await is_logged_while_idle():  # It stands where the last replay left it.
+        return doubt
+    stage.restart_next_time()
+    await stage.clean_start(flow.condition)
+    return doubt if await is_logged_while_idle() else ""
+
+
+CONSOLE = (
+    "script-error",
+    "console-error",
+    "dialog",
+    "app-crash",
+    "server-crash",
+    "server-error",
+    "no-answer",
+)
 NETWORK = ("failed-request", "write", "blocked-write", "blocked-origin", "unsettled")
 EXCERPT_LINES = 20
 

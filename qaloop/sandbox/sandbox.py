@@ -1,11 +1,12 @@
 """A disposable copy of the app: work tree, HOME, data folder, port, no keys."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 
+from qaloop.core.config.app import APP
 from qaloop.core.errors import AppError, CannotRun
 from qaloop.core.events import Emit
 from qaloop.core.record import Record
@@ -62,6 +63,11 @@ class Sandbox:
         return self.context.work_tree
 
     @property
+    def tracked(self) -> Collection[str]:
+        """The project's files, from the top of the work tree."""
+        return self._populated.tracked if self._populated else ()
+
+    @property
     def is_running(self) -> bool:
         return self._servers.app is not None and not self._servers.app.exit_code
 
@@ -95,6 +101,11 @@ class Sandbox:
 
     def output_since(self, printed: int) -> str:
         return self._servers.app.last_output(printed) if self._servers.app else ""
+
+    def new_output(self) -> dict[str, str]:
+        """What the app and each service have printed since the last call, if anything."""
+        servers = {**self._servers.services, APP: self._servers.app}
+        return {name: text for name, each in servers.items() if each and (text := each.new_output())}
 
     async def prepare(self, commit: str | None) -> None:
         """Leaves the commit checked out, built and seeded, with the app stopped."""

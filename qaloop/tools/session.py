@@ -134,7 +134,9 @@ class Session:
 
     def _take_news(self) -> None:
         self._news.update(
-            f"{each.kind}: {each.text}" for each in self._reader.fresh() if each.kind != "write"
+            f"{each.kind}: {each.raised or each.text}"
+            for each in self._reader.fresh()
+            if each.kind != "write"
         )
 
     def _told_news(self) -> list[str]:

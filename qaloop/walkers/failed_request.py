@@ -1,13 +1,17 @@
 """The server answers what the page asks for."""
 
 import re
+from dataclasses import replace
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from qaloop.core.signals import Signal
+from qaloop.core.steps import ExpectWalker
 from qaloop.core.urls import without_ids
 from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
 
+NAME = "failed-request"
+CAUSED = " from "
 FILE_NOUNS = {
     "image": "image",
     "stylesheet": "style sheet",
@@ -23,9 +27,36 @@ BROKEN_ANSWER = re.compile(r"ERR_(EMPTY_RESPONSE|TOO_MANY_REDIRECTS|CONTENT_|INC
 
 
 async def walk(screen: Screen) -> Walk:
-    signals = screen.driver.signals
-    faults = [_fault(signal) for signal in signals if _is_a_fault(signal)]
-    return Walk(1 + len(signals), tuple({fault.kind: fault for fault in reversed(faults)}.values())[::-1])
+    if screen.read_server_log:
+        await screen.read_server_log()
+    signals, asked = screen.driver.signals, screen.only_fault
+    faults: dict[str, Fault] = {}
+    doubt = ""
+    for signal in filter(_is_a_fault, dict.fromkeys(signals)):
+        plain = _fault(signal)
+        causes = [_with_traceback(plain, cause) for cause in causes_of(signal, signals)]
+        traced = {f"{plain.kind}{CAUSED}{each.raised.key}": each for each in causes if each.raised}
+        if not asked or request_in(asked) != plain.kind:
+            for kind, fault in traced.items():
+                faults.setdefault(kind, replace(fault, expectation=ExpectWalker(walker=NAME, fault=kind)))
+            if not traced:
+                faults.setdefault(plain.kind, plain)
+        elif asked in traced or asked == plain.kind or not traced:
+            faults[asked] = replace(traced.get(asked, [*causes, plain][0]), kind=asked)
+        else:  # It is not cured, but a shorter flow must not stray to this other bug.
+            doubt = f"{signal.text}, though now by {causes[0].raised}."
+    return Walk(1 + len(signals), tuple(faults.values()), doubt=doubt)
+
+
+def request_in(fault: str) -> str:
+    """A flow's `fault` without the exception that it may name."""
+    return fault.partition(CAUSED)[0]
+
+
+def causes_of(request: Signal, signals: list[Signal]) -> list[Signal]:
+    """The exceptions that the server logged for that failed request."""
+    which = (request.text.partition(" ")[0], request.url, request.status)
+    return [each for each in signals if each.raised and (each.method, each.url, each.status) == which]
 
 
 def _is_a_fault(signal: Signal) -> bool:
@@ -54,4 +85,10 @@ def _fault(signal: Signal) -> Fault:
     )
 
 
-walker = Walker("failed-request", walk, varies_with_size=False, needs=("requests",), accepts_refusal=True)
+def _with_traceback(fault: Fault, cause: Signal) -> Fault:
+    name = cause.raised.name if cause.raised else ""
+    actual = f"{fault.actual} The server logs:\n{cause.text}"
+    return replace(fault, title=f"{fault.title} ({name})", actual=actual, raised=cause.raised)
+
+
+walker = Walker(NAME, walk, varies_with_size=False, needs=("requests",), accepts_refusal=True)

@@ -8,6 +8,7 @@ from qaloop.core.config import WalkersConfig
 from qaloop.core.errors import ActionError
 from qaloop.core.findings import Severity
 from qaloop.core.nodes import Node
+from qaloop.core.signals import Raised
 from qaloop.core.steps import Action, Expectation
 from qaloop.drivers.capabilities import Capability, lacking
 from qaloop.drivers.protocol import Driver, Identity
@@ -47,6 +48,10 @@ class Screen:
     only: frozenset[str] | None = None
     """The ids of the elements that are asked about. A walker may spare itself the others."""
     only_fault: str | None = None
+    is_for_a_flow: bool = False
+    """A step asks for this very walker, so it tells even of what another walker would report better."""
+    read_server_log: Callable[[], Awaitable[None]] | None = None
+    """Adds to the signals what the server has logged by now. None if qaloop did not start a server."""
     done: set[str] | None = None
     """What walkers have been through on earlier screens of this survey."""
     tree: Node | None = None
@@ -81,6 +86,8 @@ class Fault:
     """Ids of the elements that take part without being culprits, such as the one that lies on top."""
     expectation: Expectation | None = None
     """Ends its flow, where that says more than running the walker again would."""
+    raised: Raised | None = None
+    """The server's exception behind it. Faults with the same one are one bug, whatever walker saw them."""
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING
 
 from qaloop.core import steps
 from qaloop.core.errors import ActionError, UsageError
+from qaloop.core.polling import Poll
 from qaloop.core.project import Project
 from qaloop.engine.trace import Unjudgeable
 from qaloop.walkers.crash import NAME as CRASH_WALKER
 from qaloop.walkers.protocol import Walker
 from qaloop.walkers.registry import walker_named
+from qaloop.walkers.server_error import NAME as SERVER_ERROR
 from qaloop.walkers.silence import unsilenced
 
 if TYPE_CHECKING:
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 
 LATE_DEATH_SECONDS = 3
 """A server may answer first, and die of the work that it does afterwards."""
+LATE_LOG_SECONDS = 1
+"""Or it logs the failure of that work."""
 MINIFIED_NAME = re.compile(r"(?<![\w$'\"#-])[A-Za-z_$][\w$]?(?![\w$-])")
 
 
@@ -44,8 +48,13 @@ async def walker_fault(expectation: steps.ExpectWalker, stage: Stage) -> str | N
     ids = frozenset(match.id for match in await driver.find(target)) if target else None
     if ids is not None and not ids:
         raise ActionError(f"There is no {target} on the page.")
-    screen = replace(stage.screen(), names_culprits=False, only=ids, only_fault=expectation.fault)
+    screen = replace(
+        stage.screen(), names_culprits=False, only=ids, only_fault=expectation.fault, is_for_a_flow=True
+    )
+    late = Poll(LATE_LOG_SECONDS if name == SERVER_ERROR else 0, every=0.05)
     walk = await walker.fitted_to(driver).walk(screen)
+    while not any(_is_alike(expectation.fault, each.kind) for each in walk.faults) and await late.again():
+        walk = await walker.walk(screen)
     for fault in walk.faults:
         is_on_target = ids is None or any(culprit.id in ids for culprit in fault.culprits)
         is_asked_about = is_on_target and _is_alike(expectation.fault, fault.kind)

@@ -9,7 +9,7 @@ from qaloop.gate.baseline import Baseline
 from qaloop.gate.checks import passed, refused
 from qaloop.gate.diff import Change
 
-ABOUT_ERRORS = ("script-error", "failed-request")
+ABOUT_ERRORS = ("script-error", "failed-request", "server-error")
 
 _DETECTS_TESTS = re.compile(
     r"""PYTEST_CURRENT_TEST|NODE_TEST_CONTEXT|JEST_WORKER_ID|env\.VITEST|QALOOP_|__qaloop|navigator\.webdriver

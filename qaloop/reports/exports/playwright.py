@@ -16,6 +16,8 @@ from qaloop.reports.exports.playwright_steps import (
     locator,
 )
 from qaloop.reports.pages import render_page
+from qaloop.walkers.failed_request import NAME as FAILED_REQUEST
+from qaloop.walkers.failed_request import request_in
 from qaloop.walkers.in_page import LOOK, SHARED, PageCheck
 from qaloop.walkers.registry import walker_named
 
@@ -74,7 +76,8 @@ def _statements(flow: Flow) -> Iterator[str]:
 
 def _walker_code(step: steps.ExpectWalker) -> str:
     if signals := SIGNAL_LISTS.get(step.walker):
-        return f"expect({signals}.filter(isLike({js(step.fault or '')}))).toEqual([]);"
+        fault = request_in(step.fault or "") if step.walker == FAILED_REQUEST else step.fault or ""
+        return f"expect({signals}.filter(isLike({js(fault)}))).toEqual([]);"
     if not (check := _page_check(step.walker)):
         raise NoPlaywrightEqual(f"the {step.walker} walker")
     where = f"{locator(step.target)}.first()" if step.target else 'page.locator("html")'

@@ -93,7 +93,7 @@ class SecondOpinions:
         errors = (
             signal.text
             for signal in driver.signals
-            if signal.kind == "script-error"
+            if signal.kind in ("script-error", "server-error")
             or (signal.kind == "failed-request" and (signal.status or 0) >= 500)
         )
         return _Evidence(

@@ -19,7 +19,7 @@ from qaloop.tools.explorer.persona_limits import require_able
 from qaloop.tools.session import Session
 from qaloop.tracker.tracker import Tracker
 
-WALKERS_ERRORS = ("script-error", "failed-request", "app-crash")
+WALKERS_ERRORS = ("script-error", "failed-request", "server-error", "app-crash")
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from qaloop.screens.data_guard import guarded
 from qaloop.screens.places import address_of, changed_keys, is_in_page, patterns_among, place_of
 from qaloop.screens.view import read_view
 from qaloop.screens.words import destroys, leaves
+from qaloop.walkers.failed_request import causes_of
 from qaloop.walkers.in_page import blocked_looks
 from qaloop.walkers.page_script import Script
 from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
@@ -52,8 +53,8 @@ async def walk(screen: Screen) -> Walk:
         try:
             if index:
                 await screen.reset()
-            if answer := await _status_after_click(screen, identity):
-                faults.append(_fault(link, identity, place, answer))
+            if answer := await _answer_to_click(screen, identity):
+                faults.append(_fault(link, identity, place, answer, await _cause(screen, answer)))
         except (ActionError, WriteBlocked):
             unsure.add(identity.id)
     unsure |= {identity.id for _, identity in list(suspects.values())[MOST_FOLLOWED:]}
@@ -73,6 +74,8 @@ async def _statuses(screen: Screen, addresses: list[str]) -> dict[str, int | Non
         statuses |= (
             await PAGE.one(screen.driver, "statusesOf", addresses, at_once, ANSWER_SECONDS * 1000) or {}
         )
+        if screen.read_server_log:
+            await screen.read_server_log()
         del signals[earlier:]  # These requests were not the page's.
         if not (addresses := [each for each in addresses if each not in statuses]):
             break
@@ -111,28 +114,36 @@ async def _is_asked_about(screen: Screen, link: Control) -> bool:
     return False
 
 
-async def _status_after_click(screen: Screen, link: Identity) -> int | None:
+async def _answer_to_click(screen: Screen, link: Identity) -> Signal | None:
     """A single-page app may show a page that its server does not know."""
     signals = len(screen.driver.signals)
     async with guarded(screen.driver, screen.can_undo):  # Its script may send a DELETE.
         await screen.driver.perform(Click(target=link.target))
     pages = (each for each in screen.driver.signals[signals:] if each.resource == "document")
-    return next((each.status for each in pages if _is_broken(each.status or 0)), None)
+    return next((each for each in pages if _is_broken(each.status or 0)), None)
+
+
+async def _cause(screen: Screen, answer: Signal) -> Signal | None:
+    if screen.read_server_log:
+        await screen.read_server_log()
+    return next(reversed(causes_of(answer, screen.driver.signals)), None)
 
 
 def _is_broken(status: int) -> bool:
     return status in GONE or status >= 500
 
 
-def _fault(link: Control, identity: Identity, place: str, status: int) -> Fault:
+def _fault(link: Control, identity: Identity, place: str, answer: Signal, cause: Signal | None) -> Fault:
+    status = answer.status
     return Fault(
         kind="missing-page" if status in GONE else "server-error",
         template=place,
         title=sentence(f"{link} leads to {'a missing page' if status in GONE else 'a server error'}"),
         expected="The link opens a page.",
-        actual=f"{link.node.url} answers {status}.",
+        actual=f"{link.node.url} answers {status}." + (f" The server logs:\n{cause.text}" if cause else ""),
         severity="major",
         culprits=(identity,),
+        raised=cause.raised if cause else None,
     )
 
 
