@@ -13,6 +13,7 @@ from qaloop.core.signals import Request, Signal
 from qaloop.core.steps import Action
 from qaloop.core.targets import Target
 from qaloop.drivers.capabilities import Capability
+from qaloop.drivers.script_runs import ScriptRun
 from qaloop.drivers.writes import WriteGuard
 
 PATIENCE_SECONDS = 3.0
@@ -122,6 +123,18 @@ class Networked(Protocol):
     @property
     def page_request(self) -> Request | None:
         """The one that brought the page on show."""
+        ...
+
+
+@runtime_checkable
+class Measurable(Protocol):
+    """A driver that sees which parts of its app's scripts run."""
+
+    async def measure_scripts(self, is_on: bool) -> None:
+        """Holds through clean starts. Scripts that are loaded already are measured only by function."""
+
+    async def take_scripts(self) -> list[ScriptRun]:
+        """What ran since the last take. `open` may lose it."""
         ...
 
 

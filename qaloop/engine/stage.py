@@ -19,6 +19,7 @@ from qaloop.core.steps import Action, CallTool, Expectation, Goto, Relaunch, Rel
 from qaloop.core.urls import relative_to
 from qaloop.drivers.capabilities import within_means
 from qaloop.drivers.protocol import Driver, DriverSettings, Identity, Networked
+from qaloop.engine.code.meter import CodeMeter
 from qaloop.engine.login import Login
 from qaloop.engine.native_app import HOME, NativeApp
 from qaloop.engine.network_limits import NetworkLimits, allowed_origins
@@ -55,6 +56,7 @@ class Stage:
         self.limits = NetworkLimits(sandbox, self.driver, emit)
         self.server_log = ServerLog(sandbox, self.driver.signals)
         self._has_server = bool(app.start) and not self.is_native
+        self.code = CodeMeter(sandbox, self.driver)
         for name in app.keys:  # The app may well print its key, or show it.
             if len(os.environ.get(name, "")) >= SHORTEST_KEY:
                 read_secret(name)
@@ -113,8 +115,13 @@ class Stage:
             await self.sandbox.prepare(commit)
             self.commit = commit
 
+    async def measure_code(self) -> None:
+        """From the next clean start on, `code.take()` tells which of the project's code has run."""
+        await self.code.switch_on(self.commit)
+
     async def clean_start(self, condition: Condition) -> None:
         self.emit(Progress(doing="making a clean start", condition=condition))
+        await self.code.collect()
         self._forget_signals()
         if self.is_attached:
             await self.require_alive()

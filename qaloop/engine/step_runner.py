@@ -187,6 +187,7 @@ class StepRunner:
             tree=tree,
             pictures=unmet.pictures if unmet else (),
             cards=tuple(self._cards),
+            code=await self._stage.code.collect(),
         )
 
     def _follows_steps(self, step: Step | None) -> bool:

@@ -126,6 +126,8 @@ class StepRecord:
     """Only with `RunOptions.films`."""
     pictures: tuple[tuple[str, bytes], ...] = ()
     cards: tuple[AnsweredCard, ...] = ()
+    code: frozenset[str] = frozenset()
+    """The pieces that ran since the step before. Only after `Stage.measure_code`."""
 
 
 @dataclass(frozen=True)

@@ -185,3 +185,13 @@ explorations = Table(
     Column("assignment", Text, nullable=False),
     Column("notes", Text, nullable=False),
 )
+
+code_files = Table(
+    "code_files",
+    metadata,
+    Column("night", ForeignKey("nights.id"), primary_key=True),
+    Column("file", Text, primary_key=True),
+    Column("pieces", Integer, nullable=False),
+    Column("reached", Integer, nullable=False),
+    Column("detail", Text, nullable=False),
+)

@@ -29,12 +29,14 @@ from qaloop.core.urls import origin_of, relative_to
 from qaloop.drivers.capabilities import OF_A_BROWSER, Capability
 from qaloop.drivers.menus import follow_menu
 from qaloop.drivers.protocol import DriverSettings, Identity
+from qaloop.drivers.script_runs import ScriptRun
 from qaloop.drivers.web import actions, fields, identifying, locating, screenshots
 from qaloop.drivers.web.browser import launch
 from qaloop.drivers.web.frames import in_each_frame
 from qaloop.drivers.web.listener import Listener
 from qaloop.drivers.web.request_log import RequestLog
 from qaloop.drivers.web.screenshots import Screencast
+from qaloop.drivers.web.script_coverage import ScriptCoverage
 from qaloop.drivers.web.scripts import evaluate_in, on_every_document, source
 from qaloop.drivers.web.settler import Settler
 from qaloop.drivers.web.targeting import Targeter
@@ -70,6 +72,7 @@ class WebDriver:
         self._trees = TreeReader()
         self._long_polls: set[str] = set()
         self._screencast = Screencast()
+        self._coverage = ScriptCoverage()
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._opened: TimedCalls | None = None
@@ -152,6 +155,12 @@ class WebDriver:
             SCRIPT_EFFORT,
         )
         return list(results.values())
+
+    async def measure_scripts(self, is_on: bool) -> None:
+        await self._coverage.switch(is_on)
+
+    async def take_scripts(self) -> list[ScriptRun]:
+        return await self._coverage.take()
 
     @asynccontextmanager
     async def watching(
@@ -266,7 +275,7 @@ class WebDriver:
         context.on("request", self._traffic.on_request)
         context.on("page", self._on_page)
         windows = Windows(context, condition)
-        windows.on_session.append(self._screencast.attach)
+        windows.on_session += [self._screencast.attach, self._coverage.attach]
         self._opened = TimedCalls(
             windows, Settler(windows, self._listener, self._traffic.allows, self._long_polls), self._listener
         )

@@ -1,0 +1,68 @@
+"""The app's code as coverage sees it.
+
+A piece is one statement or branch, named `file:line` or, where a line may hold several, `file:line.number`.
+"""
+
+from qaloop.core.record import Record
+
+
+def file_of(piece: str) -> str:
+    return piece.rpartition(":")[0]
+
+
+def position_of(piece: str) -> str:
+    return piece.rpartition(":")[2]
+
+
+def line_of(piece: str) -> int:
+    return int(position_of(piece).partition(".")[0])
+
+
+class Function(Record):
+    name: str
+    line: int
+    entry: str
+    """The position of its first piece."""
+
+
+class Route(Record):
+    """An address that the code declares."""
+
+    pattern: str
+    line: int
+    handler: str
+    """The name of the function or class that answers it."""
+
+
+class Outline(Record):
+    """All that there is to reach in one file."""
+
+    file: str
+    positions: frozenset[str] = frozenset()
+    functions: frozenset[Function] = frozenset()
+    routes: frozenset[Route] = frozenset()
+
+    def joined(self, other: "Outline") -> "Outline":
+        """A file may be known in parts: a page's inline scripts, or a module that is in several bundles."""
+        return Outline(
+            file=self.file,
+            positions=self.positions | other.positions,
+            functions=self.functions | other.functions,
+            routes=self.routes | other.routes,
+        )
+
+
+class FileReach(Record):
+    outline: Outline
+    reached: frozenset[str]
+    """Positions."""
+
+
+class NightReach(Record):
+    night: int
+    pieces: int
+    reached: int
+
+    @property
+    def share(self) -> float:
+        return self.reached / self.pieces if self.pieces else 0

@@ -1,0 +1,1 @@
+"""Measures which of the project's own code runs, in the browser and on the server."""

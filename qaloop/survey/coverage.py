@@ -1,0 +1,88 @@
+"""Stores the code that a night reaches, and knows which of it changed since the last night."""
+
+import time
+from collections import defaultdict
+
+from qaloop.core import code
+from qaloop.core.code import FileReach, Outline
+from qaloop.engine.stage import Stage
+from qaloop.tracker.tracker import Tracker
+
+STORE_SECONDS = 10
+"""A round that is killed loses no more than this."""
+
+
+class NightCoverage:
+    def __init__(self, stage: Stage, tracker: Tracker, night: int) -> None:
+        self._stage, self._code, self._night = stage, tracker.code, night
+        self._changed: dict[str, set[int]] = {}
+        self._stored_pieces: set[str] = set()
+        self._stored_outlines: dict[str, Outline] = {}
+        self._stored_at = time.monotonic()
+
+    async def start(self) -> None:
+        """Before the first clean start."""
+        if self._stage.project.config.survey.coverage:
+            await self._stage.measure_code()
+            self._changed = self._changed_lines()
+            self._code.forget_old_details()
+
+    async def take(self) -> frozenset[str]:
+        """The pieces that ran since the last take."""
+        pieces = await self._stage.code.take()
+        if time.monotonic() - self._stored_at >= STORE_SECONDS:
+            await self._store()
+        return pieces
+
+    async def close(self) -> None:
+        await self._stage.code.take()
+        await self._store()
+
+    def is_changed(self, piece: str) -> bool:
+        """Whether it begins on a line that is new or was edited since the last night."""
+        return code.line_of(piece) in self._changed.get(code.file_of(piece), ())
+
+    def changed_files(self) -> frozenset[str]:
+        return frozenset(self._changed)
+
+    @staticmethod
+    def file_of(piece: str) -> str:
+        return code.file_of(piece)
+
+    async def _store(self) -> None:
+        meter = self._stage.code
+        fresh = defaultdict(set)
+        for piece in meter.reached - self._stored_pieces:
+            fresh[code.file_of(piece)].add(code.position_of(piece))
+        files = [
+            FileReach(outline=outline, reached=frozenset(fresh[file]))
+            for file, outline in meter.outlines.items()
+            if file in fresh or self._stored_outlines.get(file) is not outline
+        ]
+        if files:
+            self._code.add(self._night, files)
+        self._stored_pieces, self._stored_outlines = set(meter.reached), dict(meter.outlines)
+        self._stored_at = time.monotonic()
+
+    def _changed_lines(self) -> dict[str, set[int]]:
+        workspace = self._stage.sandbox.context.workspace
+        source, before = workspace.source, self._code.commit_before(self._night)
+        if not (source and before and source.git.resolve(before)):
+            return {}
+        own, changed = self._stage.code.own, {}
+        folder = workspace.project.root.resolve().relative_to(source.repository.resolve())
+        names = {(folder / name).as_posix(): name for name in own.files}
+        for diff in source.git.changed_files(before, self._stage.commit or source.base_commit):
+            if not ((name := names.get(diff.path)) and diff.lines_changed and diff.new_blob.strip("0")):
+                continue
+            if diff.old_blob.strip("0"):
+                spans = [span for _, span in source.git.hunks(diff.old_blob, diff.new_blob)]
+            else:
+                spans = [slice(0, diff.lines_changed)]
+            # Where lines were only removed, the two that now meet stand for them.
+            changed[name] = {
+                line + 1
+                for span in spans
+                for line in range(span.start, span.stop if span.stop > span.start else span.start + 2)
+            }
+        return changed
