@@ -144,6 +144,8 @@ class _View:
                 return f"dropped: {event.title}. {event.reason}", "dim"
             case events.NotChecked():
                 return str(event), "dim"
+            case events.CodeNotMeasured():
+                return event.text, "dim"
             case events.FixRefused():
                 return event.reason, "yellow"
             case events.RoundEnded(outcome="failed"):

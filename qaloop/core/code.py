@@ -41,9 +41,13 @@ class Outline(Record):
     positions: frozenset[str] = frozenset()
     functions: frozenset[Function] = frozenset()
     routes: frozenset[Route] = frozenset()
+    is_loaded: bool = True
+    """If not, its pieces were counted in the source, and may be named otherwise once it is built."""
 
     def joined(self, other: "Outline") -> "Outline":
         """A file may be known in parts: a page's inline scripts, or a module that is in several bundles."""
+        if not (self.is_loaded and other.is_loaded):
+            return self if self.is_loaded else other
         return Outline(
             file=self.file,
             positions=self.positions | other.positions,

@@ -131,6 +131,13 @@ class NotChecked(_Event):
         return f"The {self.walker} walker did not check all of {self.url}. {self.reason}"
 
 
+class CodeNotMeasured(_Event):
+    """Some of the app's code is in no share that the report gives."""
+
+    type: Literal["code-not-measured"] = "code-not-measured"
+    text: str
+
+
 class ExploreBegan(_Event):
     type: Literal["explore-began"] = "explore-began"
     persona: str
@@ -247,6 +254,7 @@ Event = (
     | AppReached
     | ScreenWalked
     | NotChecked
+    | CodeNotMeasured
     | ExploreBegan
     | NotesLeft
     | ModelBriefed

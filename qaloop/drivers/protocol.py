@@ -9,11 +9,11 @@ from typing import Any, Protocol, runtime_checkable
 from qaloop.core.conditions import Condition
 from qaloop.core.config import AppConfig
 from qaloop.core.nodes import Element, Node
+from qaloop.core.script_runs import ScriptRun
 from qaloop.core.signals import Request, Signal
 from qaloop.core.steps import Action
 from qaloop.core.targets import Target
 from qaloop.drivers.capabilities import Capability
-from qaloop.drivers.script_runs import ScriptRun
 from qaloop.drivers.writes import WriteGuard
 
 PATIENCE_SECONDS = 3.0

@@ -126,7 +126,9 @@ class _Run:
             raise Unjudgeable("missing-key", f"It needs {key}, which is not set.")
         if full := drift.full_disk(self._stage):
             raise full
-        with _starting():
+        walkers = (walker_of(step, self._stage.project) for flow in self._flows for step in flow.steps)
+        is_weighed = any(walker and walker.weighs_the_page for walker in walkers)
+        with _starting(), self._stage.code.left_off(is_weighed):
             await self._stage.clean_start(self._first.condition)
             await self._stage.open_home_for(self._first)
         self._has_started = True

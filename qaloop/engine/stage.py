@@ -56,7 +56,7 @@ class Stage:
         self.limits = NetworkLimits(sandbox, self.driver, emit)
         self.server_log = ServerLog(sandbox, self.driver.signals)
         self._has_server = bool(app.start) and not self.is_native
-        self.code = CodeMeter(sandbox, self.driver)
+        self.code = CodeMeter(sandbox, self.driver, self._has_server)
         for name in app.keys:  # The app may well print its key, or show it.
             if len(os.environ.get(name, "")) >= SHORTEST_KEY:
                 read_secret(name)
@@ -112,16 +112,19 @@ class Stage:
     async def load(self, commit: str | None) -> None:
         """Builds that commit; the next clean start runs it."""
         if not self.is_attached:
+            await self.code.follow(commit)
             await self.sandbox.prepare(commit)
             self.commit = commit
 
     async def measure_code(self) -> None:
         """From the next clean start on, `code.take()` tells which of the project's code has run."""
-        await self.code.switch_on(self.commit)
+        if not self.code.is_on:
+            await self.code.switch_on(self.commit)
+            self.restart_next_time()
 
     async def clean_start(self, condition: Condition) -> None:
         self.emit(Progress(doing="making a clean start", condition=condition))
-        await self.code.collect()
+        await self.code.follow(self.commit)
         self._forget_signals()
         if self.is_attached:
             await self.require_alive()
@@ -176,6 +179,7 @@ class Stage:
         if isinstance(action, Relaunch):
             if self.is_attached:
                 raise ActionError("qaloop did not start this app, so it cannot restart it. Set app.start.")
+            await self.code.collect()
             await self.sandbox.relaunch()
             self.server_log.note_start()
             action = Reload()
@@ -269,5 +273,6 @@ async def open_stage(
         yield stage
     finally:
         stage.sandbox.stop()
+        stage.sandbox.probes.close()
         stage.limits.list_blocked_origins()
         await stage.driver.close()

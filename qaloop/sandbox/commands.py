@@ -27,6 +27,7 @@ from qaloop.sandbox.context import SandboxContext
 from qaloop.sandbox.environment import registry_variables
 from qaloop.sandbox.external_data.protection import ExternalData
 from qaloop.sandbox.placeholders import fill_command
+from qaloop.sandbox.probes.probes import Probes
 from qaloop.sandbox.remedies import remedy_for
 
 Isolation = Literal["inside", "online", "outside"]
@@ -53,6 +54,7 @@ class Commands:
         self.owner = owner_of(context.layout.metadata)
         self.extra_variables: dict[str, str] = {}
         """Added to the environment of every command."""
+        self.probes = Probes(context.layout.run / "probes")
         self._external_data, self._emit = external_data, emit
         self._runners: dict[Isolation, tuple[CommandRunner, list[str]]] = {}
 
@@ -84,6 +86,8 @@ class Commands:
     ) -> RunningCommand:
         """Starts a command that runs until it is ended. `stop` is run just before that."""
         runner = self.runner(isolation)
+        if isolation == "inside":
+            variables = {**variables, **self.probes.variables(self.context.variables | self.extra_variables)}
         spec = self._spec(name, command, isolation, values, variables).model_copy(update={"is_lasting": True})
         if stop:
             filled = self._filled(stop, values)

@@ -48,6 +48,7 @@ class Sandbox:
         self.external_data = ExternalData(self.context, emit)
         self._app_config, self._emit = self.context.app, emit
         self._commands = Commands(self.context, self.external_data, emit)
+        self.probes = self._commands.probes
         self._servers = Servers(self._commands, self.external_data, emit)
         self._prepared_file = self.context.layout.metadata / "prepared.json"
         self._populated: Populated | None = None
@@ -141,6 +142,21 @@ class Sandbox:
 
     async def restart(self) -> None:
         """Starts the services and the app on their data as seeded."""
+        try:
+            await self._restart()
+        except AppError:
+            if not self.probes.is_on or self.probes.has_let_the_app_start:
+                raise
+            self.probes.is_on = False
+            try:
+                await self._restart()
+            except AppError:
+                self.probes.is_on = True  # They were not to blame.
+                raise
+            self.probes.troubles.add("The app started only without qaloop's probes.")
+        self.probes.has_let_the_app_start = self.probes.is_on
+
+    async def _restart(self) -> None:
         self._servers.stop()
         with self._stopping_on_failure():
             populated = self._populated or self._populate()

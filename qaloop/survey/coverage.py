@@ -1,10 +1,12 @@
 """Stores the code that a night reaches, and knows which of it changed since the last night."""
 
+import asyncio
 import time
 from collections import defaultdict
 
 from qaloop.core import code
 from qaloop.core.code import FileReach, Outline
+from qaloop.core.events import CodeNotMeasured
 from qaloop.engine.stage import Stage
 from qaloop.tracker.tracker import Tracker
 
@@ -19,6 +21,8 @@ class NightCoverage:
         self._stored_pieces: set[str] = set()
         self._stored_outlines: dict[str, Outline] = {}
         self._stored_at = time.monotonic()
+        self._has_listed_unloaded = False
+        self._told: set[str] = set()
 
     async def start(self) -> None:
         """Before the first clean start."""
@@ -51,6 +55,11 @@ class NightCoverage:
 
     async def _store(self) -> None:
         meter = self._stage.code
+        if not meter.is_on:
+            return
+        for gap in sorted(set(meter.gaps()) - self._told):
+            self._told.add(gap)
+            self._stage.emit(CodeNotMeasured(text=gap))
         fresh = defaultdict(set)
         for piece in meter.reached - self._stored_pieces:
             fresh[code.file_of(piece)].add(code.position_of(piece))
@@ -59,6 +68,10 @@ class NightCoverage:
             for file, outline in meter.outlines.items()
             if file in fresh or self._stored_outlines.get(file) is not outline
         ]
+        if meter.outlines and not self._has_listed_unloaded:
+            self._has_listed_unloaded = True
+            unloaded = await asyncio.to_thread(meter.unloaded, self._code.names(self._night))
+            files += [FileReach(outline=outline, reached=frozenset()) for outline in unloaded]
         if files:
             self._code.add(self._night, files)
         self._stored_pieces, self._stored_outlines = set(meter.reached), dict(meter.outlines)

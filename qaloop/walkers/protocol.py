@@ -141,6 +141,8 @@ class Walker:
     """Takes the place of `walk` and `needs` where there is no DOM."""
     follows_steps: bool = False
     """It judges what the last action did to the app, and so runs even if that action broke off."""
+    weighs_the_page: bool = False
+    """It judges time or memory, to which coverage adds. Its flows are replayed with none measured."""
     accepts_refusal: bool = False
     """Its pass counts on a page that answers 4xx, since refusing the request is a true fix."""
 

@@ -22,6 +22,7 @@ from qaloop.core import steps
 from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.errors import ActionError, BrowserError, NotActionable
 from qaloop.core.nodes import Element, Node
+from qaloop.core.script_runs import ScriptRun
 from qaloop.core.signals import Request, Signal
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line, printable
@@ -29,14 +30,13 @@ from qaloop.core.urls import origin_of, relative_to
 from qaloop.drivers.capabilities import OF_A_BROWSER, Capability
 from qaloop.drivers.menus import follow_menu
 from qaloop.drivers.protocol import DriverSettings, Identity
-from qaloop.drivers.script_runs import ScriptRun
 from qaloop.drivers.web import actions, fields, identifying, locating, screenshots
 from qaloop.drivers.web.browser import launch
 from qaloop.drivers.web.frames import in_each_frame
 from qaloop.drivers.web.listener import Listener
 from qaloop.drivers.web.request_log import RequestLog
 from qaloop.drivers.web.screenshots import Screencast
-from qaloop.drivers.web.script_coverage import ScriptCoverage
+from qaloop.drivers.web.script_coverage import NO_CODE_CACHE, ScriptCoverage
 from qaloop.drivers.web.scripts import evaluate_in, on_every_document, source
 from qaloop.drivers.web.settler import Settler
 from qaloop.drivers.web.targeting import Targeter
@@ -73,6 +73,7 @@ class WebDriver:
         self._long_polls: set[str] = set()
         self._screencast = Screencast()
         self._coverage = ScriptCoverage()
+        self._may_cache_code = self._caches_code = True
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._opened: TimedCalls | None = None
@@ -90,8 +91,12 @@ class WebDriver:
     async def open(self, condition: Condition) -> None:
         self._is_opening = True  # What the last page sends as it closes must not reach the restored data.
         try:
+            if self._browser and self._caches_code and not self._may_cache_code:
+                await self._browser.close()
+                self._browser = self._opened = None
             if not await self._wipe(condition):
                 await self._open_context(condition)
+            await self._coverage.rest()
         except Error as error:
             raise BrowserError(f"The browser opened no window: {one_line(error.message)}") from error
         finally:
@@ -157,6 +162,7 @@ class WebDriver:
         return list(results.values())
 
     async def measure_scripts(self, is_on: bool) -> None:
+        self._may_cache_code &= not is_on
         await self._coverage.switch(is_on)
 
     async def take_scripts(self) -> list[ScriptRun]:
@@ -297,6 +303,8 @@ class WebDriver:
             # A server here signs its own certificate. A context's setting would miss service workers.
             if is_local(urlsplit(self._settings.url).hostname or ""):
                 arguments.append("--ignore-certificate-errors")
+            self._caches_code = self._may_cache_code
+            arguments += [] if self._caches_code else [NO_CODE_CACHE]
             self._browser = await launch(await self._running_playwright(), arguments)
             await self._traffic.police(self._browser)
         return self._browser

@@ -1,15 +1,16 @@
 """The statements, branches, functions and routes of a script, and which of them V8 saw run."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import tree_sitter_javascript
+import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
-from qaloop.drivers.script_runs import FunctionRun
+from qaloop.core.script_runs import FunctionRun
 
 NAMED_BY = {
     "variable_declarator": "name",
@@ -18,7 +19,13 @@ NAMED_BY = {
     "field_definition": "property",
 }
 METHODS = ("get", "post", "put", "patch", "delete", "all")
+GRAMMARS = {
+    ".tsx": tree_sitter_typescript.language_tsx,
+    **dict.fromkeys((".ts", ".mts", ".vue", ".svelte"), tree_sitter_typescript.language_typescript),
+}
 LONGEST_NAME = 80
+LONGEST_WRITTEN_LINE = 300
+"""On average."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +52,9 @@ class DeclaredRoute:
 
 
 class ParsedScript:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, suffix: str = ".js") -> None:
         self._source = text.encode("utf-16-le", errors="replace")
-        language, query = _grammar()
+        language, query = _grammar(GRAMMARS.get(suffix, tree_sitter_javascript.language))
         tree = Parser(language).parse(self._source, encoding="utf16le")
         found = QueryCursor(query).captures(tree.root_node)
         starts = {node.start_byte // 2: node for node in found.get("piece", ())}
@@ -118,6 +125,10 @@ class ParsedScript:
                 self.routes.append(DeclaredRoute(pattern, _point(call), self._text(handler).split(".")[-1]))
 
 
+def is_minified(text: str) -> bool:
+    return len(text) > LONGEST_WRITTEN_LINE * (text.count("\n") + 3)
+
+
 def _name_of(function: Node) -> Node | None:
     if name := function.child_by_field_name("name"):
         return name
@@ -131,6 +142,6 @@ def _point(node: Node) -> Point:
 
 
 @cache
-def _grammar() -> tuple[Language, Query]:
-    language = Language(tree_sitter_javascript.language())
+def _grammar(load: Callable[[], object]) -> tuple[Language, Query]:
+    language = Language(load())
     return language, Query(language, Path(__file__).with_suffix(".scm").read_text())

@@ -10,7 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 
 INSTALLED = frozenset({"node_modules", "site-packages", "dist-packages", "bower_components"})
-VENDORED = frozenset({"vendor", "vendors", "_vendor", "third_party", "third-party", ".yarn"})
+VENDORED = frozenset({"vendor", "vendors", "vendored", "_vendor", "third_party", "third-party", ".yarn"})
 SCRIPTS = (".js", ".mjs", ".cjs", ".jsx")
 SOURCES = (*SCRIPTS, ".ts", ".mts", ".tsx", ".vue", ".svelte", ".py")
 TEMPLATES = (
@@ -58,6 +58,8 @@ class OwnCode:
         if len(within) == len(parts):
             is_a_copy = name.endswith(".min.js") and self.is_tracked(name)
             return None if is_a_copy or VENDORED.intersection(parts) else name
+        if name.endswith(".min.js") and "node_modules" not in parts:  # Only on npm is that a package's build.
+            return None
         for package in self.packages:
             is_in_it = f"{name.lower()}/".startswith((f"{package}/", f"{package}.py/"))
             if is_in_it and not VENDORED.intersection(within[package.count("/") + 1 :]):
@@ -66,6 +68,10 @@ class OwnCode:
 
     def is_tracked(self, name: str) -> bool:
         return name in self._tracked if self._tracked is not None else (self.root / name).is_file()
+
+    def is_source(self, name: str) -> bool:
+        """As against what a build made."""
+        return self.is_tracked(name) or (name in self.files and not (self.root / name).exists())
 
     @cached_property
     def files(self) -> dict[str, Path]:
@@ -88,23 +94,21 @@ class OwnCode:
     def find_script(self, text: str, address: Sequence[str]) -> Origin | None:
         """The file that a server sent, own or not. `address` is the parts of its URL's path."""
         content = text.encode(errors="replace")
-        for index in ("_own_scripts", "_installed_scripts"):  # The second is slow to build.
-            same = [path for path in getattr(self, index).get(len(content), ()) if read(path) == content]
-            if same:
-                return Origin(max(same, key=lambda path: _overlap(path.parts, address)))
-        return None
+
+        def among(by_size: dict[int, list[Path]]) -> Origin | None:
+            same = [path for path in by_size.get(len(content), ()) if read(path) == content]
+            return Origin(max(same, key=lambda path: _overlap(path.parts, address))) if same else None
+
+        return among(self._own_scripts) or among(self._installed_scripts)
 
     def find_inline(self, text: str) -> Origin | None:
         """The template that holds a script. The server may have filled in parts, so it goes by long lines."""
-        lines = sorted(enumerate(map(str.strip, text.split("\n"))), key=lambda each: -len(each[1]))
-        anchors = [(0, text), *(each for each in lines[:ANCHORS] if len(each[1]) >= SHORTEST_ANCHOR)]
-        for index in ("_own_texts", "_installed_texts"):
-            for number, anchor in anchors:
-                wanted = anchor.encode(errors="replace")
-                for path, content in getattr(self, index).items():
-                    if (at := content.find(wanted)) >= 0:
-                        return Origin(path, max(0, content.count(b"\n", 0, at) - number))
-        return None
+        return _search(text, self._own_texts) or _search(text, self._installed_texts)
+
+    def find_generated(self, text: str) -> Origin | None:
+        """The template from which an installed package made a whole script."""
+        texts = self._installed_texts
+        return _search(text, {path: texts[path] for path in texts if path.suffix in SCRIPTS})
 
     @cached_property
     def _project(self) -> tuple[list[Path], list[Path]]:
@@ -148,7 +152,9 @@ class OwnCode:
 
     @cached_property
     def _installed_texts(self) -> dict[Path, bytes]:
-        return _texts(path for path in self._installed if path.suffix in TEMPLATES)
+        return _texts(
+            path for path in self._installed if path.suffix in TEMPLATES or "templates" in path.parts
+        )
 
     @property
     def _tracked_first(self) -> list[Path]:
@@ -193,6 +199,16 @@ def _by_size(paths: Iterable[Path]) -> dict[int, list[Path]]:
 
 def _texts(paths: Iterable[Path]) -> dict[Path, bytes]:
     return {path: read(path) for path, size in _sized(paths) if size <= LARGEST_TEMPLATE}
+
+
+def _search(text: str, files: dict[Path, bytes]) -> Origin | None:
+    lines = sorted(enumerate(map(str.strip, text.split("\n"))), key=lambda each: -len(each[1]))
+    for number, anchor in [(0, text), *(each for each in lines[:ANCHORS] if len(each[1]) >= SHORTEST_ANCHOR)]:
+        wanted = anchor.encode(errors="replace")
+        for path, content in files.items():
+            if (at := content.find(wanted)) >= 0:
+                return Origin(path, max(0, content.count(b"\n", 0, at) - number))
+    return None
 
 
 def _overlap(one: Sequence[str], other: Sequence[str]) -> int:

@@ -9,10 +9,10 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from qaloop.core.code import Function, Outline, Route, file_of, line_of, position_of
+from qaloop.core.script_runs import FunctionRun, Script
 from qaloop.core.text import printable
 from qaloop.core.urls import origin_of
-from qaloop.drivers.script_runs import FunctionRun, Script
-from qaloop.engine.code.javascript import ParsedScript, Point
+from qaloop.engine.code.javascript import ParsedScript, Point, is_minified
 from qaloop.engine.code.own_code import INSTALLED, Origin, OwnCode
 from qaloop.engine.code.source_maps import SourceMap, parts_of, source_map_of
 from qaloop.sandbox.ports import is_local
@@ -44,9 +44,9 @@ def own_script(script: Script, own: OwnCode, app_url: str) -> OwnScript | None:
     if not (name or (origin and origin.path.is_relative_to(own.root) and origin.path.match("*.min.js"))):
         return None
     source_map = source_map_of(script, origin.path if origin else None, app_url)
-    if source_map and (names := _names_of_sources(source_map, own, trusts_all=bool(name))):
+    if source_map and (names := _names_of_sources(source_map, own, trusts_all=bool(name and script.url))):
         return _mapped(ParsedScript(script.text), source_map, names)
-    if not name or (
+    if not (name and script.url) or (
         source_map and any(INSTALLED.intersection(parts_of(each)) for each in source_map.sources)
     ):
         return None
@@ -54,7 +54,7 @@ def own_script(script: Script, own: OwnCode, app_url: str) -> OwnScript | None:
     if script.is_inline and not origin:
         shape = f"{parsed.shape} {[function.name for function in parsed.functions]}"
         name = f"inline script {hashlib.sha256(shape.encode()).hexdigest()[:8]}"
-    is_built = not (script.is_inline or (origin and own.is_tracked(name)))
+    is_built = not script.is_inline and (is_minified(script.text) or not (origin and own.is_source(name)))
     return unmapped(parsed, printable(name), origin.lines_before if origin else 0, is_built)
 
 
@@ -72,14 +72,14 @@ def unmapped(parsed: ParsedScript, name: str, lines_before: int = 0, is_built: b
 def _origin_of(script: Script, own: OwnCode) -> Origin | None:
     if script.is_inline:
         return own.find_inline(script.text)
-    if script.url.startswith("file:") and (path := Path(unquote(urlsplit(script.url).path))).is_file():
-        return Origin(path)
-    return own.find_script(script.text, parts_of(script.url))
+    if script.url.startswith(("file:", "/")):
+        return Origin(Path(unquote(urlsplit(script.url).path)))
+    return own.find_script(script.text, parts_of(script.url)) or own.find_generated(script.text)
 
 
 def _is_foreign(url: str, app_url: str) -> bool:
     if not url.startswith("http"):  # A bundler names its modules so. The browser's own scripts do too.
-        return not url.startswith(("webpack", "file:"))
+        return bool(url) and not url.startswith("webpack")
     return origin_of(url) != origin_of(app_url) and not is_local(urlsplit(url).hostname or "")
 
 

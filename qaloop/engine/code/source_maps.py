@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes, urljoin, urlsplit
 
+from qaloop.core.script_runs import Script
 from qaloop.core.urls import origin_of
-from qaloop.drivers.script_runs import Script
 from qaloop.engine.code.javascript import Point
 from qaloop.engine.code.own_code import read
 

@@ -25,4 +25,4 @@ async def walk(screen: Screen) -> Walk:
     return Walk(len(answers), faults)
 
 
-walker = Walker("freeze", walk, varies_with_size=False, is_wanted=has_budgets)
+walker = Walker("freeze", walk, varies_with_size=False, is_wanted=has_budgets, weighs_the_page=True)

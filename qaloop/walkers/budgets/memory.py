@@ -20,4 +20,4 @@ async def walk(screen: Screen) -> Walk:
     return Walk(len(answers), (fault,) if used > budget else ())
 
 
-walker = Walker("memory", walk, varies_with_size=False, is_wanted=has_budgets)
+walker = Walker("memory", walk, varies_with_size=False, is_wanted=has_budgets, weighs_the_page=True)

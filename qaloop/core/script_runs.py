@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+
+from typing_extensions import TypedDict  # Before Python 3.12, pydantic takes no other.
 
 
 class Range(TypedDict):
