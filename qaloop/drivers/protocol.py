@@ -139,6 +139,21 @@ class Measurable(Protocol):
 
 
 @runtime_checkable
+class Resumable(Protocol):
+    """A driver that can carry over a clean start what saves time: caches, and the state after a login."""
+
+    keeps_caches: bool
+    """Lets the next `open` keep files and compiled code. Only for the same build, on data as it was."""
+
+    async def save_state(self) -> Any:
+        """Cookies and storage, or None if they cannot all be put back."""
+
+    def restoring(self, state: Any) -> AbstractAsyncContextManager[None]:
+        """After `open`. The page that is opened within it finds that state."""
+        ...
+
+
+@runtime_checkable
 class Guardable(Protocol):
     """A driver that can judge each write, and refuse a confirmation."""
 

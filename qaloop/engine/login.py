@@ -11,6 +11,7 @@ from qaloop.core.conditions import Condition
 from qaloop.core.errors import AppError
 from qaloop.core.flow import Flow
 from qaloop.core.steps import Expectation, Gesture, Goto, Type
+from qaloop.engine.saved_login import SavedLogin
 from qaloop.engine.step_runner import RunOptions, StepRunner
 from qaloop.screens.view import read_view
 from qaloop.screens.words import leaves, masked
@@ -33,17 +34,32 @@ class _Signs:
 class Login:
     def __init__(self, stage: Stage, flow: Flow) -> None:
         self._stage, self._flow = stage, flow
+        self.saved = SavedLogin(stage, flow)
         self._landing = stage.home
         self._signs: dict[tuple[str | None, Condition], _Signs | None] = {}
 
-    async def log_in(self) -> None:
-        stage, steps = self._stage, self._flow.steps
-        wanted = stage.driver.condition
+    def forget_saved(self) -> None:
+        self.saved = SavedLogin(self._stage, self._flow)
+
+    async def log_in(self, resumes: bool = False) -> bool:
+        """False if it was to resume the saved login, and that no longer works."""
+        driver, wanted = self._stage.driver, self._stage.driver.condition
         # The flow was written for one layout. On a phone, what it clicks or expects may be folded away.
         own = wanted.model_copy(update=self._flow.condition.model_dump(include={"width", "height"}))
-        is_resized = own != wanted and "sizes" in stage.driver.capabilities
+        is_resized = own != wanted and "sizes" in driver.capabilities
         if is_resized:
-            await stage.driver.set_condition(own)
+            await driver.set_condition(own)
+        if not resumes:
+            await self._run_flow()
+            await self.saved.save()
+        elif not await self.saved.resume():
+            return False
+        if is_resized:
+            await driver.set_condition(wanted)
+        return True
+
+    async def _run_flow(self) -> None:
+        stage, steps = self._stage, self._flow.steps
         await stage.open_home_for(self._flow)
         verdict = await StepRunner(stage, RunOptions()).run(steps)
         if verdict.is_drift:
@@ -55,8 +71,6 @@ class Login:
             )
         if (url := await stage.driver.location()).startswith("/"):
             self._landing = Goto(url=url)
-        if is_resized:
-            await stage.driver.set_condition(wanted)
 
     async def seems_lost(self, flow: Flow) -> bool:
         """Its form is on the screen, and the flow asked neither for that nor to log out."""
@@ -111,7 +125,7 @@ class Login:
 
     async def _learn(self, pages: list[Goto]) -> _Signs | None:
         stage = self._stage
-        await stage.driver.open(stage.started_at)
+        await stage.open_as_a_visitor(stage.started_at)
         as_a_visitor = {page: await self._read(page) for page in pages}
         await stage.clean_start(stage.started_at)
         for page in pages:

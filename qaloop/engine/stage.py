@@ -1,5 +1,6 @@
 """A sandbox's running app with a driver attached. It makes clean starts and performs actions."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
@@ -18,7 +19,7 @@ from qaloop.core.signals import Request
 from qaloop.core.steps import Action, CallTool, Expectation, Goto, Relaunch, Reload
 from qaloop.core.urls import relative_to
 from qaloop.drivers.capabilities import within_means
-from qaloop.drivers.protocol import Driver, DriverSettings, Identity, Networked
+from qaloop.drivers.protocol import Driver, DriverSettings, Identity, Networked, Resumable
 from qaloop.engine.code.meter import CodeMeter
 from qaloop.engine.login import Login
 from qaloop.engine.native_app import HOME, NativeApp
@@ -68,6 +69,8 @@ class Stage:
         """How much the server had printed before the last action."""
         self._is_dirty = False
         """Whether the next clean start must restore the data and restart the server."""
+        self._is_cold = True
+        """Whether the next clean start may take over nothing from earlier ones."""
         self._stamp: DataStamp | None = None
         self._was_reached = False
         if isinstance(self.driver, NativeAppDriver):
@@ -114,7 +117,9 @@ class Stage:
         if not self.is_attached:
             await self.code.follow(commit)
             await self.sandbox.prepare(commit)
-            self.commit = commit
+            self.commit, self._is_cold = commit, True
+            if self.login:
+                self.login.forget_saved()
 
     async def measure_code(self) -> None:
         """From the next clean start on, `code.take()` tells which of the project's code has run."""
@@ -126,18 +131,12 @@ class Stage:
         self.emit(Progress(doing="making a clean start", condition=condition))
         await self.code.follow(self.commit)
         self._forget_signals()
-        if self.is_attached:
-            await self.require_alive()
-        elif self._native:
-            await self._native.restart(condition)
-        elif await self._needs_restart():
-            await self.sandbox.restart()
-            self.server_log.note_start()
-        self._is_dirty = True  # Until the login has gone through.
-        await self.driver.open(condition)
-        with self.limits.logging_in():
-            if self.login:
-                await self.login.log_in()
+        saved = self.login.saved if self.login and not self._is_cold else None
+        resumes = bool(saved and saved.fits(condition))
+        self._is_dirty |= bool(saved and resumes and not saved.outlasts_a_restart)
+        if not await self._start(condition, resumes):
+            await self._start(condition, resumes=False)
+        self._is_cold = False
         if self.login or not self._native:  # A native app has shown its first screen already.
             self._forget_signals()
         self.server_log.skip()
@@ -149,9 +148,18 @@ class Stage:
             self._was_reached = True
             self.emit(AppReached(url=self.sandbox.url))
 
-    def restart_next_time(self) -> None:
-        """A clean start keeps a server to which nothing was written, and with it what it holds in memory."""
+    def restart_next_time(self, is_cold: bool = False) -> None:
+        """A clean start keeps a server to which nothing was written, and with it what it holds in memory.
+
+        A cold one also keeps no cache, and runs the login anew.
+        """
         self._is_dirty = True
+        self._is_cold |= is_cold
+
+    async def open_as_a_visitor(self, condition: Condition) -> None:
+        """A fresh browser with no login, on the data as it is."""
+        await self._open_driver(condition, keeps_caches=False)
+        self._is_cold = True  # The cache will hold a visitor's pages.
 
     async def watch_the_server(self, seconds: float) -> None:
         poll = Poll(seconds if self.sandbox.is_running and not self.is_native else 0, every=0.1)
@@ -238,7 +246,7 @@ class Stage:
     async def run_command(self, command: str) -> CommandResult:
         if self.is_attached:
             return await run_shell(command, self.project.root, without_keys(), COMMAND_LIMIT.total_seconds())
-        self._is_dirty = True  # Nothing says what it did.
+        self.restart_next_time(is_cold=True)  # Nothing says what it did.
         return await self.sandbox.run("expectation", command, COMMAND_LIMIT)
 
     async def require_alive(self) -> None:
@@ -250,6 +258,33 @@ class Stage:
     async def open_home_for(self, flow: Flow) -> None:
         if not (flow.steps and isinstance(flow.steps[0], Goto)):
             await self.perform(self.home)
+
+    async def _start(self, condition: Condition, resumes: bool) -> bool:
+        """False if it was to resume the saved login, and that no longer works."""
+        restarts = self._has_server and await self._needs_restart()
+        # The driver keeps no answer that followed a write, but it must have seen the write.
+        is_warm = self._has_server and not self._is_cold and (self._is_dirty or not restarts)
+        # A window that is kept holds garbage, which would count against a page's memory.
+        keeps_caches = is_warm and not self.project.config.walkers.budgets
+        self._is_dirty = True  # Until the login has gone through.
+        if self.is_attached:
+            await self.require_alive()
+        elif self._native:
+            await self._native.restart(condition)
+        opening = asyncio.create_task(self._open_driver(condition, keeps_caches))
+        try:
+            if restarts:
+                await self.sandbox.restart(from_checkpoint=resumes)
+                self.server_log.note_start()
+        finally:
+            await opening
+        with self.limits.logging_in():
+            return not self.login or await self.login.log_in(resumes)
+
+    async def _open_driver(self, condition: Condition, keeps_caches: bool) -> None:
+        if isinstance(self.driver, Resumable):
+            self.driver.keeps_caches = keeps_caches
+        await self.driver.open(condition)
 
     async def _needs_restart(self) -> bool:
         if self._is_dirty or not self.sandbox.is_running or self.sandbox.data.stamp() != self._stamp:

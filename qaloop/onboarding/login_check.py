@@ -27,7 +27,7 @@ async def _a_visitor_fails(stage: Stage, flow: Flow) -> bool:
     last = [*takewhile(lambda step: isinstance(step, Expectation), reversed(flow.steps))][::-1]
     if not last:
         return False
-    await stage.driver.open(flow.condition)
+    await stage.open_as_a_visitor(flow.condition)
     await stage.open_home_for(flow)
     pages = [step for step in flow.steps if isinstance(step, Goto)]
     return (await StepRunner(stage).run([*pages, *last])).result != "passed"

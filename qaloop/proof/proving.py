@@ -140,7 +140,7 @@ async def _replay(stage: Stage, own: list[Trial], at_other_sizes: list[Trial]) -
     films = any(not trial.failure for trial in own)
     # A cache or a rate limit that earlier requests have filled must not pass for a fault of these steps.
     if any(not trial.verdicts or trial.failures < trial.replays or trial.may_be_chance for trial in own):
-        stage.restart_next_time()
+        stage.restart_next_time(is_cold=True)
     traces = await replay(stage, flows, f"proving: {own[0].finding.title}", RunOptions(films=films))
     if trouble := next((each.verdict for each in traces if each.verdict.is_drift), None):
         for trial in own:

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from qaloop.core.errors import CannotRun
 from qaloop.core.record import Record
 from qaloop.sandbox.files import FileStamp, copy_exactly, load_record, remove, save_record, stamps_under
 from qaloop.sandbox.layout import Layout
@@ -38,6 +39,8 @@ class AppData:
         self._cache = {str(layout.folder / folder) for folder in cache}
         self._seeded = layout.metadata / "seeded"
         self._seeded_strays = layout.metadata / "seeded-beside"
+        self._checkpoint = layout.metadata / "checkpoint"
+        self._checkpoint_strays: frozenset[str] = frozenset()
         self._writes_file = layout.metadata / "use.json"
         self._before_seed: dict[str, FileStamp] = {}
 
@@ -65,6 +68,23 @@ class AppData:
         logs = (f"{path}-wal" for path in reverted if path.lower().endswith((".db", ".sqlite", ".sqlite3")))
         _mirror({*self._written(), *reverted, *logs}, self._seeded_strays, self._layout.folder)
         remove(self._writes_file)
+
+    def save_checkpoint(self) -> bool:
+        """Copies the data while the app runs. False if it was written meanwhile: the copy may be torn."""
+        before, self._checkpoint_strays = self.stamp(), self._written()
+        remove(self._checkpoint)
+        try:
+            copy_exactly(self.folder, self._checkpoint / "data")
+            _mirror(self._checkpoint_strays, self._layout.folder, self._checkpoint)
+        except (CannotRun, OSError):
+            return False
+        return self.stamp() == before
+
+    def restore_checkpoint(self) -> None:
+        copy_exactly(self._checkpoint / "data", self.folder)
+        _mirror(self._written() - self._checkpoint_strays, self._seeded_strays, self._layout.folder)
+        _mirror(self._checkpoint_strays, self._checkpoint, self._layout.folder)
+        save_record(self._writes_file, _AppWrites(written=self._checkpoint_strays))
 
     def start_tracking(self) -> None:
         """Until `stop_tracking`, any change to a data file counts as the app's write."""

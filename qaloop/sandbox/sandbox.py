@@ -140,28 +140,36 @@ class Sandbox:
             _Prepared(content=content, files=builder.files(), empty_folders=builder.empty_folders()),
         )
 
-    async def restart(self) -> None:
-        """Starts the services and the app on their data as seeded."""
+    def save_checkpoint(self) -> bool:
+        """Whether it could. A running database's files cannot be copied, and `reset` has data elsewhere."""
+        app = self._app_config
+        return not (app.services or app.reset or app.disposable) and self.data.save_checkpoint()
+
+    async def restart(self, from_checkpoint: bool = False) -> None:
+        """Starts the services and the app on their data as seeded, or as it was at the checkpoint."""
         try:
-            await self._restart()
+            await self._restart(from_checkpoint)
         except AppError:
             if not self.probes.is_on or self.probes.has_let_the_app_start:
                 raise
             self.probes.is_on = False
             try:
-                await self._restart()
+                await self._restart(from_checkpoint)
             except AppError:
                 self.probes.is_on = True  # They were not to blame.
                 raise
             self.probes.troubles.add("The app started only without qaloop's probes.")
         self.probes.has_let_the_app_start = self.probes.is_on
 
-    async def _restart(self) -> None:
+    async def _restart(self, from_checkpoint: bool) -> None:
         self._servers.stop()
         with self._stopping_on_failure():
             populated = self._populated or self._populate()
             self.external_data.require_protected("The app")
-            self.data.restore()
+            if from_checkpoint:
+                self.data.restore_checkpoint()
+            else:
+                self.data.restore()
             self._begin_watching()
             self.data.start_tracking()
             await self._start_services()

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ from qaloop.core.urls import origin_of, relative_to
 from qaloop.drivers.capabilities import OF_A_BROWSER, Capability
 from qaloop.drivers.menus import follow_menu
 from qaloop.drivers.protocol import DriverSettings, Identity
-from qaloop.drivers.web import actions, fields, identifying, locating, screenshots
+from qaloop.drivers.web import actions, fields, identifying, locating, saved_state, screenshots
 from qaloop.drivers.web.browser import launch
 from qaloop.drivers.web.frames import in_each_frame
 from qaloop.drivers.web.listener import Listener
@@ -63,6 +63,7 @@ class WebDriver:
         self.writes_allowed = True
         self.read_only_origins: set[str] = set()
         self.guard: WriteGuard | None = None
+        self.keeps_caches = False
         self._settings = settings
         self._is_opening = False
         self._traffic = Traffic(settings, self._may_write, self._report)
@@ -114,6 +115,12 @@ class WebDriver:
         self._traffic.close()
         self._playwright = self._browser = self._opened = None
         self.writes_allowed = True
+
+    async def save_state(self) -> Any:
+        return await self._live.once(saved_state.save(self._live.windows))
+
+    def restoring(self, state: Any) -> AbstractAsyncContextManager[None]:
+        return saved_state.restoring(self._live, state)
 
     async def set_condition(self, condition: Condition) -> None:
         await self._change(condition, hurries=True)
@@ -208,6 +215,8 @@ class WebDriver:
         return not self.guard
 
     def _report(self, signal: Signal) -> None:
+        if signal.kind == "write" and self._opened:
+            self._opened.windows.cache.has_written = True
         if len(self.signals) < MAX_SIGNALS or signal.kind in ("write", "blocked-write", "download"):
             self.signals.append(signal)
 
@@ -245,7 +254,7 @@ class WebDriver:
     async def _wipe(self, condition: Condition) -> bool:
         if self._opened and self._opened.windows.born_at == condition:
             with suppress(Error, TimeoutError):
-                await asyncio.wait_for(self._opened.windows.wipe(), WIPE_SECONDS)
+                await asyncio.wait_for(self._opened.windows.wipe(self.keeps_caches), WIPE_SECONDS)
                 self._opened.settler.requests.forget_slow_requests()
                 self._opened.settler.requests.drop(self._page)
                 self._request_log.pages.clear()

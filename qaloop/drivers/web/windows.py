@@ -9,6 +9,7 @@ from playwright.async_api import BrowserContext, CDPSession, Error, Page
 from qaloop.core.conditions import Condition
 from qaloop.core.errors import BrowserError
 from qaloop.core.urls import origin_of
+from qaloop.drivers.web.http_cache import HttpCache
 
 PROBE_SECONDS = 3.0
 REOPEN_MS = 10_000
@@ -16,6 +17,8 @@ BLANK_SECONDS = 2.0
 """A window that takes longer to empty may be frozen, and is replaced."""
 MOST_LEFT_BYTES = 20 * 2**20
 """So is one with more garbage than this, which would count against the next page's memory budget."""
+MOST_LEFT_BYTES_IF_WARM = 400 * 2**20
+"""A window that is kept has a large app's scripts compiled already, which nearly halves the time to load."""
 OUTSIDE = (-1, -1)
 
 
@@ -24,6 +27,7 @@ class Windows:
         self.context = context
         self.born_at = condition
         """What each new window of this context starts with."""
+        self.cache = HttpCache()
         self.crashed: set[Page] = set()
         self.on_session: list[Callable[[Page, CDPSession], Awaitable[None]]] = []
         self._condition = condition
@@ -32,6 +36,7 @@ class Windows:
         self._own: Page | None = None
         """The window that qaloop opened. One that the app opened behaves differently: it can close itself."""
         context.on("page", self._adopt)
+        context.on("response", self.cache.on_response)
         for page in context.pages:
             self._adopt(page)
         context.on("framenavigated", lambda frame: self._origins.add(origin_of(frame.url)))
@@ -46,6 +51,12 @@ class Windows:
     def is_connected(self) -> bool:
         return bool(self.context.browser and self.context.browser.is_connected())
 
+    @property
+    def has_one_origin(self) -> bool:
+        """Whether there is only qaloop's own window, and it has shown no origin but the present one."""
+        origins = [origin for origin in self._origins if origin.startswith("http")]
+        return self.context.pages == [self._own] and origins == [origin_of(self.page.url)]
+
     async def session(self, page: Page | None = None) -> CDPSession:
         """Returns once the window is fit for use."""
         return await asyncio.shield(self._sessions[page or self.page])
@@ -55,15 +66,17 @@ class Windows:
             self._own = await self.context.new_page()
         await self.session()
 
-    async def wipe(self) -> None:
+    async def wipe(self, keeps_caches: bool = False) -> None:
         """As good as a new context, at a quarter of the cost."""
-        if not await self._blank_the_window():
+        if not await self._blank_the_window(MOST_LEFT_BYTES_IF_WARM if keeps_caches else MOST_LEFT_BYTES):
             await self._renew_the_window()
         session = await self.session()
         origins, self._origins = [origin for origin in self._origins if origin.startswith("http")], set()
+        keeps_files = keeps_caches and self.cache.may_stay(bool(await self.context.cookies()))
+        self.cache.has_written = False
         await asyncio.gather(
             self.context.clear_cookies(),
-            session.send("Network.clearBrowserCache"),
+            *([] if keeps_files else [self._forget_files(session)]),
             *(
                 session.send("Storage.clearDataForOrigin", {"origin": o, "storageTypes": "all"})
                 for o in origins
@@ -97,17 +110,16 @@ class Windows:
                     await self._probe(fresh)
                 return
 
-    async def _blank_the_window(self) -> bool:
+    async def _blank_the_window(self, most_left_bytes: int) -> bool:
         """Empties the one window, which saves starting a process. False if that may leave something."""
-        origins = [origin for origin in self._origins if origin.startswith("http")]
-        if self.crashed or self.context.pages != [self._own] or origins != [origin_of(self.page.url)]:
+        if self.crashed or not self.has_one_origin:
             return False  # Session storage can only be cleared for the origin that is shown.
         with suppress(Error, TimeoutError):
             async with asyncio.timeout(BLANK_SECONDS):
                 page, session = self.page, await self.session()
                 # With scripts off, the page can neither ask to stay nor store something as it leaves.
                 await session.send("Emulation.setScriptExecutionDisabled", {"value": True})
-                store = {"securityOrigin": origins[0], "isLocalStorage": False}
+                store = {"securityOrigin": origin_of(page.url), "isLocalStorage": False}
                 await session.send("DOMStorage.clear", {"storageId": store})
                 await page.goto("about:blank")
                 await session.send("Emulation.setScriptExecutionDisabled", {"value": False})
@@ -117,11 +129,19 @@ class Windows:
                     session.send("Runtime.evaluate", {"expression": "window.name = ''"}),
                     session.send("Page.resetNavigationHistory"),
                     page.mouse.move(*OUTSIDE),
-                    _forget_loaded_files(session),
                 )
-                buffers = heap.get("backingStorageSize", MOST_LEFT_BYTES)  # An older Chromium does not say.
-                return heap["usedSize"] + buffers < MOST_LEFT_BYTES and self.context.pages == [page]
+                buffers = heap.get("backingStorageSize", most_left_bytes)  # An older Chromium does not say.
+                return heap["usedSize"] + buffers < most_left_bytes and self.context.pages == [page]
         return False
+
+    async def _forget_files(self, session: CDPSession) -> None:
+        await session.send("Network.clearBrowserCache")
+        for is_disabled in (
+            True,
+            False,
+        ):  # The window's process keeps scripts and pictures beside that cache.
+            await session.send("Network.setCacheDisabled", {"cacheDisabled": is_disabled})
+        self.cache.note_cleared()
 
     async def _renew_the_window(self) -> None:
         earlier = list(self.context.pages)
@@ -155,12 +175,6 @@ class Windows:
             await callback(page, session)
         await asyncio.gather(session.send("Page.enable"), _change(page, self.born_at, self._condition))
         return session
-
-
-async def _forget_loaded_files(session: CDPSession) -> None:
-    """The window's process keeps scripts and pictures beside the browser's cache. The build may be new."""
-    for is_disabled in (True, False):
-        await session.send("Network.setCacheDisabled", {"cacheDisabled": is_disabled})
 
 
 async def _change(page: Page, earlier: Condition, wanted: Condition) -> None:
