@@ -15,6 +15,7 @@ from qaloop.core.events import Notice
 from qaloop.core.nights import Night
 from qaloop.core.project import Project, find_project
 from qaloop.core.record import now
+from qaloop.reports.code_reach import code_reach_of
 from qaloop.reports.exports.message import recipients_of, send_message
 from qaloop.reports.morning import report_path
 from qaloop.reports.summary import summarise
@@ -47,6 +48,8 @@ def run_and_show(project: Project, plan: Plan) -> Night:
 
 def conclude(project: Project, night: Night) -> Night:
     """Prints the report's path and sends the morning message. Raises if the night failed."""
+    if (code := code_reach_of(night.id, Tracker(project))).tonight:
+        say(code.sentence)
     say(f"Report: {report_path(project, night.id)}")
     _send_morning_message(project, night)
     if night.state == "failed":

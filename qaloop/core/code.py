@@ -68,5 +68,6 @@ class NightReach(Record):
     reached: int
 
     @property
-    def share(self) -> float:
-        return self.reached / self.pieces if self.pieces else 0
+    def percent(self) -> int:
+        """Rounded down, so that 100 means all."""
+        return 100 * self.reached // max(self.pieces, 1)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from qaloop.core.conditions import DESKTOP, STANDARD, Condition
 from qaloop.core.map import MappedScreen, Unreached
+from qaloop.core.text import counted
 from qaloop.tracker.tracker import Tracker
 
 
@@ -28,6 +29,15 @@ class Coverage:
     @property
     def walked(self) -> int:
         return sum(any(row.walked) for row in self.rows)
+
+    @property
+    def sentence(self) -> str:
+        """It gives no share: nothing knows how many screens an app has."""
+        if not self.rows:
+            return "No screen was reached."
+        left = len(self.rows) - self.walked
+        known = f"Left unwalked: {counted(left, 'known screen')}. " if left else ""
+        return f"Walked {counted(self.walked, 'screen')}. {known}The app may have more that no night found."
 
     @property
     def headings(self) -> list[tuple[str, str]]:

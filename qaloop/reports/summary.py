@@ -9,6 +9,7 @@ from qaloop.core.nights import Night, Timeline
 from qaloop.core.project import Project
 from qaloop.core.text import counted, one_line
 from qaloop.reports.backlog import Backlog, backlog_after
+from qaloop.reports.code_reach import CodeReach, code_reach_of
 from qaloop.reports.coverage import Coverage, coverage_of
 from qaloop.tracker.statistics import NightCounts
 from qaloop.tracker.tracker import Tracker
@@ -37,6 +38,7 @@ class Summary:
     dropped: list[FindingDropped]
     not_checked: list[NotChecked]
     coverage: Coverage
+    code: CodeReach
     past: list[NightCounts]
 
     @property
@@ -145,5 +147,6 @@ def summarise(project: Project, tracker: Tracker, night: Night | None) -> Summar
         dropped=tracker.nights.events(number, FindingDropped),
         not_checked=list({str(each): each for each in tracker.nights.events(number, NotChecked)}.values()),
         coverage=coverage_of(number, tracker),
+        code=code_reach_of(number, tracker),
         past=tracker.statistics.by_night()[-NIGHTS_SHOWN:],
     )

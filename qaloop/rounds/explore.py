@@ -16,9 +16,11 @@ from qaloop.rounds.exploring.start_explorer import FINISH, ExplorerStart, Finish
 from qaloop.rounds.exploring.walk_screens import walk_new_screens
 from qaloop.rounds.job import Job
 from qaloop.rounds.model_runner import ModelRunner, round_ended
+from qaloop.survey.coverage import measuring
 from qaloop.tools.explorer.explorer_session import ExplorerSession
 from qaloop.tools.explorer.monitor import Monitor
 from qaloop.tools.explorer.toolset import explorer_tools
+from qaloop.tracker.tracker import Tracker
 
 KEPT_SHARE = 0.2
 """Of the round's time and budget: for second opinions and the walkers, once the explorer is done."""
@@ -28,7 +30,10 @@ MOST_KEPT_USD = 0.3
 
 async def run(job: Job, emit: Emit) -> RoundEnded:
     model = ModelRunner.of(job, emit)
-    async with open_stage(job.workspace, emit, job.commit) as stage:
+    async with (
+        open_stage(job.workspace, emit, job.commit) as stage,
+        measuring(stage, Tracker(job.workspace.project), job.night),
+    ):
         ends = min(now() + job.limit, job.deadline)
         session = ExplorerSession(stage, DESKTOP, job.night)
         opinions = SecondOpinions(model, stage, session.tracker, read_requirements(job.workspace), job.night)

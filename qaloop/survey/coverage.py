@@ -3,6 +3,8 @@
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from qaloop.core import code
 from qaloop.core.code import FileReach, Outline
@@ -18,6 +20,9 @@ class NightCoverage:
     def __init__(self, stage: Stage, tracker: Tracker, night: int) -> None:
         self._stage, self._code, self._night = stage, tracker.code, night
         self._changed: dict[str, set[int]] = {}
+        self._nights_commit = tracker.nights.get(night).commit
+        self._fixed: set[str] = set()
+        """Files that tonight's fixes have changed, whose lines no longer fit those of earlier rounds."""
         self._stored_pieces: set[str] = set()
         self._stored_outlines: dict[str, Outline] = {}
         self._stored_at = time.monotonic()
@@ -28,7 +33,8 @@ class NightCoverage:
         """Before the first clean start."""
         if self._stage.project.config.survey.coverage:
             await self._stage.measure_code()
-            self._changed = self._changed_lines()
+            self._changed = self._changed_since(self._code.commit_before(self._night))
+            self._fixed = set(self._changed_since(self._nights_commit))
             self._code.forget_old_details()
 
     async def take(self) -> frozenset[str]:
@@ -72,14 +78,18 @@ class NightCoverage:
             self._has_listed_unloaded = True
             unloaded = await asyncio.to_thread(meter.unloaded, self._code.names(self._night))
             files += [FileReach(outline=outline, reached=frozenset()) for outline in unloaded]
-        if files:
+        if files := [each for each in files if self._fits_the_night(each.outline.file)]:
             self._code.add(self._night, files)
         self._stored_pieces, self._stored_outlines = set(meter.reached), dict(meter.outlines)
         self._stored_at = time.monotonic()
 
-    def _changed_lines(self) -> dict[str, set[int]]:
+    def _fits_the_night(self, file: str) -> bool:
+        """After a fix, a built file may be another as well."""
+        return not self._fixed or (file not in self._fixed and self._stage.code.own.is_source(file))
+
+    def _changed_since(self, before: str | None) -> dict[str, set[int]]:
         workspace = self._stage.sandbox.context.workspace
-        source, before = workspace.source, self._code.commit_before(self._night)
+        source = workspace.source
         if not (source and before and source.git.resolve(before)):
             return {}
         own, changed = self._stage.code.own, {}
@@ -99,3 +109,13 @@ class NightCoverage:
                 for line in range(span.start, span.stop if span.stop > span.start else span.start + 2)
             }
         return changed
+
+
+@asynccontextmanager
+async def measuring(stage: Stage, tracker: Tracker, night: int) -> AsyncIterator[NightCoverage]:
+    coverage = NightCoverage(stage, tracker, night)
+    await coverage.start()
+    try:
+        yield coverage
+    finally:
+        await coverage.close()

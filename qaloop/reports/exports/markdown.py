@@ -2,15 +2,17 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from qaloop.core.durations import format_duration
 from qaloop.core.text import counted, one_line, printable
 from qaloop.core.tickets import Ticket
 from qaloop.reports.backlog import TicketAttempt
+from qaloop.reports.code_reach import CodeReach
 from qaloop.reports.summary import Summary
 
 LONGEST_TEXT = 2000
+MOST_MISSED = 15
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~&$]|:(?=\w+:|//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )", re.I)
 _MENTION = re.compile(r"(@|#|\bGH-)(?=\w)", re.I)
 """GitHub reads these as a mention or a reference even after a backslash, so a word joiner breaks them."""
@@ -65,6 +67,7 @@ def night_markdown(summary: Summary) -> str:
             _section("Closed", _listed(map(_title, backlog.closed))),
             _section("Opinions", *map(_ticket_section, backlog.opinions)),
             _section("The night itself", _listed(_statistics(summary))) if summary.night else "",
+            _section("Code that was never reached", _listed(map(as_text, _missed(summary.code)))),
             _section("Dropped", _listed(as_text(f"{each.title}. {each.reason}") for each in summary.dropped)),
             _section("Not checked", _listed(map(as_text, summary.not_checked))),
         )
@@ -78,9 +81,26 @@ def _statistics(summary: Summary) -> list[str]:
     return [
         f"Time: {', '.join(spent)}",
         f"Cost: {summary.cost.usd:.2f} USD, for {counted(summary.proved, 'proved bug')}",
-        f"Screens walked: {coverage.walked} of {len(coverage.rows)}",
+        f"Screens: {coverage.sentence}",
+        f"Code: {summary.code.sentence}",
+        *map(as_text, summary.code.not_measured),
         *(f"Never reached: {len(places)}. {reason}" for reason, places in coverage.unreached.items()),
     ]
+
+
+def _missed(code: CodeReach) -> Iterator[str]:
+    kinds = {
+        "routes": [f"Route {route.pattern}, in {file}" for file, route in code.routes],
+        "files": [f"All of {each.file}" for each in code.files],
+        "files with such functions": [
+            f"In {each.file}: {one_line(', '.join(function.name for function in each.functions), 300)}"
+            for each in code.with_functions
+        ],
+    }
+    for kind, lines in kinds.items():
+        yield from lines[:MOST_MISSED]
+        if len(lines) > MOST_MISSED:
+            yield f"More {kind}: {len(lines) - MOST_MISSED}"
 
 
 def _fix(work: TicketAttempt) -> str:

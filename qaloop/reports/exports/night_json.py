@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from qaloop.core.nights import SpanKind
 from qaloop.reports.backlog import TicketAttempt
+from qaloop.reports.code_reach import CodeReach
 from qaloop.reports.summary import Summary
 
 
@@ -31,8 +32,28 @@ def night_json(summary: Summary) -> str:
         "conditions": [condition.model_dump(mode="json") for condition in coverage.conditions],
         "screens": [asdict(row) for row in coverage.rows],
         "unreached": [place.model_dump() for places in coverage.unreached.values() for place in places],
+        "code": _code(summary.code),
     }
     return json.dumps(document, indent=2) + "\n"
+
+
+def _code(code: CodeReach) -> dict[str, Any]:
+    return {
+        "pieces": code.tonight.pieces if code.tonight else None,
+        "reached": code.tonight.reached if code.tonight else None,
+        "nights": [each.model_dump() for each in code.by_night.values()],
+        "not_measured": code.not_measured,
+        "missed": [
+            {
+                "file": each.file,
+                "pieces": each.pieces,
+                "reached": each.reached,
+                "functions": [function.model_dump(include={"name", "line"}) for function in each.functions],
+                "routes": [route.model_dump(include={"pattern", "line"}) for route in each.routes],
+            }
+            for each in code.missed
+        ],
+    }
 
 
 def _fix(work: TicketAttempt) -> dict[str, Any]:

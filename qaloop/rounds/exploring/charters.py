@@ -1,22 +1,27 @@
-"""What an explorer could be sent to look at: screens, recent commits and requirements."""
+"""What an explorer could be sent to look at: screens, code never reached, recent commits and requirements."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from qaloop.core.map import MappedScreen
+from qaloop.core.missed_code import MissedCode, missed_code
 from qaloop.core.text import one_line, printable, shortened
 from qaloop.rounds.exploring.requirements import Requirements
 from qaloop.sandbox.git import ask_git
 from qaloop.sandbox.workspace import Workspace
+from qaloop.tracker.code import Code
 
 RECENT = ("--since=14 days ago", "--max-count=10", "--min-parents=1", "--max-parents=1")
 NOT_THE_APP = (":!qa", ":!qaloop.toml", ":!*.md", ":!.*")
 LONGEST_COMMIT = 1_500
+MOST_NAMED = 25
+SHORTEST_NAME = 3
+"""A minifier's names tell an explorer nothing."""
 
 
 @dataclass(frozen=True)
 class Charter:
-    kind: Literal["commit", "screen", "requirements", "app", "goal"]
+    kind: Literal["commit", "screen", "code", "requirements", "app", "goal"]
     subject: str
     """The same each time that this charter is given."""
     title: str
@@ -36,6 +41,31 @@ def of_screens(least_explored_first: list[MappedScreen]) -> list[Charter]:
         Charter("screen", f"screen {screen.key}", one_line(f"{screen.title} ({screen.url})"), screen=screen)
         for screen in least_explored_first
     ]
+
+
+def of_missed_code(code: Code) -> list[Charter]:
+    """One a file, from the last night that was measured. Those with routes come first."""
+    nights = code.by_night()
+    missed = missed_code(code.files(nights[-1].night)) if nights else []
+    return [
+        Charter("code", f"code {each.file}", one_line(f"code never reached in {each.file}"), detail)
+        for each in sorted(missed, key=lambda each: not each.routes)
+        if (detail := _names_in(each))
+    ]
+
+
+def _names_in(missed: MissedCode) -> str:
+    """An explorer is told names, and none of the code."""
+    handlers = {route.handler for route in missed.routes}
+    names = (each.name for each in missed.functions if len(each.name) >= SHORTEST_NAME)
+    listed = {
+        "Routes": [route.pattern for route in missed.routes],
+        "Functions": [name for name in dict.fromkeys(names) if name not in handlers],
+    }
+    lines = [f"{kind}: {', '.join(each[:MOST_NAMED])}" for kind, each in listed.items() if each]
+    if not lines and missed.reached:
+        return ""
+    return printable("\n".join([f"File: {missed.file}", *lines]))
 
 
 def of_requirements(requirements: Requirements) -> list[Charter]:

@@ -89,6 +89,7 @@ def _charters(workspace: Workspace, tracker: Tracker, requirements: Requirements
     return [
         *charters.of_commits(workspace),
         *charters.of_screens(tracker.map.least_explored()),
+        *charters.of_missed_code(tracker.code),
         *charters.of_requirements(requirements),
     ]
 
