@@ -10,9 +10,11 @@ from playwright.async_api import CDPSession, Error, Page
 
 from qaloop.core.script_runs import Script, ScriptRun
 
-PATIENCE_SECONDS = 5
+PATIENCE_SECONDS = 10
 """A frozen page never answers."""
 MOST_KNOWN = 5_000
+TAKES_BETWEEN_RELEASES = 100
+"""While V8 counts, it keeps every page that was loaded. Letting go costs compiling the scripts again."""
 NO_CODE_CACHE = "--v8-cache-options=none"
 """A script that comes from the browser's cache of compiled code has no block counters."""
 
@@ -30,6 +32,8 @@ class _Window:
     def __init__(self, session: CDPSession) -> None:
         self.session = session
         self.is_counting = False
+        self.takes = 0
+        """Since it began to count."""
         self.scripts: dict[ScriptKey, Script | None] = {}
         self._is_debugged = False
         self.parsed: dict[ScriptKey, _Parsed] = {}
@@ -37,7 +41,7 @@ class _Window:
         session.on("Debugger.paused", self._on_paused)
 
     async def count(self, is_counting: bool) -> None:
-        self.is_counting = is_counting
+        self.is_counting, self.takes = is_counting, 0
         await self.session.send("Profiler.enable" if is_counting else "Profiler.disable")
         if is_counting:
             await self.session.send("Profiler.startPreciseCoverage", {"callCount": True, "detailed": True})
@@ -50,6 +54,12 @@ class _Window:
         await self.session.send("Debugger.enable" if is_debugged else "Debugger.disable")
         if is_debugged:
             await self.session.send("Debugger.setSkipAllPauses", {"skip": True})
+
+    async def release(self) -> None:
+        self.scripts.clear()
+        await self.count(False)
+        await self.debug(True)  # This drops the compiled scripts, which have no counters now.
+        await self.session.send("HeapProfiler.collectGarbage")  # Or counting would take hold of it all again.
 
     async def read(self, key: ScriptKey) -> tuple[Script, int] | None:
         """With its length as V8 counts it. None if it is another window's, or its page has gone."""
@@ -98,16 +108,17 @@ class ScriptCoverage:
         self._is_on = is_on
         self._known.clear()
         for window in list(self._windows.values()):
-            window.scripts.clear()
             async with _if_it_answers():
-                await window.count(False)
-                await window.debug(is_on)  # This drops what was compiled with no counters.
+                await window.release()
+                await window.debug(is_on)
         await self._count_in_each_process()
 
     async def rest(self) -> None:
         """While the window is blank."""
         for window in list(self._windows.values()):
             async with _if_it_answers():
+                if window.takes >= TAKES_BETWEEN_RELEASES:
+                    await window.release()
                 await window.debug(False)
         await self._count_in_each_process()
 
@@ -132,6 +143,7 @@ class ScriptCoverage:
                     await window.count(True)
 
     async def _take_from(self, window: _Window) -> list[ScriptRun]:
+        window.takes += 1
         answer = await window.session.send("Profiler.takePreciseCoverage")
         ran = {(each["scriptId"], each["url"]): each["functions"] for each in answer["result"]}
         for cache in (self._known, window.scripts):

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -162,7 +162,10 @@ class CodeMeter:
         if len(self._scripts) >= MOST_SCRIPTS:
             self._scripts = {key: each for key, each in self._scripts.items() if not key.is_inline}
         for script in {run.script for run in runs} - self._scripts.keys():
-            known = self._scripts[script] = own_script(script, self.own, self._sandbox.url)
+            known = None
+            with suppress(ValueError):  # A script can give itself any text as its address.
+                known = own_script(script, self.own, self._sandbox.url)
+            self._scripts[script] = known
             for outline in known.outlines if known else ():
                 self._add(outline)
                 if known and known.hides_its_sources:

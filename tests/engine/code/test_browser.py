@@ -9,6 +9,7 @@ from qaloop.core.conditions import DESKTOP
 from qaloop.core.flow import Flow
 from qaloop.core.steps import Click, ExpectWalker, Goto
 from qaloop.core.targets import Target
+from qaloop.drivers.web import script_coverage
 from qaloop.engine.run import run_flow
 from tests.support.projects import STATIC, make_project
 from tests.support.staging import begin, staged
@@ -64,7 +65,7 @@ async def lines_after(stage, button):
     return {line_of(piece) for piece in await stage.code.take() if file_of(piece) == "app.js"}
 
 
-async def test_a_take_holds_the_own_code_that_ran_since_the_last(tmp_path):
+async def test_a_take_holds_the_own_code_that_ran_since_the_last(tmp_path, monkeypatch):
     make_project(tmp_path, FILES)
     async with staged(tmp_path) as stage:
         await begin(stage)
@@ -83,6 +84,10 @@ async def test_a_take_holds_the_own_code_that_ran_since_the_last(tmp_path):
         for _ in range(4):  # By then the browser has cached the compiled script.
             await stage.perform(Goto(url="/"))
             assert await stage.code.take() == loaded
+        await begin(stage)
+        assert await stage.code.take() == loaded
+        assert await lines_after(stage, "Add") == {3, 4}
+        monkeypatch.setattr(script_coverage, "TAKES_BETWEEN_RELEASES", 1)
         await begin(stage)
         assert await stage.code.take() == loaded
         assert await lines_after(stage, "Add") == {3, 4}
