@@ -44,7 +44,7 @@ def own_script(script: Script, own: OwnCode, app_url: str) -> OwnScript | None:
     if not (name or (origin and origin.path.is_relative_to(own.root) and origin.path.match("*.min.js"))):
         return None
     source_map = source_map_of(script, origin.path if origin else None, app_url)
-    if source_map and (names := _names_of_sources(source_map, own, trusts_all=bool(name and script.url))):
+    if source_map and (names := _names_of_sources(source_map, own, trusts_all=bool(name and origin))):
         return _mapped(ParsedScript(script.text), source_map, names)
     if not (name and script.url) or (
         source_map and any(INSTALLED.intersection(parts_of(each)) for each in source_map.sources)
@@ -80,6 +80,8 @@ def _origin_of(script: Script, own: OwnCode) -> Origin | None:
 def _is_foreign(url: str, app_url: str) -> bool:
     if not url.startswith("http"):  # A bundler names its modules so. The browser's own scripts do too.
         return bool(url) and not url.startswith("webpack")
+    if urlsplit(url).path.startswith("/@") and "/@fs/" not in url:  # A dev server's own modules.
+        return True
     return origin_of(url) != origin_of(app_url) and not is_local(urlsplit(url).hostname or "")
 
 

@@ -148,6 +148,22 @@ async def test_a_bundle_is_traced_to_its_sources_by_its_map_or_else_counted_whol
             assert not unloaded and "no source map" in stage.code.gaps()[0]
 
 
+async def test_under_a_dev_server_the_sources_count_and_its_own_client_does_not(tmp_path):
+    files = {
+        "index.html": '<title>Shop</title><script type="module" src="/src/main.ts"></script>',
+        "src/main.ts": "interface Shop {\n  name: string;\n}\ndocument.title += '!' as string;\n",
+    }
+    make_project(
+        tmp_path,
+        files,
+        STATIC.replace("python3 -m http.server", f"node {VITE} --port").replace("--bind", "--host"),
+    )
+    async with staged(tmp_path) as stage:
+        await stage.measure_code()
+        await begin(stage)
+        assert await stage.code.take() == {"src/main.ts:4.0"}
+
+
 async def test_an_inline_script_that_the_server_fills_in_is_not_new_code_on_each_page(site, tmp_path):
     for number in (1, 2222):
         site.pages[f"/{number}"] = (
