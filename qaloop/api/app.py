@@ -17,6 +17,7 @@ from qaloop.core.errors import UsageError
 from qaloop.core.flow import Flow
 from qaloop.core.nodes import Element
 from qaloop.core.project import Project, find_project
+from qaloop.core.steps.writing import version_for
 from qaloop.core.targets import Target
 from qaloop.engine.flow_files import load_checked
 from qaloop.engine.run import run_flow
@@ -63,7 +64,9 @@ class App:
         __tracebackhide__ = True
         written = {"steps": [{k: v.target if isinstance(v, Locator) else v for k, v in fields.items()}]}
         try:
-            flow = Flow.model_validate(written)
+            flow = Flow.model_validate(
+                {**written, "version": version_for([fields], self._runner.variables.values)}
+            )
         except ValidationError as error:
             raise UsageError(explain(error, written).removeprefix("step 1, ")) from error
         verdict = _wait(self._loop, self._runner.run(flow.steps, is_end=True))

@@ -53,6 +53,8 @@ class Finding(Record):
     """What, besides the word of the model that saw it, says that this is wrong: a requirement, say."""
     flow: Flow
     fingerprint: Fingerprint
+    rule_steps: int = 0
+    """For a broken rule: how many of the flow's last steps are the rule's own."""
     untraced: Fingerprint | None = None
     """For one that is known by a traceback: its fingerprint where no traceback is read."""
 

@@ -65,3 +65,6 @@ class Element:
     states: tuple[str, ...] = ()
     bounds: Bounds | None = None
     """Relative to the window."""
+    name: str = ""
+    cells: tuple[str, ...] = ()
+    """A row's texts, one for each visible cell."""

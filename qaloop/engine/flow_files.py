@@ -4,13 +4,15 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from qaloop.core.documents import read_text
 from qaloop.core.errors import UsageError
 from qaloop.core.flow import Flow, FlowFile, load_flow
 from qaloop.core.project import Project
 from qaloop.core.secrets import read_secret
-from qaloop.core.steps import ExpectWalker, Type
+from qaloop.core.steps import Assume, ExpectWalker, Type
+from qaloop.engine.given import given_of
 from qaloop.walkers.registry import walker_named
 
 NEVER_SEARCHED = ("fixtures", "node_modules")
@@ -41,7 +43,12 @@ def load_checked(path: Path, project: Project) -> Flow:
         key for key in flow.needs if key not in project.config.app.keys and project.config.app.start
     ]:
         raise UsageError(f"{path}: needs: the app is not given {unnamed[0]}. Add it to app.keys.")
-    for number, step in enumerate(flow.steps, 1):
+    try:
+        given_of(flow)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from error
+    for number, written in enumerate(flow.steps, 1):
+        step = written.assume if isinstance(written, Assume) else written
         try:
             if isinstance(step, ExpectWalker):
                 walker_named(step.walker, project)
@@ -63,5 +70,31 @@ def flow_schema() -> str:
         for kind in {"do", "expect"} & fields.keys():
             fields[kind].pop("default", None)
             definition["required"] = list(dict.fromkeys([kind, *definition.get("required", ())]))
+    _add_version_2(schema["$defs"])
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "A qaloop flow"}
     return json.dumps(head | schema | head, indent=1, ensure_ascii=False) + "\n"
+
+
+def _add_version_2(definitions: dict[str, Any]) -> None:
+    """As a file has it: an assumption is flat, and a placeholder may stand for a number."""
+    for definition in definitions.values():
+        for field in definition.get("properties", {}).values():
+            choices = field.get("anyOf", [field])
+            if any(each.get("type") in ("integer", "number", "boolean") for each in choices):
+                own = {key: field.pop(key) for key in list(field) if key not in ("default", "description")}
+                field["anyOf"] = [*own.get("anyOf", [own]), {"type": "string", "pattern": r"^\$\{.*\}$"}]
+    flat = []
+    for choice in definitions["Assume"]["properties"]["assume"]["oneOf"]:
+        expectation = definitions[choice["$ref"].rpartition("/")[2]]
+        renamed = {key: "assume" if key == "expect" else key for key in expectation["properties"]}
+        flat.append(
+            {
+                "type": "object",
+                "additionalProperties": False,
+                "properties": {
+                    new: {"$ref": f"{choice['$ref']}/properties/{key}"} for key, new in renamed.items()
+                },
+                "required": [renamed[key] for key in expectation["required"]],
+            }
+        )
+    definitions["Assume"] = {"description": definitions["Assume"]["description"], "oneOf": flat}

@@ -11,6 +11,7 @@ from qaloop.core.conditions import Condition
 from qaloop.core.errors import AppError
 from qaloop.core.flow import Flow
 from qaloop.core.steps import Expectation, Gesture, Goto, Type
+from qaloop.engine.given import plain_values
 from qaloop.engine.saved_login import SavedLogin
 from qaloop.engine.step_runner import RunOptions, StepRunner
 from qaloop.screens.view import read_view
@@ -61,7 +62,7 @@ class Login:
     async def _run_flow(self) -> None:
         stage, steps = self._stage, self._flow.steps
         await stage.open_home_for(self._flow)
-        verdict = await StepRunner(stage, RunOptions()).run(steps)
+        verdict = await StepRunner(stage, RunOptions(), plain_values(self._flow)).run(steps)
         if verdict.is_drift:
             raise verdict.error(verdict.observed)
         if verdict.step:

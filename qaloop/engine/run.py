@@ -10,11 +10,21 @@ from typing import TypeVar
 from qaloop.core.errors import ActionError, AppError, CannotRun
 from qaloop.core.flow import Flow
 from qaloop.core.signals import Signal
-from qaloop.core.steps import ChangeCondition, ElementExpectation, Expectation, ExpectUrl, ExpectWalker, Goto
+from qaloop.core.steps import (
+    Action,
+    ChangeCondition,
+    ElementExpectation,
+    Expectation,
+    ExpectHolds,
+    ExpectUrl,
+    ExpectWalker,
+    Goto,
+)
 from qaloop.core.targets import Target
 from qaloop.drivers.capabilities import Unable
 from qaloop.engine import drift
 from qaloop.engine.expectations.walkers import walker_of
+from qaloop.engine.given import plain_values
 from qaloop.engine.recording import Recording, record
 from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import RunOptions, StepRunner
@@ -83,7 +93,7 @@ class _Run:
         self._first = flows[0]
         self._is_shared = options.purpose == "ticket" and _only_looks(stage, self._first)
         """Then the route is run once, and each flow's last step after it."""
-        self._runner = StepRunner(stage, replace(options, on_step=self._on_step))
+        self._runner = StepRunner(stage, replace(options, on_step=self._on_step), plain_values(self._first))
         self._records: list[StepRecord] = []
         self._own_records: dict[Flow, StepRecord] = {}
         self._last_step_of: Flow | None = None
@@ -165,7 +175,7 @@ class _Run:
             await self._options.on_step(step)
         if self._options.is_hasty and step.verdict.result == "passed":
             for coming in self._first.steps[step.number : step.number + 1]:
-                target = None if isinstance(coming, Expectation) else getattr(coming, "target", None)
+                target = getattr(coming, "target", None) if isinstance(coming, Action) else None
                 if target and not await self._stage.driver.find(target):
                     raise Unjudgeable("step-impossible", f"There is no {target} on the page.")
 
@@ -198,7 +208,9 @@ class _Run:
         if "unsettled" not in kinds and (first.result != "failed" or self._is_shared):
             return
         # A busy machine is no excuse by itself. The app gets more time, and must still look the same.
-        can_check_again = self._is_shared or isinstance(self._first.steps[-1], ElementExpectation | ExpectUrl)
+        can_check_again = self._is_shared or isinstance(
+            self._first.steps[-1], ElementExpectation | ExpectUrl | ExpectHolds
+        )
         if await drift.wait_if_busy() and can_check_again:
             for flow, verdict in verdicts.items():
                 is_at_the_end = verdict.step in (None, len(flow.steps))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from qaloop.core.conditions import Condition
 from qaloop.core.errors import ActionError
 from qaloop.core.flow import Flow
-from qaloop.core.steps import Expectation, Goto
+from qaloop.core.steps import ElementExpectation, ExpectUrl, Goto
 from qaloop.drivers.protocol import Resumable
 from qaloop.engine.step_runner import StepRunner
 from qaloop.screens.view import read_view
@@ -39,7 +39,8 @@ class SavedLogin:
         self.outlasts_a_restart = False
         """Until that is seen, the session may lie in the server's memory, with what flows put in it."""
         self._stage = stage
-        self._checks = [*takewhile(lambda step: isinstance(step, Expectation), flow.steps[::-1])][::-1]
+        last = takewhile(lambda step: isinstance(step, ElementExpectation | ExpectUrl), flow.steps[::-1])
+        self._checks = [*last][::-1]
         self._saved: _Saved | None = None
         self._has_failed = False
 

@@ -16,7 +16,7 @@ from qaloop.core.plugins import load_plugin
 from qaloop.core.polling import Poll
 from qaloop.core.secrets import read_secret
 from qaloop.core.signals import Request
-from qaloop.core.steps import Action, CallTool, Expectation, Goto, Relaunch, Reload
+from qaloop.core.steps import Action, CallTool, Goto, Relaunch, Reload, Template
 from qaloop.core.urls import relative_to
 from qaloop.drivers.capabilities import within_means
 from qaloop.drivers.protocol import Driver, DriverSettings, Identity, Networked, Resumable
@@ -87,20 +87,20 @@ class Stage:
 
     def screen(self, route: Flow | None = None) -> Screen:
         """For walkers. `route` leads here from a clean start; without it, all that was done since does."""
-        way = route or Flow(steps=tuple(self._trail)).at(self.started_at)
+        is_plain = route and not any(isinstance(step, Template) for step in route.steps)
+        way = route if route and is_plain else Flow(steps=tuple(self._trail)).at(self.started_at)
+        actions = [step for step in way.steps if isinstance(step, Action)]
 
         async def reset() -> None:
             condition = self.driver.condition
             await self.clean_start(way.condition)
             await self.open_home_for(way)
-            for step in way.steps:
-                if not isinstance(step, Expectation):
-                    await self.perform(step)
+            for action in actions:
+                await self.perform(action)
             if self.driver.condition != condition:
                 await self.driver.set_condition(condition)
 
         config = self.project.config.walkers
-        actions = [step for step in way.steps if not isinstance(step, Expectation)]
         screen = Screen(
             self.driver,
             config=config,

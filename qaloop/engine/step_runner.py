@@ -14,21 +14,23 @@ from typing import TYPE_CHECKING, Literal
 
 from qaloop.core import steps
 from qaloop.core.errors import ActionError, AppError, CannotRun, UsageError, WriteBlocked
+from qaloop.core.expressions.evaluation import ExpressionError
 from qaloop.core.polling import Poll
 from qaloop.core.signals import ListReader, Signal
-from qaloop.core.steps import Action, Expectation
+from qaloop.core.steps import Action
 from qaloop.drivers import protocol
 from qaloop.drivers.protocol import Identity, Networked
 from qaloop.engine import error_pages
 from qaloop.engine.expectations import captures, cards, elements, outputs
 from qaloop.engine.expectations.walkers import walker_fault, walker_of
 from qaloop.engine.trace import PASSED, AnsweredCard, StepRecord, Unjudgeable, Unmet, Verdict, could_not_run
+from qaloop.engine.variables import Held, Values, Variables
 from qaloop.walkers.crash import NAME as CRASH_WALKER
 
 if TYPE_CHECKING:
     from qaloop.engine.stage import Stage
 
-Step = Action | Expectation
+Step = steps.AnyStep
 POLL_SECONDS = 0.05
 UNSETTLED_PATIENCE = 4
 """Times the usual patience, after an action whose request is still unanswered."""
@@ -52,14 +54,22 @@ class RunOptions:
 
 
 class StepRunner:
-    """Remembers captures and downloads from one step to the next."""
+    """Remembers variables, captures and downloads from one step to the next."""
 
-    def __init__(self, stage: Stage, options: RunOptions | None = None) -> None:
+    def __init__(self, stage: Stage, options: RunOptions | None = None, given: Values | None = None) -> None:
+        self.variables = Variables(stage.driver, given or {})
+        self.held: list[Held] = []
+        """Each `holds` that passed."""
+        self.performed: list[Action] = []
+        """The actions that went through, with their values filled in."""
+        self.under_way: Action | None = None
+        """One that was begun after those, and broke off."""
         self.has_seen_the_page = False
         """Whether, since the last action, an expectation has found something that it looked for."""
         self._stage = stage
         self._options = options or RunOptions()
         self._patience = 1.0
+        self._is_assuming = False
         self._reader = ListReader(stage.driver.signals)
         self._requests = ListReader(stage.driver.requests if isinstance(stage.driver, Networked) else [])
         self._signals: list[Signal] = []
@@ -82,11 +92,16 @@ class StepRunner:
         for index, step in enumerate(sequence):
             number, following = first_number + index, next(iter(sequence[index + 1 :]), None)
             began, printed, unmet = time.monotonic(), self._stage.sandbox.printed, None
-            earlier = len(self._signals) if isinstance(step, Expectation) else 0
+            earlier = 0 if _is_an_action(step) else len(self._signals)
             self._cards.clear()
             self._requests.fresh()
             try:
-                if isinstance(step, Expectation):
+                step = self.variables.filled_in(step)
+                if isinstance(step, steps.Read):
+                    await self.variables.read(step, self._checked_downloads(bool(step.download)))
+                elif isinstance(step, steps.Assume):
+                    await self._assume(step.assume, crash)
+                elif isinstance(step, steps.PlainExpectation):
                     unmet = await self._judge(step, crash)
                 else:
                     await self._act(step, following, crash)
@@ -110,11 +125,25 @@ class StepRunner:
             self._downloads, self._were_downloads_checked = [], False
         if isinstance(action, steps.Capture):
             self._captured[action.name] = await captures.capture(action, self._stage.driver)
-        elif isinstance(action, steps.Upload) and action.content is None:
+            return
+        self.variables.note_action()
+        self.under_way = action
+        if isinstance(action, steps.Upload) and action.content is None:
             files = tuple(str(self._path(name)) for name in action.files)
             await self._stage.perform(action.model_copy(update={"file": files}), pinned)
         else:
             await self._stage.perform(action, pinned)
+        self.performed.append(action)
+        self.under_way = None
+
+    async def _assume(self, that: steps.PlainExpectation, crash: _NativeCrash) -> None:
+        look = that.that if isinstance(that, steps.ExpectEventually) else that
+        patience, self._patience, self._is_assuming = self._patience, 0, True
+        try:
+            if unmet := await self._expect(look, crash):
+                raise Unjudgeable("assumption-false", unmet.observed)
+        finally:
+            self._patience, self._is_assuming = patience, False
 
     async def _act(self, action: Action, following: Step | None, crash: _NativeCrash) -> None:
         if crashed := crash.told():
@@ -132,7 +161,7 @@ class StepRunner:
         error_pages.require_no_server_error(self._stage.error_page)
         return None
 
-    async def _judge(self, step: Expectation, crash: _NativeCrash) -> Unmet | None:
+    async def _judge(self, step: steps.PlainExpectation, crash: _NativeCrash) -> Unmet | None:
         walker, page = walker_of(step, self._stage.project), self._stage.error_page
         try:
             if unmet := await self._expect(step, crash):
@@ -194,7 +223,7 @@ class StepRunner:
         walker = walker_of(step, self._stage.project)
         return bool(walker and walker.follows_steps)
 
-    async def _expect(self, step: Expectation, crash: _NativeCrash) -> Unmet | None:
+    async def _expect(self, step: steps.PlainExpectation, crash: _NativeCrash) -> Unmet | None:
         """The app that is started after a crash says nothing about what the steps should have done."""
         is_checked, unmet = False, None
         if not crash.told():
@@ -212,7 +241,7 @@ class StepRunner:
             self._require_unhindered(unmet)
         return unmet
 
-    async def _check(self, step: Expectation) -> Unmet | None:
+    async def _check(self, step: steps.PlainExpectation) -> Unmet | None:
         driver = self._stage.driver
         match step:
             case steps.ExpectWalker():
@@ -220,7 +249,9 @@ class StepRunner:
             case steps.ExpectNever():
                 return _unmet(await elements.happened(step.that, driver, lambda: self.perform(step.during)))
             case steps.ExpectTool():
+                self.variables.note_action()
                 outcome = await self._stage.call(step.call)
+                self.performed.append(step.call)
                 if outcome.result == "ignored" and step.expect == "accepted":
                     raise ActionError(f"There is no telling whether it was accepted: {outcome.detail}.")
                 return None if outcome.meets(step.expect) else Unmet(str(outcome))
@@ -235,13 +266,37 @@ class StepRunner:
                 return None
         self._take_signals()
         is_unsettled = any(signal.kind == "unsettled" for signal in self._signals)
-        patience = UNSETTLED_PATIENCE if is_unsettled else self._patience
+        patience = UNSETTLED_PATIENCE if is_unsettled and not self._is_assuming else self._patience
         poll = Poll(protocol.PATIENCE_SECONDS * patience, every=POLL_SECONDS)
+        if isinstance(step, steps.ExpectHolds):
+            return await self._holds(step.that, poll)
         while True:
             is_last_look = poll.is_over  # It must begin after the end, however slow looking is.
             if not (unmet := await self._look(step)) or is_last_look:
                 return unmet
             await poll.again()
+
+    async def _holds(self, that: str, poll: Poll) -> Unmet | None:
+        """An error waits too: the row that it asks about may be on its way."""
+        is_last_look = poll.is_over or not self.variables.may_change
+        while True:
+            try:
+                if self.variables.holds(that):
+                    self.held += [] if self._is_assuming else [self.variables.snapshot(that)]
+                    return None
+                if is_last_look:
+                    return Unmet(self.variables.why_false(that))
+            except ExpressionError:
+                if is_last_look:
+                    raise
+            await poll.again()
+            is_last_look = poll.is_over
+            await self.variables.read_again(self._checked_downloads(False))
+
+    def _checked_downloads(self, uses_them_up: bool = True) -> list[Signal]:
+        self._take_signals()
+        self._were_downloads_checked |= uses_them_up
+        return self._downloads
 
     async def _look(
         self, step: steps.ElementExpectation | steps.ExpectUrl | steps.ExpectDownload | steps.ExpectImage
@@ -252,9 +307,7 @@ class StepRunner:
                 address = await driver.location()
                 return None if step.accepts(address) else Unmet(f'it is "{address}"')
             case steps.ExpectDownload():
-                self._take_signals()
-                self._were_downloads_checked = True
-                return _unmet(outputs.missing_download(step, self._downloads))
+                return _unmet(outputs.missing_download(step, self._checked_downloads()))
             case steps.ExpectImage():
                 return await captures.compare_with_reference(step, self._path(step.reference), driver)
         return _unmet(elements.judge(step, await driver.find(step.target)))
@@ -290,6 +343,10 @@ class _NativeCrash:
         fresh = (f"It crashed. {each.text}" for each in self._reader.fresh() if each.kind == "app-crash")
         self._told = self._told or next(fresh, None)
         return self._told
+
+
+def _is_an_action(step: Step) -> bool:
+    return step.kind == "do" if isinstance(step, steps.Template) else isinstance(step, Action)
 
 
 def _unmet(observed: str | None) -> Unmet | None:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from qaloop.core.errors import ActionError, AppError, BrowserError, CannotRun, WriteBlocked
+from qaloop.core.expressions.evaluation import ExpressionError
 from qaloop.core.flow import Flow
 from qaloop.core.nodes import Node
 from qaloop.core.signals import Request, Signal
-from qaloop.core.steps import Action, Expectation
+from qaloop.core.steps import AnyStep
 from qaloop.engine.recording import Recording
 
 Obstacle = Literal[
@@ -20,6 +21,8 @@ Obstacle = Literal[
     "page-moved",
     "earlier-step-failed",
     "nothing-to-check",
+    "assumption-false",
+    "bad-expression",
 ]
 """The flow does not fit this app as it is. Another run would most likely end alike."""
 Drift = Literal["no-start", "app-down", "browser-lost", "login-lost", "machine-busy", "disk-full"]
@@ -57,7 +60,7 @@ class Verdict:
             return AppError(message)
         return BrowserError(message) if self.reason == "browser-lost" else ActionError(message)
 
-    def explained(self, steps: Sequence[Action | Expectation]) -> str:
+    def explained(self, steps: Sequence[AnyStep]) -> str:
         if not self.step:
             return self.observed
         opening = f"{steps[self.step - 1]}: "  # A driver's own errors begin like this too.
@@ -80,6 +83,8 @@ def could_not_run(error: CannotRun, step: int | None = None) -> Verdict:
     match error:
         case Unjudgeable():
             reason = error.reason
+        case ExpressionError():
+            reason = "bad-expression"
         case AppError():
             reason = "app-down"
         case BrowserError():
@@ -111,7 +116,7 @@ class AnsweredCard:
 @dataclass(frozen=True)
 class StepRecord:
     number: int
-    step: Action | Expectation
+    step: AnyStep
     verdict: Verdict
     seconds: float
     url: str

@@ -12,7 +12,8 @@ from typing import Any
 from qaloop.core import steps
 from qaloop.core.flow import Flow
 
-Step = steps.Action | steps.Expectation
+Step = steps.AnyStep
+LOOKS = steps.Expectation | steps.Read | steps.Assume
 INPUTS = (steps.Type, steps.SetValue, steps.Select, steps.Upload)
 _NEVER_RIGHT = re.compile(
     r"\b(NaN|undefined|Infinity|Invalid Date|Traceback|\w*Exception|[A-Z]\w+Error)\b|\[object \w+\]"
@@ -38,6 +39,8 @@ def is_wrong_whatever_came_before(flow: Flow, observed: str) -> bool:
     last = flow.steps[-1]
     if isinstance(last, steps.ExpectWalker):
         return True
+    if any(isinstance(step, steps.Read) for step in flow.steps):
+        return False
     junk = _NEVER_RIGHT.search(str(last.target) if isinstance(last, steps.ExpectHidden) else observed)
     return bool(junk) and not suppliers(flow)
 
@@ -68,7 +71,7 @@ def suppliers(flow: Flow) -> list[int]:
 def essentials(flow: Flow, trace: Sequence[AfterStep], is_there_anyway: bool) -> set[int]:
     """`is_there_anyway`: the failure also shows on the last page when nothing at all is done."""
     route = flow.steps[:-1]
-    actions = [place for place, step in enumerate(route) if not isinstance(step, steps.Expectation)]
+    actions = [place for place, step in enumerate(route) if not isinstance(step, LOOKS)]
     supplying = suppliers(flow)
     writing = [place for place in actions if trace[place].writes]
     if isinstance(flow.steps[-1], steps.ExpectHidden) and not (supplying or is_there_anyway):
@@ -79,7 +82,10 @@ def essentials(flow: Flow, trace: Sequence[AfterStep], is_there_anyway: bool) ->
         later = range(place + 1, len(route))
         sending |= set([at for at in later if place not in trace[at].unsent][:1])
         sending |= set([at for at in later if trace[at].shows_target and not trace[at - 1].shows_target][:1])
-    kept = {*sending, *supplying}
+    # What it compares with was read before some steps, and is a wrong guess without them.
+    first_read = next((at for at, step in enumerate(route) if isinstance(step, steps.Read)), len(route))
+    assumptions = (at for at, step in enumerate(route) if isinstance(step, steps.Assume))
+    kept = {*sending, *supplying, *assumptions, *range(first_read, len(route))}
     for place in sending:  # With the form that each sends.
         while place > 0 and isinstance(route[place - 1], INPUTS):
             place -= 1

@@ -48,7 +48,8 @@ class Filer:
         `same_as` files what is new as a duplicate of that ticket.
         """
         given = [
-            each if each.walker else _known_by(each, fingerprints.of_steps(each.flow)) for each in findings
+            each if each.walker or each.rule_steps else _known_by(each, fingerprints.of_steps(each.flow))
+            for each in findings
         ]
         filings = {finding: filing for finding in given if (filing := self._without_replay(finding))}
         unknown = [finding for finding in dict.fromkeys(given) if finding not in filings]
@@ -59,6 +60,12 @@ class Filer:
                     filing = self._store(finding, trial, same_as) if trial.holds else self._drop(trial)
                     filings[finding] = replace(filing, was_replayed=True)
         return [filings[finding] for finding in given]
+
+    def wants_replays(self, finding: Finding) -> bool:
+        """False if `file` would answer at once, so that no time need go into shrinking it."""
+        ticket = self._ticket_of(finding)
+        is_known = ticket and not self._needs_new_proof(ticket)
+        return not is_known and self._drops[finding.fingerprint] < MOST_DROPS
 
     def file_opinion(self, finding: Finding, screenshot: bytes | None, same_as: int | None = None) -> Filing:
         """Nothing is replayed. The finding's flow leads to the screen, and ends in no expectation."""
@@ -107,7 +114,7 @@ class Filer:
         if trial.failure and finding.flow != as_seen.flow and not trial.blames_a_step:
             # Fewer steps may end on another page.
             finding = finding.model_copy(update={"url": trial.failure.url})
-        if trial.failure and not finding.walker:
+        if trial.failure and not (finding.walker or finding.rule_steps):
             fingerprint = fingerprints.of_flow(
                 finding.flow, trial.failure.url, trial.failure.verdict.observed
             )

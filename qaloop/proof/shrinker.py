@@ -62,13 +62,21 @@ class Shrinker:
         if blames_a_step(self._stage, finding.flow):
             return Shrunk(finding)  # Its fingerprint names its last action, and each hang takes long to see.
         bare: Route = (Goto(url=finding.url),) if opens and finding.url.startswith("/") else route[:opens]
-        if finding.walker and (await self._run(bare)).traces[finding].failed:
+        # A rule must hold from any state, so its own steps stay and any failure of them is the same one.
+        own = range(len(route) + 1 - (finding.rule_steps or 1), len(route))
+        is_any_failure = bool(finding.walker or finding.rule_steps)
+        bare = (*route[: min(opens, own.start)], *route[own.start :]) if finding.rule_steps else bare
+        if bare == route and finding.rule_steps:
+            return Shrunk(finding)
+        if is_any_failure and (await self._run(bare)).traces[finding].failed:
             return Shrunk(_with_route(finding, bare))
         if (finding.walker and len(route) == 1 + opens) or not (whole := await self._scout(finding)):
             return Shrunk(finding)
         observed = whole.traces[finding].verdict.observed
         kept = None
-        if not essential_steps.is_wrong_whatever_came_before(finding.flow, observed):
+        if not finding.rule_steps and not essential_steps.is_wrong_whatever_came_before(
+            finding.flow, observed
+        ):
             at_once = (await self._run(bare)).traces[finding].failed
             kept = essential_steps.essentials(finding.flow, whole.moments, at_once)
 
@@ -83,7 +91,7 @@ class Shrinker:
         async def still_fails(places: tuple[int, ...]) -> bool:
             run = await self._run(route_of(places))
             seen = run.traces[finding].verdict
-            if seen.result != "failed" or not (finding.walker or steady(seen.observed) == steady(observed)):
+            if seen.result != "failed" or not (is_any_failure or steady(seen.observed) == steady(observed)):
                 return False
             moments = dict(zip(places[::-1], run.moments[::-1], strict=False))
             return kept is None or (
@@ -91,8 +99,8 @@ class Shrinker:
                 and all(_effect(moments[place]) == _effect(whole.moments[place]) for place in kept)
             )
 
-        places = await shrink(range(len(route)), kept or (), still_fails, self._budget.is_left)
-        return Shrunk(_with_route(finding, route_of(places)), "" if finding.walker else observed)
+        places = await shrink(range(len(route)), kept or own, still_fails, self._budget.is_left)
+        return Shrunk(_with_route(finding, route_of(places)), "" if is_any_failure else observed)
 
     async def _scout(self, finding: Finding) -> _Run | None:
         """The whole route. If haste spoils it, the app needs patience, and shorter routes get that too."""

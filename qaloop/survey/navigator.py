@@ -8,7 +8,7 @@ from pathlib import Path
 
 from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.core.flow import Flow
-from qaloop.core.steps import Action, Expectation, Goto, Press
+from qaloop.core.steps import Action, Goto, Press
 from qaloop.drivers.protocol import Driver, Identity, Scriptable
 from qaloop.engine.server_trouble import TROUBLES
 from qaloop.engine.stage import Stage
@@ -80,7 +80,7 @@ class Navigator:
         if not here:
             await self._start_route(route)
         for place in range(len(here.steps) if here else 0, len(route.steps)):
-            if not isinstance(step := route.steps[place], Expectation):
+            if isinstance(step := route.steps[place], Action):
                 self.attempted = route.model_copy(update={"steps": route.steps[: place + 1]})
                 await self._perform(step)
         self.route = route

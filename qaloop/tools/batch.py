@@ -7,9 +7,12 @@ from pydantic import Field, ValidationError
 
 from qaloop.core.documents import explain
 from qaloop.core.errors import ActionError, UsageError, WriteBlocked
-from qaloop.core.flow import Flow
+from qaloop.core.expressions.evaluation import ExpressionError
+from qaloop.core.expressions.placeholders import escaped
+from qaloop.core.flow import Flow, check_expressions
 from qaloop.core.record import Record
-from qaloop.core.steps import Action, Expectation, require_screen_only
+from qaloop.core.steps import AnyStep, require_screen_only
+from qaloop.core.steps.writing import version_for
 from qaloop.core.text import counted
 from qaloop.core.tools import Answer
 from qaloop.tools.session import Session
@@ -25,7 +28,9 @@ DESCRIPTION = (
     '{"expect":"text","target":T,"equals":"x"}; T is {"ref"} or of role, name, text, within, nth. '
     "do: goto(url) click hover type set(value) select(option) press(key) drag(to) upload(file,content) "
     "menu(path) reload back close_window. expect: visible hidden text value url count state(state) download. "
-    'Dialogs are accepted, unless a step has "dialog":"dismiss".'
+    'Dialogs are accepted, unless a step has "dialog":"dismiss". '
+    '{"read":"rows","target":T} keeps each match\'s text, name, value, checked, cells for CEL: '
+    '{"expect":"holds","that":"size(rows)==2"}, or "${rows[0].text}" in a value.'
 )
 
 
@@ -35,32 +40,37 @@ class Batch(Record):
 
 async def _run(session: Session, given: Batch) -> Answer:
     written = [_with_ref_as_target(step) for step in given.steps]
-    for step in _parsed([_replaced(step, dict.fromkeys(_refs_in(step), STAND_IN)) for step in written]):
+    version = version_for(written, session.variables.values)
+    with_stand_ins = [_replaced(step, dict.fromkeys(_refs_in(step), STAND_IN)) for step in written]
+    for step in (parsed := _parsed(with_stand_ins, version)):
         require_screen_only(step)
+    try:
+        check_expressions(parsed if version > 1 else (), session.variables.values)
+    except ValueError as error:
+        raise UsageError(f"Nothing was done: {error}") from error
     for number, fields in enumerate(written, 1):
-        if problem := await _problem_with(session, fields):
+        if problem := await _problem_with(session, fields, version):
             return Answer(f"Stopped at step {number}. {problem}\n{await session.changes()}", is_error=True)
     told = [f"Did {counted(len(written), 'step')}.", await session.changes()]
     has_pressed = any(step.get("do") == "press" for step in written)
     return Answer("\n".join([*told, session.focus()] if has_pressed else told))
 
 
-async def _problem_with(session: Session, fields: dict[str, Any]) -> str | None:
+async def _problem_with(session: Session, fields: dict[str, Any], version: int) -> str | None:
     try:
         targets = {ref: (await session.target_of(ref)).model_dump() for ref in _refs_in(fields)}
-        [step] = _parsed([_replaced(fields, targets)])
-        if not isinstance(step, Expectation):
-            await session.do(step)
-        elif observed := await session.check(step):
+        # A target's words are the app's, and never an expression.
+        [step] = _parsed([_replaced(fields, escaped(targets) if version > 1 else targets)], version)
+        if observed := await session.run(step, require_screen_only):
             return f"{step}: {observed}."
-    except (ActionError, UsageError, WriteBlocked) as error:
+    except (ActionError, ExpressionError, UsageError, WriteBlocked) as error:
         return str(error)
     return None
 
 
-def _parsed(steps: list[Any]) -> tuple[Action | Expectation, ...]:
+def _parsed(steps: list[Any], version: int) -> tuple[AnyStep, ...]:
     try:
-        return Flow.model_validate({"steps": steps}).steps
+        return Flow.model_validate({"version": version, "steps": steps}).steps
     except ValidationError as error:
         raise UsageError(f"Nothing was done: {explain(error, {'steps': steps})}") from error
 

@@ -1,19 +1,24 @@
 """A model's use of the app: what it has done, and what it has been shown."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from qaloop.core import steps
 from qaloop.core.conditions import Condition
 from qaloop.core.errors import WriteBlocked
+from qaloop.core.expressions.wording import shown
 from qaloop.core.flow import Flow
 from qaloop.core.signals import SignalReader
 from qaloop.core.steps import Action, Expectation
+from qaloop.core.steps.writing import fields_of
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line
 from qaloop.core.tools import Answer
 from qaloop.drivers.protocol import Identity
 from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import StepRunner
+from qaloop.engine.trace import Verdict
+from qaloop.engine.variables import Variables
 from qaloop.tools.changes import changes_text
 from qaloop.tools.lines import Line, flattened, lines_of_screen
 from qaloop.tools.snapshot import snapshot_text
@@ -27,8 +32,8 @@ class Session:
         self.condition = condition
         self.steps: list[Action] = []
         """All since the last clean start."""
-        self._script: list[Action | Expectation] = []
-        """The same, with the expectations that held."""
+        self._script: list[steps.AnyStep] = []
+        """The same, as they were written, with the reads and the expectations that held."""
         self._runner = StepRunner(stage)
         self._pinned: list[Identity] = []
         self._reader = SignalReader(stage.driver.signals)
@@ -72,12 +77,43 @@ class Session:
         if isinstance(action, steps.Type):
             await self._note_cut_text(action)
 
-    async def check(self, expectation: Expectation) -> str | None:
+    @property
+    def variables(self) -> Variables:
+        return self._runner.variables
+
+    async def run(
+        self, written: steps.AnyStep, guard: Callable[[steps.AnyStep], None] | None = None
+    ) -> str | None:
+        """Any step of a flow. `guard` sees it with its values filled in. Answers as `check` does."""
+        step, noted = self.variables.filled_in(written), len(self._script)
+        if guard:
+            guard(step)
+        try:
+            if not isinstance(step, Action):
+                return await self.check(step)
+            await self.do(step)
+            return None
+        finally:
+            self._script[noted:] = [written if each == step else each for each in self._script[noted:]]
+
+    async def look(self, expectation: steps.AnyStep) -> Verdict:
+        """It does not become a step."""
+        return await self._runner.run([expectation])
+
+    def route_with_reads(self) -> tuple[steps.AnyStep, ...]:
+        """All that was done and read since the clean start."""
+        return tuple(step for step in self._script if not _only_checks(step))
+
+    async def check(self, expectation: Expectation | steps.Read | steps.Assume) -> str | None:
         """What was seen instead, or None if it holds."""
         self._pinned = []
         verdict = await self._runner.run([expectation])
+        if verdict.reason == "assumption-false":
+            return verdict.observed
         if verdict.result == "could-not-run":
             raise verdict.error(verdict.observed)
+        if isinstance(expectation, steps.Read):
+            self._news[f"{expectation.read} is {shown(self.variables.values[expectation.read])}"] += 1
         if isinstance(expectation, steps.ExpectNever):
             self.steps.append(expectation.during)
         if verdict.result == "passed":
@@ -145,3 +181,8 @@ class Session:
         news.sort(key=lambda text: text.startswith(("blocked-origin", "console-error")))
         self._news.clear()
         return news[:MAX_NEWS] + ([f"… and {len(news) - MAX_NEWS} more such"] if len(news) > MAX_NEWS else [])
+
+
+def _only_checks(step: steps.AnyStep) -> bool:
+    written = fields_of(step)
+    return ("expect" in written or "assume" in written) and "during" not in written

@@ -27,6 +27,7 @@ from qaloop.core.steps.actions import (
     Viewport,
 )
 from qaloop.core.steps.expectations import (
+    Assume,
     Cards,
     Comparison,
     ElementExpectation,
@@ -37,6 +38,7 @@ from qaloop.core.steps.expectations import (
     ExpectDownload,
     ExpectEventually,
     ExpectHidden,
+    ExpectHolds,
     ExpectImage,
     ExpectNever,
     ExpectState,
@@ -46,11 +48,16 @@ from qaloop.core.steps.expectations import (
     ExpectValue,
     ExpectVisible,
     ExpectWalker,
+    PlainExpectation,
 )
 from qaloop.core.steps.reach import require_screen_only
+from qaloop.core.steps.variables import ExpectTemplate, Read, Template
+from qaloop.core.steps.writing import AnyStep, PlainStep
 
 __all__ = [
     "Action",
+    "AnyStep",
+    "Assume",
     "Back",
     "CallTool",
     "Capture",
@@ -68,9 +75,11 @@ __all__ = [
     "ExpectDownload",
     "ExpectEventually",
     "ExpectHidden",
+    "ExpectHolds",
     "ExpectImage",
     "ExpectNever",
     "ExpectState",
+    "ExpectTemplate",
     "ExpectText",
     "ExpectTool",
     "ExpectUrl",
@@ -82,14 +91,18 @@ __all__ = [
     "Goto",
     "Hover",
     "Menu",
+    "PlainExpectation",
+    "PlainStep",
     "Pointing",
     "Press",
+    "Read",
     "Relaunch",
     "Reload",
     "RightClick",
     "Scroll",
     "Select",
     "SetValue",
+    "Template",
     "Type",
     "Upload",
     "Viewport",

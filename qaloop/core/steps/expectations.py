@@ -1,6 +1,6 @@
 """What a flow can hold an app to."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from unicodedata import normalize
 
 from pydantic import Field, model_validator
@@ -10,7 +10,9 @@ from qaloop.core.nodes import State
 from qaloop.core.record import Record
 from qaloop.core.secrets import without_secrets
 from qaloop.core.steps.actions import Action, CallTool, ToolInput, Words
+from qaloop.core.steps.variables import ExpectTemplate
 from qaloop.core.targets import Target
+from qaloop.core.text import one_line
 
 Tolerance = Annotated[float, Field(ge=0, le=1, description="The share of pixels that may differ.")]
 Count = Annotated[int, Field(ge=0)]
@@ -245,8 +247,19 @@ class ExpectEventually(Record):
         return f"{self.that} within {self.seconds:g} s{cards}"
 
 
-Expectation = (
+class ExpectHolds(Record):
+    """While it waits, the reads since the last action are taken again."""
+
+    expect: Literal["holds"] = "holds"
+    that: Words = Field(description="A CEL expression on the flow's variables.")
+
+    def __str__(self) -> str:
+        return f"Expect that {one_line(self.that, 500)}"
+
+
+PlainExpectation = (
     ElementExpectation
+    | ExpectHolds
     | ExpectTool
     | ExpectEventually
     | ExpectUrl
@@ -257,3 +270,23 @@ Expectation = (
     | ExpectNever
     | ExpectCommand
 )
+Expectation = PlainExpectation | ExpectTemplate
+
+
+class Assume(Record):
+    """Looks once. If the expectation is false, the flow does not apply."""
+
+    assume: Annotated[PlainExpectation, Field(discriminator="expect")]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_flat(cls, fields: Any) -> Any:
+        """It is written as the expectation is, with `assume` for `expect`."""
+        if isinstance(fields, dict) and isinstance(kind := fields.get("assume"), str):
+            return {
+                "assume": {key: each for key, each in fields.items() if key != "assume"} | {"expect": kind}
+            }
+        return fields
+
+    def __str__(self) -> str:
+        return str(self.assume).replace("Expect", "Assume", 1)

@@ -11,7 +11,7 @@ from qaloop.core.nodes import Element, Node
 from qaloop.core.polling import Poll
 from qaloop.core.text import printable
 from qaloop.drivers.trees.surface import Surface
-from qaloop.drivers.trees.widgets import CONTROLS, FIELDS, ROWS, Widget
+from qaloop.drivers.trees.widgets import CELLS, CONTROLS, FIELDS, ROWS, Widget
 
 POLL_SECONDS = 0.03
 LIMIT_SECONDS = 3.0
@@ -74,7 +74,10 @@ class Entry:
 
     def element(self) -> Element:
         value = self.value if self.role in FIELDS else None
-        return Element(self.ref, self.text, value, self.is_visible, self.widget.states, self.widget.bounds)
+        inner = self.walk() if self.role == "row" else ()
+        cells = tuple(each.text for each in inner if each.role in CELLS and each.is_visible)
+        states, bounds = self.widget.states, self.widget.bounds
+        return Element(self.ref, self.text, value, self.is_visible, states, bounds, self.name, cells)
 
     def node(self) -> Node:
         children = tuple(node for child in self.children for node in child._nodes())

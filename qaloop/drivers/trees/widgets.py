@@ -11,6 +11,7 @@ FIELDS = TYPED | {"slider", "listbox", "progressbar", "meter"}
 TOGGLES = frozenset({"checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio"})
 CONTROLS = TYPED | TOGGLES | {"slider", "listbox", "button", "link", "tab", "menuitem", "treeitem", "option"}
 ROWS = frozenset({"listitem", "row", "article", "treeitem"})
+CELLS = frozenset({"cell", "gridcell", "columnheader", "rowheader"})
 LAYERS = frozenset({"dialog", "alertdialog", "menu", "tooltip"})
 """The roles that are meant to lie over other things."""
 

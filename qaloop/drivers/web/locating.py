@@ -55,6 +55,8 @@ def element_from(reply: dict[str, Any], left: float = 0, top: float = 0, is_show
         visible=reply["visible"] and is_shown,
         states=tuple(reply["states"]),
         bounds=Bounds(box[0] + left, box[1] + top, box[2], box[3]) if box else None,
+        name=printable(reply["name"]),
+        cells=tuple(map(printable, reply["cells"])),
     )
 
 

@@ -17,12 +17,15 @@ if TYPE_CHECKING:
 SHELL_COULD_NOT_RUN = (126, 127)
 
 
+def downloads_named(name: str | None, downloads: Sequence[Signal]) -> list[Signal]:
+    pattern = (name or "*").replace("[", "[[]")
+    return [download for download in downloads if fnmatchcase(download.text, pattern)]
+
+
 def missing_download(step: steps.ExpectDownload, downloads: Sequence[Signal]) -> str | None:
     if not downloads:
         return "nothing was downloaded"
-    pattern = (step.name or "*").replace("[", "[[]")
-    named = [download for download in downloads if fnmatchcase(download.text, pattern)]
-    if not named:
+    if not (named := downloads_named(step.name, downloads)):
         return f"the download is called {downloads[-1].text}"
     if step.contains is None:
         return None

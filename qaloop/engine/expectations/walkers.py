@@ -28,7 +28,7 @@ LATE_LOG_SECONDS = 1
 MINIFIED_NAME = re.compile(r"(?<![\w$'\"#-])[A-Za-z_$][\w$]?(?![\w$-])")
 
 
-def walker_of(step: steps.Action | steps.Expectation | None, project: Project) -> Walker | None:
+def walker_of(step: steps.AnyStep | None, project: Project) -> Walker | None:
     """None if the step runs none, or one that is not installed."""
     with suppress(UsageError):
         return walker_named(step.walker, project) if isinstance(step, steps.ExpectWalker) else None

@@ -62,6 +62,8 @@ def _statements(flow: Flow) -> Iterator[str]:
     if not (flow.steps and isinstance(flow.steps[0], steps.Goto)):
         yield 'await page.goto("");'
     for step in flow.steps:
+        if isinstance(step, steps.Read | steps.Assume | steps.Template):
+            raise NoPlaywrightEqual(str(step))
         if isinstance(step, steps.ExpectWalker):
             yield _walker_code(step)
         elif isinstance(step, steps.Expectation):

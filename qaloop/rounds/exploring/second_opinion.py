@@ -8,14 +8,14 @@ from pydantic import Field
 
 from qaloop.agents.protocol import Ending
 from qaloop.core.errors import ActionError, UsageError, WriteBlocked
+from qaloop.core.expressions.evaluation import ExpressionError
 from qaloop.core.prompts import render_prompt
 from qaloop.core.record import Record
-from qaloop.core.steps import Action, Goto
+from qaloop.core.steps import Expectation, Goto
 from qaloop.core.text import one_line, shortened
 from qaloop.core.tickets import Ticket
 from qaloop.core.tools import Answer, Tool
 from qaloop.engine.stage import Stage
-from qaloop.engine.step_runner import StepRunner
 from qaloop.rounds.exploring.requirements import Requirements, is_quoted
 from qaloop.rounds.model_runner import ModelRunner
 from qaloop.tools.session import Session
@@ -83,11 +83,12 @@ class SecondOpinions:
             opens_itself = bool(steps) and isinstance(steps[0], Goto)
             seen = [] if opens_itself else [shortened(await session.snapshot(), LONGEST_VIEW)]
             for step in steps:
-                if isinstance(step, Action):
-                    seen.append(f"> {step}\n{shortened((await session.act(step)).text, LONGEST_VIEW)}")
-        except (ActionError, WriteBlocked):
+                if not isinstance(step, Expectation):
+                    await session.run(step)
+                    seen.append(f"> {step}\n{shortened(await session.changes(), LONGEST_VIEW)}")
+        except (ActionError, ExpressionError, WriteBlocked):
             return None
-        if (verdict := await StepRunner(self.stage).run([expectation])).result != "failed":
+        if (verdict := await session.look(expectation)).result != "failed":
             return None
         seen.append(f"> {expectation}\nIt fails: {verdict.observed}")
         errors = (

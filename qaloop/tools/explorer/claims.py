@@ -5,14 +5,15 @@ from typing import Any, Literal
 from pydantic import Field, TypeAdapter
 
 from qaloop.core.errors import UsageError
+from qaloop.core.expressions.tokens import variables_in
 from qaloop.core.flow import Step
 from qaloop.core.nodes import State
 from qaloop.core.record import Record
-from qaloop.core.steps import Expectation, ExpectState, ExpectText, ExpectValue
+from qaloop.core.steps import Expectation, ExpectHolds, ExpectState, ExpectText, ExpectValue
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver
-from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import StepRunner
+from qaloop.tools.session import Session
 
 _STEPS: TypeAdapter[Any] = TypeAdapter(Step)
 
@@ -29,16 +30,18 @@ class Aim(Record):
 class Claim(Record):
     """What should hold now, and does not."""
 
-    expect: Literal["visible", "hidden", "text", "value", "count", "state", "url", "download"]
+    expect: Literal["visible", "hidden", "text", "value", "count", "state", "url", "download", "holds"]
     target: Aim | None = None
     equals: str | int | bool | None = None
     contains: str | None = None
     matches: str | None = None
     state: State | None = None
+    that: str | None = Field(None, description="CEL, on what ui_batch has read.")
 
 
-async def failing_expectation(stage: Stage, claim: Claim) -> Expectation:
+async def failing_expectation(session: Session, claim: Claim) -> Expectation:
     """Raises `UsageError` for a claim that would make a false ticket."""
+    stage = session.stage
     fields = claim.model_dump(exclude_none=True, exclude={"target"})
     if claim.expect in ("text", "value") and claim.equals is not None:
         fields["equals"] = str(claim.equals)
@@ -47,7 +50,12 @@ async def failing_expectation(stage: Stage, claim: Claim) -> Expectation:
     expectation: Expectation = _STEPS.validate_python(fields)
     if isinstance(expectation, ExpectText | ExpectValue | ExpectState):
         await _require_soundly_aimed(stage.driver, expectation)
-    verdict = await StepRunner(stage).run([expectation])
+    if isinstance(expectation, ExpectHolds):
+        if not variables_in(expectation.that):
+            raise UsageError("Not filed: no fix could meet an expression that reads nothing from the app.")
+        verdict = await session.look(expectation)
+    else:
+        verdict = await StepRunner(stage).run([expectation])
     if verdict.result == "passed":
         raise UsageError("Not filed: the expectation holds. State what should be true and is not.")
     if verdict.result != "failed":

@@ -9,7 +9,7 @@ from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.personas import Persona
 from qaloop.core.signals import SignalReader
-from qaloop.core.steps import Action, Expectation, ExpectNever
+from qaloop.core.steps import Action, Assume, Expectation, ExpectNever, Read
 from qaloop.core.tickets import Ticket
 from qaloop.core.urls import without_ids
 from qaloop.engine.stage import Stage
@@ -67,7 +67,7 @@ class ExplorerSession(Session):
                 self.findings, self._is_troubled = self.findings + findings, bool(findings)
         await self._note_screen()
 
-    async def check(self, expectation: Expectation) -> str | None:
+    async def check(self, expectation: Expectation | Read | Assume) -> str | None:
         if isinstance(expectation, ExpectNever):
             await self._require_able(expectation.during)
         return await super().check(expectation)

@@ -9,7 +9,7 @@ from qaloop.core.findings import Finding, Severity
 from qaloop.core.flow import Flow
 from qaloop.core.prompts import as_data
 from qaloop.core.record import Record
-from qaloop.core.steps import Expectation
+from qaloop.core.steps import Expectation, ExpectHolds
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line
 from qaloop.core.tools import Answer
@@ -42,7 +42,7 @@ class Opinion(_Report):
 
 
 async def _file_bug(session: ExplorerSession, bug: Bug) -> Answer:
-    expectation = await failing_expectation(session.stage, bug.expectation)
+    expectation = await failing_expectation(session, bug.expectation)
     target: Target | None = getattr(expectation, "target", None)
     finding = await _finding(session, bug, bug.severity, target, expectation)
     [filing] = await _filer(session).file([finding], _same_as(session, bug, finding))
@@ -74,7 +74,8 @@ async def _finding(
 ) -> Finding:
     title, targets = one_line(report.title), (target,) if target else ()
     seen_at, url = session.stage.driver.condition, await session.stage.driver.location()
-    flow = Flow(name=title, steps=(*session.steps, *filter(None, [expectation]))).at(session.condition)
+    route = session.route_with_reads() if isinstance(expectation, ExpectHolds) else session.steps
+    flow = Flow(name=title, steps=(*route, *filter(None, [expectation]))).at(session.condition)
     if expectation:
         label, fingerprint = "bug", fingerprints.of_steps(flow)
     else:

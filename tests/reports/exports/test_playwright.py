@@ -38,6 +38,12 @@ FLOWS = {
     "An error": [HOME, {"expect": "walker", "walker": "script-error", "fault": "Error: no row #"}],
     "An image": [HOME, {"expect": "walker", "walker": "failed-request", "fault": "GET /logo-#.svg 404"}],
     "A capture": [HOME, {"do": "capture", "name": "a"}, {"expect": "visible", "target": {"name": "Pin"}}],
+    "A rule": [
+        HOME,
+        {"do": "click", "target": {"text": "Save"}},
+        {"read": "said", "target": {"role": "status"}},
+        {"expect": "holds", "that": "said[0].text.startsWith('Saved')"},
+    ],
 }
 PAGE = """
 <main><input aria-label="Note"><select aria-label="Tag"><option>Home<option value=w>Work</select>
@@ -77,13 +83,16 @@ async def test_an_exported_test_fails_for_its_bug_and_passes_once_that_is_fixed(
         launching = {"use": {"launchOptions": {"executablePath": installed_browsers(playwright)[0]}}}
     (tmp_path / "playwright.config.js").write_text(f"export default {json.dumps(launching)};")
     morning = Morning(tmp_path).begin()
-    numbers = [morning.file(title, flow=Flow(steps=steps)).id for title, steps in FLOWS.items()]
+    numbers = [
+        morning.file(title, flow=Flow(version=1 + (title == "A rule"), steps=steps)).id
+        for title, steps in FLOWS.items()
+    ]
 
     exported = qaloop(tmp_path, "export", "playwright", *numbers, "--output", "e2e")
-    assert ["calls qaloop" in line for line in exported.out.splitlines()] == [False] * 4 + [True]
+    assert ["calls qaloop" in line for line in exported.out.splitlines()] == [False] * 4 + [True] * 2
 
     serve(site, is_mended=False)
-    causes = ("Lost", '"noun"', "no row 7", "GET /logo-12.svg 404", "Pin")
+    causes = ("Lost", '"noun"', "no row 7", "GET /logo-12.svg 404", "Pin", "Lost")
     for cause, message in zip(causes, run_playwright(tmp_path, site), strict=True):
         assert cause in message
     serve(site, is_mended=True)

@@ -87,3 +87,33 @@ async def test_an_opinion_keeps_its_screenshot_waits_for_a_person_and_leaves_the
     assert ticket.screenshot.stat().st_size > 1000
     assert [answer.is_error for answer in answers] == [False] * 5 + [True]
     assert "dialog" in (await explorer.call("ui_snapshot")).text
+
+
+async def test_a_claim_may_compare_what_was_read_before_and_after(explore, site):
+    explorer = await explore()
+    count = {"role": "paragraph"}
+    typing = {"do": "type", "target": {"role": "textbox"}, "text": "${before[0].text}"}
+    steps = [{"read": "before", "target": count}, typing, click("Add"), {"read": "after", "target": count}]
+    wrong = await explorer.call("ui_batch", steps=[*steps, {"expect": "holds", "that": "size(afte) == 1"}])
+    assert "Nothing was done: step 5, that" in wrong.text
+    assert 'after is ["2 items"]' in (await explorer.call("ui_batch", steps=steps)).text
+    that = "number(after[0].text) == number(before[0].text) + 1.0"
+
+    await explorer.call("ticket_file", **bug(expectation={"expect": "holds", "that": that}))
+
+    [ticket] = explorer.tickets
+    assert (ticket.confidence, len(ticket.finding.flow.steps)) == ("proved", 6)
+    site.pages["/"] = PAGE.replace(" * 2", "")
+    assert (await run_flow(explorer.session.stage, ticket.finding.flow)).passed
+
+
+async def test_a_placeholder_does_not_let_a_model_reach_outside_the_app(explore):
+    explorer = await explore()
+    rows = {"read": "rows", "target": {"role": "listitem"}}
+    for step in (
+        {"expect": "command", "run": "${'true'}"},
+        {"assume": "command", "run": "true"},
+        {"do": "upload", "target": {"role": "textbox"}, "file": "${'qaloop.toml'}"},
+    ):
+        answer = await explorer.call("ui_batch", steps=[rows, step])
+        assert answer.is_error and ("outside the app" in answer.text or "cannot read a file" in answer.text)

@@ -137,9 +137,18 @@
     return [usable.includes(nth) ? nth : (usable[target.nth] ?? nth)].filter(Boolean);
   };
 
+  const isCell = (element) => /^((grid)?cell|(column|row)header)$/.test(q.roleOf(element));
+  const cellsIn = (element) =>
+    [...q.childrenOf(element)]
+      .filter((child) => child instanceof Element)
+      .flatMap((child) => (isCell(child) ? [child] : cellsIn(child)));
+  const cellsOf = (element) => (q.roleOf(element) === "row" ? cellsIn(element).filter(q.isVisible) : []);
+
   q.describe = (element) => ({
     id: q.idOf(element),
     text: q.textOf(element).slice(0, MAX_TEXT),
+    name: q.nameOf(element),
+    cells: cellsOf(element).map((cell) => q.textOf(cell).slice(0, MAX_TEXT)),
     value: q.fieldValue(element),
     visible: q.isVisible(element),
     states: q.statesOf(element),

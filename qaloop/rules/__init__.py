@@ -1,0 +1,1 @@
+"""Rules: flows that must hold from any state, and for any values."""

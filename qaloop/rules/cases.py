@@ -1,0 +1,49 @@
+"""One run of a rule, from where the app stands, with one set of values."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from qaloop.core.errors import CannotRun
+from qaloop.core.steps import Action
+from qaloop.engine.stage import Stage
+from qaloop.engine.step_runner import RunOptions, StepRunner
+from qaloop.engine.trace import Unjudgeable, Verdict, could_not_run
+from qaloop.engine.variables import Held, Values
+from qaloop.rules.rule import Rule
+
+
+@dataclass(frozen=True)
+class Case:
+    rule: Rule
+    values: Values
+    verdict: Verdict
+    """Its step is counted within the rule. A failure is only a suspicion until it is proved."""
+    actions: tuple[Action, ...] = ()
+    """What it did to the app, with all values filled in."""
+    broke_off: Action | None = None
+    """A further action that was begun and did not go through. The app may be anywhere after it."""
+    held: tuple[Held, ...] = ()
+    """Each `holds` that it expected and found true."""
+    url: str = ""
+    """Where the app stood afterwards."""
+
+    @property
+    def result(self) -> Literal["held", "broken", "discarded", "could-not-run"]:
+        if self.verdict.result == "could-not-run":
+            return "discarded" if self.verdict.reason == "assumption-false" else "could-not-run"
+        return "held" if self.verdict.result == "passed" else "broken"
+
+
+async def run_case(stage: Stage, rule: Rule, values: Values, is_hasty: bool = False) -> Case:
+    """Trouble is a result, and is never raised. In haste, no expectation waits once the app has settled."""
+    if key := stage.missing_key(rule.flow):
+        return Case(
+            rule, values, could_not_run(Unjudgeable("missing-key", f"It needs {key}, which is not set."))
+        )
+    runner, url = StepRunner(stage, RunOptions(is_hasty=is_hasty), values), ""
+    verdict = await runner.run(rule.flow.steps)
+    try:
+        url = await stage.driver.location()
+    except CannotRun as error:
+        verdict = could_not_run(error)
+    return Case(rule, values, verdict, tuple(runner.performed), runner.under_way, tuple(runner.held), url)

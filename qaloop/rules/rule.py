@@ -1,0 +1,86 @@
+"""A rule, and loading rules from their files."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+from qaloop.core import steps
+from qaloop.core.errors import UsageError
+from qaloop.core.findings import Fingerprint
+from qaloop.core.flow import Flow
+from qaloop.core.project import Project
+from qaloop.core.steps.writing import fields_of
+from qaloop.engine.flow_files import is_other_data, json_files_in, load_checked
+
+FOLDER = "qa/rules"
+ACTING_CHECKS = ("never", "accepted", "refused", "answered", "eventually", "command")
+
+
+@dataclass(frozen=True)
+class Rule:
+    flow: Flow
+    path: Path | None = None
+
+    def __post_init__(self) -> None:
+        if not any(isinstance(step, steps.Expectation) for step in self.flow.steps):
+            raise UsageError(
+                f"{self.path or self.name}: a rule needs an expectation, or it could never break."
+            )
+
+    @property
+    def name(self) -> str:
+        return self.flow.name
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint(kind="rule", template=self.name, observed="")
+
+    @property
+    def is_invariant(self) -> bool:
+        """It does nothing to the app, and so can be tried after every move."""
+        written = [fields_of(step) for step in self.flow.steps]
+        return not any(
+            each.get("do", "capture") != "capture" or each.get("expect", each.get("assume")) in ACTING_CHECKS
+            for each in written
+        )
+
+    @property
+    def leading_assumptions(self) -> list[steps.PlainExpectation]:
+        """Those about the state in which it begins."""
+        looks = takewhile(lambda step: isinstance(step, steps.Assume | steps.Read), self.flow.steps)
+        return [step.assume for step in looks if isinstance(step, steps.Assume)]
+
+
+def load_rules(project: Project, paths: Iterable[Path] = ()) -> list[Rule]:
+    """From files and folders, or else from `qa/rules/`. Raises `UsageError` for the first mistake."""
+    places = list(paths) or [each for each in [project.given / FOLDER] if each.is_dir()]
+    rules: dict[str, Rule] = {}
+    for path in dict.fromkeys(file.resolve() for place in places for file in _files_at(place)):
+        flow = load_checked(path, project)
+        if other := rules.get(flow.name):
+            raise UsageError(f'{path}: name: {other.path} is called "{flow.name}" too. Rename one of them.')
+        moved = tuple(_from_the_project(step, path.parent, project) for step in flow.steps)
+        rules[flow.name] = Rule(flow.model_copy(update={"steps": moved}), path)
+    return list(rules.values())
+
+
+def _files_at(place: Path) -> Iterator[Path]:
+    if place.is_dir():
+        yield from (file for file in json_files_in(place) if not is_other_data(file))
+    else:
+        yield place
+
+
+def _from_the_project(step: steps.AnyStep, folder: Path, project: Project) -> steps.AnyStep:
+    """A ticket's flow lies elsewhere, and must still find the files beside the rule."""
+
+    def moved(name: str) -> str:
+        return os.path.relpath(folder / name, project.given.resolve()) if (folder / name).is_file() else name
+
+    if isinstance(step, steps.Upload) and step.content is None:
+        return step.model_copy(update={"file": tuple(map(moved, step.files))})
+    if isinstance(step, steps.ExpectImage):
+        return step.model_copy(update={"reference": moved(step.reference)})
+    return step
