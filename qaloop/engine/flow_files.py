@@ -91,9 +91,7 @@ def _add_version_2(definitions: dict[str, Any]) -> None:
             {
                 "type": "object",
                 "additionalProperties": False,
-                "properties": {
-                    new: {"$ref": f"{choice['$ref']}/properties/{key}"} for key, new in renamed.items()
-                },
+                "properties": {new: expectation["properties"][key] for key, new in renamed.items()},
                 "required": [renamed[key] for key in expectation["required"]],
             }
         )

@@ -48,10 +48,6 @@ class Screen:
     only: frozenset[str] | None = None
     """The ids of the elements that are asked about. A walker may spare itself the others."""
     only_fault: str | None = None
-    is_for_a_flow: bool = False
-    """A step asks for this very walker, so it tells even of what another walker would report better."""
-    read_server_log: Callable[[], Awaitable[None]] | None = None
-    """Adds to the signals what the server has logged by now. None if qaloop did not start a server."""
     done: set[str] | None = None
     """What walkers have been through on earlier screens of this survey."""
     tree: Node | None = None
@@ -60,6 +56,10 @@ class Screen:
     """The one that led here."""
     login_works: Callable[[], Awaitable[bool | None]] = _has_no_login
     """None if there is no telling. Asking leads away from the screen."""
+    is_for_a_flow: bool = False
+    """A step asks for this very walker, so it tells even of what another walker would report better."""
+    read_server_log: Callable[[], Awaitable[None]] | None = None
+    """Adds to the signals what the server has logged by now. None if qaloop did not start a server."""
 
     def is_first_time(self, *key: str) -> bool:
         """True only the first time a key is seen, so that a slow check runs once."""

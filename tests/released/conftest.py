@@ -4,6 +4,8 @@ A release's folder holds what that release gave. `QALOOP_RECORD=1 pytest tests/r
 the installed version; those of earlier releases are never made again.
 """
 
+import re
+
 import pytest
 
 from tests.released.project import HERE, RECORDING
@@ -19,6 +21,11 @@ def still_has():
             RECORDING.mkdir(exist_ok=True)
             (RECORDING / f"{name}.txt").write_text("".join(f"{line}\n" for line in sorted(lines)))
         recorded = {line for file in HERE.glob(f"*/{name}.txt") for line in file.read_text().splitlines()}
-        assert recorded and sorted(recorded - lines) == []
+        assert recorded and sorted(_by_first_kind(recorded) - _by_first_kind(lines)) == []
 
     return still_has
+
+
+def _by_first_kind(lines):
+    """A list of kinds may grow. Each that was released has a "may be" line of its own."""
+    return {re.sub(r"<(\w+)\|[\w|]+>", r"<\1>", line) for line in lines}
