@@ -186,6 +186,9 @@ class RunningCommand:
             log.seek(max(since, log.seek(0, os.SEEK_END) - TAIL_BYTES))
             return printable(log.read().decode(errors="replace")).strip()
 
+    def move_log(self, path: Path) -> None:
+        self._log = self._log.replace(path)
+
     def new_output(self) -> str:
         """The whole lines that it has printed since the last call."""
         if (size := self.printed) <= self._read:

@@ -33,7 +33,7 @@ class _AppWrites(Record):
 
 
 class AppData:
-    def __init__(self, layout: Layout, cache: Collection[str]) -> None:
+    def __init__(self, layout: Layout, cache: Collection[str], is_spare: bool = False) -> None:
         self.folder = layout.data
         self._layout = layout
         self._cache = {str(layout.folder / folder) for folder in cache}
@@ -41,7 +41,7 @@ class AppData:
         self._seeded_strays = layout.metadata / "seeded-beside"
         self._checkpoint = layout.metadata / "checkpoint"
         self._checkpoint_strays: frozenset[str] = frozenset()
-        self._writes_file = layout.metadata / "use.json"
+        self._writes_file = layout.metadata / ("use-next.json" if is_spare else "use.json")
         self._before_seed: dict[str, FileStamp] = {}
 
     def empty(self) -> None:
@@ -85,6 +85,22 @@ class AppData:
         _mirror(self._written() - self._checkpoint_strays, self._seeded_strays, self._layout.folder)
         _mirror(self._checkpoint_strays, self._checkpoint, self._layout.folder)
         save_record(self._writes_file, _AppWrites(written=self._checkpoint_strays))
+
+    def note_copy_of(self, other: "AppData") -> None:
+        save_record(self._writes_file, _AppWrites(written=other._written()))
+
+    def restore_like(self, other: "AppData", from_checkpoint: bool) -> None:
+        self._checkpoint_strays = other._checkpoint_strays
+        if from_checkpoint:
+            self.restore_checkpoint()
+        else:
+            self.restore()
+
+    def swap_with(self, other: "AppData") -> None:
+        """After their folders have swapped names."""
+        ours, theirs = (load_record(each._writes_file, _AppWrites) or _AppWrites() for each in (self, other))
+        save_record(self._writes_file, theirs)
+        save_record(other._writes_file, ours)
 
     def start_tracking(self) -> None:
         """Until `stop_tracking`, any change to a data file counts as the app's write."""

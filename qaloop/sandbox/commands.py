@@ -4,7 +4,7 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 from types import MappingProxyType
@@ -26,6 +26,7 @@ from qaloop.sandbox.containment.tripwire import Tripwire, tripped_notice
 from qaloop.sandbox.context import SandboxContext
 from qaloop.sandbox.environment import registry_variables
 from qaloop.sandbox.external_data.protection import ExternalData
+from qaloop.sandbox.layout import Layout
 from qaloop.sandbox.placeholders import fill_command
 from qaloop.sandbox.probes.probes import Probes
 from qaloop.sandbox.remedies import remedy_for
@@ -46,6 +47,19 @@ class CommandFailed(AppError):
         """`remedy` is empty unless the output shows the cause."""
         super().__init__(f"{observed}\n{remedy}".strip())
         self.observed, self.remedy = observed.strip(), remedy
+
+
+@dataclass(frozen=True)
+class Launched:
+    """The app, in a command runner that has nothing else to run."""
+
+    runner: CommandRunner
+    app: RunningCommand | None
+
+    def end(self) -> None:
+        if self.app:
+            self.app.end()
+        self.runner.close()
 
 
 class Commands:
@@ -94,6 +108,38 @@ class Commands:
             spec = spec.model_copy(update={"stop": filled, "owed": self.context.layout.pending_stops / name})
             record_pending_stop(self.context.layout.metadata, self._runners[isolation][1], spec)
         return RunningCommand(runner, spec)
+
+    @property
+    def can_hold_a_spare(self) -> bool:
+        """The sandbox must not lie in a folder that is mounted: a mount there would follow its renaming."""
+        context, data = self.context, self._external_data
+        if context.containment.has_network or data.servers or data.writable_paths:
+            return False
+        return not self._visible_paths().includes(context.layout.folder.parent)
+
+    def start_spare(self, copy: Layout) -> Launched:
+        """Starts the app in a copy of the sandbox. It has no read-only proxy until it is swapped in."""
+        context = self.context
+        variables = self.probes.variables(context.variables | self.extra_variables)
+        spec = self._spec("start", context.app.launch, "inside", NO_VALUES, variables)
+        spec = spec.model_copy(update={"is_lasting": True, "log": context.layout.logs / "start-next.log"})
+        adopts = context.project.config.sandbox.subreaper
+        runner = CommandRunner(self._wrapper("inside", copy), context.layout.metadata, adopts)
+        try:
+            return Launched(runner, RunningCommand(runner, spec))
+        except BaseException:
+            runner.close()
+            raise
+
+    def swap_runner(self, runner: CommandRunner) -> CommandRunner:
+        """Returns the earlier one, which is left running."""
+        earlier = self.runner()
+        self._external_data.stop_proxy()
+        self._runners["inside"] = runner, self._wrapper("inside")
+        return earlier
+
+    def use_proxy(self) -> None:
+        self._external_data.start_proxy(self.runner())
 
     def launch(
         self,
@@ -190,7 +236,7 @@ class Commands:
             log=self.context.layout.logs / f"{file_name}.log",
         )
 
-    def _wrapper(self, isolation: Isolation) -> list[str]:
+    def _wrapper(self, isolation: Isolation, copy: Layout | None = None) -> list[str]:
         context = self.context
         if isolation == "outside" or context.containment.level == "tracked":
             return []
@@ -200,7 +246,7 @@ class Commands:
         )
         has_network = isolation == "online" or context.containment.has_network
         return bubblewrap_command(
-            context.containment, self._visible_paths(), context.layout, has_network, fixed
+            context.containment, self._visible_paths(), context.layout, has_network, fixed, copy
         )
 
     def _visible_paths(self) -> VisiblePaths:

@@ -1,6 +1,7 @@
 """A disposable copy of the app: work tree, HOME, data folder, port, no keys."""
 
 import os
+import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -25,6 +26,7 @@ from qaloop.sandbox.files import load_record, remove, save_record
 from qaloop.sandbox.placeholders import fill_command
 from qaloop.sandbox.populate import Populated, check_out, populate
 from qaloop.sandbox.servers import Servers, is_contained
+from qaloop.sandbox.spare import Spare
 from qaloop.sandbox.work_tree import WorkTree
 from qaloop.sandbox.workspace import Workspace
 
@@ -50,6 +52,7 @@ class Sandbox:
         self._commands = Commands(self.context, self.external_data, emit)
         self.probes = self._commands.probes
         self._servers = Servers(self._commands, self.external_data, emit)
+        self._spare = Spare(self._commands, self._servers, self.data)
         self._prepared_file = self.context.layout.metadata / "prepared.json"
         self._populated: Populated | None = None
         self._stop_watching: list[Callable[[], object]] = []
@@ -143,7 +146,10 @@ class Sandbox:
     def save_checkpoint(self) -> bool:
         """Whether it could. A running database's files cannot be copied, and `reset` has data elsewhere."""
         app = self._app_config
-        return not (app.services or app.reset or app.disposable) and self.data.save_checkpoint()
+        self._spare.discard()
+        is_saved = not (app.services or app.reset or app.disposable) and self.data.save_checkpoint()
+        self._spare.begin(from_checkpoint=is_saved)
+        return is_saved
 
     async def restart(self, from_checkpoint: bool = False) -> None:
         """Starts the services and the app on their data as seeded, or as it was at the checkpoint."""
@@ -162,14 +168,18 @@ class Sandbox:
         self.probes.has_let_the_app_start = self.probes.is_on
 
     async def _restart(self, from_checkpoint: bool) -> None:
-        self._servers.stop()
+        began = time.monotonic()
         with self._stopping_on_failure():
+            if await self._spare.take_over(from_checkpoint):
+                return
+            self._servers.stop()
             populated = self._populated or self._populate()
             self.external_data.require_protected("The app")
             if from_checkpoint:
                 self.data.restore_checkpoint()
             else:
                 self.data.restore()
+            self._spare.copy_if_worth_it()
             self._begin_watching()
             self.data.start_tracking()
             await self._start_services()
@@ -177,6 +187,8 @@ class Sandbox:
             if not self._is_code_checked:
                 populated.leak_check.check_processes(self._commands.owner)
                 self._is_code_checked = True
+            self._spare.note_restart(time.monotonic() - began)
+            self._spare.begin(from_checkpoint)
 
     async def relaunch(self) -> None:
         """Starts the app again on its data as it is."""
@@ -194,6 +206,7 @@ class Sandbox:
 
     def stop(self) -> None:
         """Nothing of the sandbox runs afterwards. It can be started again."""
+        self._spare.close()
         self._servers.close()
         while self._stop_watching:
             self._stop_watching.pop()()
@@ -208,6 +221,7 @@ class Sandbox:
         `values` are more placeholders. In a `verbatim` command none is filled.
         """
         was_running = self._servers.app is not None
+        self._spare.close()
         try:
             if not self._populated:
                 self._populate()

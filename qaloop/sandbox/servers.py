@@ -16,7 +16,7 @@ from qaloop.core.events import Emit, Progress
 from qaloop.core.polling import Poll
 from qaloop.process.command_runner import RunningCommand, hang_up
 from qaloop.sandbox.app_control import AppControl, NativeAppDriver
-from qaloop.sandbox.commands import Commands, Isolation
+from qaloop.sandbox.commands import Commands, Isolation, Launched
 from qaloop.sandbox.containment.level import runs_containers
 from qaloop.sandbox.external_data.protection import ExternalData
 from qaloop.sandbox.placeholders import fill
@@ -52,11 +52,26 @@ class Servers:
             await self.native_driver.before_launch(self._get_app_control()) if self.native_driver else {}
         )
         self.app = self._commands.start_server("start", command, variables=variables)
+        await self.wait_for_app()
+
+    def swap_app(self, spare: Launched) -> Launched:
+        """Returns the earlier one, which still runs but can no longer be reached."""
+        while self._forwarded:
+            hang_up(self._forwarded.popitem()[1])
+        earlier, self.app = Launched(self._commands.swap_runner(spare.runner), self.app), spare.app
+        if self.app:
+            self.app.move_log(self._context.layout.logs / "start.log")
+        return earlier
+
+    async def wait_for_app(self) -> None:
+        url, command, app = self._context.url, self._context.app.launch, self.app
+        if not app:
+            raise AppError("The app was not started.")
         if url:
-            await self._wait(self.app, "The app", command, f"answer at {url}", self._is_url_open)
-            self._expose(port, urlsplit(url).hostname or "")
+            await self._wait(app, "The app", command, f"answer at {url}", self._is_url_open)
+            self._expose(port_of(url), urlsplit(url).hostname or "")
         if self.native_driver:
-            await self._wait(self.app, "The app", command, "show a window", self.native_driver.is_app_ready)
+            await self._wait(app, "The app", command, "show a window", self.native_driver.is_app_ready)
         for origin in (fill(origin, self._context.values) for origin in self._context.app.origins):
             if is_local(host := urlsplit(origin).hostname or "") and self._commands.runner().is_open(
                 port_of(origin)

@@ -78,10 +78,10 @@ LOGIN = json.dumps({"steps": [goto(), click("Log in"), visible("Hello")]})
 
 
 @asynccontextmanager
-async def shop(folder, sessions, data="{data}"):
+async def shop(folder, sessions, data="{data}", contain=False):
     login = {} if sessions == "none" else {"login": "login.json"}
     start, env = f"{sys.executable} app.py {{port}}", {"DATA": data, "SESSIONS": sessions}
-    config = config_text({"contain": False}, start=start, env=env, **login)
+    config = config_text({"contain": contain}, start=start, env=env, **login)
     async with staged(make_project(folder, {"app.py": APP, "login.json": LOGIN}, config)) as stage:
         yield stage
 
@@ -122,3 +122,20 @@ async def test_a_session_in_the_servers_memory_is_never_used_twice(tmp_path):
         for _ in range(3):
             steps = status("first 0 0 ann"), click("Pick", "link"), status("first 0 1 ann")
             assert await passes(stage, *steps) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Bubblewrap exists only on Linux.")
+async def test_a_spare_start_is_logged_in_and_has_its_code_measured(tmp_path, monkeypatch):
+    for limit in ("WORTH_SECONDS", "LEAST_RESTARTS", "LEAST_FREE_MEMORY"):
+        monkeypatch.setattr(f"qaloop.sandbox.spare.{limit}", 0)
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    async with shop(tmp_path, "files", contain=True) as stage:
+        await stage.measure_code()
+        folders, pieces = set(), []
+        for _ in range(4):
+            await passes(stage, status("first 0 0 ann"))
+            await stage.code.take()
+            await stage.perform(Flow(steps=[click("Add")]).steps[0])
+            pieces.append({each for each in await stage.code.take() if "app.py" in each})
+            folders.add(stage.sandbox.context.layout.folder.stat().st_ino)
+        assert len(folders) == 2 and pieces[0] and pieces[1:] == pieces[:-1]

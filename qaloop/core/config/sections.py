@@ -40,6 +40,8 @@ class SandboxConfig(Record):
     read: Names = ()
     """Beyond the system, toolchains and the paths that the app's commands name."""
     network: bool = False
+    spare: bool = True
+    """Whether the app's next start may be made while the present one is in use."""
 
 
 class TicketsConfig(Record):

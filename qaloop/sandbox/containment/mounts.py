@@ -73,9 +73,14 @@ def _is_safe_to_show(path: Path) -> bool:
 
 
 def bubblewrap_command(
-    containment: Containment, visible: VisiblePaths, layout: Layout, has_network: bool, fixed: Sequence[Path]
+    containment: Containment,
+    visible: VisiblePaths,
+    layout: Layout,
+    has_network: bool,
+    fixed: Sequence[Path],
+    copy: Layout | None = None,
 ) -> list[str]:
-    """`fixed` are files inside the sandbox that are mounted read-only."""
+    """`fixed` are files inside the sandbox that are mounted read-only. A `copy` takes its place."""
     mounts: list[tuple[Path, tuple[str, ...]]] = [
         (Path("/dev"), ("--dev",)),
         (Path("/proc"), ("--proc",)),
@@ -103,6 +108,8 @@ def bubblewrap_command(
         # One by one, or bubblewrap would close them to a server that root runs as another user.
         if not visible.includes(place.parent):
             words += [word for parent in place.parents[-2::-1] for word in ("--dir", str(parent))]
+        if copy and how[0] != "--symlink" and how[1:] and Path(how[1]).is_relative_to(layout.folder):
+            how = (how[0], str(copy.folder / Path(how[1]).relative_to(layout.folder)))
         words += [*how, str(place)]
     return [*words, *(word for path in (*masked, "/") for word in ("--remount-ro", str(path))), "--"]
 

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import socket
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -75,6 +76,19 @@ class Probes:
             self.is_on = True
         except OSError as error:
             self.troubles.add(f"Its probes could not be set up: {error}")
+
+    def listener_in(self, sandbox: Path, copy: Path) -> socket.socket | None:
+        """For the probes in a copy of the sandbox. They are not asked anything before `listen`."""
+        if not self.is_on:
+            return None
+        address = copy / self._folder.relative_to(sandbox) / "socket"
+        address.unlink(missing_ok=True)
+        return socket.create_server(str(address), family=socket.AF_UNIX)
+
+    async def listen(self, listener: socket.socket) -> None:
+        if self._server:
+            self._server.close()
+        self._server = await asyncio.start_unix_server(self._hear, sock=listener, limit=LONGEST_ANSWER)
 
     def variables(self, given: Mapping[str, str]) -> dict[str, str]:
         """What to lay over the environment of a server."""

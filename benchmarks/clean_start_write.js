@@ -1,0 +1,1 @@
+() => fetch("/benchmark", { method: "POST" }).then((answer) => answer.status);
