@@ -34,9 +34,10 @@ def run(
     url: Url = None,
     allow_writes: AllowWrites = False,
     allow_remote: AllowRemote = False,
+    seed: Annotated[int | None, Parameter(help="A number that repeats the survey's random choices.")] = None,
 ) -> None:
     choices = parse_options(only, persona, jobs, backend)
-    plan = Plan(deadline=_deadline(" ".join(duration), until), **dict(choices))
+    plan = Plan(deadline=_deadline(" ".join(duration), until), seed=seed, **dict(choices))
     run_and_show(find_project(Path.cwd(), url, allow_writes, allow_remote), plan)
 
 

@@ -119,6 +119,18 @@ class ScreenWalked(_Event):
     """The walkers that could not look, each with what it needs."""
 
 
+class SequencesRun(_Event):
+    """What a survey's sequences did since it last told."""
+
+    type: Literal["sequences-run"] = "sequences-run"
+    moves: int
+    seconds: float
+    idle_seconds: float
+    """How long sequences have now reached nothing new."""
+    kept: int
+    """The size of the corpus."""
+
+
 class NotChecked(_Event):
     """A walker could not do its work on a screen, or could not tell. That is no pass."""
 
@@ -253,6 +265,7 @@ Event = (
     | CommandEnded
     | AppReached
     | ScreenWalked
+    | SequencesRun
     | NotChecked
     | CodeNotMeasured
     | ExploreBegan

@@ -8,6 +8,8 @@ from qaloop.core.record import Record
 
 MoveKind = Literal["open", "operate", "hover", "fill", "walk", "strain"]
 """Follow a link; use or hover over a control; send a form; run the walkers; run those that start afresh."""
+Queue = Literal["named", "wide", "other", "walk"]
+"""What the user named; the first of each kind of link, form and control; the rest; the slow walkers."""
 MoveOutcome = Literal["done", "failed", "blocked", "unsafe"]
 
 REASONS: dict[MoveOutcome | None, str] = {
@@ -50,7 +52,10 @@ class Move(Record):
     route: Flow
     """To that screen."""
     rank: int
-    """The lowest goes first."""
+    """The lowest in its queue goes first."""
+    queue: Queue = "other"
+    distance: float = 0
+    """From the first screen. Each of many links on one page leads further than one of few."""
     control: str = ""
     """The key of the control or form on that screen."""
     url: str = ""
@@ -59,6 +64,8 @@ class Move(Record):
     """What that address shares with its copies."""
     likeness: str = ""
     """The same for moves that probably do the same."""
+    content: str = ""
+    """Of a walk: all that the screen shows, by which it is known under another address."""
     is_awkward: bool = False
     """Whether a form gets awkward values."""
     needs_route: bool = True
@@ -71,3 +78,5 @@ class Unreached(Record):
     """Of the screen that offers it."""
     label: str
     reason: str
+    cause: str = ""
+    """What stopped it, in the driver's words."""

@@ -1,7 +1,8 @@
 """What every kind of app offers to flows, walkers and tools."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
@@ -18,6 +19,22 @@ from qaloop.drivers.writes import WriteGuard
 
 PATIENCE_SECONDS = 3.0
 """How long a step waits for its target or expectation once the app has settled."""
+_is_in_a_hurry = ContextVar("is_in_a_hurry", default=False)
+
+
+def patience() -> float:
+    """How long an action waits for its target."""
+    return 0.0 if _is_in_a_hurry.get() else PATIENCE_SECONDS
+
+
+@contextmanager
+def in_a_hurry() -> Iterator[None]:
+    """For actions that are only guesses: one that cannot be made at once is not worth a wait."""
+    token = _is_in_a_hurry.set(True)
+    try:
+        yield
+    finally:
+        _is_in_a_hurry.reset(token)
 
 
 @dataclass(frozen=True)

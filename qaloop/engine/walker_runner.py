@@ -59,17 +59,22 @@ async def reach(stage: Stage, route: Flow, commit: str | None = None) -> bool:
 
 
 class WalkerRunner:
-    """`route` led from a clean start to the screen. Runners that share `done` spare each other work."""
+    """`route` led from a clean start to the screen. Runners that share `done` spare each other work.
 
-    def __init__(self, stage: Stage, route: Flow, done: set[str] | None = None) -> None:
+    Give `view` only where it was read just now, and all that follows is one glance.
+    """
+
+    def __init__(
+        self, stage: Stage, route: Flow, done: set[str] | None = None, view: View | None = None
+    ) -> None:
         self.conditions: list[Condition] = []
         self.unseen_theme: Theme | None = None
         """A theme that the app takes on only as it starts."""
         self._stage, self._route = stage, route
-        self._screen = replace(stage.screen(route), done=done)
+        self._screen = replace(stage.screen(route), done=done, view=view)
         self._examined: dict[str, int] = {}
         self._not_applicable: dict[str, str] = {}
-        self._url: str | None = None
+        self._url = view.url if view else None
 
     async def glance(self, walkers: Iterable[Walker], only: str | None = None) -> list[Finding]:
         """At the present condition alone. `only` is the id of the one element to examine."""

@@ -42,7 +42,9 @@ class Filer:
         self._night = night
         self._drops: Counter[Fingerprint] = Counter()
 
-    async def file(self, findings: Iterable[Finding], same_as: int | None = None) -> list[Filing]:
+    async def file(
+        self, findings: Iterable[Finding], same_as: int | None = None, is_shrunk: bool = False
+    ) -> list[Filing]:
         """Answers in their order.
 
         `same_as` files what is new as a duplicate of that ticket.
@@ -56,7 +58,7 @@ class Filer:
         for group in sharing_a_run(self._stage, unknown, lambda finding: finding.flow):
             filings |= {finding: filing for finding in group if (filing := self._without_replay(finding))}
             if group := [finding for finding in group if finding not in filings]:
-                for finding, trial in zip(group, await examine(self._stage, group), strict=True):
+                for finding, trial in zip(group, await examine(self._stage, group, is_shrunk), strict=True):
                     filing = self._store(finding, trial, same_as) if trial.holds else self._drop(trial)
                     filings[finding] = replace(filing, was_replayed=True)
         return [filings[finding] for finding in given]

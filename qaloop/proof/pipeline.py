@@ -16,11 +16,11 @@ WALKERS_SHARE = 1 / 10
 LOCALISING_SHARE = 1 / 4
 
 
-async def examine(stage: Stage, group: Sequence[Finding]) -> list[Trial]:
+async def examine(stage: Stage, group: Sequence[Finding], is_shrunk: bool = False) -> list[Trial]:
     """Takes one group of `sharing_a_run`, and answers in its order."""
     allowed = stage.project.config.tickets.shrink * (WALKERS_SHARE if group[0].walker else 1)
     shrinker = Shrinker(stage, group, TimeBudget(allowed))
-    shrunk = [await shrinker.minimise(finding) for finding in group]
+    shrunk = [Shrunk(finding) if is_shrunk else await shrinker.minimise(finding) for finding in group]
     trials = await prove(stage, [each.finding for each in shrunk])
 
     astray = [at for at, whole in enumerate(group) if _may_have_strayed(whole, shrunk[at], trials[at])]

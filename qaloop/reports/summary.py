@@ -2,9 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Literal
 
-from qaloop.core.events import AppReached, FindingDropped, ModelReplied, NotChecked, Notice
+from qaloop.core.durations import format_duration
+from qaloop.core.events import AppReached, FindingDropped, ModelReplied, NotChecked, Notice, SequencesRun
 from qaloop.core.nights import Night, Timeline
 from qaloop.core.project import Project
 from qaloop.core.text import counted, one_line
@@ -40,10 +42,24 @@ class Summary:
     coverage: Coverage
     code: CodeReach
     past: list[NightCounts]
+    sequences: list[SequencesRun]
 
     @property
     def proved(self) -> int:
         return sum(each.confidence == "proved" for each in (*self.backlog.new, *self.backlog.regressed))
+
+    @property
+    def moves(self) -> int:
+        return sum(each.moves for each in self.sequences)
+
+    @property
+    def depth(self) -> str:
+        """What the survey's sequences did."""
+        if not self.sequences:
+            return "No sequence of moves was run."
+        spent = format_duration(timedelta(seconds=round(sum(each.seconds for each in self.sequences))))
+        kept = counted(self.sequences[-1].kept, "sequence")
+        return f"Sequences made {counted(self.moves, 'move')} in {spent}, and the corpus holds {kept}."
 
     @property
     def unjudged(self) -> list[FindingDropped]:
@@ -148,5 +164,6 @@ def summarise(project: Project, tracker: Tracker, night: Night | None) -> Summar
         not_checked=list({str(each): each for each in tracker.nights.events(number, NotChecked)}.values()),
         coverage=coverage_of(number, tracker),
         code=code_reach_of(number, tracker),
+        sequences=tracker.nights.events(number, SequencesRun),
         past=tracker.statistics.by_night()[-NIGHTS_SHOWN:],
     )

@@ -30,3 +30,8 @@ class Job(Record):
     """Unless the user named one, an explore round chooses its own."""
     is_spare_time: bool = False
     """For a recheck: the night has nothing better to do."""
+    is_mapped: bool = False
+    """For a survey: an earlier one has finished tonight's map."""
+    idle_seconds: float = 0
+    """For a survey: how long the sequences of earlier ones have reached nothing new."""
+    seed: int | None = None

@@ -1,17 +1,27 @@
-"""The round with no model: reach every screen by operating the app, and run the walkers on each."""
+"""The round with no model: map the app, run the walkers on each screen, and go on with sequences."""
 
 import asyncio
+from random import Random
 
+from qaloop.core.durations import format_duration
 from qaloop.core.events import Emit, Progress, RoundEnded
 from qaloop.core.map import MoveOutcome
 from qaloop.core.text import counted
 from qaloop.engine.stage import open_stage
 from qaloop.rounds.job import Job
+from qaloop.survey.context import SurveyContext
+from qaloop.survey.coverage import measuring
+from qaloop.survey.sequences.fuzzer import Fuzzer
+from qaloop.survey.sequences.search import Search, patience_for
+from qaloop.survey.sequences.seeds import seeds_of
 from qaloop.survey.surveyor import Surveyor
+from qaloop.survey.turns import Turns, steps_of
 from qaloop.tracker.map import Map
 from qaloop.tracker.tracker import Tracker
 
 POLL_SECONDS = 1.0
+MOVES_BEFORE_SEQUENCES = 100
+"""A larger map, or an endless one, must not keep sequences waiting all night."""
 LEFT: dict[MoveOutcome | None, str] = {
     "failed": "could not be carried out",
     "blocked": "would have written",
@@ -22,19 +32,86 @@ LEFT: dict[MoveOutcome | None, str] = {
 
 async def run(job: Job, emit: Emit) -> RoundEnded:
     tracker = Tracker(job.workspace.project)
-    moves = tracker.map.moves
-    async with open_stage(job.workspace, emit, job.commit) as stage:
-        surveyor = Surveyor(stage, tracker, job.night)
-        await surveyor.begin()
-        while (move := moves.take(job.night, job.number, surveyor.standing_at)) or moves.are_held(job.night):
-            if move:
-                await surveyor.make(move)
-            else:
-                emit(Progress(doing="waiting for what another survey finds"))
-                await asyncio.sleep(POLL_SECONDS)
-        await surveyor.end()
-    tracker.map.forget_what_is_gone(job.night)
-    return RoundEnded(outcome="done", summary=_summary(tracker.map, job.night), is_final=True)
+    rng = Random(None if job.seed is None else f"{job.seed} {job.number}")
+    async with (
+        open_stage(job.workspace, emit, job.commit) as stage,
+        measuring(stage, tracker, job.night) as coverage,
+    ):
+        return await SurveyRound(job, SurveyContext(stage, tracker, job.night, coverage, rng)).run()
+
+
+class SurveyRound:
+    """The round that finishes the map ends there, so that other work can have its turn."""
+
+    def __init__(self, job: Job, context: SurveyContext) -> None:
+        stage, tracker = context.stage, context.tracker
+        self._job, self._stage, self._tracker, self._moves = job, stage, tracker, tracker.map.moves
+        self._corpus, self._surveyor, self._fuzzer = context.corpus, Surveyor(context), Fuzzer(context)
+        config, night = stage.project.config.survey, tracker.nights.get(job.night)
+        patience = config.patience or patience_for(night.deadline - night.started)
+        self._search = Search(self._fuzzer, self._corpus, patience, job.idle_seconds, stage.emit)
+        self._turns = Turns()
+        outcomes = self._moves.outcomes(job.night)
+        self._moves_made = outcomes.total() - outcomes[None]
+
+    @property
+    def _has_sequences(self) -> bool:
+        return self._stage.project.config.survey.sequences and self._stage.can_undo
+
+    async def run(self) -> RoundEnded:
+        job = self._job
+        if self._has_sequences:
+            self._corpus.seed(seeds_of(self._stage.project, self._tracker))
+        self._search.begin()
+        await self._surveyor.begin()
+        try:
+            while await self._take_turn():
+                pass
+        finally:
+            self._search.tell()
+        await self._surveyor.end()
+        if job.is_mapped and self._has_sequences:
+            idle = format_duration(self._search.patience)
+            summary = (
+                f"Sequences reached nothing new for {idle}, so the survey ended early (survey.patience)."
+            )
+            return RoundEnded(outcome="done", summary=summary, is_final=True)
+        self._tracker.map.forget_what_is_gone(job.night)
+        summary = _summary(self._tracker.map, job.night)
+        if self._stage.project.config.survey.sequences and not self._stage.can_undo:
+            summary += " No sequences were run, since a clean start cannot restore this app's data."
+        return RoundEnded(outcome="done", summary=summary, is_final=not self._has_sequences)
+
+    async def _take_turn(self) -> bool:
+        """False once there is nothing left to do."""
+        job, order = self._job, self._turns.order()
+        for work in order:
+            if work != "sequences":
+                if move := self._moves.take(job.night, job.number, self._surveyor.standing_at, work):
+                    self._fuzzer.player.is_over = True
+                    await self._surveyor.make(move)
+                    self._moves_made += 1
+                    self._turns.charge(work, steps_of(move))
+                    return True
+            elif self._may_go_deep(is_map_empty=work == order[-1]) and await self._run_sequences():
+                return True
+        if not self._moves.are_held(job.night):
+            return False
+        if not await self._run_sequences():
+            self._stage.emit(Progress(doing="waiting for what another survey finds"))
+            await asyncio.sleep(POLL_SECONDS)
+        return True
+
+    def _may_go_deep(self, is_map_empty: bool) -> bool:
+        return self._job.is_mapped or (self._moves_made >= MOVES_BEFORE_SEQUENCES and not is_map_empty)
+
+    async def _run_sequences(self) -> bool:
+        if not self._has_sequences or self._search.is_spent:
+            return False
+        self._surveyor.step_aside()
+        self._fuzzer.player.patterns = self._moves.places()
+        self._turns.charge("sequences", await self._search.run_for_a_while())
+        return True
 
 
 def _summary(map_: Map, night: int) -> str:

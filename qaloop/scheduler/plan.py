@@ -35,6 +35,8 @@ class Plan(NightOptions):
     """For a scheduled night, the name of its window's opening."""
     url: str | None = None
     allow_writes: bool = False
+    seed: int | None = None
+    """Repeats the choices of the survey's sequences."""
 
     def with_flags_of(self, project: Project) -> "Plan":
         """Adds `--url` and the `--allow` flags, which a timer must repeat when it resumes the night."""

@@ -14,7 +14,7 @@ FIX_TRIES = 2
 SHORT_RECHECK = timedelta(minutes=1)
 PROGRESS_EVENTS = (
     *(events.RoundStarted, events.RoundEnded, events.AppReached, events.ModelReplied, events.Notice),
-    *(events.ScreenWalked, events.TicketFiled, events.FixCommitted, events.Slept),
+    *(events.ScreenWalked, events.SequencesRun, events.TicketFiled, events.FixCommitted, events.Slept),
 )
 
 
@@ -48,7 +48,9 @@ class NightProgress:
         """Whether the opening recheck and the carrying over of fixes are behind it."""
         self.is_rechecked = self.is_recheck_cut = self.is_carried = False
         self.had_spare_time = self.is_dated = False
-        self.was_reached = False
+        self.was_reached = self.is_mapped = False
+        self.idle_seconds = 0.0
+        """How long the survey's sequences have reached nothing new."""
         self.notices_shown: set[str] = set()
         self._time_spent: defaultdict[RoundKind, timedelta] = defaultdict(timedelta)
 
@@ -84,6 +86,11 @@ class NightProgress:
             case events.ScreenWalked() | events.TicketFiled() if running:
                 running.made_progress = True
                 self.is_dated &= isinstance(event, events.ScreenWalked)
+                # A ticket from a sequence is dated at the next chance, since sequences may last all night.
+                if isinstance(event, events.TicketFiled) and running.began.kind == "survey":
+                    self.had_spare_time = False
+            case events.SequencesRun() if running:
+                running.made_progress, self.idle_seconds = True, event.idle_seconds
             case events.FixCommitted() if running and running.began.ticket:
                 self.fixed.add(event.ticket)
             case events.AppReached():
@@ -104,6 +111,7 @@ class NightProgress:
         if has_failed:
             self.failures[kind].append(ended)
         is_settled = not has_failed or len(self.failures[kind]) >= FIX_TRIES
+        self.is_mapped |= kind == "survey" and ended.outcome == "done"
         if kind == "recheck":
             self._on_recheck_ended(running, ended, is_settled)
         elif kind == "fix" and not ticket:

@@ -90,6 +90,8 @@ class NextRound:
     ticket: int | None = None
     persona: str | None = None
     is_spare_time: bool = False
+    is_mapped: bool = False
+    idle_seconds: float = 0
 
 
 @dataclass(frozen=True)
@@ -157,16 +159,13 @@ class RoundChooser:
         if not self._may("fix") or progress.running_of("fix") or self.ends - at < self._time_to_fix():
             fixes = []
         spare = []
-        if (
-            self._has_spare_work(work)
-            and "survey" not in kinds
-            and not progress.running_of("recheck", "survey")
-        ):
+        is_mapping = not progress.is_mapped and ("survey" in kinds or progress.running_of("survey"))
+        if self._has_spare_work(work) and not (is_mapping or progress.running_of("recheck")):
             spare = [NextRound("recheck", night.round, is_spare_time=True)]
         searched = progress.time_in(at, *SEARCHING_KINDS)
         if searched < night.looking_share * (searched + progress.time_in(at, "fix")):
             return searches + fixes + spare
-        # Explorers never run out, so spare work gets one turn before them.
+        # Explorers and sequences never run out, so spare work gets one turn before them.
         return fixes + (searches + spare if progress.had_spare_time else spare + searches)
 
     def _has_spare_work(self, work: PendingWork) -> bool:
@@ -194,7 +193,9 @@ class RoundChooser:
         ):
             limit = min(limit, max((self.ends - self.started) / 3, SHORTEST_TURN))  # The others get theirs.
         if kind == "survey":
-            return NextRound(kind, limit)
+            return NextRound(
+                kind, limit, is_mapped=self.progress.is_mapped, idle_seconds=self.progress.idle_seconds
+            )
         personas, turn = self.plan.personas, self.progress.begun[kind]
         persona = personas[turn % len(personas)] if personas else None
         return NextRound(kind, limit, self._budget(), None, persona)

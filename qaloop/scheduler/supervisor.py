@@ -184,6 +184,7 @@ class Supervisor:
             deadline=now() + (self._ends - self._clock.now()),
             commit=commit,
             branch=self._night.branch,
+            seed=self._plan.seed,
         )
         self._waiting = None
         began = events.RoundStarted(**job.model_dump(include={"number", "kind", "ticket", "budget_usd"}))

@@ -1,16 +1,17 @@
 """The actions that fill in a form."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from random import Random
 
-from qaloop.core.steps import Action, Select, SetValue, Type
+from qaloop.core.steps import Action, Click, Press, Select, SetValue, Type
+from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver, Identity, Scriptable
 from qaloop.screens.controls import Control
-from qaloop.screens.values import Hint, value_for
+from qaloop.screens.values import PICKED, Hint, value_for
 from qaloop.screens.words import destroys
 
 HINTS = Path(__file__).with_name("hints.js")
-PICKED = ("date", "time", "month", "week", "datetime-local", "color")
-"""Fields whose value is chosen rather than typed."""
 CONSENT = ("agree", "accept", "terms", "consent")
 
 
@@ -34,9 +35,30 @@ async def entry_for(driver: Driver, field: Control, is_awkward: bool = False) ->
     hint = await hint_for(driver, identity.id)
     if not (text := value_for(node.role, field.name, hint, is_awkward)):
         return None
-    if hint.type in PICKED:
-        return SetValue(target=identity.target, value=text)
-    return Type(target=identity.target, text=text)
+    return text_entry(identity.target, hint, text)
+
+
+def text_entry(target: Target, hint: Hint, text: str) -> Action:
+    return SetValue(target=target, value=text) if hint.type in PICKED else Type(target=target, text=text)
+
+
+def takes_text(field: Control) -> bool:
+    node = field.node
+    has_options = any(each.role == "option" for each in node.children)
+    return node.role in ("textbox", "searchbox", "spinbutton", "combobox") and not has_options
+
+
+def drawn_choice(target: Target, field: Control, rng: Random) -> Action:
+    """Any change to a field that takes no text."""
+    node = field.node
+    if node.role == "slider":
+        return Press(key=rng.choice(["Home", "End", "ArrowRight"]), target=target)
+    options = [
+        each for each in node.walk() if each.role == "option" and each.name and "disabled" not in each.states
+    ]
+    if not (others := [each.name for each in options if "selected" not in each.states]):
+        return Click(target=target)
+    return Select(target=target, option=rng.choice(others))
 
 
 def choices_in(field: Control) -> list[str]:
@@ -46,8 +68,16 @@ def choices_in(field: Control) -> list[str]:
 
 
 async def hint_for(driver: Driver, element_id: str) -> Hint:
-    answers = await driver.evaluate(HINTS, element_id) if isinstance(driver, Scriptable) else []
-    return next((Hint(**answer) for answer in answers if answer), Hint())
+    return (await _hints(driver, [element_id]))[0]
+
+
+async def hints_for(driver: Driver, fields: Sequence[Control]) -> list[Hint]:
+    return await _hints(driver, [field.node.ref or "" for field in fields])
+
+
+async def _hints(driver: Driver, handles: list[str]) -> list[Hint]:
+    frames = await driver.evaluate(HINTS, handles) if isinstance(driver, Scriptable) else []
+    return [next((Hint(**frame[at]) for frame in frames if frame[at]), Hint()) for at in range(len(handles))]
 
 
 async def _identify(driver: Driver, field: Control) -> Identity:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from qaloop.core.text import one_line
-from qaloop.screens.controls import Control
+from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.spots import FIELDS
-from qaloop.screens.view import digest
+from qaloop.screens.view import View, digest
 from qaloop.screens.words import SUBMITTING, destroys, leaves
 
 
@@ -33,6 +33,13 @@ def forms_of(controls: list[Control]) -> list[Form]:
     for control in controls:
         zones.setdefault(id(control.spot.zone), []).append(control)
     return [form for zone in zones.values() for form in _forms_in(zone) if any(map(_is_filled, form.fields))]
+
+
+def same_form(form: Form, view: View) -> Form | None:
+    """As it stands on a later screen."""
+    return next(
+        (each for each in forms_of(controls_of(view)) if each.fields[0].key == form.fields[0].key), None
+    )
 
 
 def _forms_in(zone: list[Control]) -> list[Form]:

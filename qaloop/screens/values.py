@@ -2,10 +2,21 @@
 
 import re
 from dataclasses import dataclass
+from random import Random
+
+from qaloop.screens.view import View
 
 AWKWARD_TEXT = 'Zoë O\'Neil & Søn <b>"100%"</b> 日本語 🙂 and a good many more words than anyone planned for'
 """Odd, yet nothing that a maintainer could call unfair: every word is short enough to wrap."""
 SECRET = "Example-pass-42!"
+PLAIN_TEXT = "Garden plan"
+WORDS = ("Kiwi", "Tulip", "Walnut", "Heron", "Quince", "Otter")
+"""Short, since each key takes time, and unlikely to be an app's own."""
+PICKED = ("date", "time", "month", "week", "datetime-local", "color")
+"""Fields whose value is chosen rather than typed."""
+TEXT_EDGES = ("", "", " ", "0", "-1", "a/b", " Kiwi ", "Kiwi's <b>", "%Kiwi?#&", AWKWARD_TEXT, "Kiwi " * 60)
+NUMBER_EDGES = ("", "0", "-1", "0.5", "1", "9999999999", "99999999999999999999")
+_MADE_UP = re.compile("|".join([*WORDS, "Zoë", "zo%C3", PLAIN_TEXT.replace(" ", ".{1,3}")]), re.I)
 
 
 @dataclass(frozen=True)
@@ -17,6 +28,15 @@ class Hint:
     min: str = ""
     max: str = ""
     length: int = 0
+    least_length: int = 0
+    pattern: str = ""
+    placeholder: str = ""
+    accept: str = ""
+    is_required: bool = False
+    browsers_complaint: str = ""
+    """Why the browser would not send the field's value."""
+    complaint: str = ""
+    """What the page says against that value."""
 
 
 _KINDS = (
@@ -45,7 +65,47 @@ def value_for(role: str, name: str, hint: Hint, is_awkward: bool) -> str:
     described = (kind, f"text {name} {re.sub(r'[_-]', ' ', hint.name)}")
     values = next(
         (values for text in described for sign, *values in _KINDS if re.search(sign, text, re.I)),
-        ["Garden plan", AWKWARD_TEXT],
+        [PLAIN_TEXT, AWKWARD_TEXT],
     )
     value = (hint.max or hint.min if is_awkward else hint.min or hint.max) or values[is_awkward]
     return value[: hint.length or None]
+
+
+def ordinary_value(role: str, name: str, hint: Hint, rng: Random) -> str:
+    """As `value_for`, but names and numbers differ each time."""
+    value = value_for(role, name, hint, False)
+    if value == "3" or (hint.type == "number" and hint.min.isdecimal() and not hint.max):
+        return str(int(value) + rng.randrange(-2 * (value == "3"), 10))
+    if value in (PLAIN_TEXT[: hint.length or None], ""):
+        return fresh_word(rng).ljust(hint.least_length, "a")[: hint.length or None]
+    return re.sub(r"^ada\b", fresh_word(rng).lower(), value)
+
+
+def edges_for(role: str, name: str, hint: Hint) -> list[str]:
+    """Values at and just past what the field takes. Each is something that a person could enter there."""
+    awkward = value_for(role, name, hint, True)
+    limits = [each for each in (hint.min, hint.max) if each]
+    if hint.type in PICKED:
+        return ["", awkward, *limits] if hint.type != "color" else [awkward]
+    whole = [int(each) for each in limits if re.fullmatch(r"-?\d{1,18}", each)]
+    if hint.type == "number" or role == "spinbutton":
+        return [*NUMBER_EDGES, *limits, *(str(limit + step) for limit in whole for step in (-1, 1))]
+    lengths = [each for each in (hint.length, hint.least_length, hint.least_length - 1) if 0 < each <= 1000]
+    edges = [awkward, *TEXT_EDGES, *(("Kiwi " * length)[: length - 1] + "a" for length in lengths)]
+    return [edge[: hint.length or None] for edge in edges]
+
+
+def shown_names(view: View) -> list[str]:
+    """What the records on a screen are called."""
+    in_rows = (spot.node for spot in view.spots if spot.is_in_row)
+    texts = (node.value or node.name for node in in_rows if node.role in ("text", "link", "cell"))
+    return list(dict.fromkeys(text for text in texts if 1 < len(text) <= 40))[:20]
+
+
+def fresh_word(rng: Random) -> str:
+    return f"{rng.choice(WORDS)}{rng.randrange(100)}"
+
+
+def is_made_up(text: str) -> bool:
+    """Whether it holds something that qaloop typed."""
+    return bool(_MADE_UP.search(text))

@@ -1,7 +1,5 @@
 """Carrying out the moves that use the app."""
 
-from contextlib import suppress
-
 from qaloop.core.errors import ActionError, Covered
 from qaloop.core.map import Move
 from qaloop.core.steps import Action, Click, Goto, Hover, Press, Select
@@ -10,12 +8,12 @@ from qaloop.drivers.protocol import Driver, Identity
 from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.data_guard import guarded
 from qaloop.screens.filling import choices_in, entry_for
-from qaloop.screens.forms import Form, forms_of
+from qaloop.screens.forms import Form, forms_of, same_form
 from qaloop.screens.view import View, read_view
 from qaloop.screens.words import DISMISSING
+from qaloop.survey.form_sender import MOST_FIELDS
 from qaloop.survey.navigator import Navigator
 
-MOST_FIELDS = 30
 MOST_REFUSALS = 2
 """Each field that cannot be filled costs a wait."""
 
@@ -51,43 +49,43 @@ async def operate(
     return control, identity
 
 
-async def fill(navigator: Navigator, driver: Driver, move: Move, view: View, can_undo: bool) -> None:
+async def fill(
+    navigator: Navigator, driver: Driver, move: Move, view: View, can_undo: bool
+) -> tuple[Form, View]:
+    """Gives the form, and the screen from which it was sent."""
     if not (form := next((each for each in forms_of(controls_of(view)) if each.key == move.control), None)):
         raise ActionError(f"{move.label} is gone.")
     async with guarded(driver, can_undo, form.controls):
-        button, last = await _enter_values(navigator, driver, form, move, can_undo)
+        last = await _enter_values(navigator, driver, form, move, can_undo)
+        filled = await read_view(driver)
+    button = (same_form(form, filled) or form).button or form.button  # It may have been disabled until now.
     async with guarded(driver, can_undo, [*form.fields, button] if button else form.fields):
         if button:
             await navigator.step(Click(target=(await driver.identify(button.node.ref or "")).target))
         elif last:
             await navigator.step(Press(key="Enter", target=last))
+    return form, filled
 
 
 async def _enter_values(
     navigator: Navigator, driver: Driver, form: Form, move: Move, can_undo: bool
-) -> tuple[Control | None, Target | None]:
-    """Gives the form's button and the last field filled.
+) -> Target | None:
+    """Gives the last field filled.
 
     What a field holds is replaced only if that can be undone: it may be the login's own address.
     """
     refusals, last = 0, None
     for field in form.fields[:MOST_FIELDS]:
-        route = navigator.route
         try:
             if entry := await entry_for(
                 driver, field, move.is_awkward and (can_undo or not field.node.value)
             ):
-                await navigator.step(entry)
+                await navigator.act(entry)
                 last = getattr(entry, "target", None)
         except ActionError:
-            navigator.route = route
             if (refusals := refusals + 1) >= MOST_REFUSALS:
                 break
-    button = form.button
-    with suppress(StopIteration):  # It may have been disabled until now.
-        forms = forms_of(controls_of(await read_view(driver)))
-        button = next(each for each in forms if each.fields[0].key == form.fields[0].key).button or button
-    return button, last
+    return last
 
 
 def _control_in(view: View, key: str) -> Control:

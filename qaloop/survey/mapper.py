@@ -1,14 +1,16 @@
 """Putting on the map what a move has led to."""
 
+from qaloop.core.events import Notice
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move, ScreenIdentity
 from qaloop.core.steps import Click
 from qaloop.engine.stage import Stage
 from qaloop.screens.controls import controls_of
+from qaloop.screens.places import address_of, place_of
 from qaloop.screens.values import AWKWARD_TEXT
 from qaloop.screens.view import View, digest
 from qaloop.screens.words import THEMING
-from qaloop.survey.offers import Position, offers_at
+from qaloop.survey.offers import RANK_OF_DISTANCE, Position, offers_at
 from qaloop.tracker.map import Map, Offer
 
 NEW_PLACE, NEW_PARTS, FAMILIAR = 6, 12, 34
@@ -25,6 +27,17 @@ class Mapper:
         self._features: dict[str, set[str]] = {}
         self._offered: set[str] = set()
         self._met: dict[str, set[str]] = {}
+        self._linked: set[str] = set()
+
+    def offer_named(self, home: str, route: Flow) -> None:
+        """The places in `survey.first`."""
+        for rank, written in enumerate(self._stage.project.config.survey.first):
+            if not (url := address_of(written, "", self._stage.sandbox.url)):
+                self._stage.emit(Notice(text=f"survey.first names {written}, which is outside the app."))
+                continue
+            where = {"screen": home, "route": route, "url": url, "needs_route": False}
+            move = {"key": f"named {url}", "kind": "open", "label": f"the address {url}", "queue": "named"}
+            self._map.moves.offer([Offer(Move.model_validate(move | where | {"rank": rank}))], self._night)
 
     def note(
         self, view: View, route: Flow, has_changed_things: bool, by: Move | None, before: View | None
@@ -32,24 +45,41 @@ class Mapper:
         """Gives the key of the screen on the map that stands for this view."""
         is_same_screen_narrowed = by is not None and by.kind == "open" and not by.url
         screen = view.identity(_variant(view, route, by))
-        if by and (is_same_screen_narrowed or not self._add(screen, view, route, before)):
+        if by and (is_same_screen_narrowed or not self._add(screen, view, route, by, before)):
             key = by.screen
         else:
             key = screen.key
             if not by:
-                self._add(screen, view, route, None)
+                self._add(screen, view, route, None, None)
         if by and before and key != by.screen and key in self._offered:
             return key  # A way back, such as closing what was opened, uncovers nothing.
         self._offered.add(key)
         patterns = self._map.moves.places()
         met = self._met.setdefault(view.place, set())
-        here = Position(view, key, route, has_changed_things, patterns, before, by, met)
+        here = Position(view, key, route, has_changed_things, patterns, before, by, met, self._linked)
         can_narrow = "sizes" in self._stage.driver.capabilities
-        self._map.moves.offer(offers_at(here, self._stage.sandbox.url, can_narrow), self._night)
+        offers = offers_at(here, self._stage.sandbox.url, can_narrow)
+        self._map.moves.offer([self._hurried(each, view) for each in offers], self._night)
+        self._linked.update(each.move.place for each in offers)
         met.update(control.key for control in controls_of(view))
         return key
 
-    def _add(self, screen: ScreenIdentity, view: View, route: Flow, before: View | None) -> bool:
+    def note_for_walk(self, view: View, route: Flow) -> None:
+        """For a screen that only a sequence has reached. Sequences go on from it, so it offers no moves."""
+        self._add(view.identity(), view, route, None, None)
+
+    def _hurried(self, offer: Offer, view: View) -> Offer:
+        """At a place that the user named, the walk, forms and controls go first too."""
+        app_url, move = self._stage.sandbox.url, offer.move
+        named = (address_of(each, "", app_url) for each in self._stage.project.config.survey.first)
+        is_named = any(url and place_of(url, [view.place]) == view.place for url in named)
+        if is_named and move.kind != "open" and move.queue != "other":
+            return Offer(move.model_copy(update={"queue": "named"}), offer.most_alike)
+        return offer
+
+    def _add(
+        self, screen: ScreenIdentity, view: View, route: Flow, by: Move | None, before: View | None
+    ) -> bool:
         """False if the map has enough like it."""
         at_place = self._features.get(view.place)
         has_new_parts = bool(view.features.difference(*self._features.values()))
@@ -66,10 +96,13 @@ class Mapper:
             label=screen.title,
             screen=screen.key,
             route=route,
-            rank=rank,
+            rank=rank + round(RANK_OF_DISTANCE * (by.distance if by else 0)),
+            queue="walk",
             likeness=likeness,
+            place=view.place,
+            content=digest([view.content, *(str(spot.node.bounds) for spot in view.spots)]),
         )
-        if walk.key not in self._map.moves.offer([Offer(walk, most)], self._night):
+        if walk.key not in self._map.moves.offer([self._hurried(Offer(walk, most), view)], self._night):
             return False
         self._features.setdefault(view.place, set()).update(view.features)
         self._map.note_reached(screen, route, self._night)

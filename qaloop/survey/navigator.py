@@ -125,6 +125,18 @@ class Navigator:
         self.route = self.attempted
         return self.route
 
+    async def act(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
+        """As `step`, for an action that the route can do without if it fails."""
+        route = self.route
+        try:
+            await self.step(action, pinned)
+        except ActionError:
+            self.route = route
+            raise
+
+    async def look(self) -> View:
+        return await read_view(self._stage.driver)
+
     def lose_track(self) -> None:
         """For after a walker has used the page."""
         self.route, self._was_used, self._signals_read = None, True, 0

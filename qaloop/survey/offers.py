@@ -1,5 +1,6 @@
 """The moves that a screen offers, and how soon each is worth making."""
 
+import math
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from typing import Any
@@ -17,9 +18,10 @@ from qaloop.screens.view import View, digest
 from qaloop.screens.words import SKIPPING, destroys, is_secret, leaves
 from qaloop.tracker.map import Offer
 
-# Ranks. New places come first, then what a click has just uncovered, then the rest fastest first.
-NEW_PLACE, UNCOVERED, CONTROL, FORM, NARROW, QUERY = 12, 14, 20, 24, 28, 30
+# Ranks. New places come first, then forms, then what a click has just uncovered, then the rest.
+NEW_PLACE, FORM, UNCOVERED, CONTROL, NARROW, QUERY = 12, 13, 14, 20, 28, 30
 TOGGLE, AWKWARD, HOVER, DESTRUCTIVE, LEAVING = 36, 44, 56, 64, 90
+RANK_OF_DISTANCE = 4
 LATEST_TURN = 20
 MOST_OF_ONE_PLACE = 8
 MOST_OF_ONE_QUERY = 6
@@ -41,6 +43,12 @@ class Position:
     by: Move | None = None
     met: Set[str] = frozenset()
     """The keys of the controls that could be used on earlier screens at this place."""
+    linked: Set[str] = frozenset()
+    """The places to which earlier screens had links."""
+
+    @property
+    def distance(self) -> float:
+        return self.by.distance if self.by else 0
 
 
 def offers_at(here: Position, app_url: str, can_narrow: bool = True) -> list[Offer]:
@@ -102,8 +110,11 @@ def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Of
         *here.patterns,
         *places.patterns_among(a for a, link in addresses.items() if not link.spot.is_in_frame),
     ]
+    place_of = {address: places.place_of(address, patterns) for address in addresses}
+    # Each branch gets a like share: a page that leads to twice as many places puts each one step further.
+    distance = here.distance + math.log2(max(2, len(set(place_of.values()) - here.linked)))
     for address, link in _most_telling_first(addresses):
-        place, keys = places.place_of(address, patterns), places.changed_keys(address, view.url)
+        place, keys = place_of[address], places.changed_keys(address, view.url)
         is_unsafe = leaves(link.name, address) or destroys(link.name, address)
         rank = (
             _unsafe_rank(link, address) if is_unsafe else QUERY if keys and place == view.place else NEW_PLACE
@@ -119,6 +130,8 @@ def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Of
             place=place,
             likeness=f"{place}?{'&'.join(keys)}",
             needs_route=here.has_changed_things,
+            distance=distance,
+            queue="wide" if rank == NEW_PLACE else "other",
             is_unsafe=is_unsafe,
         )
         yield Offer(move, 2 if is_unsafe else MOST_OF_ONE_QUERY if "?" in address else MOST_OF_ONE_PLACE)
@@ -175,6 +188,7 @@ def _uses(here: Position, control: Control, scope: str, forms: list[Form]) -> It
         control=control.key,
         likeness=likeness,
         is_unsafe=is_unsafe,
+        queue="wide" if rank <= CONTROL and not here.route.device else "other",
     )
     yield Offer(move, most)
 
@@ -194,6 +208,7 @@ def _fillings(here: Position, form: Form) -> Iterator[Offer]:
             control=form.key,
             likeness=f"{form.key} {is_awkward}",
             is_awkward=is_awkward,
+            queue="other" if is_awkward else "wide",
             is_unsafe=is_unsafe,
         )
         yield Offer(move, MOST_OF_THE_FRAME if form.fields[0].spot.is_in_frame else None)
@@ -204,5 +219,6 @@ def _unsafe_rank(control: Control, url: str | None = None) -> int:
 
 
 def _move(here: Position, key: str, kind: str, label: str, rank: int, **more: Any) -> Move:
+    rank += round(RANK_OF_DISTANCE * more.get("distance", here.distance))
     fields = {"key": digest([key]), "kind": kind, "label": label, "rank": rank, "screen": here.screen}
-    return Move.model_validate(fields | {"route": here.route} | more)
+    return Move.model_validate(fields | {"route": here.route, "distance": here.distance + 1} | more)

@@ -11,6 +11,7 @@ from qaloop.core.errors import (
     CannotRun,
     Covered,
     NoAnswer,
+    NotActionable,
     UnsafeAction,
     WriteBlocked,
 )
@@ -18,28 +19,29 @@ from qaloop.core.events import Notice, Progress
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move, MoveOutcome
+from qaloop.core.sequences import steps_of
 from qaloop.core.text import one_line
 from qaloop.engine.error_pages import is_sound
-from qaloop.engine.stage import Stage
-from qaloop.proof.filing import Filer
 from qaloop.screens.places import place_of
 from qaloop.screens.view import View, read_view
 from qaloop.survey import actions
-from qaloop.survey.mapper import Mapper
+from qaloop.survey.context import SurveyContext
+from qaloop.survey.form_sender import FormSender
 from qaloop.survey.navigator import Navigator
 from qaloop.survey.walks import Walks
-from qaloop.tracker.tracker import Tracker
 from qaloop.walkers.behaviour.dead_control import is_meant_to_act
 from qaloop.walkers.lost_login import may_end_the_login
 
 
 class Surveyor:
-    def __init__(self, stage: Stage, tracker: Tracker, night: int) -> None:
-        self._stage, self._driver, self._map = stage, stage.driver, tracker.map
+    def __init__(self, context: SurveyContext) -> None:
+        stage, self._map = context.stage, context.tracker.map
+        self._stage, self._driver = stage, stage.driver
+        self._mapper, self._filer = context.mapper, context.filer
+        self._corpus, self._observer = context.corpus, context.observer
         self._navigator = Navigator(stage)
-        self._mapper = Mapper(tracker.map, night, stage)
-        self._walks = Walks(stage, self._navigator, tracker.map, night)
-        self._filer = Filer(stage, tracker, night)
+        self._walks = Walks(stage, self._navigator, self._map, context.night)
+        self._forms = FormSender(stage.driver, self._navigator, context.rng)
         self._filed: set[tuple[Fingerprint, str]] = set()
         self._dropped: list[Finding] = []
         self._screen: str | None = None
@@ -59,6 +61,7 @@ class Surveyor:
             await self._file(await self._walks.run_quick(route))
             return
         findings = await self._arrive(None, None)
+        self._mapper.offer_named(self._screen or "", route)
         self._walks.offer_app_wide(self._screen or "", route)
         await self._file(findings)
 
@@ -68,6 +71,7 @@ class Surveyor:
         )
         outcome: MoveOutcome = "done"
         findings: list[Finding] = []
+        cause = ""
         try:
             if move.is_unsafe and not self._stage.can_undo:
                 outcome = "unsafe"
@@ -77,10 +81,10 @@ class Surveyor:
             outcome = "unsafe"
             self._navigator.start_afresh()
         except (ActionError, WriteBlocked) as error:
-            outcome = "blocked" if isinstance(error, WriteBlocked) else "failed"
+            outcome, cause = "blocked" if isinstance(error, WriteBlocked) else "failed", str(error)
             self._navigator.start_afresh()
         except (AppError, BrowserError) as error:
-            outcome = "failed"
+            outcome, cause = "failed", str(error)
             self._navigator.start_afresh()
             # If even a desktop's clean start fails, the app is broken, and that ends the round.
             await self._stage.clean_start(DESKTOP)
@@ -89,7 +93,12 @@ class Surveyor:
         if move.is_unsafe and outcome == "done":
             self._navigator.start_afresh()
         await self._file(findings)
-        self._map.moves.finish(move, outcome)
+        self._map.moves.finish(move, outcome, one_line(cause, 300))
+        await self._observer.reached(None)  # What walkers and replays ran is no move's doing.
+
+    def step_aside(self) -> None:
+        """Call it before other code uses the app."""
+        self._navigator.start_afresh()
 
     async def end(self) -> None:
         """A finding may have been dropped only because the machine was busy just then."""
@@ -141,8 +150,7 @@ class Surveyor:
         before, signals = await self._view(), len(self._driver.signals)
         await self._navigator.remember(before)
         if move.kind == "fill":
-            await actions.fill(self._navigator, self._driver, move, before, self._stage.can_undo)
-            return await self._arrive(move, before)
+            return await self._fill(move, before)
         control, identity = await actions.operate(
             self._navigator, self._driver, move, before, self._stage.can_undo
         )
@@ -159,6 +167,15 @@ class Surveyor:
         return (
             await self._walks.run_quick(self._navigator.route or move.route) if move.kind == "operate" else []
         )
+
+    async def _fill(self, move: Move, before: View) -> list[Finding]:
+        form, filled = await actions.fill(self._navigator, self._driver, move, before, self._stage.can_undo)
+        findings = await self._arrive(move, before)
+        if self._stage.can_undo and not move.is_awkward:
+            with suppress(NotActionable):
+                if await self._forms.correct(form, before, filled):
+                    findings += await self._arrive(move, before)
+        return findings
 
     async def _open(self, move: Move) -> list[Finding]:
         await actions.open_link(self._navigator, move)
@@ -186,7 +203,9 @@ class Surveyor:
             await self._navigator.remember(view)
             has_changed_things = await self._navigator.has_changed_things()
             self._screen = self._mapper.note(view, route, has_changed_things, by, before)
-        return await self._walks.run_quick(route)
+        if route.condition == DESKTOP and self._stage.can_undo:
+            self._corpus.offer(steps_of(route), await self._observer.reached(view, before))
+        return await self._walks.run_quick(route, view)
 
     async def _file(self, findings: Sequence[Finding]) -> None:
         """Each fault once for each address."""

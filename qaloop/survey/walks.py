@@ -7,11 +7,12 @@ from qaloop.drivers.protocol import Identity
 from qaloop.engine.stage import Stage
 from qaloop.engine.walker_runner import WalkerRunner, variants_of, walk_variant
 from qaloop.screens.data_guard import is_language_known
+from qaloop.screens.view import View
 from qaloop.survey.navigator import Navigator
 from qaloop.tracker.map import Map, Offer
 from qaloop.walkers.contracts.walker import NAME as CONTRACT
 from qaloop.walkers.contracts.walker import has_contracts
-from qaloop.walkers.registry import acting_walkers, all_walkers
+from qaloop.walkers.registry import acting_walkers, all_walkers, quick_walkers
 
 APP_WIDE = "the whole app"
 APP_WIDE_RANK, VARIANT_RANK, CONTRACT_RANK = 26, 18, 50
@@ -23,7 +24,7 @@ class Walks:
         self._stage, self._navigator, self._map, self._night = stage, navigator, map_, night
         self._done: set[str] = set()
         looking, acting = all_walkers(stage.project), acting_walkers(stage.project)
-        self._quick = [w for w in looking if not (w.varies_with_size or w.varies_with_theme or w.is_costly)]
+        self._quick = quick_walkers(stage.project)
         self._swept = [walker for walker in looking if walker not in self._quick]
         # The survey clicks every control anyway, and asks about those that seem to do nothing.
         self._dead = [walker for walker in acting if walker.name == DEAD]
@@ -33,9 +34,8 @@ class Walks:
         apart = (*self._dead, *self._app_wide, *self._contract)
         self._acting = [walker for walker in acting if walker not in apart]
 
-    async def run_quick(self, route: Flow) -> list[Finding]:
-        """The checks that are cheap enough to follow every move."""
-        return await WalkerRunner(self._stage, route, self._done).glance(self._quick)
+    async def run_quick(self, route: Flow, view: View | None = None) -> list[Finding]:
+        return await WalkerRunner(self._stage, route, self._done, view).glance(self._quick)
 
     async def after_action(self) -> list[Finding]:
         """Whether the last action killed the server or got no answer."""
@@ -97,6 +97,7 @@ class Walks:
             screen=screen,
             route=route,
             rank=rank,
+            queue="walk",
             control=name,
             likeness=name,
         )

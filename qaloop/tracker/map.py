@@ -9,17 +9,21 @@ from sqlalchemy import ColumnElement, case, delete, func, insert, select, update
 
 from qaloop.core.conditions import Condition
 from qaloop.core.flow import Flow
-from qaloop.core.map import REASONS, MappedScreen, Move, MoveOutcome, ScreenIdentity, Unreached
+from qaloop.core.map import REASONS, MappedScreen, Move, MoveOutcome, Queue, ScreenIdentity, Unreached
 from qaloop.tracker.database import Database
 from qaloop.tracker.schema import moves, rounds, screens
 
 REPEAT_PENALTY = 8
 """Added to a move's rank for each earlier one like it."""
 NEARNESS_BONUS = 6
-"""Subtracted from the rank of moves on the current screen, since they need no navigation."""
+"""Subtracted from the rank of moves on the current screen, since they need no navigation.
+
+Links get none, or the survey would follow one branch for ever.
+"""
 MOST_TRIES = 2
 """A move during which this many rounds have died is left for another night."""
 
+COPIED = {"key", "kind", "label", "screen", "place", "likeness", "content"}
 CONDITIONS = TypeAdapter(tuple[Condition, ...])
 
 
@@ -41,8 +45,10 @@ class Moves:
 
         A move known from an earlier night keeps its history, and takes tonight's first route.
         """
+        columns = (moves.c.key, moves.c.likeness, moves.c.offered_night, moves.c.content, moves.c.place)
         with self._database.writing() as connection:
-            rows = connection.execute(select(moves.c.key, moves.c.likeness, moves.c.offered_night)).all()
+            rows = connection.execute(select(*columns)).all()
+            shown_at = {row.content: row.place for row in rows if row.content and row.offered_night == night}
             known = {row.key for row in rows}
             tonight = {row.key for row in rows if row.offered_night == night}
             alike = Counter(row.likeness for row in rows if row.offered_night == night)
@@ -51,7 +57,10 @@ class Moves:
                 earlier = alike[move.likeness] if move.likeness else 0
                 if move.key in tonight or (offer.most_alike is not None and earlier >= offer.most_alike):
                     continue
-                row = move.model_dump(include={"key", "kind", "label", "screen", "place", "likeness"}) | {
+                if shown_at.get(move.content, move.place) != move.place:
+                    continue
+                row = move.model_dump(include=COPIED) | {
+                    "queue": "other" if earlier and move.queue == "wide" else move.queue,
                     "rank": move.rank + REPEAT_PENALTY * earlier,
                     "move": move.model_dump_json(),
                     "offered_night": night,
@@ -64,15 +73,19 @@ class Moves:
                 alike[move.likeness] += 1
         return tonight
 
-    def take(self, night: int, round_number: int, standing_at: str | None = None) -> Move | None:
+    def take(
+        self, night: int, round_number: int, standing_at: str | None = None, queue: Queue | None = None
+    ) -> Move | None:
         """Claims the least visited move, by rank among equals. No other round gets it meanwhile."""
-        rank = moves.c.rank - case((moves.c.screen == (standing_at or "nowhere"), NEARNESS_BONUS), else_=0)
+        is_near = (moves.c.screen == (standing_at or "nowhere")) & (moves.c.kind != "open")
+        rank = moves.c.rank - case((is_near, NEARNESS_BONUS), else_=0)
         abandoned = moves.c.outcome.is_(None) & ~_is_held(night) & (moves.c.tries < MOST_TRIES)
         free = moves.c.night.is_distinct_from(night) | abandoned
         # A move that no night gets through must not stand before all the others for ever.
         visits = case((moves.c.outcome.is_(None), moves.c.visits), else_=func.max(moves.c.visits, 1))
         is_stale = moves.c.offered_night != night
         query = select(moves).where(free).order_by(visits, is_stale, rank, moves.c.id).limit(1)
+        query = query.where(moves.c.queue == queue) if queue else query
         with self._database.writing() as connection:
             if not (row := connection.execute(query).first()):
                 return None
@@ -81,12 +94,11 @@ class Moves:
             connection.execute(update(moves).where(moves.c.id == row.id).values(taken))
         return Move.model_validate_json(row.move)
 
-    def finish(self, move: Move, outcome: MoveOutcome) -> None:
+    def finish(self, move: Move, outcome: MoveOutcome, cause: str = "") -> None:
         with self._database.writing() as connection:
             visits = moves.c.visits + int(outcome == "done")
-            connection.execute(
-                update(moves).where(moves.c.key == move.key).values(outcome=outcome, visits=visits)
-            )
+            ending = {"outcome": outcome, "visits": visits, "cause": cause}
+            connection.execute(update(moves).where(moves.c.key == move.key).values(ending))
 
     def are_held(self, night: int) -> bool:
         """Whether a running round has claimed a move, and so may yet queue more."""
@@ -146,14 +158,17 @@ class Map:
     def unreached(self) -> list[Unreached]:
         """The links, controls and forms that were seen, but that no night has got through."""
         query = (
-            select(screens.c.url, moves.c.label, moves.c.outcome)
+            select(screens.c.url, moves.c.label, moves.c.outcome, moves.c.cause)
             .join(screens, screens.c.key == moves.c.screen)
             .where(moves.c.visits == 0, moves.c.kind.not_in(("walk", "strain")))
             .order_by(moves.c.rank, moves.c.id)
         )
         with self._database.reading() as connection:
             rows = dict.fromkeys(tuple(row) for row in connection.execute(query))
-        return [Unreached(url=url, label=label, reason=REASONS[outcome]) for url, label, outcome in rows]
+        return [
+            Unreached(url=url, label=label, reason=REASONS[outcome], cause=cause if outcome else "")
+            for url, label, outcome, cause in rows
+        ]
 
     def note_reached(self, screen: ScreenIdentity, route: Flow, night: int) -> bool:
         """Stores the screen and the shortest route to it. True the first time tonight."""

@@ -166,6 +166,20 @@ moves = Table(
     Column("tries", Integer, nullable=False),
     Column("outcome", Text),
     Column("visits", Integer, nullable=False),
+    Column("queue", Text, nullable=False, server_default="other"),
+    Column("content", Text, nullable=False, server_default=""),
+    Column("cause", Text, nullable=False, server_default=""),
+)
+
+sequences = Table(
+    "sequences",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("night", Integer),
+    Column("worth", Integer, nullable=False),
+    Column("sequence", Text, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 attempts = Table(

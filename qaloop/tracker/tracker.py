@@ -3,6 +3,7 @@
 from qaloop.core.project import Project
 from qaloop.tracker.attempts import Attempts
 from qaloop.tracker.code import Code
+from qaloop.tracker.corpus import StoredCorpus
 from qaloop.tracker.database import Database
 from qaloop.tracker.explorations import Explorations
 from qaloop.tracker.lifecycle import Lifecycle
@@ -27,6 +28,7 @@ class Tracker:
         self.statistics = Statistics(self.database)
         self.map = Map(self.database)
         self.code = Code(self.database)
+        self.corpus = StoredCorpus(self.database)
         self.explorations = Explorations(store)
         self.nights = Nights(self.database)
         self.attempts = Attempts(self.database, folder / "attempts")

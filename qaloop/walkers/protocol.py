@@ -12,6 +12,7 @@ from qaloop.core.signals import Raised
 from qaloop.core.steps import Action, Expectation
 from qaloop.drivers.capabilities import Capability, lacking
 from qaloop.drivers.protocol import Driver, Identity
+from qaloop.screens.view import View
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ class Screen:
     """A step asks for this very walker, so it tells even of what another walker would report better."""
     read_server_log: Callable[[], Awaitable[None]] | None = None
     """Adds to the signals what the server has logged by now. None if qaloop did not start a server."""
+    view: View | None = None
+    """As it was read just now, like `tree`."""
 
     def is_first_time(self, *key: str) -> bool:
         """True only the first time a key is seen, so that a slow check runs once."""

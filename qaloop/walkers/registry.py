@@ -23,6 +23,11 @@ def all_walkers(project: Project | None = None) -> list[Walker]:
     return [walker for walker in _wanted(project) if not walker.acts]
 
 
+def quick_walkers(project: Project | None = None) -> list[Walker]:
+    """Those that are cheap enough to follow every move."""
+    return [w for w in all_walkers(project) if not (w.varies_with_size or w.varies_with_theme or w.is_costly)]
+
+
 def acting_walkers(project: Project | None = None) -> list[Walker]:
     """Those that use the screen."""
     return [walker for walker in _wanted(project) if walker.acts and not walker.follows_steps]

@@ -3,7 +3,7 @@ from pathlib import Path
 from tests.support.command_line import qaloop
 from tests.support.messages_api import MessagesApi
 from tests.support.messages_replies import call, say
-from tests.support.projects import STATIC, make_project, only_walkers, use_model
+from tests.support.projects import NO_SEQUENCES, STATIC, make_project, only_walkers, use_model
 from tests.support.site import HEAD
 from tests.support.virtualenvs import make_virtualenv
 
@@ -21,7 +21,7 @@ ADMIN = Path(__file__).with_name("admin.py")
 
 
 def test_a_broken_contract_is_one_ticket_with_a_flow_whoever_finds_it(tmp_path):
-    root = make_project(tmp_path, {"index.html": TOOLS}, STATIC + only_walkers("contract"))
+    root = make_project(tmp_path, {"index.html": TOOLS}, STATIC + NO_SEQUENCES + only_walkers("contract"))
     assert 'The tool "move" accepts no city' in qaloop(root, "run", "10m", "--only", "survey").out
     ran = qaloop(root, "contracts")
     assert ran.exit_code == 1, ran

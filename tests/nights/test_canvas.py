@@ -6,10 +6,12 @@ import pytest
 
 from qaloop.demo.project import HERE, make_demo
 from tests.support.command_line import qaloop
+from tests.support.projects import go_deep_for
 
 
 def tickets_of_a_night(root, mended):
     make_demo(root, mended, canvas=True)
+    go_deep_for(root, None)
     night = qaloop(root, "run", "10m", "--only", "survey")
     assert "Covered everything within reach" in night.out, night
     return sorted(qaloop(root, "tickets", "--all", "--json").json, key=lambda each: each["walker"])

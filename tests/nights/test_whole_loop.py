@@ -9,7 +9,7 @@ import pytest
 from qaloop.demo.project import make_demo
 from tests.support.command_line import qaloop
 from tests.support.messages_api import MessagesApi, call, fail
-from tests.support.projects import git, use_model
+from tests.support.projects import git, go_deep_for, use_model
 
 TITLE = "Search misses a note typed in other letter case"
 TEST = """import unittest
@@ -76,6 +76,7 @@ def night(tmp_path_factory):
     make_demo(folder)
     with MessagesApi(Model()) as api:
         use_model(folder, api)
+        go_deep_for(folder, None)
         (folder / "README.md").write_text("Work in progress.\n")
         before = git(folder, "status", "--porcelain"), git(folder, "rev-parse", "HEAD")
         ran = qaloop(folder, "run", "30m", ANTHROPIC_API_KEY=api.key)

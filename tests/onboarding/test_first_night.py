@@ -15,7 +15,7 @@ from tests.support import postgres
 from tests.support.command_line import PROGRAM, qaloop, start_qaloop
 from tests.support.fixing import FEW_WALKERS
 from tests.support.installs import readme_examples
-from tests.support.projects import commit, git, write_files
+from tests.support.projects import NO_SEQUENCES, commit, git, write_files
 from tests.support.sandboxes import get
 from tests.support.virtualenvs import make_virtualenv
 
@@ -40,7 +40,7 @@ def succeeds(root, *arguments, program=PROGRAM):
 
 def night_and_its_ticket(root, arguments=("run", "15m", "--only", "survey"), program=PROGRAM):
     with (root / "qaloop.toml").open("a") as config:
-        config.write(f"\n{FEW_WALKERS}")
+        config.write(f"\n{NO_SEQUENCES}{FEW_WALKERS}")
     night = succeeds(root, *arguments, program=program)
     tickets = succeeds(root, "tickets", "--json").json
     assert [(each["walker"], each["confidence"]) for each in tickets] == [("unnamed-control", "proved")], (

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tests.support.command_line import qaloop
-from tests.support.projects import STATIC, make_project
+from tests.support.projects import STATIC, go_deep_for, make_project
 
 HERE = Path(__file__).parent
 PROGRAMS = HERE / "programs"
@@ -23,6 +23,8 @@ class Shop:
             f"qa/walkers/{name}": (PROGRAMS / name).read_text() for name in ("filler.py", "empty_search.py")
         }
         self.folder = make_project(folder / "shop", files, config + STATIC + '[fix]\ngate = "true"\n')
+        if not RECORDING:  # An earlier release does not know the key.
+            go_deep_for(self.folder, None)
         self.tracker = self.folder / ".qaloop" / "tracker.db"
         self._script = folder / "script.json"
         if tracker:

@@ -192,6 +192,22 @@ def test_without_a_model_the_night_dates_its_tickets_once_and_ends_early():
     assert [(each.kind, each.is_spare_time) for each in night.log] == [("survey", False), ("recheck", True)]
 
 
+def test_once_the_map_is_known_tickets_are_dated_and_then_sequences_take_the_rest_of_the_night():
+    night, work = Night(minutes=120, obstacles={"explore": "No model.", "fix": "No model."}), PendingWork()
+    night.begin(work)
+    night.end(1)
+    assert night.begin(PendingWork(has_tickets_to_date=True)).is_spare_time
+    night.end(2, minutes=1)
+
+    while not isinstance(choice := night.begin(work), Done):
+        assert (choice.kind, choice.is_mapped) == ("survey", True)
+        idle = choice.idle_seconds + 60
+        night.on_event(len(night.log), events.SequencesRun, moves=9, seconds=60, idle_seconds=idle, kept=1)
+        night.end(len(night.log), outcome="cut")
+
+    assert (choice.is_deadline, night.waits, night.log[-1].idle_seconds) == (True, [], 600)
+
+
 def test_side_by_side_only_one_round_fixes_and_none_begins_before_the_recheck_ends():
     night, work = Night(jobs=3), PendingWork(to_fix=(1, 2), has_tickets_to_recheck=True)
     night.begin(work)

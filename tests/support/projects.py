@@ -11,6 +11,7 @@ STATIC = """
 start = "python3 -m http.server {port} --bind 127.0.0.1"
 url = "http://127.0.0.1:{port}/"
 """
+NO_SEQUENCES = "[survey]\nsequences = false\n"
 SOUND_PAGE = HEAD + "<h1>Shop</h1><button>Buy</button>"
 FAULTY_PAGE = HEAD + '<h1>Shop</h1><button id="buy" style="width: 40px; height: 40px"></button>'
 
@@ -44,6 +45,12 @@ def make_project(folder, files, config=STATIC):
 def use_model(folder, api):
     with (folder / "qaloop.toml").open("a") as config:
         config.write(f'\n[model]\nbackend = "anthropic"\nbase_url = "{api.url}"\n')
+
+
+def go_deep_for(folder, patience):
+    """A survey's sequences would otherwise take a fifth of the night. With None, there are none."""
+    with (folder / "qaloop.toml").open("a") as config:
+        config.write(f'\n[survey]\npatience = "{patience}"\n' if patience else f"\n{NO_SEQUENCES}")
 
 
 def only_walkers(*names):

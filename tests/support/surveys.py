@@ -3,7 +3,6 @@
 from datetime import timedelta
 from types import SimpleNamespace
 
-from qaloop.core.events import ignore
 from qaloop.core.project import find_project
 from qaloop.core.record import now
 from qaloop.rounds import survey
@@ -13,17 +12,22 @@ from qaloop.tracker.tracker import Tracker
 from tests.support.projects import only_walkers
 
 
-async def surveyed(project):
+async def surveyed(project, **facts):
     tracker, limit = Tracker(project), timedelta(hours=1)
     night = tracker.nights.begin(now() + limit, None, None)
+    events = []
     with open_workspace(project) as workspace:
         when = {"night": night.id, "number": 1, "deadline": night.deadline, "limit": limit}
-        job = Job(kind="survey", workspace=workspace, commit=None, branch=None, budget_usd=0, **when)
-        ended = await survey.run(job, ignore)
+        round_ = Job(
+            kind="survey", workspace=workspace, commit=None, branch=None, budget_usd=0, **when, **facts
+        )
+        ended = await survey.run(round_, events.append)
     titles = [screen.title for screen in tracker.map.screens()]
-    return SimpleNamespace(ended=ended, map=tracker.map, titles=titles, tickets=tracker.tickets.in_states())
+    return SimpleNamespace(
+        ended=ended, events=events, map=tracker.map, titles=titles, tickets=tracker.tickets.in_states()
+    )
 
 
-async def attached(folder, site, *walkers, allow_writes=False):
-    (folder / "qaloop.toml").write_text(f'[app]\nurl = "{site.url}"\n' + only_walkers(*walkers))
+async def attached(folder, site, *walkers, allow_writes=False, config=""):
+    (folder / "qaloop.toml").write_text(f'[app]\nurl = "{site.url}"\n{config}' + only_walkers(*walkers))
     return await surveyed(find_project(folder, allow_writes=allow_writes))

@@ -1,9 +1,11 @@
 from datetime import timedelta
+from itertools import product
 from pathlib import Path
+from random import Random
 
 import pytest
 
-from qaloop.core.events import Notice
+from qaloop.core.events import Notice, Progress, ScreenWalked
 from qaloop.core.flow import Flow
 from qaloop.core.map import REASONS, Move
 from qaloop.core.project import find_project
@@ -11,6 +13,8 @@ from qaloop.core.record import now
 from qaloop.core.steps import Goto
 from qaloop.engine.stage import open_stage
 from qaloop.sandbox.workspace import open_workspace
+from qaloop.survey.context import SurveyContext
+from qaloop.survey.coverage import NightCoverage
 from qaloop.survey.surveyor import Surveyor
 from qaloop.tracker.map import Offer
 from qaloop.tracker.tracker import Tracker
@@ -25,6 +29,8 @@ SHOP = """
 start = "python3 shop.py {data} {port}"
 url = "http://127.0.0.1:{port}/"
 login = "qa/login.json"
+[survey]
+sequences = false
 """
 
 
@@ -194,7 +200,71 @@ async def test_a_move_at_whose_condition_the_login_fails_is_the_only_one_to_fail
 
     with open_workspace(project) as workspace:
         async with open_stage(workspace, (events := []).append) as stage:
-            await Surveyor(stage, tracker, night).make(tracker.map.moves.take(night, 1, None))
+            await Surveyor(
+                SurveyContext(stage, tracker, night, NightCoverage(stage, tracker, night), Random(0))
+            ).make(tracker.map.moves.take(night, 1, None))
 
     assert tracker.map.moves.outcomes(night)["failed"] == 1
     assert any("The login (login.json) failed" in each.text for each in events if isinstance(each, Notice))
+
+
+async def test_no_branch_of_a_site_starves_a_page_near_home(tmp_path, site):
+    for depth in range(4):
+        for path in map("".join, product(("/x", "/y"), repeat=depth)):
+            links = "".join(f'<p><a href="{path}/{name}">{name}</a></p>' for name in "xy" if depth < 3)
+            site.pages[path or "/"] = f"{HEAD}<h1>Page</h1>{links}"
+    site.pages["/"] += '<a href="/about">About</a>'
+
+    await attached(tmp_path, site)
+
+    asked = list(dict.fromkeys(path for _, path in site.requests if path != "/favicon.ico"))
+    assert asked[:4] == ["/", "/x", "/y", "/about"]
+
+
+async def test_each_form_is_sent_and_each_near_page_opened_before_the_second_walk(tmp_path, site):
+    names = ("pears", "plums", "figs", "dates")
+    site.pages["/"] = HEAD + "".join(f'<p><a href="/{name}">{name}</a></p>' for name in names)
+    for name in names:
+        site.pages[f"/{name}"] = (
+            f'{HEAD}<h1>{name}</h1><form><input name="{name}"><button>Find</button></form>'
+        )
+
+    night = await attached(tmp_path, site)
+
+    doings = [
+        "walk" if isinstance(each, ScreenWalked) else each.doing
+        for each in night.events
+        if isinstance(each, ScreenWalked | Progress)
+    ]
+    second_walk = [place for place, doing in enumerate(doings) if doing == "walk"][1]
+    assert sum("plausible values" in doing for doing in doings[:second_walk]) == len(names)
+
+
+async def test_one_page_under_two_addresses_is_walked_once(tmp_path, site):
+    site.pages["/"] = f'{HEAD}<a href="/shop">Shop</a> <a href="/store">Store</a>'
+    site.pages["/shop"] = site.pages["/store"] = f"{HEAD}<h1>Pears</h1><p>Ripe today.</p>"
+    night = await attached(tmp_path, site)
+    assert [each.url for each in night.events if isinstance(each, ScreenWalked)] == ["/", "/shop"]
+
+
+async def test_a_place_that_the_user_names_comes_first_even_with_no_link_to_it(tmp_path, site):
+    site.pages["/"] = f'{HEAD}<a href="/shop">Shop</a>'
+    site.pages["/orders"] = f'{HEAD}<h1>Orders</h1><form><input name="q"><button>Find</button></form>'
+
+    night = await attached(tmp_path, site, config='[survey]\nfirst = ["/orders", "https://example.test/"]\n')
+
+    asked = [path.partition("=")[0] for _, path in site.requests]
+    assert asked.index("/orders?q") < asked.index("/shop")
+    assert any(
+        "example.test/, which is outside" in each.text for each in night.events if isinstance(each, Notice)
+    )
+
+
+async def test_a_move_that_fails_keeps_its_cause_and_is_tried_again_on_the_next_night(tmp_path, site):
+    page = f"""{HEAD}<button onclick="this.after('Paid')">Pay</button>"""
+    site.pages["/"] = page + '<div style="position: absolute; inset: 0 0 auto 0; height: 60px"></div>'
+    [unreached] = (await attached(tmp_path, site)).map.unreached()
+    assert "covered" in unreached.cause
+
+    site.pages["/"] = page
+    assert (await attached(tmp_path, site)).map.unreached() == []

@@ -1,6 +1,7 @@
 """What a flow can do."""
 
 import json
+from base64 import b64decode
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -222,6 +223,25 @@ class Upload(Gesture):
     target: Target
     file: OneOrMore = Field(description="Paths from the flow's folder or the project's.")
     content: str | None = Field(None, description="The file's text; `file` is then only its name.")
+    encoding: Literal["base64"] | None = Field(
+        None, description="For content that is not text.", exclude_if=lambda value: value is None
+    )
+
+    @model_validator(mode="after")
+    def _can_be_decoded(self) -> Self:
+        try:
+            _ = self.data
+        except ValueError as error:
+            raise ValueError(f"content is not base64: {error}") from error
+        return self
+
+    @property
+    def data(self) -> bytes | None:
+        if self.content is None:
+            return None
+        return (
+            b64decode(self.content, validate=True) if self.encoding else self.content.encode(errors="replace")
+        )
 
     @property
     def files(self) -> tuple[str, ...]:

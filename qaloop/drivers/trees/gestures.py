@@ -164,7 +164,7 @@ class Gestures:
         await self.surface.scroll(located or _main_pane(await self.snapshots.take()), action.dx, action.dy)
 
     async def _locate(self, target: Target, uses: bool = True, may_scroll: bool = True) -> Located:
-        poll, tries = Poll(protocol.PATIENCE_SECONDS, every=POLL_SECONDS), 0
+        poll, tries = Poll(protocol.patience(), every=POLL_SECONDS), 0
         while True:
             root, problem = await self.snapshots.take(), None
             if entry := self._only(root, target):

@@ -75,7 +75,7 @@ async def _require_click_arrived(frame: Frame, what: str) -> None:
 
 async def _option(targeter: Targeter, field: Reply, name: str) -> Reply:
     """A long list may show it only once its name is typed."""
-    for seconds in (LIST_SECONDS, protocol.PATIENCE_SECONDS):
+    for seconds in (LIST_SECONDS, protocol.patience()):
         poll = Poll(seconds, every=POLL_SECONDS)
         while (
             not (found := await call(field["frame"], "optionNamed", field["id"], name)) and await poll.again()
@@ -113,7 +113,7 @@ async def press(targeter: Targeter, action: steps.Press) -> None:
 
 
 async def upload(targeter: Targeter, action: steps.Upload) -> None:
-    files = [_payload(Path(name), action.content) for name in action.files]
+    files = [_payload(Path(name), action.data) for name in action.files]
     kind = await targeter.use(action.target, _kind)
     if kind.get("type") == "file":  # Often hidden behind a styled button, so it needs no click.
         if not kind["isEnabled"]:
@@ -133,9 +133,9 @@ async def upload(targeter: Targeter, action: steps.Upload) -> None:
     await chooser.set_files(files)
 
 
-def _payload(path: Path, content: str | None) -> FilePayload:
+def _payload(path: Path, content: bytes | None) -> FilePayload:
     try:
-        data = path.read_bytes() if content is None else content.encode(errors="replace")
+        data = path.read_bytes() if content is None else content
     except OSError as error:
         raise NotActionable(f"{path} cannot be read: {error.strerror}.") from error
     kind = mimetypes.guess_type(path)[0] or "application/octet-stream"

@@ -60,7 +60,7 @@ class Targeter:
 
     async def use(self, target: Target, attempt: Callable[[Handle], Awaitable[Reply]]) -> Reply:
         """Tries until `attempt` has no problem. It must change nothing when it has one."""
-        end, tries = time.monotonic() + protocol.PATIENCE_SECONDS, 0
+        end, tries = time.monotonic() + protocol.patience(), 0
         while True:
             reply: Reply = {"problem": None}
             try:
@@ -70,7 +70,7 @@ class Targeter:
                 if not (is_departure(error) and self.windows.is_connected):
                     raise
             if reply.get("isDormant"):  # The page bounds this wait itself.
-                end = time.monotonic() + protocol.PATIENCE_SECONDS
+                end = time.monotonic() + protocol.patience()
             elif "problem" not in reply:
                 return reply
             elif (tries := tries + 1) >= LEAST_TRIES and time.monotonic() > end:

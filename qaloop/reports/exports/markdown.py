@@ -82,6 +82,7 @@ def _statistics(summary: Summary) -> list[str]:
         f"Time: {', '.join(spent)}",
         f"Cost: {summary.cost.usd:.2f} USD, for {counted(summary.proved, 'proved bug')}",
         f"Screens: {coverage.sentence}",
+        summary.depth,
         f"Code: {summary.code.sentence}",
         *map(as_text, summary.code.not_measured),
         *(f"Never reached: {len(places)}. {reason}" for reason, places in coverage.unreached.items()),

@@ -32,6 +32,7 @@ def night_json(summary: Summary) -> str:
         "conditions": [condition.model_dump(mode="json") for condition in coverage.conditions],
         "screens": [asdict(row) for row in coverage.rows],
         "unreached": [place.model_dump() for places in coverage.unreached.values() for place in places],
+        "sequence_moves": summary.moves,
         "code": _code(summary.code),
     }
     return json.dumps(document, indent=2) + "\n"

@@ -6,10 +6,13 @@ They resize the window and their findings are replayed, so they wait until the m
 from datetime import datetime
 
 from qaloop.core.errors import ActionError, WriteBlocked
+from qaloop.core.flow import Flow
 from qaloop.core.record import now
+from qaloop.core.sequences import seeds_from
 from qaloop.engine.walker_runner import WalkerRunner, reach
 from qaloop.proof.filing import Filer
 from qaloop.screens.view import read_view
+from qaloop.survey.navigator import leads_to
 from qaloop.tools.explorer.explorer_session import ExplorerSession, Stop
 from qaloop.walkers.registry import all_walkers
 
@@ -19,6 +22,7 @@ async def walk_new_screens(session: ExplorerSession, deadline: datetime | None =
     tracker, night = session.tracker, session.night
     stops = sorted(session.stops.values(), key=lambda stop: (not stop.has_errors, len(stop.route.steps)))
     await Filer(session.stage, tracker, night).file(session.findings)
+    tracker.corpus.seed(seeds_from(_journeys([stop.route for stop in stops])))
     left = 0
     for stop in stops:
         if night and tracker.map.is_walked(stop.screen, night) and not stop.has_errors:
@@ -30,6 +34,13 @@ async def walk_new_screens(session: ExplorerSession, deadline: datetime | None =
     for screen in {stop.screen for stop in stops}:
         tracker.map.note_explored(screen)
     return left
+
+
+def _journeys(routes: list[Flow]) -> list[Flow]:
+    """The routes that are not the start of a longer one."""
+    return [
+        route for route in routes if not any(leads_to(route, other) for other in routes if other != route)
+    ]
 
 
 async def _walk(session: ExplorerSession, stop: Stop) -> None:

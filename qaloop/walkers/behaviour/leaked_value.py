@@ -42,7 +42,7 @@ TECHNICAL = re.compile(r"\b(SQL|JSON|JavaScript|TypeScript|dataframe|database|sc
 
 
 async def walk(screen: Screen) -> Walk:
-    view = await read_view(screen.driver)
+    view = screen.view or await read_view(screen.driver)
     texts = [(spot, text) for spot in view.spots for text in (spot.node.name, spot.node.value) if text]
     leaks = [(spot, text, value) for spot, text in texts if (value := _leak_in(text, spot))]
     code = " ".join(await PAGE.all(screen.driver, "codeSamples")) if leaks else ""

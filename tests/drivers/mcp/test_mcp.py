@@ -11,7 +11,7 @@ from qaloop.drivers.capabilities import Unable
 from qaloop.engine.run import run_flow
 from tests.drivers.conformance import Conformance, subject_on
 from tests.support.command_line import PROGRAM, environment, qaloop
-from tests.support.projects import make_project
+from tests.support.projects import go_deep_for, make_project
 from tests.support.staging import begin, staged
 
 FIELD = Target(role="textbox")
@@ -57,6 +57,7 @@ async def test_a_walker_that_needs_more_is_not_applicable_and_never_passes(stage
 
 def test_a_night_files_the_crash_with_its_output_and_says_what_it_could_not_check(tmp_path):
     root = project(tmp_path, "few")
+    go_deep_for(root, "2s")
     night = qaloop(root, "run", "10m", "--only", "survey")
     tickets = {each["walker"]: each for each in qaloop(root, "tickets", "--json").json}
     assert sorted(tickets) == ["crash", "unnamed-control"], night.out

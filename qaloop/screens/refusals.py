@@ -1,0 +1,49 @@
+"""Reading from a screen why a form was refused."""
+
+import re
+from collections.abc import Sequence
+
+from qaloop.screens.controls import Control
+from qaloop.screens.spots import Spot
+from qaloop.screens.values import Hint
+from qaloop.screens.view import View
+
+NEAR = 70
+"""A message within this many pixels of a field is about that field."""
+_COMPLAINING = re.compile(
+    r"\b(required|must|should|invalid|valid|error|at (least|most)|too (short|long|small|large)|already|taken"
+    r"|cannot|can.t|not (be|allowed|match)|please|enter an?|expected|needs?)\b",
+    re.I,
+)
+
+
+def complaints_about(
+    fields: Sequence[Control], hints: Sequence[Hint], before: View, after: View, was_sent: bool
+) -> dict[str, str]:
+    """The message for each refused field's key. The key "" holds what is said of the form as a whole.
+
+    `was_sent` is false where sending changed nothing, as when the browser itself stops the form.
+    """
+    complaints: dict[str, str] = {}
+    for field, hint in zip(fields, hints, strict=True):
+        message = hint.complaint or ("" if was_sent else hint.browsers_complaint)
+        if message or ("invalid" in field.node.states and (field.node.value or not was_sent)):
+            complaints[field.key] = message
+    old = {spot.name for spot in before.spots}
+    for spot in after.spots:
+        if not spot.is_control and spot.name not in old and _COMPLAINING.search(spot.name):
+            key = _field_meant(spot, fields)
+            complaints[key] = f"{complaints.get(key, '')} {spot.name}".strip()
+    return complaints
+
+
+def _field_meant(message: Spot, fields: Sequence[Control]) -> str:
+    for field in sorted(fields, key=lambda each: -len(each.name)):
+        if (name := field.name.strip(" :*")) and re.search(rf"\b{re.escape(name)}\b", message.name, re.I):
+            return field.key
+    if not (box := message.node.bounds):
+        return ""
+    gaps = {
+        field.key: abs(bounds.centre[1] - box.centre[1]) for field in fields if (bounds := field.node.bounds)
+    }
+    return min((key for key in gaps if gaps[key] <= NEAR), key=gaps.__getitem__, default="")

@@ -1,0 +1,23 @@
+"""What the moves of the map and the sequences of one round share."""
+
+from random import Random
+
+from qaloop.engine.stage import Stage
+from qaloop.proof.filing import Filer
+from qaloop.survey.coverage import NightCoverage
+from qaloop.survey.mapper import Mapper
+from qaloop.survey.sequences.corpus import Corpus
+from qaloop.survey.sequences.novelty import Observer
+from qaloop.tracker.tracker import Tracker
+
+
+class SurveyContext:
+    def __init__(
+        self, stage: Stage, tracker: Tracker, night: int, coverage: NightCoverage, rng: Random
+    ) -> None:
+        config = stage.project.config.survey
+        self.stage, self.tracker, self.night, self.rng = stage, tracker, night, rng
+        self.observer = Observer(stage.driver, coverage)
+        self.corpus = Corpus(tracker.corpus, coverage, night, keeps=config.guided and config.sequences)
+        self.mapper = Mapper(tracker.map, night, stage)
+        self.filer = Filer(stage, tracker, night)

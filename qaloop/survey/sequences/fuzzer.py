@@ -1,0 +1,145 @@
+"""Takes a sequence from the corpus, changes it, plays it, and goes on from where it ends."""
+
+from contextlib import suppress
+
+from qaloop.core.flow import Flow
+from qaloop.core.sequences import MOST_MOVES, KeptSequence, Steps, key_of
+from qaloop.survey.context import SurveyContext
+from qaloop.survey.sequences import mutations
+from qaloop.survey.sequences.gestures import Gestures
+from qaloop.survey.sequences.list_filler import ListFiller
+from qaloop.survey.sequences.novelty import kind_of
+from qaloop.survey.sequences.player import Player, SequenceOver
+from qaloop.survey.sequences.reporter import Reporter
+from qaloop.survey.sequences.shortening import shortened
+
+IDLE_GESTURES = (2, 4, 12)
+"""A turn ends after this many gestures that reach nothing new."""
+UNGUIDED_GESTURES = 40
+CLEAN_START_AFTER_WRITES = 0.25
+"""Restoring data restarts the server, so most turns go on from what the last one left."""
+SHORTENING_SHARE = 0.2
+"""Of all moves."""
+SHORT_ENOUGH = 4
+NEARLY_ALL = 0.9
+"""Some code runs only once in a process, or by chance."""
+LONGEST_ROUTE = 12
+"""To a screen that is to be walked."""
+
+
+class Fuzzer:
+    def __init__(self, context: SurveyContext) -> None:
+        stage, rng = context.stage, context.rng
+        self._corpus, self._mapper, self._rng = context.corpus, context.mapper, rng
+        self._is_guided = stage.project.config.survey.guided
+        self.player = Player(stage, context.observer, self._keep_if_new)
+        self._gestures = Gestures(context, self.player)
+        self._lists = ListFiller(self.player, rng)
+        self._reporter = Reporter(stage, self.player, context.filer)
+        self._moves_shortening = 0
+        self._is_playing_short = False
+
+    async def take_turn(self) -> None:
+        self._corpus.refresh()
+        with suppress(SequenceOver):
+            if (unplayed := self._corpus.take_unplayed() if self._rng.random() < 0.8 else None) is not None:
+                await self._play_again(unplayed)
+            elif parent := self._corpus.pick(self._rng):
+                await self._play_changed(parent)
+            else:
+                await self._begin(needs_clean_start=False)
+            await self._extend()
+        await self._reporter.file_news()
+
+    async def _begin(self, needs_clean_start: bool, moves: int = 0) -> bool:
+        """True if it made a clean start."""
+        player = self.player
+        has_room = len(player.steps) + moves < MOST_MOVES * 3 / 4
+        may_go_on = player.has_written and has_room and not (player.is_over or needs_clean_start)
+        if may_go_on and self._rng.random() > CLEAN_START_AFTER_WRITES:
+            return False
+        self._reporter.has_news()
+        await player.start()
+        return True
+
+    async def _play_again(self, unplayed: KeptSequence) -> None:
+        await self._begin(needs_clean_start=not unplayed.last_page)
+        self._is_playing_short = unplayed.is_shortened
+        try:
+            await self.player.play(unplayed.steps[unplayed.last_page :], waits=unplayed.night is None)
+        finally:
+            self._is_playing_short = False
+        self._corpus.retire(unplayed)
+
+    async def _play_changed(self, parent: KeptSequence) -> None:
+        if parent.last_page:
+            await self._try_its_last_page(parent)
+            return
+        if not parent.is_shortened and len(parent.steps) > SHORT_ENOUGH and self._may_shorten():
+            parent = await self._shorten(parent)
+        steps = self._mutated(parent.steps)
+        is_clean = await self._begin(False, len(steps))
+        await self.player.play(steps)
+        if is_clean and steps is parent.steps:
+            await self._offer_for_walk(parent)
+
+    def _mutated(self, steps: Steps) -> Steps:
+        rng = self._rng
+        match rng.choices(["extend", "repeat", "cut", "splice"], [7, 1, 1, 1])[0]:
+            case "repeat":
+                return mutations.repeated(steps, rng)
+            case "cut":
+                return mutations.cut(steps, rng)
+            case "splice" if other := self._corpus.pick(rng):
+                return mutations.spliced(steps, other.steps[other.last_page :], rng)
+        return steps
+
+    async def _try_its_last_page(self, parent: KeptSequence) -> None:
+        """Shortens it at no cost, since it had to be played anyway."""
+        end = parent.steps[parent.last_page :]
+        is_clean = await self._begin(False, len(end))
+        earlier = len(self.player.steps)
+        await self.player.play(end)
+        if len(self.player.reached.intersection(parent.reached)) >= NEARLY_ALL * len(parent.reached):
+            self._corpus.replace(parent, self.player.steps[earlier:], is_shortened=False)
+        elif is_clean:
+            self._corpus.replace(parent, parent.steps, is_shortened=False)
+
+    def _may_shorten(self) -> bool:
+        return self._moves_shortening <= SHORTENING_SHARE * self.player.moves
+
+    async def _shorten(self, sequence: KeptSequence) -> KeptSequence:
+        player, began, wanted = self.player, self.player.moves, set(sequence.reached)
+
+        def has_got_there() -> bool:
+            self._reporter.has_news()
+            return len(player.reached & wanted) >= NEARLY_ALL * len(wanted)
+
+        self._reporter.has_news()
+        limit = began + min(8 * len(sequence.steps), MOST_MOVES)
+        steps = await shortened(player, sequence.steps, has_got_there, lambda: player.moves < limit)
+        self._moves_shortening += player.moves - began
+        player.is_over = True
+        # One that cannot be repeated is cut to its end: it is kept only for what it has reached.
+        return self._corpus.replace(sequence, steps or sequence.steps[-SHORT_ENOUGH:], is_shortened=True)
+
+    async def _offer_for_walk(self, sequence: KeptSequence) -> None:
+        """The slow walkers get the screens that have parts which the map's screens lack."""
+        view, parts = await self.player.look(), [each for each in sequence.reached if kind_of(each) == "part"]
+        is_there = parts and all(each.removeprefix("part ") in view.features for each in parts)
+        if is_there and len(self.player.steps) <= LONGEST_ROUTE:
+            self._mapper.note_for_walk(view, Flow(steps=tuple(step.action for step in self.player.steps)))
+
+    async def _extend(self) -> None:
+        self._gestures.begin(key_of(self.player.steps))
+        self._lists.begin()
+        patience = left = self._rng.choice(IDLE_GESTURES) if self._is_guided else UNGUIDED_GESTURES
+        while left and not self._reporter.has_news():
+            discoveries = self._corpus.discoveries
+            await self._lists.between_gestures()
+            await self._gestures.make_one()
+            left = patience if self._is_guided and self._corpus.discoveries > discoveries else left - 1
+
+    def _keep_if_new(self, reached: list[str]) -> None:
+        is_short, player = self._is_playing_short, self.player
+        self._corpus.offer(player.steps, reached, 0 if is_short else player.last_page, is_short)

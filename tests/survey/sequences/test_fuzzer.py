@@ -1,0 +1,144 @@
+import json
+
+import pytest
+
+from qaloop.core.project import find_project
+from qaloop.core.sequences import SequenceStep
+from qaloop.core.steps import Click, Goto
+from qaloop.core.targets import Target
+from qaloop.survey.sequences.reporter import Reporter
+from qaloop.tracker.tracker import Tracker
+from tests.support.command_line import qaloop
+from tests.support.projects import commit
+from tests.support.sequences import fuzzing, one_page
+from tests.support.site import HEAD
+from tests.support.surveys import attached
+
+LOCK = """<script>let stage = 0
+  function turn(name) {
+    if (stage === 0 && name === "Fig") stage = 1
+    else if (stage === 1 && name === "Yam") stage = 2
+    else if (stage === 2 && name === "Oat") stage = 3
+    else if (stage === 3 && name === "Fig") stage = 4
+    else if (stage === 4 && name === "Oat") throw new Error("opened")
+    else stage = 0
+  }</script>""" + "".join(
+    f"<button onclick='turn(this.innerText)'>{name}</button>" for name in ("Fig", "Oat", "Yam")
+)
+STEPS = """<button class="first" onclick="second.hidden = false">Pick</button>
+  <button id="second" hidden onclick="third.hidden = false">Pack</button>
+  <button id="third" hidden onclick="post()">Post</button><script src="post.js"></script>"""
+POST = 'function post() {\n  document.title = "Posted"\n}\n'
+
+
+def click(name):
+    return Click(target=Target(role="button", name=name))
+
+
+def clicked(ticket):
+    return [step.target.name for step in ticket.finding.flow.steps if isinstance(step, Click)]
+
+
+@pytest.mark.long
+async def test_code_alone_guides_it_to_a_bug_five_steps_deep_that_the_screen_gives_no_sign_of(tmp_path):
+    async with fuzzing(one_page(tmp_path, LOCK)) as night:
+        await night.until(night.tickets, 2500)
+    [ticket] = night.tickets()
+    assert (ticket.confidence, clicked(ticket)) == ("proved", ["Fig", "Yam", "Oat", "Fig", "Oat"])
+
+
+async def test_a_finding_after_200_moves_is_shrunk_to_those_that_matter_and_filed_once(tmp_path):
+    page = """<script>let isArmed = false, count = 0</script><button onclick="isArmed = true">Arm</button>
+      <button class="count" onclick="document.title = ++count">Count</button>
+      <button onclick="if (isArmed) throw new Error('fired')">Fire</button>"""
+    names = ["Count"] * 12 + ["Arm"] + ["Count"] * 185 + ["Fire"]
+    async with fuzzing(one_page(tmp_path, page)) as night:
+        player = night.player
+        reporter = Reporter(night.context.stage, player, night.context.filer)
+        for each in (names, ["Arm", "Fire"]):
+            await player.start()
+            await player.play(tuple(SequenceStep(action=click(name), template=name) for name in each))
+            assert len(player.steps) == len(each) + 1
+            await reporter.file_news()
+    [ticket] = night.tickets()
+    assert clicked(ticket) == ["Arm", "Fire"]
+
+
+async def test_a_seed_repeats_the_choices_and_another_does_not(tmp_path):
+    runs = []
+    for number, seed in enumerate((1, 1, 2)):
+        root = one_page(tmp_path / str(number), STEPS + '<input aria-label="Note">', files={"post.js": POST})
+        async with fuzzing(root, seed) as night:
+            await night.until(lambda: False, 20)
+        runs.append(night.moves)
+    assert runs[0] == runs[1] != runs[2]
+
+
+async def test_the_corpus_outlives_a_renamed_control_and_what_reaches_changed_code_is_played_first(tmp_path):
+    root = one_page(tmp_path, STEPS, files={"post.js": POST})
+    async with fuzzing(root) as night:
+        await night.until(lambda: any('lick button "Post"' in move for move in night.moves), 300)
+
+    broken = POST.replace('document.title = "Posted"', 'throw new Error("lost in the post")')
+    commit(root, {"post.js": broken})
+    async with fuzzing(root) as night:
+        order = list(iter(night.context.corpus.take_unplayed, None))
+    is_near = [any("post.js" in reached for reached in each.reached) for each in order]
+    assert is_near == sorted(is_near, reverse=True) and set(is_near) == {True, False}
+
+    commit(root, {"index.html": HEAD + STEPS.replace("Pick", "Choose")})
+    async with fuzzing(root) as night:
+        await night.player.start()
+        await night.player.play(max(order[: sum(is_near)], key=lambda each: len(each.steps)).steps)
+        [sighting] = night.player.sightings.values()
+    assert "lost in the post" in sighting.finding.title
+    assert any("Choose" in move for move in night.moves)
+
+
+async def test_the_projects_flows_seed_it_without_their_secrets(tmp_path):
+    page = """<input aria-label="Code" onchange="more.hidden = this.value !== 'K-7731'">
+      <button id="more" hidden onclick="throw new Error('behind the code')">More</button>"""
+    code = {"role": "textbox", "name": "Code"}
+    steps = [
+        {"do": "type", "target": code, "env": "SHOP_SECRET"},
+        {"do": "type", "target": code, "text": "K-7731"},
+        {"do": "press", "key": "Enter"},
+    ]
+    root = one_page(tmp_path, page, files={"qa/flows/code.json": json.dumps({"steps": steps})})
+    async with fuzzing(root) as night:
+        await night.until(night.tickets, 300)
+    assert ["behind the code" in ticket.title for ticket in night.tickets()] == [True]
+    assert not any("SHOP_SECRET" in move for move in night.moves)
+
+
+async def test_a_step_is_made_on_its_own_page_when_the_way_there_was_cut(tmp_path):
+    files = {"cart.html": HEAD + "<button onclick=\"document.title = 'Paid'\">Pay</button>"}
+    async with fuzzing(one_page(tmp_path, "<h1>Shop</h1>", files=files)) as night:
+        await night.player.start()
+        gone = SequenceStep(action=click("Gone"), url="/")
+        await night.player.play((gone, SequenceStep(action=click("Pay"), url="/cart.html")))
+    assert [step.action for step in night.player.steps] == [
+        Goto(url="/"),
+        Goto(url="/cart.html"),
+        click("Pay"),
+    ]
+
+
+def test_a_night_goes_on_after_the_map_and_says_why_it_ends_early(tmp_path):
+    page = """<script>let count = 0</script><h1>Tally</h1>
+      <button onclick="if (++count === 3) throw new Error('the third')">Count</button>"""
+    root = one_page(tmp_path, page, '[survey]\npatience = "8s"\n')
+
+    night = qaloop(root, "run", "10m", "--only", "survey", "--seed", "1")
+
+    assert night.out.index("Covered everything within reach") < night.out.index("the third"), night
+    assert "The night is over. Nothing was left to do. Sequences reached nothing new for 8s" in night.out
+    assert "Sequences made" in (root / ".qaloop/reports/night-1.html").read_text()
+    assert Tracker(find_project(root)).corpus.stored_keys()
+
+
+async def test_data_that_is_not_qaloops_gets_no_sequences_even_where_writes_are_allowed(tmp_path, site):
+    site.pages["/"] = f"{HEAD}<h1>Shop</h1>"
+    night = await attached(tmp_path, site, allow_writes=True)
+    assert night.ended.is_final
+    assert "No sequences were run" in night.ended.summary
