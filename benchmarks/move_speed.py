@@ -20,7 +20,7 @@ from playwright.async_api import async_playwright
 from qaloop.core.events import ignore
 from qaloop.core.project import find_project
 from qaloop.core.record import now
-from qaloop.core.steps import Click, Goto, Press, Type
+from qaloop.core.steps import Click, ExpectVisible, Goto, Press, Type
 from qaloop.core.targets import Target
 from qaloop.drivers.web.browser import launch
 from qaloop.engine.stage import open_stage
@@ -83,6 +83,8 @@ async def bare_clicker(stack, workspace, setup):
                 await page.keyboard.press(step.key)
             case Click():
                 await find(step.target).click()
+            case ExpectVisible():
+                await find(step.target).wait_for()
 
     async def click(role, name):
         await find(Target(role=role, name=name)).first.click()
