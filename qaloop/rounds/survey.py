@@ -103,7 +103,8 @@ class SurveyRound:
         return True
 
     def _may_go_deep(self, is_map_empty: bool) -> bool:
-        return self._job.is_mapped or (self._moves_made >= MOVES_BEFORE_SEQUENCES and not is_map_empty)
+        is_due = self._moves_made >= MOVES_BEFORE_SEQUENCES or self._corpus.leads_to_changed_code
+        return self._job.is_mapped or (is_due and not is_map_empty)
 
     async def _run_sequences(self) -> bool:
         if not self._has_sequences or self._search.is_spent:

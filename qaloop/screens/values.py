@@ -16,6 +16,8 @@ PICKED = ("date", "time", "month", "week", "datetime-local", "color")
 """Fields whose value is chosen rather than typed."""
 TEXT_EDGES = ("", "", " ", "0", "-1", "a/b", " Kiwi ", "Kiwi's <b>", "%Kiwi?#&", AWKWARD_TEXT, "Kiwi " * 60)
 NUMBER_EDGES = ("", "0", "-1", "0.5", "1", "9999999999", "99999999999999999999")
+_CODE = re.compile(r"NaN|undefined|null|Infinity|Invalid Date|[{\[]")
+"""Typed into a field and shown again, it would look like a value that the app has leaked."""
 _MADE_UP = re.compile("|".join([*WORDS, "Zoë", "zo%C3", PLAIN_TEXT.replace(" ", ".{1,3}")]), re.I)
 
 
@@ -99,7 +101,7 @@ def shown_names(view: View) -> list[str]:
     """What the records on a screen are called."""
     in_rows = (spot.node for spot in view.spots if spot.is_in_row)
     texts = (node.value or node.name for node in in_rows if node.role in ("text", "link", "cell"))
-    return list(dict.fromkeys(text for text in texts if 1 < len(text) <= 40))[:20]
+    return list(dict.fromkeys(text for text in texts if 1 < len(text) <= 40 and not _CODE.search(text)))[:20]
 
 
 def fresh_word(rng: Random) -> str:

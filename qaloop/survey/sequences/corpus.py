@@ -37,6 +37,10 @@ class Corpus:
     def has_unplayed(self) -> bool:
         return bool(self._unplayed)
 
+    @property
+    def leads_to_changed_code(self) -> bool:
+        return any(self._is_near_changes.values())
+
     def seed(self, seeds: Sequence[KeptSequence]) -> None:
         if self._keeps:
             self._seeds = {seed.key for seed in seeds}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.errors import ActionError, AppError, NoAnswer, WriteBlocked
@@ -51,6 +51,8 @@ class Player:
         self.is_over = True
         self.moves = 0
         self.patterns: list[str] = []
+        self.hunted: Fingerprint | None = None
+        """A fault to look for in each sequence, even if its walker is slow and would look only once."""
         self._stage, self._driver = stage, stage.driver
         self._observer, self._on_reached = observer, on_reached
         self._walkers = quick_walkers(stage.project)
@@ -60,6 +62,8 @@ class Player:
 
     async def start(self) -> None:
         self.steps, self.sightings, self._view, self.has_written = (), {}, None, False
+        if self.hunted:
+            self._done.discard(f"{self.hunted.kind}\n{self.hunted.template}")
         await self._stage.clean_start(DESKTOP)
         await self._observer.reached(None)  # The start and the login are no move's doing.
         self.is_over = False
@@ -118,8 +122,10 @@ class Player:
         if not found and step.url and place_of(step.url) != place_of((await self.look()).url):
             await self.act(Goto(url=step.url))
             found = await self._driver.find(target)
-        if len(found) == 1 and (found[0].visible or not step.template):
+        if len(found) == 1 and found[0].visible and step.template:
             identity = Identity(found[0].id, target, target, step.template)
+        elif len(found) == 1 and not step.template:
+            identity = replace(await self._driver.identify(found[0].id), target=target)
         elif copy := await self._copy_of(step, target) or next((each.id for each in found), None):
             identity = await self._driver.identify(copy)
         elif waits:

@@ -49,7 +49,10 @@ class Reporter:
             return bool(again)
 
         budget = TimeBudget(self._stage.project.config.tickets.shrink)
-        if await shortened(self._player, sighting.steps, is_seen, budget.is_left) is None:
+        self._player.hunted = fingerprint
+        steps = await shortened(self._player, sighting.steps, is_seen, budget.is_left)
+        self._player.hunted = None
+        if steps is None:
             self._misses[fingerprint] += 1
             reason = "It was seen in a sequence, and not when that was played again."
             self._stage.emit(FindingDropped(title=finding.title, reason=reason))

@@ -8,8 +8,9 @@ from qaloop.core.steps import Click, Goto
 from qaloop.core.targets import Target
 from qaloop.survey.sequences.reporter import Reporter
 from qaloop.tracker.tracker import Tracker
+from qaloop.walkers.behaviour import endless_spinner
 from tests.support.command_line import qaloop
-from tests.support.projects import commit
+from tests.support.projects import STATIC, commit, make_project, only_walkers
 from tests.support.sequences import fuzzing, one_page
 from tests.support.site import HEAD
 from tests.support.surveys import attached
@@ -62,6 +63,18 @@ async def test_a_finding_after_200_moves_is_shrunk_to_those_that_matter_and_file
             await reporter.file_news()
     [ticket] = night.tickets()
     assert clicked(ticket) == ["Arm", "Fire"]
+
+
+async def test_a_fault_that_a_slow_walker_looks_for_only_once_is_seen_again_to_be_proved(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(endless_spinner, "PATIENCE_SECONDS", 0.3)
+    page = HEAD + """<button onclick="note.hidden = false">Sync</button><p id="note" hidden>Loading…</p>"""
+    async with fuzzing(
+        make_project(tmp_path, {"index.html": page}, STATIC + only_walkers("endless-spinner"))
+    ) as night:
+        await night.until(night.tickets, 100)
+    assert [clicked(ticket) for ticket in night.tickets()] == [["Sync"]]
 
 
 async def test_a_seed_repeats_the_choices_and_another_does_not(tmp_path):
