@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from qaloop.core.project import find_project
+from qaloop.tracker.tracker import Tracker
 from tests.support.basket import RULE, TITLE, bug, click, make_basket
 from tests.support.claude_code import CLI, HOUR, limits, qa, subscription
 from tests.support.command_line import qaloop
@@ -56,6 +58,11 @@ def test_its_bug_is_proved_and_then_weighed_in_a_fresh_context(night):
 def test_the_walkers_see_a_screen_that_it_reached_without_disturbing_it(night):
     assert "unnamed-control" in [ticket["walker"] for ticket in night.tickets]
     assert "1280×800 light, 2 steps in" in night.requests[5].last_answer
+
+
+def test_its_journey_seeds_the_surveys_corpus(night):
+    [seed], _ = Tracker(find_project(night.folder)).corpus.since(0)
+    assert [step.action.do for step in seed.steps] == ["goto", "click"]
 
 
 def test_the_next_explorer_is_another_and_is_told_the_notes_and_the_known_tickets(night):

@@ -244,7 +244,7 @@ async def test_one_page_under_two_addresses_is_walked_once(tmp_path, site):
     site.pages["/"] = f'{HEAD}<a href="/shop">Shop</a> <a href="/store">Store</a>'
     site.pages["/shop"] = site.pages["/store"] = f"{HEAD}<h1>Pears</h1><p>Ripe today.</p>"
     night = await attached(tmp_path, site)
-    assert [each.url for each in night.events if isinstance(each, ScreenWalked)] == ["/", "/shop"]
+    assert sorted(each.url for each in night.events if isinstance(each, ScreenWalked)) == ["/", "/shop"]
 
 
 async def test_a_place_that_the_user_names_comes_first_even_with_no_link_to_it(tmp_path, site):
