@@ -128,6 +128,8 @@ def _usable(name: str, schema: str) -> Given:
 
 
 def _drawn(schema: Schema, seed: int, count: int) -> list[Any]:
+    from unittest.mock import patch
+
     import hypothesis  # It takes half a second.
     from hypothesis.configuration import set_hypothesis_home_dir
     from hypothesis.errors import HypothesisException
@@ -137,6 +139,7 @@ def _drawn(schema: Schema, seed: int, count: int) -> list[Any]:
     with tempfile.TemporaryDirectory() as home, warnings.catch_warnings(action="ignore"):
         set_hypothesis_home_dir(home)
         try:
+            from hypothesis.internal.conjecture import providers
             from hypothesis_jsonschema import from_schema
 
             @hypothesis.seed(seed)
@@ -151,7 +154,9 @@ def _drawn(schema: Schema, seed: int, count: int) -> list[Any]:
             def gather(value: Any) -> None:
                 values.append(value)
 
-            with suppress(HypothesisException):
+            # It would mix in the literals of whatever modules are loaded, and a seed would not repeat.
+            no_modules = patch.object(providers, "is_local_module_file", lambda _: False, create=True)
+            with suppress(HypothesisException), no_modules:
                 gather()
         except Exception:  # It has errors of many kinds for a schema that it cannot draw from.
             return values

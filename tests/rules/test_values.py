@@ -1,3 +1,4 @@
+from importlib import import_module
 from itertools import islice
 
 import jsonschema
@@ -32,10 +33,17 @@ def test_the_edges_come_first_and_every_value_fits_and_can_be_typed(schema, edge
         assert type(value) is type(edges[0]) and str(value).isprintable()
 
 
-def test_a_seed_repeats_its_values_and_nothing_is_left_in_the_project(tmp_path, monkeypatch):
+def test_a_seed_repeats_its_values_and_nothing_is_left_in_the_project(
+    tmp_path, tmp_path_factory, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     given = {"a": {"type": "string"}, "b": {"type": "integer"}}
-    assert drawn(80, 1, **given) == drawn(80, 1, **given) != drawn(80, 2, **given)
+    first = drawn(200, 1, **given)
+    module = tmp_path_factory.mktemp("loaded") / "words.py"
+    module.write_text(f"WORDS = {[f'word{n}' for n in range(99)]}")
+    monkeypatch.syspath_prepend(module.parent)
+    import_module("words")
+    assert first == drawn(200, 1, **given) != drawn(200, 2, **given)
     assert not list(tmp_path.iterdir())
 
 
