@@ -29,7 +29,6 @@ Steps = tuple[SequenceStep, ...]
 
 class KeptSequence(Record):
     key: str
-    """It stays the same when the steps are shortened or repaired."""
     steps: Steps
     night: int | None = None
     """The last that played it. None for a seed that no night has played."""
@@ -37,7 +36,7 @@ class KeptSequence(Record):
     """What it was the first to reach on that night."""
     worth: int = 0
     """The least worthy are dropped when the corpus is full."""
-    last_page: int = 0
+    last_page_at: int = 0
     """The place of the first step on its last page. Often the steps from there on are enough."""
     is_shortened: bool = False
 

@@ -54,6 +54,8 @@ class ServerLog:
         """By server, since the action began."""
         self._failed: list[Signal] = []
         self._told: set[str] = set()
+        self.logged: list[Raised] = []
+        """All since the action began, also what is not signalled because it may be no fault."""
         self._explained: set[Signal] = set()
         self._from_the_start: set[str] = set()
         self._background: set[str] = set()
@@ -74,6 +76,7 @@ class ServerLog:
         self.begin_action()
 
     def begin_action(self) -> None:
+        self.logged = []
         self._output, self._failed, self._told, self._explained = {}, [], set(), set()
         self._reader.fresh()
 
@@ -105,6 +108,7 @@ class ServerLog:
         return [each for each in logged if each.raised.key not in self._background | self._from_the_start]
 
     def _tell(self, logged: list[_Logged]) -> None:
+        self.logged = [each.raised for each in logged]
         if self._sandbox.external_data.cut_off:
             return
         errors = [each for each in dict.fromkeys(self._failed) if _is_5xx(each)]

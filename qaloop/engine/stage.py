@@ -15,7 +15,7 @@ from qaloop.core.flow import Flow
 from qaloop.core.plugins import load_plugin
 from qaloop.core.polling import Poll
 from qaloop.core.secrets import read_secret
-from qaloop.core.signals import Request
+from qaloop.core.signals import Raised, Request
 from qaloop.core.steps import Action, CallTool, Goto, Relaunch, Reload, Template
 from qaloop.core.urls import relative_to
 from qaloop.drivers.capabilities import within_means
@@ -201,12 +201,13 @@ class Stage:
         self.limits.excuse_server_errors()
         await self.read_server_log()
 
-    async def read_server_log(self) -> None:
-        """Adds the exceptions that the server has logged by now to the signals."""
+    async def read_server_log(self) -> list[Raised]:
+        """Adds the exceptions that the server has logged by now to the signals. Gives `ServerLog.logged`."""
         if self._has_server and not self.limits.was_refused_a_write:
             await self.server_log.read()
         else:
             self.server_log.skip()
+        return self.server_log.logged
 
     async def open_page(self, page: Goto) -> None:
         """Loads it anew. For another fragment of the same page, a browser would keep what is in memory."""

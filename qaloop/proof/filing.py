@@ -18,6 +18,8 @@ from qaloop.proof.pipeline import examine
 from qaloop.proof.proving import Trial, prove
 from qaloop.tracker.tracker import Tracker
 
+REPEATING_INPUT = ("script-error", "failed-request")
+"""The walkers that know a fault by a message or an address."""
 MOST_DROPS = 2
 """A header that fools a walker does so on every page. After this many, it gets no more replays."""
 ABOUT_REQUESTS = ("failed-request", "broken-link")
@@ -105,6 +107,11 @@ class Filer:
     def _ticket_of(self, finding: Finding) -> Ticket | None:
         marks = filter(None, (finding.fingerprint, fingerprints.of_culprit(finding), finding.untraced))
         ticket = next(filter(None, map(self._tickets.with_fingerprint, marks)), None)
+        if not ticket and finding.walker in REPEATING_INPUT:
+            earlier = self._tickets.in_states()
+            ticket = next(
+                (each for each in earlier if fingerprints.differ_only_by_input(finding, each.finding)), None
+            )
         if ticket or finding.untraced or finding.walker not in ABOUT_REQUESTS:
             return ticket
         # No traceback was read this time, as with an app that qaloop did not start.

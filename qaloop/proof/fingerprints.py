@@ -9,7 +9,7 @@ import json
 import re
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, quote, urlsplit
 
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
@@ -58,6 +58,31 @@ def of_flow(flow: Flow, url: str, observed: str) -> Fingerprint:
         template="\n".join((_screen(url, typed), *lines)),
         observed=_plain(observed, typed),
     )
+
+
+def differ_only_by_input(one: Finding, other: Finding) -> bool:
+    """An error or an address may repeat what was typed, and the same bug is then met under many names."""
+    marks = [each.untraced or each.fingerprint for each in (one, other)]
+    if not one.walker or (marks[0].kind, marks[0].template) != (marks[1].kind, marks[1].template):
+        return False
+    if one.untraced and other.untraced:  # Their tracebacks tell.
+        return False
+    steps = (*one.flow.steps, *other.flow.steps)
+    typed = {step.text if isinstance(step, Type) else getattr(step, "answer", None) for step in steps}
+    forms = {
+        without_ids(form).casefold()
+        for text in filter(None, typed)
+        for form in (text.strip(), quote(text.strip()), quote(text.strip(), safe=""))
+    }
+
+    def bare(text: str) -> str:
+        for form in sorted(filter(None, forms), key=len, reverse=True):
+            # A long one is cut off where the message ends.
+            cut = f"|{re.escape(form[: LONG_TEXT // 2])}.*" if len(form) > LONG_TEXT // 2 else ""
+            text = re.sub(rf"(?<!\w)(?:{re.escape(form)}(?!\w){cut})", "", text)
+        return text
+
+    return bare(marks[0].observed.casefold()) == bare(marks[1].observed.casefold())
 
 
 def of_culprit(finding: Finding) -> Fingerprint | None:

@@ -6,6 +6,7 @@ from random import Random
 from qaloop.core.durations import format_duration
 from qaloop.core.events import Emit, Progress, RoundEnded
 from qaloop.core.map import MoveOutcome
+from qaloop.core.record import now
 from qaloop.core.text import counted
 from qaloop.engine.stage import open_stage
 from qaloop.rounds.job import Job
@@ -15,7 +16,7 @@ from qaloop.survey.sequences.fuzzer import Fuzzer
 from qaloop.survey.sequences.search import Search, patience_for
 from qaloop.survey.sequences.seeds import seeds_of
 from qaloop.survey.surveyor import Surveyor
-from qaloop.survey.turns import Turns, steps_of
+from qaloop.survey.turns import Turns, cost_of
 from qaloop.tracker.map import Map
 from qaloop.tracker.tracker import Tracker
 
@@ -37,7 +38,8 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
         open_stage(job.workspace, emit, job.commit) as stage,
         measuring(stage, tracker, job.night) as coverage,
     ):
-        return await SurveyRound(job, SurveyContext(stage, tracker, job.night, coverage, rng)).run()
+        ends = min(job.deadline, now() + job.limit)
+        return await SurveyRound(job, SurveyContext(stage, tracker, job.night, coverage, rng, ends)).run()
 
 
 class SurveyRound:
@@ -49,7 +51,7 @@ class SurveyRound:
         self._corpus, self._surveyor, self._fuzzer = context.corpus, Surveyor(context), Fuzzer(context)
         config, night = stage.project.config.survey, tracker.nights.get(job.night)
         patience = config.patience or patience_for(night.deadline - night.started)
-        self._search = Search(self._fuzzer, self._corpus, patience, job.idle_seconds, stage.emit)
+        self._search = Search(self._fuzzer, self._corpus, patience, job.idle_seconds, stage)
         self._turns = Turns()
         outcomes = self._moves.outcomes(job.night)
         self._moves_made = outcomes.total() - outcomes[None]
@@ -61,7 +63,7 @@ class SurveyRound:
     async def run(self) -> RoundEnded:
         job = self._job
         if self._has_sequences:
-            self._corpus.seed(seeds_of(self._stage.project, self._tracker))
+            self._corpus.seed([] if self._moves_made else seeds_of(self._stage.project, self._tracker))
         self._search.begin()
         await self._surveyor.begin()
         try:
@@ -69,6 +71,7 @@ class SurveyRound:
                 pass
         finally:
             self._search.tell()
+            self._fuzzer.reporter.tell_what_is_left()
         await self._surveyor.end()
         if job.is_mapped and self._has_sequences:
             idle = format_duration(self._search.patience)
@@ -88,11 +91,12 @@ class SurveyRound:
         for work in order:
             if work != "sequences":
                 if move := self._moves.take(job.night, job.number, self._surveyor.standing_at, work):
-                    self._fuzzer.player.is_over = True
+                    self._fuzzer.player.needs_start = True
                     await self._surveyor.make(move)
                     self._moves_made += 1
-                    self._turns.charge(work, steps_of(move))
+                    self._turns.charge(work, cost_of(move))
                     return True
+            # If sequences come last, each queue of the map has just been found empty.
             elif self._may_go_deep(is_map_empty=work == order[-1]) and await self._run_sequences():
                 return True
         if not self._moves.are_held(job.night):

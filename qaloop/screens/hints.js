@@ -2,7 +2,7 @@
 (handles) => {
   const COMPLAINT = "[role=alert], [class*=error i], [class*=invalid i], [class*=danger i]";
   const FIELDS = "input:not([type=hidden]), select, textarea";
-  const shown = (element) => (element?.checkVisibility() ? element.innerText.trim() : "");
+  const shown = (element) => (element?.checkVisibility() ? (element.innerText ?? "").trim() : "");
 
   // In the largest box that holds no other field.
   const complaintBeside = (field) => {

@@ -18,7 +18,7 @@ TEXT_EDGES = ("", "", " ", "0", "-1", "a/b", " Kiwi ", "Kiwi's <b>", "%Kiwi?#&",
 NUMBER_EDGES = ("", "0", "-1", "0.5", "1", "9999999999", "99999999999999999999")
 _CODE = re.compile(r"NaN|undefined|null|Infinity|Invalid Date|[{\[]")
 """Typed into a field and shown again, it would look like a value that the app has leaked."""
-_MADE_UP = re.compile("|".join([*WORDS, "Zoë", "zo%C3", PLAIN_TEXT.replace(" ", ".{1,3}")]), re.I)
+_MADE_UP = re.compile(rf"(?<![a-z])({'|'.join(WORDS)}|Zoë|zo%C3|Garden.{{1,3}}plan)(?![a-z])", re.I)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """One reading of a screen. It knows the screen by its structure, whatever data it shows."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,6 +31,11 @@ class View:
     tree: Node
     veiled: frozenset[str] = frozenset()
     """The refs of what lies behind a layer over the whole window."""
+
+    @property
+    def is_outside(self) -> bool:
+        """Another site's page, or the browser's own."""
+        return bool(re.match(r"[\w-]+://", self.url))
 
     @cached_property
     def spots(self) -> list[Spot]:

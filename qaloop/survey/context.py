@@ -1,5 +1,6 @@
 """What the moves of the map and the sequences of one round share."""
 
+from datetime import datetime
 from random import Random
 
 from qaloop.engine.stage import Stage
@@ -13,10 +14,18 @@ from qaloop.tracker.tracker import Tracker
 
 class SurveyContext:
     def __init__(
-        self, stage: Stage, tracker: Tracker, night: int, coverage: NightCoverage, rng: Random
+        self,
+        stage: Stage,
+        tracker: Tracker,
+        night: int,
+        coverage: NightCoverage,
+        rng: Random,
+        ends: datetime | None = None,
     ) -> None:
         config = stage.project.config.survey
         self.stage, self.tracker, self.night, self.rng = stage, tracker, night, rng
+        self.ends = ends
+        """When the round will be cut."""
         self.observer = Observer(stage.driver, coverage)
         self.corpus = Corpus(tracker.corpus, coverage, night, keeps=config.guided and config.sequences)
         self.mapper = Mapper(tracker.map, night, stage)

@@ -23,7 +23,7 @@ OPTIONAL_FIELDS = 2
 """About this many fields that could be left alone get a value too."""
 
 
-class Hands(Protocol):
+class Actor(Protocol):
     """Whatever keeps the record of the steps."""
 
     async def act(self, action: Action, pinned: Sequence[Identity] = ()) -> None: ...
@@ -32,8 +32,8 @@ class Hands(Protocol):
 
 
 class FormSender:
-    def __init__(self, driver: Driver, hands: Hands, rng: Random) -> None:
-        self._driver, self._hands, self._rng = driver, hands, rng
+    def __init__(self, driver: Driver, actor: Actor, rng: Random) -> None:
+        self._driver, self._actor, self._rng = driver, actor, rng
         self._accepted: dict[str, str] = {}
         """By a field's key: the correction that ended the complaints about it."""
         self._entered: dict[str, str] = {}
@@ -41,19 +41,19 @@ class FormSender:
 
     async def send(self, form: Form, has_edge: bool) -> None:
         """With `has_edge`, one field gets a value at the edge of what it takes."""
-        before, fields = await self._hands.look(), form.fields[:MOST_FIELDS]
+        before, fields = await self._actor.look(), form.fields[:MOST_FIELDS]
         edge = self._rng.choice([each for each in fields if takes_text(each)] or fields) if has_edge else None
         for field, hint in zip(fields, await hints_for(self._driver, fields), strict=True):
             is_wanting = hint.is_required or field.key in self._accepted or len(fields) <= OPTIONAL_FIELDS
             is_extra = self._rng.random() < OPTIONAL_FIELDS / len(fields)
             if field is edge or is_extra or (is_wanting and not field.node.value):
                 await self.fill(field, hint, field is edge)
-        filled = await self._hands.look()
+        filled = await self._actor.look()
         await self._submit(form)
         await self.correct(form, before, filled)
 
     async def fill(self, field: Control, hint: Hint, is_edge: bool) -> None:
-        self._shown = list(dict.fromkeys([*shown_names(await self._hands.look()), *self._shown]))[:50]
+        self._shown = list(dict.fromkeys([*shown_names(await self._actor.look()), *self._shown]))[:50]
         role, rng = field.node.role, self._rng
         if is_edge:
             text = rng.choice(edges_for(role, field.name, hint))
@@ -74,7 +74,7 @@ class FormSender:
         """
         tried: defaultdict[str, list[str]] = defaultdict(list)
         for turn in range(MOST_CORRECTIONS):
-            after = await self._hands.look()
+            after = await self._actor.look()
             again, complaints, hints = same_form(form, after), {}, []
             if again and (again.key == form.key or after.url == filled.url):  # Else it has led to another.
                 hints = await hints_for(self._driver, again.fields)
@@ -87,7 +87,7 @@ class FormSender:
                 return turn > 0
             if not await self._mend(again, hints, complaints, tried, turn):
                 return turn > 0
-            filled = await self._hands.look()
+            filled = await self._actor.look()
             await self._submit(again)
         return True
 
@@ -132,7 +132,7 @@ class FormSender:
                 action = SetValue(target=identity.target, value=True)
             else:
                 action = drawn_choice(identity.target, field, self._rng)
-            await self._hands.act(action, [identity])
+            await self._actor.act(action, [identity])
         except NoAnswer:
             raise
         except ActionError:
@@ -140,12 +140,12 @@ class FormSender:
 
     async def _submit(self, form: Form) -> None:
         form = (
-            same_form(form, await self._hands.look()) or form
+            same_form(form, await self._actor.look()) or form
         )  # Its button may have been disabled until now.
         with suppress(StopIteration):
             control = form.button or next(filter(takes_text, reversed(form.fields)))
             identity = await self._driver.identify(control.node.ref or "")
             target = identity.target
-            await self._hands.act(
+            await self._actor.act(
                 Click(target=target) if form.button else Press(key="Enter", target=target), [identity]
             )

@@ -11,7 +11,6 @@ from qaloop.core.errors import (
     CannotRun,
     Covered,
     NoAnswer,
-    NotActionable,
     UnsafeAction,
     WriteBlocked,
 )
@@ -172,9 +171,12 @@ class Surveyor:
         form, filled = await actions.fill(self._navigator, self._driver, move, before, self._stage.can_undo)
         findings = await self._arrive(move, before)
         if self._stage.can_undo and not move.is_awkward:
-            with suppress(NotActionable):
+            try:
                 if await self._forms.correct(form, before, filled):
                     findings += await self._arrive(move, before)
+            except ActionError:  # The form was sent, and that was the move.
+                findings += await self._walks.after_action()
+                self._navigator.start_afresh()
         return findings
 
     async def _open(self, move: Move) -> list[Finding]:
@@ -199,7 +201,7 @@ class Surveyor:
     async def _arrive(self, by: Move | None, before: View | None, view: View | None = None) -> list[Finding]:
         view, route = view or await self._view(), self._navigator.route
         assert route is not None
-        if is_sound(self._stage.error_page) and "://" not in view.url and (_is_a_page(view) or not by):
+        if is_sound(self._stage.error_page) and not view.is_outside and (_is_a_page(view) or not by):
             await self._navigator.remember(view)
             has_changed_things = await self._navigator.has_changed_things()
             self._screen = self._mapper.note(view, route, has_changed_things, by, before)

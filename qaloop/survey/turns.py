@@ -29,5 +29,5 @@ class Turns:
             self._due[work] += steps / SHARES[work]
 
 
-def steps_of(move: Move) -> int:
+def cost_of(move: Move) -> int:
     return STEPS_OF_A_WALK if move.kind in ("walk", "strain") else STEPS_OF_A_START + len(move.route.steps)

@@ -59,8 +59,11 @@ class Screen:
     """None if there is no telling. Asking leads away from the screen."""
     is_for_a_flow: bool = False
     """A step asks for this very walker, so it tells even of what another walker would report better."""
-    read_server_log: Callable[[], Awaitable[None]] | None = None
-    """Adds to the signals what the server has logged by now. None if qaloop did not start a server."""
+    read_server_log: Callable[[], Awaitable[list[Raised]]] | None = None
+    """Adds to the signals what the server has logged by now. None if qaloop did not start a server.
+
+    It gives all of the last action's exceptions, also those that may be no fault.
+    """
     view: View | None = None
     """As it was read just now, like `tree`."""
 

@@ -12,11 +12,14 @@ async def walk(screen: Screen) -> Walk:
     signals, asked = screen.driver.signals, screen.only_fault
     if not screen.read_server_log:
         return Walk(0)
-    await screen.read_server_log()
+    logged = await screen.read_server_log()
     if not screen.is_for_a_flow and any(each.kind == "server-crash" for each in signals):
         return Walk(1)  # Its last words are the crash walker's.
     faults: dict[str, Fault] = {}
-    doubt = ""
+    is_excused = asked not in {each.raised.key for each in signals if each.raised}
+    doubt = (
+        f"The server still logs {asked}." if is_excused and any(each.key == asked for each in logged) else ""
+    )
     for signal in signals:
         # One that came with a 5xx is told by the failed-request walker.
         if (raised := signal.raised) and (screen.is_for_a_flow or not signal.status):

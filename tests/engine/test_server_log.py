@@ -130,6 +130,14 @@ async def test_an_exception_behind_a_200_is_a_ticket_that_passes_once_it_is_fixe
         assert (await run_flow(notes.stage, load_flow(ticket.flow_file), commit=fixed)).passed
 
 
+async def test_a_ticket_does_not_pass_because_its_exception_now_comes_with_a_refusal(tmp_path):
+    async with serving(tmp_path, {"app.js": NODE}, start="node app.js {port}") as notes:
+        [finding] = await notes.findings(click("save"))
+        refusing = NODE.replace("console.error(error)", "console.error(error); response.statusCode = 401")
+        trace = await run_flow(notes.stage, finding.flow, commit=commit(notes.root, {"app.js": refusing}))
+        assert trace.verdict.reason == "cannot-tell"
+
+
 async def test_noise_at_the_start_refusals_warnings_and_lost_connections_are_no_findings(shop):
     assert not await shop.findings(*map(click, ["missing", "refuse", "mild", "mail", "hangup"]))
     assert shop.stage.sandbox.output_since(0).count("Traceback") >= 3

@@ -44,10 +44,12 @@ async def fuzzing(root, seed=1):
 
             async def until(is_enough, most_moves):
                 while not is_enough() and len(moves) < most_moves:
-                    await fuzzer.take_turn()
+                    await fuzzer.run_sequence()
+                    await fuzzer.reporter.file_news()
 
             yield SimpleNamespace(
                 context=context,
+                reporter=fuzzer.reporter,
                 player=fuzzer.player,
                 moves=moves,
                 until=until,

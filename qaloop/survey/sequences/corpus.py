@@ -28,7 +28,6 @@ class Corpus:
         self._is_near_changes: dict[str, bool] = {}
         self._picks: Counter[str] = Counter()
         self._revision = 0
-        self._seeds: set[str] = set()
 
     def __len__(self) -> int:
         return len(self._tonight) + len(self._unplayed)
@@ -43,7 +42,6 @@ class Corpus:
 
     def seed(self, seeds: Sequence[KeptSequence]) -> None:
         if self._keeps:
-            self._seeds = {seed.key for seed in seeds}
             self._stored.seed(seeds)
             self.refresh()
 
@@ -60,7 +58,7 @@ class Corpus:
             self._forget(key)
 
     def offer(
-        self, steps: Steps, reached: Iterable[str], last_page: int = 0, is_shortened: bool = False
+        self, steps: Steps, reached: Iterable[str], last_page_at: int = 0, is_shortened: bool = False
     ) -> bool:
         """Keeps the steps if the last of them has reached something new."""
         if not (new := self._novelty.add(reached)):
@@ -69,7 +67,12 @@ class Corpus:
         if self._keeps:
             key = key_of(steps)
             new = (*self._tonight[key].reached, *new) if key in self._tonight else new
-            facts = {"night": self._night, "reached": new, "worth": worth_of(new), "last_page": last_page}
+            facts = {
+                "night": self._night,
+                "reached": new,
+                "worth": worth_of(new),
+                "last_page_at": last_page_at,
+            }
             self._store(
                 KeptSequence.model_validate(
                     {"key": key, "steps": steps, "is_shortened": is_shortened} | facts
@@ -80,7 +83,7 @@ class Corpus:
     def replace(self, old: KeptSequence, steps: Steps, is_shortened: bool) -> KeptSequence:
         """With fewer steps that reach the same."""
         new = old.model_copy(
-            update={"key": key_of(steps), "steps": steps, "last_page": 0, "is_shortened": is_shortened}
+            update={"key": key_of(steps), "steps": steps, "last_page_at": 0, "is_shortened": is_shortened}
         )
         if twin := self._tonight.get(new.key):
             reached = tuple(dict.fromkeys([*twin.reached, *old.reached]))
@@ -104,8 +107,8 @@ class Corpus:
         return None
 
     def retire(self, played: KeptSequence) -> None:
-        """What it still reaches has been kept anew. A seed stays, or the next round would add it again."""
-        if played.key not in self._tonight and played.key not in self._seeds:
+        """What it still reaches has been kept anew."""
+        if played.key not in self._tonight:
             self._drop(played.key)
 
     def pick(self, rng: Random) -> KeptSequence | None:
@@ -120,7 +123,7 @@ class Corpus:
 
     def _weight(self, sequence: KeptSequence) -> float:
         bonus = CHANGED_CODE_BONUS if self._is_near_changes[sequence.key] else 1
-        length = len(sequence.steps) - sequence.last_page
+        length = len(sequence.steps) - sequence.last_page_at
         return sequence.worth * bonus / math.pow(3 + self._picks[sequence.key], 1.5) / (1 + length / 8)
 
     def _store(self, sequence: KeptSequence) -> None:

@@ -14,10 +14,12 @@ from qaloop.survey.sequences.reporter import Reporter
 from qaloop.survey.sequences.shortening import shortened
 
 IDLE_GESTURES = (2, 4, 12)
-"""A turn ends after this many gestures that reach nothing new."""
+"""A sequence ends after this many gestures that reach nothing new."""
 UNGUIDED_GESTURES = 40
+UNPLAYED_SHARE = 0.8
+"""While seeds and the sequences of earlier nights wait."""
 CLEAN_START_AFTER_WRITES = 0.25
-"""Restoring data restarts the server, so most turns go on from what the last one left."""
+"""Restoring data restarts the server, so most sequences go on from what the last one left."""
 SHORTENING_SHARE = 0.2
 """Of all moves."""
 SHORT_ENOUGH = 4
@@ -35,44 +37,51 @@ class Fuzzer:
         self.player = Player(stage, context.observer, self._keep_if_new)
         self._gestures = Gestures(context, self.player)
         self._lists = ListFiller(self.player, rng)
-        self._reporter = Reporter(stage, self.player, context.filer)
+        self.reporter = Reporter(context, self.player)
         self._moves_shortening = 0
         self._is_playing_short = False
 
-    async def take_turn(self) -> None:
+    async def run_sequence(self) -> None:
         self._corpus.refresh()
         with suppress(SequenceOver):
-            if (unplayed := self._corpus.take_unplayed() if self._rng.random() < 0.8 else None) is not None:
+            if self._rng.random() < UNPLAYED_SHARE and (unplayed := self._corpus.take_unplayed()):
                 await self._play_again(unplayed)
             elif parent := self._corpus.pick(self._rng):
                 await self._play_changed(parent)
             else:
                 await self._begin(needs_clean_start=False)
             await self._extend()
-        await self._reporter.file_news()
 
     async def _begin(self, needs_clean_start: bool, moves: int = 0) -> bool:
         """True if it made a clean start."""
         player = self.player
         has_room = len(player.steps) + moves < MOST_MOVES * 3 / 4
-        may_go_on = player.has_written and has_room and not (player.is_over or needs_clean_start)
+        may_go_on = player.has_written and has_room and not (player.needs_start or needs_clean_start)
         if may_go_on and self._rng.random() > CLEAN_START_AFTER_WRITES:
             return False
-        self._reporter.has_news()
         await player.start()
         return True
 
     async def _play_again(self, unplayed: KeptSequence) -> None:
-        await self._begin(needs_clean_start=not unplayed.last_page)
+        if unplayed.last_page_at:
+            await self._begin(needs_clean_start=False)
+            await self.player.play(unplayed.steps[unplayed.last_page_at :])
+            if self._has_reached(unplayed):
+                self._corpus.retire(unplayed)
+                return
+        await self._begin(needs_clean_start=True)
         self._is_playing_short = unplayed.is_shortened
         try:
-            await self.player.play(unplayed.steps[unplayed.last_page :], waits=unplayed.night is None)
+            await self.player.play(unplayed.steps, waits=unplayed.night is None)
         finally:
             self._is_playing_short = False
         self._corpus.retire(unplayed)
 
+    def _has_reached(self, sequence: KeptSequence) -> bool:
+        return len(self.player.reached.intersection(sequence.reached)) >= NEARLY_ALL * len(sequence.reached)
+
     async def _play_changed(self, parent: KeptSequence) -> None:
-        if parent.last_page:
+        if parent.last_page_at:
             await self._try_its_last_page(parent)
             return
         if not parent.is_shortened and len(parent.steps) > SHORT_ENOUGH and self._may_shorten():
@@ -91,16 +100,16 @@ class Fuzzer:
             case "cut":
                 return mutations.cut(steps, rng)
             case "splice" if other := self._corpus.pick(rng):
-                return mutations.spliced(steps, other.steps[other.last_page :], rng)
+                return mutations.spliced(steps, other.steps[other.last_page_at :], rng)
         return steps
 
     async def _try_its_last_page(self, parent: KeptSequence) -> None:
         """Shortens it at no cost, since it had to be played anyway."""
-        end = parent.steps[parent.last_page :]
+        end = parent.steps[parent.last_page_at :]
         is_clean = await self._begin(False, len(end))
         earlier = len(self.player.steps)
         await self.player.play(end)
-        if len(self.player.reached.intersection(parent.reached)) >= NEARLY_ALL * len(parent.reached):
+        if self._has_reached(parent):
             self._corpus.replace(parent, self.player.steps[earlier:], is_shortened=False)
         elif is_clean:
             self._corpus.replace(parent, parent.steps, is_shortened=False)
@@ -109,17 +118,13 @@ class Fuzzer:
         return self._moves_shortening <= SHORTENING_SHARE * self.player.moves
 
     async def _shorten(self, sequence: KeptSequence) -> KeptSequence:
-        player, began, wanted = self.player, self.player.moves, set(sequence.reached)
-
-        def has_got_there() -> bool:
-            self._reporter.has_news()
-            return len(player.reached & wanted) >= NEARLY_ALL * len(wanted)
-
-        self._reporter.has_news()
+        player, began = self.player, self.player.moves
         limit = began + min(8 * len(sequence.steps), MOST_MOVES)
-        steps = await shortened(player, sequence.steps, has_got_there, lambda: player.moves < limit)
+        steps = await shortened(
+            player, sequence.steps, lambda: self._has_reached(sequence), lambda: player.moves < limit
+        )
         self._moves_shortening += player.moves - began
-        player.is_over = True
+        player.needs_start = True
         # One that cannot be repeated is cut to its end: it is kept only for what it has reached.
         return self._corpus.replace(sequence, steps or sequence.steps[-SHORT_ENOUGH:], is_shortened=True)
 
@@ -134,7 +139,7 @@ class Fuzzer:
         self._gestures.begin(key_of(self.player.steps))
         self._lists.begin()
         patience = left = self._rng.choice(IDLE_GESTURES) if self._is_guided else UNGUIDED_GESTURES
-        while left and not self._reporter.has_news():
+        while left and not self.reporter.has_news:
             discoveries = self._corpus.discoveries
             await self._lists.between_gestures()
             await self._gestures.make_one()
@@ -142,4 +147,4 @@ class Fuzzer:
 
     def _keep_if_new(self, reached: list[str]) -> None:
         is_short, player = self._is_playing_short, self.player
-        self._corpus.offer(player.steps, reached, 0 if is_short else player.last_page, is_short)
+        self._corpus.offer(player.steps, reached, 0 if is_short else player.last_page_at, is_short)

@@ -82,7 +82,7 @@ class Gestures:
 
     async def _options(self, view: View) -> list[Option]:
         capabilities = self._driver.capabilities
-        if "://" in view.url or not any(spot.is_control for spot in view.spots):  # A dead end.
+        if view.is_outside or not any(spot.is_control for spot in view.spots):  # A dead end.
             ways_out = [Option("back"), Option("jump", "home", detail=self._stage.home.url)]
             return ways_out if "addresses" in capabilities else [Option("key", "Escape", detail="Escape")]
         options = options_on(view, self._stage.sandbox.url, capabilities)

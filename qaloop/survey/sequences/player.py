@@ -39,7 +39,7 @@ class Player:
     def __init__(self, stage: Stage, observer: Observer, on_reached: Callable[[list[str]], None]) -> None:
         self.steps: Steps = ()
         """All since the clean start."""
-        self.last_page = 0
+        self.last_page_at = 0
         """The place of the first step on the page where the last one was made."""
         self.reached: set[str] = set()
         """Since `play` was last called."""
@@ -47,8 +47,9 @@ class Player:
         """A digest of the code that the last move ran, which tells apart states that look alike."""
         self.sightings: dict[Fingerprint, Sighting] = {}
         """The first of each fault since the clean start."""
+        self.on_sighting: Callable[[Sighting], None] = lambda _: None
         self.has_written = False
-        self.is_over = True
+        self.needs_start = True
         self.moves = 0
         self.patterns: list[str] = []
         self.hunted: Fingerprint | None = None
@@ -62,11 +63,12 @@ class Player:
 
     async def start(self) -> None:
         self.steps, self.sightings, self._view, self.has_written = (), {}, None, False
+        self.last_page_at, self.needs_start = 0, True
         if self.hunted:
             self._done.discard(f"{self.hunted.kind}\n{self.hunted.template}")
         await self._stage.clean_start(DESKTOP)
         await self._observer.reached(None)  # The start and the login are no move's doing.
-        self.is_over = False
+        self.needs_start = False
 
     async def look(self) -> View:
         if not self._view:
@@ -76,7 +78,7 @@ class Player:
 
     async def act(self, action: Action, pinned: Sequence[Identity] = (), waits: bool = False) -> None:
         """Raises `ActionError` if it cannot be made. The sequence can then go on without it."""
-        if self.is_over:
+        if self.needs_start or not self._stage.can_undo:  # The app may only now have reached outside data.
             raise SequenceOver
         step = SequenceStep(action=action, url=self._address(), template=pinned[0].template if pinned else "")
         self._stage.emit(Progress(doing=f"move {len(self.steps) + 1} of a sequence: {action}"))
@@ -87,18 +89,23 @@ class Player:
         except (NoAnswer, AppError) as error:
             await self._end_in_trouble((*self.steps, step))
             raise SequenceOver from error
+        except ActionError as error:
+            if not await self._stage.has_server_trouble():
+                raise
+            await self._end_in_trouble((*self.steps, step))
+            raise SequenceOver from error
         except WriteBlocked as error:
-            self.is_over = True
+            self.needs_start = True
             raise SequenceOver from error
         if isinstance(action, Goto) or (step.url and self.steps and step.url != self.steps[-1].url):
-            self.last_page = len(self.steps)
+            self.last_page_at = len(self.steps)
         self.steps = (*self.steps, step)
         try:
             await self._judge()
         except (ActionError, AppError) as error:
             await self._end_in_trouble(self.steps)
             raise SequenceOver from error
-        self.is_over = len(self.steps) >= MOST_MOVES
+        self.needs_start = len(self.steps) >= MOST_MOVES
 
     async def play(self, steps: Steps, opens: bool = True, waits: bool = False) -> None:
         """As far as the app allows: a step whose target is gone takes a copy of it, or is left out.
@@ -161,21 +168,23 @@ class Player:
         if is_same and not signals:
             self.steps = (*self.steps[:-1], self.steps[-1].model_copy(update={"had_effect": False}))
         self.has_written |= any(signal.kind == "write" for signal in signals)
-        if "://" in self._view.url:  # The browser's own page, or another site's.
+        if self._view.is_outside:
             return
         runner = WalkerRunner(self._stage, route, self._done, self._view)
         self._note(await runner.glance(self._walkers), self.steps)
         self._on_reached(reached)
 
     async def _end_in_trouble(self, steps: Steps) -> None:
-        self.is_over = True
+        self.needs_start = True
         with suppress(ActionError, AppError):
             route = Flow(steps=tuple(step.action for step in steps))
             self._note(await WalkerRunner(self._stage, route).after_action(), steps)
 
     def _note(self, findings: list[Finding], steps: Steps) -> None:
         for finding in findings:
-            self.sightings.setdefault(finding.fingerprint, Sighting(finding, steps))
+            if finding.fingerprint not in self.sightings:
+                self.sightings[finding.fingerprint] = Sighting(finding, steps)
+                self.on_sighting(self.sightings[finding.fingerprint])
 
     def _address(self) -> str:
         """Empty where opening the address would not bring this page, as with the answer to a form."""

@@ -1,61 +1,77 @@
 """Shortens what sequences have found, and files each fault once."""
 
 from collections import Counter
+from datetime import timedelta
 
 from qaloop.core.events import FindingDropped
 from qaloop.core.findings import Fingerprint
-from qaloop.engine.stage import Stage
+from qaloop.core.record import now
 from qaloop.proof.budget import TimeBudget
-from qaloop.proof.filing import MOST_DROPS, Filer
+from qaloop.proof.filing import MOST_DROPS
+from qaloop.survey.context import SurveyContext
 from qaloop.survey.sequences.player import Player, Sighting
 from qaloop.survey.sequences.shortening import shortened
 
 
 class Reporter:
-    def __init__(self, stage: Stage, player: Player, filer: Filer) -> None:
-        self._stage, self._player, self._filer = stage, player, filer
+    def __init__(self, context: SurveyContext, player: Player) -> None:
+        self._context, self._filer, self._player = context, context.filer, player
         self._settled: set[Fingerprint] = set()
         self._misses: Counter[Fingerprint] = Counter()
         self._waiting: dict[Fingerprint, Sighting] = {}
+        player.on_sighting = self._note
 
+    @property
     def has_news(self) -> bool:
-        for fingerprint, sighting in self._player.sightings.items():
-            if fingerprint not in self._settled:
-                self._waiting.setdefault(fingerprint, sighting)
         return bool(self._waiting)
 
     async def file_news(self) -> None:
-        while self.has_news():
+        while self._waiting:
             fingerprint, sighting = next(iter(self._waiting.items()))
-            self._settled.add(fingerprint)
-            del self._waiting[fingerprint]
-            if self._filer.wants_replays(sighting.finding):
-                await self._prove(sighting)
-                self.has_news()
-                self._player.sightings, self._player.is_over = {}, True
-                if 0 < self._misses[fingerprint] < MOST_DROPS:  # Other steps may show it more surely.
-                    self._settled.discard(fingerprint)
-            else:
+            is_settled = not self._filer.wants_replays(sighting.finding)
+            if is_settled:
                 await self._filer.file([sighting.finding])
+            elif not (is_settled := await self._prove(sighting)):
+                self._misses[fingerprint] += 1  # Other steps may yet show it more surely.
+            if is_settled or self._misses[fingerprint] >= MOST_DROPS:
+                self._settled.add(fingerprint)
+            del self._waiting[fingerprint]
 
-    async def _prove(self, sighting: Sighting) -> None:
-        finding, fingerprint = sighting.finding, sighting.finding.fingerprint
+    def tell_what_is_left(self) -> None:
+        for sighting in self._waiting.values():
+            if self._filer.wants_replays(sighting.finding):
+                reason = "It could not be judged. The round ended before it was proved."
+                title = sighting.finding.title
+                self._context.stage.emit(FindingDropped(title=title, reason=reason, is_unjudged=True))
+
+    def _note(self, sighting: Sighting) -> None:
+        if sighting.finding.fingerprint not in self._settled:
+            self._waiting.setdefault(sighting.finding.fingerprint, sighting)
+
+    async def _prove(self, sighting: Sighting) -> bool:
+        player, finding, fingerprint = self._player, sighting.finding, sighting.finding.fingerprint
 
         def is_seen() -> bool:
             nonlocal finding
-            self.has_news()
-            if again := self._player.sightings.get(fingerprint):
+            if again := player.sightings.get(fingerprint):
                 finding = again.finding
             return bool(again)
 
-        budget = TimeBudget(self._stage.project.config.tickets.shrink)
-        self._player.hunted = fingerprint
-        steps = await shortened(self._player, sighting.steps, is_seen, budget.is_left)
-        self._player.hunted = None
+        player.hunted = fingerprint
+        try:
+            steps = await shortened(
+                player, sighting.steps, is_seen, TimeBudget(self._time_to_shorten()).is_left
+            )
+        finally:
+            player.hunted, player.needs_start = None, True
         if steps is None:
-            self._misses[fingerprint] += 1
             reason = "It was seen in a sequence, and not when that was played again."
-            self._stage.emit(FindingDropped(title=finding.title, reason=reason))
-            return
+            self._context.stage.emit(FindingDropped(title=finding.title, reason=reason))
+            return False
         [filing] = await self._filer.file([finding], is_shrunk=True)
-        self._misses[fingerprint] = self._misses[fingerprint] + 1 if filing.result == "dropped" else 0
+        return filing.result != "dropped"
+
+    def _time_to_shorten(self) -> timedelta:
+        """Its proof must fit into the round too."""
+        allowed, ends = self._context.stage.project.config.tickets.shrink, self._context.ends
+        return min(allowed, (ends - now()) / 3) if ends else allowed

@@ -4,8 +4,9 @@ import time
 from datetime import timedelta
 
 from qaloop.core.errors import ActionError, AppError, BrowserError
-from qaloop.core.events import Emit, Notice, SequencesRun
+from qaloop.core.events import Notice, SequencesRun
 from qaloop.core.text import one_line
+from qaloop.engine.stage import Stage
 from qaloop.survey.sequences.corpus import Corpus
 from qaloop.survey.sequences.fuzzer import Fuzzer
 
@@ -14,7 +15,7 @@ MOVES_AT_A_TIME = 80
 """Each change between the map and sequences costs a clean start."""
 TELLING_SECONDS = 20
 MOST_BREAKS = 3
-"""After this many turns in a row that broke off, the app is broken, and that ends the round."""
+"""After this many sequences in a row that broke off, the app is broken, and that ends the round."""
 
 
 def patience_for(night: timedelta) -> timedelta:
@@ -23,10 +24,10 @@ def patience_for(night: timedelta) -> timedelta:
 
 class Search:
     def __init__(
-        self, fuzzer: Fuzzer, corpus: Corpus, patience: timedelta, idle_seconds: float, emit: Emit
+        self, fuzzer: Fuzzer, corpus: Corpus, patience: timedelta, idle_seconds: float, stage: Stage
     ) -> None:
         self.patience = patience
-        self._fuzzer, self._corpus, self._emit = fuzzer, corpus, emit
+        self._fuzzer, self._corpus, self._stage = fuzzer, corpus, stage
         self._idle_seconds = idle_seconds
         self._discoveries = corpus.discoveries
         self._untold_seconds, self._told_moves = 0.0, 0
@@ -46,23 +47,24 @@ class Search:
         """Gives the number of moves that it made."""
         player = self._fuzzer.player
         earlier = player.moves
-        while player.moves - earlier < MOVES_AT_A_TIME and not self.is_spent:
-            await self._take_turn()
+        while player.moves - earlier < MOVES_AT_A_TIME and self._stage.can_undo and not self.is_spent:
+            await self._run_one()
         return player.moves - earlier
 
-    async def _take_turn(self) -> None:
+    async def _run_one(self) -> None:
         player, began = self._fuzzer.player, time.monotonic()
         try:
-            await self._fuzzer.take_turn()
+            await self._fuzzer.run_sequence()
+            self._idle_seconds += time.monotonic() - began  # Proving is no search in vain.
+            await self._fuzzer.reporter.file_news()
             self._breaks = 0
         except (ActionError, AppError, BrowserError) as error:
-            player.is_over, self._breaks = True, self._breaks + 1
+            player.needs_start, self._breaks = True, self._breaks + 1
             if self._breaks >= MOST_BREAKS:
                 raise
-            self._emit(Notice(text=f"A sequence broke off. {one_line(str(error), 300)}"))
+            self._stage.emit(Notice(text=f"A sequence broke off. {one_line(str(error), 300)}"))
         finally:
-            self._idle_seconds += (seconds := time.monotonic() - began)
-            self._untold_seconds += seconds
+            self._untold_seconds += time.monotonic() - began
         if self._untold_seconds >= TELLING_SECONDS or not self._told_moves:
             self.tell()
 
@@ -70,5 +72,5 @@ class Search:
         if moves := self._fuzzer.player.moves - self._told_moves:
             idle = self._idle_seconds if self._corpus.discoveries == self._discoveries else 0
             seconds, kept = self._untold_seconds, len(self._corpus)
-            self._emit(SequencesRun(moves=moves, seconds=seconds, idle_seconds=idle, kept=kept))
+            self._stage.emit(SequencesRun(moves=moves, seconds=seconds, idle_seconds=idle, kept=kept))
             self._untold_seconds, self._told_moves = 0, self._told_moves + moves

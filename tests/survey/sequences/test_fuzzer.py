@@ -4,9 +4,9 @@ import pytest
 
 from qaloop.core.project import find_project
 from qaloop.core.sequences import SequenceStep
-from qaloop.core.steps import Click, Goto
+from qaloop.core.steps import Click, Goto, Press, Type
 from qaloop.core.targets import Target
-from qaloop.survey.sequences.reporter import Reporter
+from qaloop.screens.values import AWKWARD_TEXT
 from qaloop.tracker.tracker import Tracker
 from qaloop.walkers.behaviour import endless_spinner
 from tests.support.command_line import qaloop
@@ -54,8 +54,7 @@ async def test_a_finding_after_200_moves_is_shrunk_to_those_that_matter_and_file
       <button onclick="if (isArmed) throw new Error('fired')">Fire</button>"""
     names = ["Count"] * 12 + ["Arm"] + ["Count"] * 185 + ["Fire"]
     async with fuzzing(one_page(tmp_path, page)) as night:
-        player = night.player
-        reporter = Reporter(night.context.stage, player, night.context.filer)
+        player, reporter = night.player, night.reporter
         for each in (names, ["Arm", "Fire"]):
             await player.start()
             await player.play(tuple(SequenceStep(action=click(name), template=name) for name in each))
@@ -75,6 +74,34 @@ async def test_a_fault_that_a_slow_walker_looks_for_only_once_is_seen_again_to_b
     ) as night:
         await night.until(night.tickets, 100)
     assert [clicked(ticket) for ticket in night.tickets()] == [["Sync"]]
+
+
+async def test_an_error_that_repeats_what_was_typed_is_one_ticket(tmp_path):
+    field = Target(role="textbox", name="Tag")
+    page = """<input aria-label="Tag" onchange="undefined[this.value.trim()]">"""
+    async with fuzzing(one_page(tmp_path, page)) as night:
+        for text in ("Kiwi42", " Tulip ", AWKWARD_TEXT):
+            await night.player.start()
+            actions = (Type(target=field, text=text), Press(key="Enter"))
+            await night.player.play(tuple(SequenceStep(action=each) for each in actions))
+            assert night.reporter.has_news
+            await night.reporter.file_news()
+    assert len(night.tickets()) == 1
+
+
+async def test_the_next_night_plays_the_whole_of_a_sequence_whose_last_page_is_not_enough(tmp_path):
+    page = """<button onclick="sessionStorage.full = 1">Add</button> <a href="cart.html">Cart</a>"""
+    cart = HEAD + """<button onclick="if (sessionStorage.full) this.after('Paid in full')">Pay</button>"""
+    root = one_page(tmp_path, page, files={"cart.html": cart})
+    actions = (click("Add"), Click(target=Target(role="link", name="Cart")), click("Pay"))
+    async with fuzzing(root) as night:
+        await night.player.start()
+        await night.player.play(tuple(SequenceStep(action=each) for each in actions))
+
+    async with fuzzing(root) as night:
+        await night.until(lambda: not night.context.corpus.has_unplayed, 300)
+    moves = " ".join(night.moves)
+    assert 'Open / Click button "Add" Click link "Cart" Click button "Pay"' in moves
 
 
 async def test_a_seed_repeats_the_choices_and_another_does_not(tmp_path):
