@@ -43,7 +43,8 @@ _INPUT_KINDS = {
 
 def of_steps(flow: Flow) -> Fingerprint:
     """These very steps at this very condition. It needs no replay, so a repeated round knows its findings."""
-    digest = hashlib.sha256(flow.model_dump_json(exclude={"name"}).encode()).hexdigest()
+    unset = () if flow.device else ("device",)  # Stored digests know no such field.
+    digest = hashlib.sha256(flow.model_dump_json(exclude={"name", *unset}).encode()).hexdigest()
     return Fingerprint(kind="steps", template=digest, observed="")
 
 
@@ -82,7 +83,11 @@ def differ_only_by_input(one: Finding, other: Finding) -> bool:
             text = re.sub(rf"(?<!\w)(?:{re.escape(form)}(?!\w){cut})", "", text)
         return text
 
-    return bare(marks[0].observed.casefold()) == bare(marks[1].observed.casefold())
+    shorter, longer = sorted((bare(each.observed.casefold()) for each in marks), key=len)
+    is_cut = any(each.observed.endswith("…") for each in marks)
+    return shorter == longer or (
+        is_cut and longer.startswith(shorter) and len(longer) - len(shorter) < LONG_TEXT
+    )
 
 
 def of_culprit(finding: Finding) -> Fingerprint | None:
