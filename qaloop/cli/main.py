@@ -20,6 +20,7 @@ COMMANDS = {
     "schedule": "Run every night.",
     "check": "Run the walkers on pages as they load.",
     "replay": "Run flows, or the flows of tickets.",
+    "rules": "Try rules in many states and with many values.",
     "tickets": "List and search tickets.",
     "ticket": "Show, triage or file tickets.",
     "fix": "Run one fix round now.",

@@ -16,3 +16,4 @@ UpdateBaseline = Annotated[bool, Parameter(help="Add today's faults to that file
 Only = Annotated[str, Parameter(help="The kinds of round to run, like survey,fix.")]
 Personas = Annotated[tuple[str, ...], Parameter(help="Explore as this persona; may be repeated.")]
 Jobs = Annotated[int, Parameter(help="How many rounds may run side by side. Fixes go one at a time.")]
+Seed = Annotated[int | None, Parameter(help="A number that repeats the survey's random choices.")]

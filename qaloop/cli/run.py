@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from qaloop.cli.night_view import night_view
-from qaloop.cli.options import AllowRemote, AllowWrites, Backend, Jobs, Only, Personas, Url
+from qaloop.cli.options import AllowRemote, AllowWrites, Backend, Jobs, Only, Personas, Seed, Url
 from qaloop.cli.output import say, tell_notices
 from qaloop.core.durations import next_time, parse_clock, parse_duration
 from qaloop.core.errors import CannotRun, QaloopError, UsageError
@@ -34,7 +34,7 @@ def run(
     url: Url = None,
     allow_writes: AllowWrites = False,
     allow_remote: AllowRemote = False,
-    seed: Annotated[int | None, Parameter(help="A number that repeats the survey's random choices.")] = None,
+    seed: Seed = None,
 ) -> None:
     choices = parse_options(only, persona, jobs, backend)
     plan = Plan(deadline=_deadline(" ".join(duration), until), seed=seed, **dict(choices))

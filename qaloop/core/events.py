@@ -10,6 +10,7 @@ from qaloop.core.conditions import Condition
 from qaloop.core.findings import Severity
 from qaloop.core.nights import Cause, NightState, Outcome, RoundKind
 from qaloop.core.record import Record, now
+from qaloop.core.text import counted, one_line
 
 
 class _Event(Record):
@@ -129,6 +130,48 @@ class SequencesRun(_Event):
     """How long sequences have now reached nothing new."""
     kept: int
     """The size of the corpus."""
+
+
+class RuleTried(_Event):
+    """What one round learned of one rule."""
+
+    type: Literal["rule-tried"] = "rule-tried"
+    rule: str
+    cases: int = 0
+    """Those that held or broke."""
+    discarded: int = 0
+    trouble: str = ""
+    """Why the last case that could not run did not."""
+    ticket: int | None = None
+    is_in_doubt: bool = False
+    """It broke, and that was neither proved nor disproved."""
+
+    @property
+    def result(self) -> Literal["held", "broken", "never-applied", "could-not-run"]:
+        if self.ticket:
+            return "broken"
+        if self.is_in_doubt or (self.trouble and not self.cases):
+            return "could-not-run"
+        return "held" if self.cases else "never-applied"
+
+    @property
+    def detail(self) -> str:
+        counts = f"{counted(self.cases, 'case')}, and {self.discarded} discarded."
+        if self.ticket:
+            return f"{counts} See #{self.ticket}."
+        if self.is_in_doubt:
+            return f"{counts} It broke, but that could not be proved."
+        return f"{counts} One could not run: {one_line(self.trouble, 300)}" if self.trouble else counts
+
+    def joined(self, later: "RuleTried") -> "RuleTried":
+        return RuleTried(
+            rule=self.rule,
+            cases=self.cases + later.cases,
+            discarded=self.discarded + later.discarded,
+            trouble=later.trouble or self.trouble,
+            ticket=later.ticket or self.ticket,
+            is_in_doubt=self.is_in_doubt or later.is_in_doubt,
+        )
 
 
 class NotChecked(_Event):
@@ -266,6 +309,7 @@ Event = (
     | AppReached
     | ScreenWalked
     | SequencesRun
+    | RuleTried
     | NotChecked
     | CodeNotMeasured
     | ExploreBegan

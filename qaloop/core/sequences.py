@@ -47,12 +47,13 @@ def key_of(steps: Steps) -> str:
 
 
 def steps_of(flow: Flow) -> Steps:
-    """Without those that bring in a secret or a file: a changed sequence could enter it anywhere."""
     gestures = (step for step in flow.steps if isinstance(step, Gesture))
-    own = (
-        step for step in gestures if not (getattr(step, "env", None) or getattr(step, "content", "") is None)
-    )
-    return tuple(SequenceStep(action=step) for step in own)[:MOST_MOVES]
+    return tuple(SequenceStep(action=step) for step in gestures if may_be_kept(step))[:MOST_MOVES]
+
+
+def may_be_kept(action: Action) -> bool:
+    """Not if it brings in a secret or a file: a changed sequence could enter that anywhere."""
+    return not (getattr(action, "env", None) or getattr(action, "content", "") is None)
 
 
 def seeds_from(flows: Iterable[Flow]) -> list[KeptSequence]:

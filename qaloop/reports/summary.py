@@ -6,7 +6,15 @@ from datetime import timedelta
 from typing import Literal
 
 from qaloop.core.durations import format_duration
-from qaloop.core.events import AppReached, FindingDropped, ModelReplied, NotChecked, Notice, SequencesRun
+from qaloop.core.events import (
+    AppReached,
+    FindingDropped,
+    ModelReplied,
+    NotChecked,
+    Notice,
+    RuleTried,
+    SequencesRun,
+)
 from qaloop.core.nights import Night, Timeline
 from qaloop.core.project import Project
 from qaloop.core.text import counted, one_line
@@ -43,6 +51,7 @@ class Summary:
     code: CodeReach
     past: list[NightCounts]
     sequences: list[SequencesRun]
+    rules: list[RuleTried]
 
     @property
     def proved(self) -> int:
@@ -165,5 +174,13 @@ def summarise(project: Project, tracker: Tracker, night: Night | None) -> Summar
         coverage=coverage_of(number, tracker),
         code=code_reach_of(number, tracker),
         sequences=tracker.nights.events(number, SequencesRun),
+        rules=_each_rule_once(tracker.nights.events(number, RuleTried)),
         past=tracker.statistics.by_night()[-NIGHTS_SHOWN:],
     )
+
+
+def _each_rule_once(tried: list[RuleTried]) -> list[RuleTried]:
+    rules: dict[str, RuleTried] = {}
+    for each in tried:
+        rules[each.rule] = rules[each.rule].joined(each) if each.rule in rules else each
+    return sorted(rules.values(), key=lambda each: each.result == "held")

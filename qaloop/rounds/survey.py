@@ -4,14 +4,17 @@ import asyncio
 from random import Random
 
 from qaloop.core.durations import format_duration
-from qaloop.core.events import Emit, Progress, RoundEnded
+from qaloop.core.errors import UsageError
+from qaloop.core.events import Emit, Notice, Progress, RoundEnded
 from qaloop.core.map import MoveOutcome
 from qaloop.core.record import now
 from qaloop.core.text import counted
-from qaloop.engine.stage import open_stage
+from qaloop.engine.stage import Stage, open_stage
 from qaloop.rounds.job import Job
+from qaloop.rules.rule import Rule, load_rules
 from qaloop.survey.context import SurveyContext
 from qaloop.survey.coverage import measuring
+from qaloop.survey.project_flows import flows_of, run_project_flow
 from qaloop.survey.sequences.fuzzer import Fuzzer
 from qaloop.survey.sequences.search import Search, patience_for
 from qaloop.survey.sequences.seeds import seeds_of
@@ -48,7 +51,8 @@ class SurveyRound:
     def __init__(self, job: Job, context: SurveyContext) -> None:
         stage, tracker = context.stage, context.tracker
         self._job, self._stage, self._tracker, self._moves = job, stage, tracker, tracker.map.moves
-        self._corpus, self._surveyor, self._fuzzer = context.corpus, Surveyor(context), Fuzzer(context)
+        self._corpus, self._filer, self._surveyor = context.corpus, context.filer, Surveyor(context)
+        self._fuzzer = Fuzzer(context, _rules_of(stage))
         config, night = stage.project.config.survey, tracker.nights.get(job.night)
         patience = config.patience or patience_for(night.deadline - night.started)
         self._search = Search(self._fuzzer, self._corpus, patience, job.idle_seconds, stage)
@@ -67,11 +71,15 @@ class SurveyRound:
         self._search.begin()
         await self._surveyor.begin()
         try:
+            if not self._moves_made:
+                await self._run_the_projects_flows()
             while await self._take_turn():
                 pass
         finally:
             self._search.tell()
             self._fuzzer.reporter.tell_what_is_left()
+            for tried in self._fuzzer.rules.results():
+                self._stage.emit(tried)
         await self._surveyor.end()
         if job.is_mapped and self._has_sequences:
             idle = format_duration(self._search.patience)
@@ -84,6 +92,13 @@ class SurveyRound:
         if self._stage.project.config.survey.sequences and not self._stage.can_undo:
             summary += " No sequences were run, since a clean start cannot restore this app's data."
         return RoundEnded(outcome="done", summary=summary, is_final=not self._has_sequences)
+
+    async def _run_the_projects_flows(self) -> None:
+        """Only on data that a clean start restores: nobody is there to watch what they write."""
+        for path, flow in flows_of(self._stage.project, self._stage.emit):
+            if self._stage.can_undo:
+                self._surveyor.step_aside()
+                await run_project_flow(self._stage, self._filer, path, flow)
 
     async def _take_turn(self) -> bool:
         """False once there is nothing left to do."""
@@ -117,6 +132,14 @@ class SurveyRound:
         self._fuzzer.player.patterns = self._moves.places()
         self._turns.charge("sequences", await self._search.run_for_a_while())
         return True
+
+
+def _rules_of(stage: Stage) -> list[Rule]:
+    try:
+        return load_rules(stage.project)
+    except UsageError as error:
+        stage.emit(Notice(text=f"No rule was tried. {str(error).replace(f'{stage.project.given}/', '')}"))
+        return []
 
 
 def _summary(map_: Map, night: int) -> str:

@@ -61,8 +61,7 @@ def load_rules(project: Project, paths: Iterable[Path] = ()) -> list[Rule]:
         flow = load_checked(path, project)
         if other := rules.get(flow.name):
             raise UsageError(f'{path}: name: {other.path} is called "{flow.name}" too. Rename one of them.')
-        moved = tuple(_from_the_project(step, path.parent, project) for step in flow.steps)
-        rules[flow.name] = Rule(flow.model_copy(update={"steps": moved}), path)
+        rules[flow.name] = Rule(with_files_from_project(flow, path.parent, project), path)
     return list(rules.values())
 
 
@@ -73,9 +72,13 @@ def _files_at(place: Path) -> Iterator[Path]:
         yield place
 
 
-def _from_the_project(step: steps.AnyStep, folder: Path, project: Project) -> steps.AnyStep:
-    """A ticket's flow lies elsewhere, and must still find the files beside the rule."""
+def with_files_from_project(flow: Flow, folder: Path, project: Project) -> Flow:
+    """A ticket's flow lies elsewhere, and must still find the files in `folder`."""
+    moved = tuple(_from_the_project(step, folder.resolve(), project) for step in flow.steps)
+    return flow.model_copy(update={"steps": moved})
 
+
+def _from_the_project(step: steps.AnyStep, folder: Path, project: Project) -> steps.AnyStep:
     def moved(name: str) -> str:
         return os.path.relpath(folder / name, project.given.resolve()) if (folder / name).is_file() else name
 

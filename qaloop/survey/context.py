@@ -1,8 +1,9 @@
 """What the moves of the map and the sequences of one round share."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from random import Random
 
+from qaloop.core.record import now
 from qaloop.engine.stage import Stage
 from qaloop.proof.filing import Filer
 from qaloop.survey.coverage import NightCoverage
@@ -30,3 +31,8 @@ class SurveyContext:
         self.corpus = Corpus(tracker.corpus, coverage, night, keeps=config.guided and config.sequences)
         self.mapper = Mapper(tracker.map, night, stage)
         self.filer = Filer(stage, tracker, night)
+
+    def time_to_shrink(self) -> timedelta:
+        """For one finding. Its proof must fit into the round too."""
+        allowed = self.stage.project.config.tickets.shrink
+        return min(allowed, (self.ends - now()) / 3) if self.ends else allowed

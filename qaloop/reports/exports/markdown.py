@@ -83,6 +83,7 @@ def _statistics(summary: Summary) -> list[str]:
         f"Cost: {summary.cost.usd:.2f} USD, for {counted(summary.proved, 'proved bug')}",
         f"Screens: {coverage.sentence}",
         summary.depth,
+        *(as_text(f"Rule, {each.result}: {each.rule}. {each.detail}") for each in summary.rules),
         f"Code: {summary.code.sentence}",
         *map(as_text, summary.code.not_measured),
         *(f"Never reached: {len(places)}. {reason}" for reason, places in coverage.unreached.items()),

@@ -33,6 +33,10 @@ def night_json(summary: Summary) -> str:
         "screens": [asdict(row) for row in coverage.rows],
         "unreached": [place.model_dump() for places in coverage.unreached.values() for place in places],
         "sequence_moves": summary.moves,
+        "rules": [
+            {"result": each.result} | each.model_dump(include={"rule", "cases", "discarded", "ticket"})
+            for each in summary.rules
+        ],
         "code": _code(summary.code),
     }
     return json.dumps(document, indent=2) + "\n"

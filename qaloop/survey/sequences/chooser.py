@@ -9,7 +9,7 @@ from qaloop.survey.sequences.options import Kind, Option
 
 WEIGHTS: dict[Kind, float] = {
     **{"send": 14, "click": 12, "link": 8, "send-edge": 6, "upload": 5, "type": 4, "choose": 4, "jump": 4},
-    **{"shortcut": 4, "tick": 3, "double-click": 2, "hover": 1, "right-click": 0.7, "drag": 0.7},
+    **{"rule": 30, "shortcut": 4, "tick": 3, "double-click": 2, "hover": 1, "right-click": 0.7, "drag": 0.7},
     **{"back": 1, "reload": 1, "key": 0.7, "scroll": 0.2},
 }
 NEVER_TRIED, NOT_TRIED_HERE, JUST_UNCOVERED = 2, 3, 5

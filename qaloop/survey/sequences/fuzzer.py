@@ -1,9 +1,11 @@
 """Takes a sequence from the corpus, changes it, plays it, and goes on from where it ends."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from qaloop.core.flow import Flow
 from qaloop.core.sequences import MOST_MOVES, KeptSequence, Steps, key_of
+from qaloop.rules.rule import Rule
 from qaloop.survey.context import SurveyContext
 from qaloop.survey.sequences import mutations
 from qaloop.survey.sequences.gestures import Gestures
@@ -11,7 +13,10 @@ from qaloop.survey.sequences.list_filler import ListFiller
 from qaloop.survey.sequences.novelty import kind_of
 from qaloop.survey.sequences.player import Player, SequenceOver
 from qaloop.survey.sequences.reporter import Reporter
+from qaloop.survey.sequences.rule_runner import RuleRunner
 from qaloop.survey.sequences.shortening import shortened
+from qaloop.walkers.protocol import Walker
+from qaloop.walkers.registry import quick_walkers
 
 IDLE_GESTURES = (2, 4, 12)
 """A sequence ends after this many gestures that reach nothing new."""
@@ -30,12 +35,16 @@ LONGEST_ROUTE = 12
 
 
 class Fuzzer:
-    def __init__(self, context: SurveyContext) -> None:
+    def __init__(
+        self, context: SurveyContext, rules: Sequence[Rule] = (), walkers: Sequence[Walker] | None = None
+    ) -> None:
         stage, rng = context.stage, context.rng
         self._corpus, self._mapper, self._rng = context.corpus, context.mapper, rng
         self._is_guided = stage.project.config.survey.guided
-        self.player = Player(stage, context.observer, self._keep_if_new)
-        self._gestures = Gestures(context, self.player)
+        walkers = quick_walkers(stage.project) if walkers is None else walkers
+        self.player = Player(stage, context.observer, walkers, self._keep_if_new)
+        self.rules = RuleRunner(context, self.player, rules)
+        self.gestures = Gestures(context, self.player, self.rules)
         self._lists = ListFiller(self.player, rng)
         self.reporter = Reporter(context, self.player)
         self._moves_shortening = 0
@@ -78,7 +87,9 @@ class Fuzzer:
         self._corpus.retire(unplayed)
 
     def _has_reached(self, sequence: KeptSequence) -> bool:
-        return len(self.player.reached.intersection(sequence.reached)) >= NEARLY_ALL * len(sequence.reached)
+        """Where a rule applies shows only once it is tried, so its state must do."""
+        wanted = {each.partition("|")[2] if kind_of(each) == "rule" else each for each in sequence.reached}
+        return len(self.player.reached & wanted) >= NEARLY_ALL * len(wanted)
 
     async def _play_changed(self, parent: KeptSequence) -> None:
         if parent.last_page_at:
@@ -119,10 +130,12 @@ class Fuzzer:
 
     async def _shorten(self, sequence: KeptSequence) -> KeptSequence:
         player, began = self.player, self.player.moves
+
+        async def has_got_there() -> bool:
+            return self._has_reached(sequence)
+
         limit = began + min(8 * len(sequence.steps), MOST_MOVES)
-        steps = await shortened(
-            player, sequence.steps, lambda: self._has_reached(sequence), lambda: player.moves < limit
-        )
+        steps = await shortened(player, sequence.steps, has_got_there, lambda: player.moves < limit)
         self._moves_shortening += player.moves - began
         player.needs_start = True
         # One that cannot be repeated is cut to its end: it is kept only for what it has reached.
@@ -136,13 +149,13 @@ class Fuzzer:
             self._mapper.note_for_walk(view, Flow(steps=tuple(step.action for step in self.player.steps)))
 
     async def _extend(self) -> None:
-        self._gestures.begin(key_of(self.player.steps))
+        self.gestures.begin(key_of(self.player.steps))
         self._lists.begin()
         patience = left = self._rng.choice(IDLE_GESTURES) if self._is_guided else UNGUIDED_GESTURES
-        while left and not self.reporter.has_news:
+        while left and not (self.reporter.has_news or self.rules.has_news):
             discoveries = self._corpus.discoveries
             await self._lists.between_gestures()
-            await self._gestures.make_one()
+            await self.gestures.make_one()
             left = patience if self._is_guided and self._corpus.discoveries > discoveries else left - 1
 
     def _keep_if_new(self, reached: list[str]) -> None:

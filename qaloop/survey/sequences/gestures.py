@@ -22,6 +22,7 @@ from qaloop.survey.sequences.chooser import Chooser
 from qaloop.survey.sequences.novelty import general_place, state_of
 from qaloop.survey.sequences.options import Option, options_on
 from qaloop.survey.sequences.player import Player, SequenceOver
+from qaloop.survey.sequences.rule_runner import RuleRunner
 
 FILE_FIELD = Target(css="input[type=file]")
 POINTING: dict[str, Callable[..., steps.Action]] = {
@@ -38,9 +39,10 @@ MOST_REMEMBERED = 2000
 
 
 class Gestures:
-    def __init__(self, context: SurveyContext, player: Player) -> None:
+    def __init__(self, context: SurveyContext, player: Player, rules: RuleRunner) -> None:
         stage, rng, self._corpus = context.stage, context.rng, context.corpus
         self._stage, self._driver, self._player, self._rng = stage, stage.driver, player, rng
+        self._rules = rules
         self._chooser = Chooser(rng, stage.project.config.survey.guided)
         self._forms = FormSender(stage.driver, player, rng)
         self._signals = SignalReader(stage.driver.signals)
@@ -98,7 +100,7 @@ class Gestures:
         self._links |= {
             subject: Option("jump", subject, detail=link.detail) for subject, link in here.items()
         }
-        return [*options, *self._unseen[build], *self._jumps(here)]
+        return [*options, *self._unseen[build], *self._jumps(here), *self._rules.options(view)]
 
     def _jumps(self, here: dict[str, Option]) -> list[Option]:
         """To addresses that other screens have linked to. Those that were never followed come first."""
@@ -125,6 +127,8 @@ class Gestures:
                     await self._forms.fill(field, hint, is_edge=rng.random() < 0.4)
                 if option.kind == "type":
                     await self._point(steps.Press, option, key=option.detail)
+            case Option(kind="rule"):
+                await self._rules.run(option.subject)
             case Option(kind="tick"):
                 await self._tick(option.spots, 2 if option.detail == "several" else MOST_TICKS)
             case Option(kind="drag"):

@@ -1,6 +1,7 @@
 """What a move has reached, and whether any of it is new tonight.
 
-Each thing is a text, `KIND GROUP|DETAIL`: code, a request, a part of a screen, a state, or a message.
+Each thing is a text, `KIND GROUP|DETAIL`: code, a request, a part of a screen, a state, a message,
+or a state in which a rule applies.
 """
 
 import re
@@ -16,11 +17,11 @@ from qaloop.screens.values import is_made_up
 from qaloop.screens.view import View, digest
 from qaloop.survey.coverage import NightCoverage
 
-MOST_IN_A_GROUP = {"state": 60, "text": 80, "request": 30, "part": 150}
+MOST_IN_A_GROUP = {"state": 60, "text": 80, "request": 30, "part": 150, "rule": 30}
 """States and texts can vary without end, and each new one would count as progress."""
 MOST_OF_A_KIND = 20_000
 """Code aside, which has an end of its own."""
-WORTH = {"code": 6, "part": 3, "request": 3, "text": 2, "state": 1}
+WORTH = {"code": 6, "rule": 5, "part": 3, "request": 3, "text": 2, "state": 1}
 LONGEST_MESSAGE = 120
 _LARGE_NUMBERS = re.compile(r"\d+[:./-][\d:./-]+|\d\d+")
 

@@ -20,7 +20,7 @@ from qaloop.survey.sequences.novelty import general_place
 
 Kind = Literal[
     "click", "link", "double-click", "right-click", "hover", "drag", "send", "send-edge", "choose", "type",
-    "tick", "upload", "key", "shortcut", "back", "reload", "scroll", "jump",
+    "tick", "upload", "key", "shortcut", "back", "reload", "scroll", "jump", "rule",
 ]  # fmt: skip
 NEEDS: dict[Kind, Capability] = {
     **dict.fromkeys(("double-click", "right-click", "hover", "drag", "scroll"), "pointer"),

@@ -1,6 +1,6 @@
 """Makes the moves of one sequence. After each, the quick walkers judge, and what it reached is noted."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,7 @@ from qaloop.core.errors import ActionError, AppError, NoAnswer, WriteBlocked
 from qaloop.core.events import Progress
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
-from qaloop.core.sequences import MOST_MOVES, SequenceStep, Steps
+from qaloop.core.sequences import MOST_MOVES, SequenceStep, Steps, may_be_kept
 from qaloop.core.signals import SignalReader
 from qaloop.core.steps import Action, Goto
 from qaloop.core.targets import Target
@@ -19,7 +19,7 @@ from qaloop.engine.walker_runner import WalkerRunner
 from qaloop.screens.places import place_of
 from qaloop.screens.view import View, digest, read_view
 from qaloop.survey.sequences.novelty import Observer, kind_of
-from qaloop.walkers.registry import quick_walkers
+from qaloop.walkers.protocol import Walker
 
 MOST_WAITS = 2
 """For the steps of one seed. Each wait for what is no longer there takes seconds."""
@@ -36,7 +36,13 @@ class Sighting:
 
 
 class Player:
-    def __init__(self, stage: Stage, observer: Observer, on_reached: Callable[[list[str]], None]) -> None:
+    def __init__(
+        self,
+        stage: Stage,
+        observer: Observer,
+        walkers: Sequence[Walker],
+        on_reached: Callable[[list[str]], None],
+    ) -> None:
         self.steps: Steps = ()
         """All since the clean start."""
         self.last_page_at = 0
@@ -48,6 +54,7 @@ class Player:
         self.sightings: dict[Fingerprint, Sighting] = {}
         """The first of each fault since the clean start."""
         self.on_sighting: Callable[[Sighting], None] = lambda _: None
+        self.after_move: Callable[[], Awaitable[None]] | None = None
         self.has_written = False
         self.needs_start = True
         self.moves = 0
@@ -56,7 +63,7 @@ class Player:
         """A fault to look for in each sequence, even if its walker is slow and would look only once."""
         self._stage, self._driver = stage, stage.driver
         self._observer, self._on_reached = observer, on_reached
-        self._walkers = quick_walkers(stage.project)
+        self._walkers = walkers
         self._done: set[str] = set()
         self._view: View | None = None
         self._signals = SignalReader(stage.driver.signals)
@@ -99,7 +106,19 @@ class Player:
             raise SequenceOver from error
         if isinstance(action, Goto) or (step.url and self.steps and step.url != self.steps[-1].url):
             self.last_page_at = len(self.steps)
-        self.steps = (*self.steps, step)
+        await self._go_on_from((step,))
+
+    async def adopt(self, actions: Sequence[Action]) -> None:
+        """For actions that other code has just made."""
+        if not all(map(may_be_kept, actions)):
+            self.needs_start = True
+            raise SequenceOver
+        if actions:
+            self.moves += len(actions)
+            await self._go_on_from(tuple(SequenceStep(action=each, url=self._address()) for each in actions))
+
+    async def _go_on_from(self, made: Steps) -> None:
+        self.steps = (*self.steps, *made)
         try:
             await self._judge()
         except (ActionError, AppError) as error:
@@ -173,6 +192,8 @@ class Player:
         runner = WalkerRunner(self._stage, route, self._done, self._view)
         self._note(await runner.glance(self._walkers), self.steps)
         self._on_reached(reached)
+        if self.after_move:
+            await self.after_move()
 
     async def _end_in_trouble(self, steps: Steps) -> None:
         self.needs_start = True

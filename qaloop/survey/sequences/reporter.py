@@ -1,11 +1,9 @@
 """Shortens what sequences have found, and files each fault once."""
 
 from collections import Counter
-from datetime import timedelta
 
 from qaloop.core.events import FindingDropped
 from qaloop.core.findings import Fingerprint
-from qaloop.core.record import now
 from qaloop.proof.budget import TimeBudget
 from qaloop.proof.filing import MOST_DROPS
 from qaloop.survey.context import SurveyContext
@@ -51,7 +49,7 @@ class Reporter:
     async def _prove(self, sighting: Sighting) -> bool:
         player, finding, fingerprint = self._player, sighting.finding, sighting.finding.fingerprint
 
-        def is_seen() -> bool:
+        async def is_seen() -> bool:
             nonlocal finding
             if again := player.sightings.get(fingerprint):
                 finding = again.finding
@@ -60,7 +58,7 @@ class Reporter:
         player.hunted = fingerprint
         try:
             steps = await shortened(
-                player, sighting.steps, is_seen, TimeBudget(self._time_to_shorten()).is_left
+                player, sighting.steps, is_seen, TimeBudget(self._context.time_to_shrink()).is_left
             )
         finally:
             player.hunted, player.needs_start = None, True
@@ -70,8 +68,3 @@ class Reporter:
             return False
         [filing] = await self._filer.file([finding], is_shrunk=True)
         return filing.result != "dropped"
-
-    def _time_to_shorten(self) -> timedelta:
-        """Its proof must fit into the round too."""
-        allowed, ends = self._context.stage.project.config.tickets.shrink, self._context.ends
-        return min(allowed, (ends - now()) / 3) if ends else allowed

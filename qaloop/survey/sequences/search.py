@@ -48,15 +48,16 @@ class Search:
         player = self._fuzzer.player
         earlier = player.moves
         while player.moves - earlier < MOVES_AT_A_TIME and self._stage.can_undo and not self.is_spent:
-            await self._run_one()
+            await self.run_one()
         return player.moves - earlier
 
-    async def _run_one(self) -> None:
+    async def run_one(self) -> None:
         player, began = self._fuzzer.player, time.monotonic()
         try:
             await self._fuzzer.run_sequence()
             self._idle_seconds += time.monotonic() - began  # Proving is no search in vain.
             await self._fuzzer.reporter.file_news()
+            await self._fuzzer.rules.file_news()
             self._breaks = 0
         except (ActionError, AppError, BrowserError) as error:
             player.needs_start, self._breaks = True, self._breaks + 1

@@ -1,7 +1,7 @@
 """Finds the few steps of a sequence that matter, by playing fewer."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 
 from qaloop.core.sequences import SequenceStep, Steps
@@ -14,7 +14,7 @@ VAIN_MOVES = 250
 
 
 async def shortened(
-    player: Player, steps: Steps, has_got_there: Callable[[], bool], may_go_on: Callable[[], bool]
+    player: Player, steps: Steps, has_got_there: Callable[[], Awaitable[bool]], may_go_on: Callable[[], bool]
 ) -> Steps | None:
     """The steps as they were last played with success; None if no try got there, not even the whole.
 
@@ -32,7 +32,7 @@ async def shortened(
         with suppress(SequenceOver):
             await player.play(fewer)
             await player.look()
-        if has_got_there():
+        if await has_got_there():
             best, last_success = player.steps, player.moves
             return True
         return False

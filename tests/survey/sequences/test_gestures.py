@@ -7,7 +7,6 @@ from qaloop.core.targets import Target
 from qaloop.screens.controls import controls_of
 from qaloop.screens.forms import forms_of
 from qaloop.survey.form_sender import FormSender
-from qaloop.survey.sequences.gestures import Gestures
 from qaloop.survey.sequences.list_filler import ListFiller
 from tests.support.sequences import fuzzing, one_page
 
@@ -53,7 +52,7 @@ async def test_every_gesture_is_made(tmp_path, name):
     page, wanted = PAGES[name]
     told = set()
     async with fuzzing(one_page(tmp_path, TELLING + page)) as night:
-        player, gestures = night.player, Gestures(night.context, night.player)
+        player, gestures = night.player, night.gestures
         while not wanted <= told and player.moves < 400:
             await player.start()
             for _ in range(8):

@@ -1,0 +1,100 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from qaloop.core.flow import load_flow
+from tests.support.command_line import qaloop
+from tests.support.projects import go_deep_for
+from tests.support.sequences import one_page
+
+PAGE = """<form onsubmit="add(this.item.value); this.reset(); return false"><input name="item" aria-label="Item"></form>
+  <ul id="list"></ul><p role="status" id="count">0</p>
+  <script>const add = (text) => {
+    if (!text.trim()) return
+    const item = Object.assign(document.createElement("li"), { textContent: text })
+    list.children.length === 2 ? list.prepend(item) : list.append(item)
+    count.textContent = list.children.length
+  }</script>"""
+FIELD, ITEMS = {"role": "textbox", "name": "Item"}, {"role": "listitem"}
+LAST = {
+    "name": "A new item comes last",
+    "given": {"title": {"type": "string", "pattern": "^[a-z]{1,8}$"}},
+    "steps": [
+        {"read": "before", "target": ITEMS},
+        {"do": "type", "target": FIELD, "text": "${title}"},
+        {"do": "press", "key": "Enter"},
+        {"read": "after", "target": ITEMS},
+        {"expect": "holds", "that": "after.map(i, i.text) == before.map(i, i.text) + [title]"},
+    ],
+}
+COUNT = {
+    "name": "The count is right",
+    "steps": [
+        {"read": "items", "target": ITEMS},
+        {"read": "count", "target": {"role": "status"}},
+        {"expect": "holds", "that": "number(count[0].text) == double(size(items))"},
+    ],
+}
+NEVER = {
+    "name": "A dialog has a title",
+    "steps": [
+        {"assume": "visible", "target": {"role": "dialog"}},
+        {"expect": "visible", "target": {"role": "heading"}},
+    ],
+}
+OUTGROWN = {
+    "name": "Clearing empties the list",
+    "steps": [
+        {"do": "click", "target": {"role": "button", "name": "Clear"}},
+        {"expect": "count", "target": ITEMS, "equals": 0},
+    ],
+}
+
+
+def with_rules(folder, *rules, **files):
+    written = {
+        f"qa/rules/{number}.json": json.dumps({"version": 2} | rule) for number, rule in enumerate(rules)
+    }
+    return one_page(folder, PAGE, files=written | files)
+
+
+@pytest.mark.long
+def test_each_rule_gets_an_honest_result_and_a_broken_one_a_short_flow(tmp_path):
+    root = with_rules(tmp_path, LAST, COUNT, NEVER, OUTGROWN)
+
+    ran = qaloop(root, "rules", "--for", "25s", "--seed", "1", "--json")
+
+    assert ran.exit_code == 1, ran
+    assert [each["result"] for each in ran.json] == ["broken", "held", "never-applied", "could-not-run"]
+    assert [bool(each["cases"]) for each in ran.json] == [True, True, False, False]
+    [ticket] = qaloop(root, "tickets", "--json").json
+    assert [each["flow"] for each in ran.json] == [ticket["flow"], None, None, None]
+    assert sum(getattr(step, "do", "") == "type" for step in load_flow(Path(ticket["flow"])).steps) == 3
+    assert qaloop(root, "replay", ticket["flow"]).exit_code == 1
+
+
+@pytest.mark.long
+def test_a_night_tries_the_rules_and_files_a_flow_of_the_projects_that_fails(tmp_path):
+    flows = {
+        "counts": {"expect": "text", "target": {"role": "status"}, "equals": "7"},
+        "sound": {"expect": "visible", "target": FIELD},
+        "old": {"do": "click", "target": {"role": "button", "name": "Clear"}},
+    }
+    files = {f"qa/flows/{name}.json": json.dumps({"steps": [step]}) for name, step in flows.items()}
+    root = with_rules(tmp_path, COUNT, NEVER, **files)
+    go_deep_for(root, "3s")
+
+    night = qaloop(root, "run", "10m", "--only", "survey")
+
+    assert [each["title"] for each in qaloop(root, "tickets", "--json").json] == ["A flow fails: counts"], (
+        night
+    )
+    assert "qa/flows/old.json could not be followed" in night.out
+    page = (root / ".qaloop/reports/night-1.html").read_text()
+    assert "Held:</strong> The count is right" in page and "Never applied:</strong> A dialog" in page
+
+
+def test_a_project_with_no_rules_is_told_so(tmp_path):
+    ran = qaloop(one_page(tmp_path, PAGE), "rules")
+    assert (ran.exit_code, "There is no rule in qa/rules" in ran.err) == (2, True)
