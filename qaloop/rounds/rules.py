@@ -23,10 +23,6 @@ from qaloop.survey.sequences.search import Search
 from qaloop.survey.sequences.seeds import seeds_of
 from qaloop.tracker.tracker import Tracker
 
-NOT_OURS = (
-    "Rules are tried only on data that a clean start restores. Set app.start, so that qaloop runs the app."
-)
-
 
 @dataclass(frozen=True)
 class RuleResult:
@@ -45,9 +41,10 @@ async def try_rules(
         night = scratch.nights.begin(now() + length, None, None).id
         kept = [each.model_copy(update={"night": 0}) for each in tracker.corpus.since(0)[0]]
         async with open_stage(workspace, emit) as stage, measuring(stage, scratch, night) as coverage:
-            if not stage.can_undo:
-                return [RuleResult(RuleTried(rule=rule.name, trouble=NOT_OURS), None) for rule in rules]
             context = SurveyContext(stage, scratch, night, coverage, Random(seed))
+            if why := context.why_not_unattended:
+                trouble = f"No rule is tried, since {why}."
+                return [RuleResult(RuleTried(rule=rule.name, trouble=trouble), None) for rule in rules]
             context.filer = Filer(stage, tracker, None)
             context.corpus.seed([*seeds_of(project, tracker), *kept])
             fuzzer, end = Fuzzer(context, rules, walkers=()), time.monotonic() + length.total_seconds()

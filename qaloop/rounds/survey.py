@@ -51,7 +51,7 @@ class SurveyRound:
     def __init__(self, job: Job, context: SurveyContext) -> None:
         stage, tracker = context.stage, context.tracker
         self._job, self._stage, self._tracker, self._moves = job, stage, tracker, tracker.map.moves
-        self._corpus, self._filer, self._surveyor = context.corpus, context.filer, Surveyor(context)
+        self._context, self._corpus, self._surveyor = context, context.corpus, Surveyor(context)
         self._fuzzer = Fuzzer(context, _rules_of(stage))
         config, night = stage.project.config.survey, tracker.nights.get(job.night)
         patience = config.patience or patience_for(night.deadline - night.started)
@@ -62,7 +62,9 @@ class SurveyRound:
 
     @property
     def _has_sequences(self) -> bool:
-        return self._stage.project.config.survey.sequences and self._stage.can_undo
+        return (
+            self._stage.project.config.survey.sequences is not False and not self._context.why_not_unattended
+        )
 
     async def run(self) -> RoundEnded:
         job = self._job
@@ -89,16 +91,17 @@ class SurveyRound:
             return RoundEnded(outcome="done", summary=summary, is_final=True)
         self._tracker.map.forget_what_is_gone(job.night)
         summary = _summary(self._tracker.map, job.night)
-        if self._stage.project.config.survey.sequences and not self._stage.can_undo:
-            summary += " No sequences were run, since a clean start cannot restore this app's data."
+        if self._stage.project.config.survey.sequences is not False and (
+            why := self._context.why_not_unattended
+        ):
+            summary += f" No sequences were run, since {why}."
         return RoundEnded(outcome="done", summary=summary, is_final=not self._has_sequences)
 
     async def _run_the_projects_flows(self) -> None:
-        """Only on data that a clean start restores: nobody is there to watch what they write."""
         for path, flow in flows_of(self._stage.project, self._stage.emit):
-            if self._stage.can_undo:
+            if not self._context.why_not_unattended:
                 self._surveyor.step_aside()
-                await run_project_flow(self._stage, self._filer, path, flow)
+                await run_project_flow(self._stage, self._context.filer, path, flow)
 
     async def _take_turn(self) -> bool:
         """False once there is nothing left to do."""

@@ -28,9 +28,22 @@ class SurveyContext:
         self.ends = ends
         """When the round will be cut."""
         self.observer = Observer(stage.driver, coverage)
-        self.corpus = Corpus(tracker.corpus, coverage, night, keeps=config.guided and config.sequences)
+        self.corpus = Corpus(
+            tracker.corpus, coverage, night, keeps=config.guided and config.sequences is not False
+        )
         self.mapper = Mapper(tracker.map, night, stage)
         self.filer = Filer(stage, tracker, night)
+
+    @property
+    def why_not_unattended(self) -> str:
+        """Why the app must not be used at will, as sequences, rules and flows do. Empty if it may."""
+        config, sandbox = self.stage.project.config, self.stage.sandbox.context
+        if not self.stage.can_undo:
+            return "a clean start cannot restore this app's data"
+        has_keys = any(sandbox.variables.get(name) for name in config.app.keys)
+        if has_keys and sandbox.containment.has_network and not config.survey.sequences:
+            return "the app has keys and the network, so they might cost money (survey.sequences allows it)"
+        return ""
 
     def time_to_shrink(self) -> timedelta:
         """For one finding. Its proof must fit into the round too."""

@@ -8,7 +8,8 @@ from tests.support.command_line import qaloop
 from tests.support.projects import go_deep_for
 from tests.support.sequences import one_page
 
-PAGE = """<form onsubmit="add(this.item.value); this.reset(); return false"><input name="item" aria-label="Item"></form>
+PAGE = """<form onsubmit="add(this.item.value); this.reset(); return false">
+  <input name="item" aria-label="Item"></form>
   <ul id="list"></ul><p role="status" id="count">0</p>
   <script>const add = (text) => {
     if (!text.trim()) return

@@ -21,8 +21,8 @@ class NightConfig(Record):
 class SurveyConfig(Record):
     first: Names = ()
     """Addresses to take before all others."""
-    sequences: bool = True
-    """Whether the survey goes on with sequences once the map is known."""
+    sequences: bool | None = None
+    """Whether sequences follow the map. If it is unset, they do unless they might cost money."""
     guided: bool = True
     """Without guidance, sequences are chosen at random and none is kept."""
     patience: Duration | None = None

@@ -13,7 +13,7 @@ from tests.support.command_line import qaloop
 from tests.support.projects import STATIC, commit, make_project, only_walkers
 from tests.support.sequences import fuzzing, one_page
 from tests.support.site import HEAD
-from tests.support.surveys import attached
+from tests.support.surveys import attached, surveyed
 
 LOCK = """<script>let stage = 0
   function turn(name) {
@@ -182,3 +182,13 @@ async def test_data_that_is_not_qaloops_gets_no_sequences_even_where_writes_are_
     night = await attached(tmp_path, site, allow_writes=True)
     assert night.ended.is_final
     assert "No sequences were run" in night.ended.summary
+
+
+@pytest.mark.parametrize(("allowed", "has_sequences"), [("", False), ("[survey]\nsequences = true\n", True)])
+async def test_an_app_that_could_spend_a_key_gets_sequences_only_if_asked(
+    tmp_path, monkeypatch, allowed, has_sequences
+):
+    monkeypatch.setenv("SHOP_KEY", "made-up-key")
+    root = one_page(tmp_path, "<h1>Shop</h1>", f'keys = ["SHOP_KEY"]\n[sandbox]\nnetwork = true\n{allowed}')
+    ended = (await surveyed(find_project(root))).ended
+    assert (not ended.is_final, "might cost money" not in ended.summary) == (has_sequences, has_sequences)
