@@ -24,8 +24,8 @@ from qaloop.tracker.map import Map
 from qaloop.tracker.tracker import Tracker
 
 POLL_SECONDS = 1.0
-MOVES_BEFORE_SEQUENCES = 100
-"""A larger map, or an endless one, must not keep sequences waiting all night."""
+LARGE_MAP = 120
+"""A map with this many moves takes minutes, or has no end, so sequences do not wait for it."""
 LEFT: dict[MoveOutcome | None, str] = {
     "failed": "could not be carried out",
     "blocked": "would have written",
@@ -58,7 +58,8 @@ class SurveyRound:
         self._search = Search(self._fuzzer, self._corpus, patience, job.idle_seconds, stage)
         self._turns = Turns()
         outcomes = self._moves.outcomes(job.night)
-        self._moves_made = outcomes.total() - outcomes[None]
+        self._is_first = outcomes.total() == outcomes[None]
+        """Whether no survey has made a move tonight."""
 
     @property
     def _has_sequences(self) -> bool:
@@ -69,11 +70,11 @@ class SurveyRound:
     async def run(self) -> RoundEnded:
         job = self._job
         if self._has_sequences:
-            self._corpus.seed([] if self._moves_made else seeds_of(self._stage.project, self._tracker))
+            self._corpus.seed(seeds_of(self._stage.project, self._tracker) if self._is_first else [])
         self._search.begin()
         await self._surveyor.begin()
         try:
-            if not self._moves_made:
+            if self._is_first:
                 await self._run_the_projects_flows()
             while await self._take_turn():
                 pass
@@ -111,7 +112,6 @@ class SurveyRound:
                 if move := self._moves.take(job.night, job.number, self._surveyor.standing_at, work):
                     self._fuzzer.player.needs_start = True
                     await self._surveyor.make(move)
-                    self._moves_made += 1
                     self._turns.charge(work, cost_of(move))
                     return True
             # If sequences come last, each queue of the map has just been found empty.
@@ -125,8 +125,11 @@ class SurveyRound:
         return True
 
     def _may_go_deep(self, is_map_empty: bool) -> bool:
-        is_due = self._moves_made >= MOVES_BEFORE_SEQUENCES or self._corpus.leads_to_changed_code
-        return self._job.is_mapped or (is_due and not is_map_empty)
+        if self._job.is_mapped or is_map_empty:
+            return self._job.is_mapped
+        return (
+            self._corpus.leads_to_changed_code or self._moves.outcomes(self._job.night).total() >= LARGE_MAP
+        )
 
     async def _run_sequences(self) -> bool:
         if not self._has_sequences or self._search.is_spent:

@@ -10,6 +10,8 @@ from qaloop.core.map import Move, Queue
 Work = Queue | Literal["sequences"]
 SHARES: dict[Work, int] = {"wide": 12, "walk": 2, "other": 2, "sequences": 4}
 """So while new places and forms wait, they get most of the time, and nothing else stands still."""
+HEAD_START = 200
+"""So many steps go to new places and forms before the first sequence."""
 STEPS_OF_A_WALK = 40
 STEPS_OF_A_START = 4
 
@@ -17,6 +19,7 @@ STEPS_OF_A_START = 4
 class Turns:
     def __init__(self) -> None:
         self._due: dict[Work, float] = dict.fromkeys(SHARES, 0.0)
+        self._due["sequences"] = HEAD_START / SHARES["wide"]
 
     def order(self) -> list[Work]:
         """The first of these that has any work goes next."""

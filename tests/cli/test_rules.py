@@ -5,7 +5,6 @@ import pytest
 
 from qaloop.core.flow import load_flow
 from tests.support.command_line import qaloop
-from tests.support.projects import go_deep_for
 from tests.support.sequences import one_page
 
 PAGE = """<form onsubmit="add(this.item.value); this.reset(); return false">
@@ -84,9 +83,8 @@ def test_a_night_tries_the_rules_and_files_a_flow_of_the_projects_that_fails(tmp
     }
     files = {f"qa/flows/{name}.json": json.dumps({"steps": [step]}) for name, step in flows.items()}
     root = with_rules(tmp_path, COUNT, NEVER, **files)
-    go_deep_for(root, "3s")
 
-    night = qaloop(root, "run", "10m", "--only", "survey")
+    night = qaloop(root, "run", "50s", "--only", "survey")
 
     assert [each["title"] for each in qaloop(root, "tickets", "--json").json] == ["A flow fails: counts"], (
         night

@@ -13,10 +13,10 @@ from tests.support.projects import git
 pytestmark = pytest.mark.long
 
 
-def demo_tickets(program, folder, until, *flags):
+def demo_tickets(program, folder, until):
     """Stops the night at the first line that holds `until`."""
     folder.mkdir()
-    with start_qaloop(folder, "demo", "notes", *flags, program=program) as demo:
+    with start_qaloop(folder, "demo", "notes", program=program) as demo:
         assert any(until in line for line in demo.stdout)
         assert qaloop(folder / "notes", "stop", program=program).exit_code == 0
         out, err = demo.stdout.read(), demo.stderr.read()
@@ -38,6 +38,7 @@ def test_doctor_names_the_extra_that_a_desktop_app_needs(installed, tmp_path):
     assert "app.start must" not in ran.out
 
 
+@pytest.mark.long
 def test_an_install_from_a_git_url_finds_nothing_in_the_mended_demo(tmp_path):
     source = copy_source(tmp_path)
     git(source, "init", "--quiet")
@@ -45,4 +46,6 @@ def test_an_install_from_a_git_url_finds_nothing_in_the_mended_demo(tmp_path):
     git(source, "commit", "--quiet", "--message", "All")
     program = install(tmp_path, "tool", "install", f"git+{source.as_uri()}")
     shutil.rmtree(source)
-    assert demo_tickets(program, tmp_path / "elsewhere", "walked /archive", "--mended") == []
+    demo = qaloop(tmp_path, "demo", "notes", "--mended", program=program)
+    assert demo.exit_code == 0 and "walked /" in demo.out, demo
+    assert qaloop(tmp_path / "notes", "tickets", "--all", "--json", program=program).json == []

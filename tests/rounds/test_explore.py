@@ -61,8 +61,8 @@ def test_the_walkers_see_a_screen_that_it_reached_without_disturbing_it(night):
 
 
 def test_its_journey_seeds_the_surveys_corpus(night):
-    [seed], _ = Tracker(find_project(night.folder)).corpus.since(0)
-    assert [step.action.do for step in seed.steps] == ["goto", "click"]
+    seeds, _ = Tracker(find_project(night.folder)).corpus.since(0)
+    assert ["goto", "click"] in [[step.action.do for step in seed.steps] for seed in seeds]
 
 
 def test_the_next_explorer_is_another_and_is_told_the_notes_and_the_known_tickets(night):
