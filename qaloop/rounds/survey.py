@@ -111,8 +111,7 @@ class SurveyRound:
             if work != "sequences":
                 if move := self._moves.take(job.night, job.number, self._surveyor.standing_at, work):
                     self._fuzzer.player.needs_start = True
-                    await self._surveyor.make(move)
-                    self._turns.charge(work, cost_of(move))
+                    self._turns.charge(work, cost_of(move, await self._surveyor.make(move)))
                     return True
             # If sequences come last, each queue of the map has just been found empty.
             elif self._may_go_deep(is_map_empty=work == order[-1]) and await self._run_sequences():

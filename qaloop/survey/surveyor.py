@@ -64,7 +64,8 @@ class Surveyor:
         self._walks.offer_app_wide(self._screen or "", route)
         await self._file(findings)
 
-    async def make(self, move: Move) -> None:
+    async def make(self, move: Move) -> int:
+        """Gives the number of findings that had to be replayed."""
         self._stage.emit(
             Progress(doing=f"surveying {move.url or move.label}", condition=move.route.condition)
         )
@@ -91,9 +92,10 @@ class Surveyor:
                 self._stage.emit(Notice(text=f"A move could not be made. {one_line(str(error), 300)}"))
         if move.is_unsafe and outcome == "done":
             self._navigator.start_afresh()
-        await self._file(findings)
+        proofs = await self._file(findings)
         self._map.moves.finish(move, outcome, one_line(cause, 300))
         await self._observer.reached(None)  # What walkers and replays ran is no move's doing.
+        return proofs
 
     def step_aside(self) -> None:
         """Call it before other code uses the app."""
@@ -209,17 +211,19 @@ class Surveyor:
             self._corpus.offer(steps_of(route), await self._observer.reached(view, before))
         return await self._walks.run_quick(route, view)
 
-    async def _file(self, findings: Sequence[Finding]) -> None:
+    async def _file(self, findings: Sequence[Finding]) -> int:
         """Each fault once for each address."""
         new = []
         for finding in findings:
             if (finding.fingerprint, finding.url) not in self._filed:
                 self._filed.add((finding.fingerprint, finding.url))
                 new.append(finding)
-        for finding, filing in zip(new, await self._filer.file(new), strict=True):
+        filings = await self._filer.file(new)
+        for finding, filing in zip(new, filings, strict=True):
             if filing.was_replayed:
                 self._navigator.start_afresh()
                 self._dropped += [finding] if filing.result == "dropped" else []
+        return sum(filing.was_replayed for filing in filings)
 
     async def _view(self) -> View:
         return await read_view(self._driver, self._map.moves.places())

@@ -13,6 +13,7 @@ SHARES: dict[Work, int] = {"wide": 12, "walk": 2, "other": 2, "sequences": 4}
 HEAD_START = 200
 """So many steps go to new places and forms before the first sequence."""
 STEPS_OF_A_WALK = 40
+STEPS_OF_A_PROOF = 10
 STEPS_OF_A_START = 4
 
 
@@ -32,5 +33,6 @@ class Turns:
             self._due[work] += steps / SHARES[work]
 
 
-def cost_of(move: Move) -> int:
-    return STEPS_OF_A_WALK if move.kind in ("walk", "strain") else STEPS_OF_A_START + len(move.route.steps)
+def cost_of(move: Move, proofs: int) -> int:
+    own = STEPS_OF_A_WALK if move.kind in ("walk", "strain") else STEPS_OF_A_START + len(move.route.steps)
+    return own + STEPS_OF_A_PROOF * proofs
