@@ -2,11 +2,14 @@
 
 import asyncio
 import os
+import time
+from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
+from statistics import median_low
 
 from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.errors import ActionError, AppError, NoAnswer
@@ -39,6 +42,7 @@ from qaloop.walkers.protocol import Screen
 
 COMMAND_LIMIT = timedelta(minutes=1)
 SHORTEST_KEY = 8
+SLOW_LOAD_SECONDS = 2
 
 
 class Stage:
@@ -73,6 +77,7 @@ class Stage:
         """Whether the next clean start may take over nothing from earlier ones."""
         self._stamp: DataStamp | None = None
         self._was_reached = False
+        self._load_seconds: deque[float] = deque(maxlen=9)
         if isinstance(self.driver, NativeAppDriver):
             sandbox.set_native_driver(self.driver)
 
@@ -84,6 +89,11 @@ class Stage:
     def can_undo(self) -> bool:
         """Whether a clean start takes back whatever is done in the app."""
         return not self.is_attached and self.limits.may_write and not self.project.allow_writes
+
+    @property
+    def is_slow_to_load(self) -> bool:
+        """Whether opening a page takes as long as dozens of clicks, as in a large single-page app."""
+        return median_low(self._load_seconds or [0]) > SLOW_LOAD_SECONDS
 
     def screen(self, route: Flow | None = None) -> Screen:
         """For walkers. `route` leads here from a clean start; without it, all that was done since does."""
@@ -193,8 +203,11 @@ class Stage:
             action = Reload()
         self._printed = self.sandbox.printed
         try:
+            began = time.monotonic()
             with self.limits.explaining():
                 await self.driver.perform(action, pinned)
+            if isinstance(action, Goto) and "#" not in action.url:
+                self._load_seconds.append(time.monotonic() - began)
         except NoAnswer as error:
             self.driver.signals.append(no_answer(str(error), self.sandbox, self._printed))
             raise

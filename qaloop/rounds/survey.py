@@ -19,7 +19,7 @@ from qaloop.survey.sequences.fuzzer import Fuzzer
 from qaloop.survey.sequences.search import Search, patience_for
 from qaloop.survey.sequences.seeds import seeds_of
 from qaloop.survey.surveyor import Surveyor
-from qaloop.survey.turns import Turns, cost_of
+from qaloop.survey.turns import Turns
 from qaloop.tracker.map import Map
 from qaloop.tracker.tracker import Tracker
 
@@ -56,7 +56,7 @@ class SurveyRound:
         config, night = stage.project.config.survey, tracker.nights.get(job.night)
         patience = config.patience or patience_for(night.deadline - night.started)
         self._search = Search(self._fuzzer, self._corpus, patience, job.idle_seconds, stage)
-        self._turns = Turns()
+        self._turns = Turns(stage)
         outcomes = self._moves.outcomes(job.night)
         self._is_first = outcomes.total() == outcomes[None]
         """Whether no survey has made a move tonight."""
@@ -111,7 +111,7 @@ class SurveyRound:
             if work != "sequences":
                 if move := self._moves.take(job.night, job.number, self._surveyor.standing_at, work):
                     self._fuzzer.player.needs_start = True
-                    self._turns.charge(work, cost_of(move, await self._surveyor.make(move)))
+                    self._turns.charge(work, self._turns.cost_of(move, await self._surveyor.make(move)))
                     return True
             # If sequences come last, each queue of the map has just been found empty.
             elif self._may_go_deep(is_map_empty=work == order[-1]) and await self._run_sequences():
@@ -126,9 +126,8 @@ class SurveyRound:
     def _may_go_deep(self, is_map_empty: bool) -> bool:
         if self._job.is_mapped or is_map_empty:
             return self._job.is_mapped
-        return (
-            self._corpus.leads_to_changed_code or self._moves.outcomes(self._job.night).total() >= LARGE_MAP
-        )
+        is_large = self._stage.is_slow_to_load or self._moves.outcomes(self._job.night).total() >= LARGE_MAP
+        return is_large or self._corpus.leads_to_changed_code
 
     async def _run_sequences(self) -> bool:
         if not self._has_sequences or self._search.is_spent:

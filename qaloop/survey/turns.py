@@ -3,36 +3,54 @@
 Work is counted in steps and not in seconds, so that a seed repeats a run.
 """
 
+from dataclasses import dataclass
 from typing import Literal
 
 from qaloop.core.map import Move, Queue
+from qaloop.engine.stage import Stage
 
 Work = Queue | Literal["sequences"]
-SHARES: dict[Work, int] = {"wide": 12, "walk": 2, "other": 2, "sequences": 4}
-"""So while new places and forms wait, they get most of the time, and nothing else stands still."""
-HEAD_START = 200
-"""So many steps go to new places and forms before the first sequence."""
-STEPS_OF_A_WALK = 40
 STEPS_OF_A_PROOF = 10
-STEPS_OF_A_START = 4
+
+
+@dataclass(frozen=True)
+class Pace:
+    shares: dict[Work, int]
+    delays: dict[Work, int]
+    """So many steps go to new places and forms before that work has its first turn."""
+    steps_of_a_start: int
+    steps_of_a_walk: int
+
+
+USUAL = Pace({"wide": 12, "walk": 2, "other": 2, "sequences": 4}, {"sequences": 200}, 4, 40)
+"""While new places and forms wait, they get most of the time, and nothing else stands still."""
+SLOW_TO_LOAD = Pace({"wide": 3, "walk": 2, "other": 1, "sequences": 12}, {"walk": 200}, 40, 300)
+"""Each move of the map loads the app anew, so sequences go wide far sooner."""
 
 
 class Turns:
-    def __init__(self) -> None:
-        self._due: dict[Work, float] = dict.fromkeys(SHARES, 0.0)
-        self._due["sequences"] = HEAD_START / SHARES["wide"]
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._due: dict[Work, float] = dict.fromkeys(USUAL.shares, 0.0)
+
+    @property
+    def _pace(self) -> Pace:
+        return SLOW_TO_LOAD if self._stage.is_slow_to_load else USUAL
 
     def order(self) -> list[Work]:
         """The first of these that has any work goes next."""
-        return ["named", *sorted(self._due, key=self._due.__getitem__)]
+        return ["named", *sorted(self._due, key=self._when)]
 
     def charge(self, work: Work, steps: int) -> None:
         if work in self._due:
             # Those that had nothing to do must not save up their turns.
-            self._due = {each: max(due, self._due[work]) for each, due in self._due.items()}
-            self._due[work] += steps / SHARES[work]
+            self._due = {each: max(due, self._when(work)) for each, due in self._due.items()}
+            self._due[work] += steps / self._pace.shares[work]
 
+    def cost_of(self, move: Move, proofs: int) -> int:
+        pace, is_walk = self._pace, move.kind in ("walk", "strain")
+        own = pace.steps_of_a_walk if is_walk else pace.steps_of_a_start + len(move.route.steps)
+        return own + STEPS_OF_A_PROOF * proofs
 
-def cost_of(move: Move, proofs: int) -> int:
-    own = STEPS_OF_A_WALK if move.kind in ("walk", "strain") else STEPS_OF_A_START + len(move.route.steps)
-    return own + STEPS_OF_A_PROOF * proofs
+    def _when(self, work: Work) -> float:
+        return max(self._due[work], self._pace.delays.get(work, 0) / self._pace.shares["wide"])

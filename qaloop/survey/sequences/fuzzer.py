@@ -21,6 +21,7 @@ from qaloop.walkers.registry import quick_walkers
 IDLE_GESTURES = (2, 4, 12)
 """A sequence ends after this many gestures that reach nothing new."""
 UNGUIDED_GESTURES = 40
+MORE_IF_SLOW_TO_LOAD = 30
 UNPLAYED_SHARE = 0.8
 """While seeds and the sequences of earlier nights wait."""
 CLEAN_START_AFTER_WRITES = 0.25
@@ -39,7 +40,7 @@ class Fuzzer:
         self, context: SurveyContext, rules: Sequence[Rule] = (), walkers: Sequence[Walker] | None = None
     ) -> None:
         stage, rng = context.stage, context.rng
-        self._corpus, self._mapper, self._rng = context.corpus, context.mapper, rng
+        self._stage, self._corpus, self._mapper, self._rng = stage, context.corpus, context.mapper, rng
         self._is_guided = stage.project.config.survey.guided
         walkers = quick_walkers(stage.project) if walkers is None else walkers
         self.player = Player(stage, context.observer, walkers, self._keep_if_new)
@@ -126,7 +127,9 @@ class Fuzzer:
             self._corpus.replace(parent, parent.steps, is_shortened=False)
 
     def _may_shorten(self) -> bool:
-        return self._moves_shortening <= SHORTENING_SHARE * self.player.moves
+        """Each try loads the app, so where that is slow, it is rare."""
+        rarity = MORE_IF_SLOW_TO_LOAD if self._stage.is_slow_to_load else 1
+        return (self._moves_shortening + MOST_MOVES / 10) * rarity <= SHORTENING_SHARE * self.player.moves
 
     async def _shorten(self, sequence: KeptSequence) -> KeptSequence:
         player, began = self.player, self.player.moves
@@ -151,7 +154,8 @@ class Fuzzer:
     async def _extend(self) -> None:
         self.gestures.begin(key_of(self.player.steps))
         self._lists.begin()
-        patience = left = self._rng.choice(IDLE_GESTURES) if self._is_guided else UNGUIDED_GESTURES
+        patience = self._rng.choice(IDLE_GESTURES) if self._is_guided else UNGUIDED_GESTURES
+        patience = left = patience + MORE_IF_SLOW_TO_LOAD * self._stage.is_slow_to_load
         while left and not (self.reporter.has_news or self.rules.has_news):
             discoveries = self._corpus.discoveries
             await self._lists.between_gestures()

@@ -32,6 +32,7 @@ POINTING: dict[str, Callable[..., steps.Action]] = {
     "right-click": steps.RightClick,
     "hover": steps.Hover,
 }
+RELOADS_IF_SLOW = 0.1
 MOST_TICKS = 12
 MOST_JUMPS = 8
 """On offer at one time."""
@@ -88,6 +89,8 @@ class Gestures:
             ways_out = [Option("back"), Option("jump", "home", detail=self._stage.home.url)]
             return ways_out if "addresses" in capabilities else [Option("key", "Escape", detail="Escape")]
         options = options_on(view, self._stage.sandbox.url, capabilities)
+        if self._stage.is_slow_to_load and self._rng.random() > RELOADS_IF_SLOW:
+            options = [each for each in options if each.kind != "reload"]
         if len(self._unseen) > MOST_REMEMBERED or len(self._links) > MOST_REMEMBERED:
             self._unseen, self._links = {}, {}
         if (build := _build_of(view)) not in self._unseen:
