@@ -52,6 +52,9 @@ class Surveyor:
 
     async def begin(self) -> None:
         await self._navigator.go(route := Flow(steps=(self._stage.home,)))
+        if self._stage.is_slow_to_load:  # A first load is slow in many an app that is quick once it is warm.
+            await self._navigator.leave()
+            await self._navigator.go(route)
         if page := self._stage.error_page:
             if (status := page.status or 0) < 500:
                 raise AppError(

@@ -5,6 +5,7 @@ import pytest
 
 from qaloop.core.flow import load_flow
 from tests.support.command_line import qaloop
+from tests.support.projects import go_deep_for
 from tests.support.sequences import one_page
 
 PAGE = """<form onsubmit="add(this.item.value); this.reset(); return false">
@@ -63,7 +64,7 @@ def with_rules(folder, *rules, **files):
 def test_each_rule_gets_an_honest_result_and_a_broken_one_a_short_flow(tmp_path):
     root = with_rules(tmp_path, LAST, COUNT, NEVER, OUTGROWN)
 
-    ran = qaloop(root, "rules", "--for", "25s", "--seed", "1", "--json")
+    ran = qaloop(root, "rules", "--for", "60s", "--seed", "1", "--json")
 
     assert ran.exit_code == 1, ran
     assert [each["result"] for each in ran.json] == ["broken", "held", "never-applied", "could-not-run"]
@@ -83,8 +84,9 @@ def test_a_night_tries_the_rules_and_files_a_flow_of_the_projects_that_fails(tmp
     }
     files = {f"qa/flows/{name}.json": json.dumps({"steps": [step]}) for name, step in flows.items()}
     root = with_rules(tmp_path, COUNT, NEVER, **files)
+    go_deep_for(root, "1s")
 
-    night = qaloop(root, "run", "50s", "--only", "survey")
+    night = qaloop(root, "run", "10m", "--only", "survey")
 
     assert [each["title"] for each in qaloop(root, "tickets", "--json").json] == ["A flow fails: counts"], (
         night

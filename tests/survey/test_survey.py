@@ -1,3 +1,4 @@
+import time
 from datetime import timedelta
 from itertools import product
 from pathlib import Path
@@ -268,3 +269,15 @@ async def test_a_move_that_fails_keeps_its_cause_and_is_tried_again_on_the_next_
 
     site.pages["/"] = page
     assert (await attached(tmp_path, site)).map.unreached() == []
+
+
+async def test_an_app_whose_first_load_alone_is_slow_is_walked_at_once(tmp_path, site):
+    def home(_):
+        time.sleep(2.2 * (len(site.requests) == 1))
+        return 200, HEAD + "".join(f'<p><a href="/{name}">{name}</a></p>' for name in "abc")
+
+    site.pages |= {"/": home, **{f"/{name}": f"{HEAD}<h1>{name}</h1>" for name in "abc"}}
+    night = await attached(tmp_path, site)
+
+    doings = [getattr(each, "doing", each.type) for each in night.events]
+    assert doings.index("screen-walked") < doings.index("surveying /c")

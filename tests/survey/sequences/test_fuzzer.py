@@ -135,7 +135,8 @@ async def test_the_corpus_outlives_a_renamed_control_and_what_reaches_changed_co
     assert any("Choose" in move for move in night.moves)
 
 
-async def test_the_projects_flows_seed_it_without_their_secrets(tmp_path):
+async def test_the_projects_flows_seed_it_without_their_secrets(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOP_SECRET", "made-up-secret")
     page = """<input aria-label="Code" onchange="more.hidden = this.value !== 'K-7731'">
       <button id="more" hidden onclick="throw new Error('behind the code')">More</button>"""
     code = {"role": "textbox", "name": "Code"}
