@@ -8,6 +8,7 @@
   );
   const CAPTIONS = { fieldset: "legend", table: "caption", figure: "figcaption", svg: "title" };
   const BUTTON_TEXTS = { submit: "Submit", reset: "Reset", button: "" };
+  const { queueMicrotask } = window; // Before the page can replace it.
   const attribute = (element, name) => element.getAttribute(name)?.trim() ?? "";
 
   q.isUnspoken = (element, style = getComputedStyle(element)) =>
@@ -49,11 +50,26 @@
       .join(" ")
       .trim();
 
+  // `element.labels` searches the whole page for each element, which takes many seconds on a long table.
+  // So the labels are sorted once for each reading of the page.
+  const labelsByRoot = new Map();
+  const labelsOf = (element) => {
+    const root = element.getRootNode();
+    if (!labelsByRoot.size) queueMicrotask(() => labelsByRoot.clear());
+    if (!labelsByRoot.has(root)) {
+      const labels = new Map();
+      for (const label of root.querySelectorAll("label"))
+        labels.set(label.control, [...(labels.get(label.control) ?? []), label]);
+      labelsByRoot.set(root, labels);
+    }
+    return labelsByRoot.get(root).get(element) ?? [];
+  };
+
   const fromHtml = (element, walk) => {
     const tag = element.localName;
     if (tag === "input" && element.type in BUTTON_TEXTS)
       return element.value.trim() || BUTTON_TEXTS[element.type];
-    const labels = [...(element.labels ?? [])].filter((label) => !walk.seen.has(label));
+    const labels = labelsOf(element).filter((label) => !walk.seen.has(label));
     if (labels.length) return fromOthers(labels, walk);
     if (element.matches("img, area, input[type=image]")) return attribute(element, "alt");
     if (element.matches("input[type=file]")) return "Choose File";
