@@ -170,6 +170,24 @@ class Resumable(Protocol):
         ...
 
 
+@dataclass(frozen=True)
+class Chance:
+    """What makes two runs of a page alike."""
+
+    seed: int
+    """For `Math.random`."""
+    clock: float
+    """What the page's clock shows at the next `open`, in seconds since 1970. It runs on from there."""
+
+
+@runtime_checkable
+class Repeatable(Protocol):
+    """A driver that can set its pages' clock and randomness."""
+
+    chance: Chance | None
+    """Holds from the next `open` on. With None they are the real ones."""
+
+
 @runtime_checkable
 class Guardable(Protocol):
     """A driver that can judge each write, and refuse a confirmation."""

@@ -1,6 +1,6 @@
 """Runs walkers on the screen that a stage shows, and turns what they see into findings."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -32,15 +32,17 @@ ABOUT_HARDSHIP = ("script-error", "endless-spinner", "leaked-value", "hardship")
 ROUTE = RunOptions("route")
 
 
-async def walk_screen(stage: Stage, route: Flow, acting: bool = False) -> list[Finding]:
-    """Every walker on the screen to which `route` has led.
+async def walk_screen(
+    stage: Stage, route: Flow, acting: bool = False, but: Collection[str] = (), done: set[str] | None = None
+) -> list[Finding]:
+    """Every walker on the screen to which `route` has led, `but` those acting ones that are named.
 
     The screen is left as it is, unless `acting` lets the walkers use the app and start it afresh.
     """
-    runner = WalkerRunner(stage, route)
+    runner = WalkerRunner(stage, route, done)
     findings = await runner.sweep(all_walkers(stage.project))
     if acting:
-        findings += await runner.act(acting_walkers(stage.project))
+        findings += await runner.act(each for each in acting_walkers(stage.project) if each.name not in but)
     runner.announce()
     for variant in variants_of(stage.project, runner.unseen_theme) if acting else ():
         try:

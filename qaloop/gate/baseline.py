@@ -5,13 +5,11 @@ import posixpath
 from functools import cached_property
 
 from qaloop.core.project import Project
-from qaloop.gate.file_kinds import FileKinds
-from qaloop.gate.scratch_repo import ScratchRepo
-from qaloop.gate.script_finder import ScriptFinder
+from qaloop.sandbox.file_kinds import FileKinds
 from qaloop.sandbox.git import GitError
+from qaloop.sandbox.scratch_repo import ScratchRepo
+from qaloop.sandbox.script_finder import ScriptFinder, programs_of, seed_files
 from qaloop.sandbox.workspace import gate_files
-
-_DATA = (".json", ".sql", ".csv", ".yaml", ".yml")
 
 
 class Baseline:
@@ -46,21 +44,15 @@ class Baseline:
                 (self.project.given / path).read_text(errors="replace") if path in given else self.read(path)
             )
 
-        return self._run_by((self.config.gate, self.config.test), ScriptFinder({*self.files, *given}, read))
+        scripts = ScriptFinder({*self.files, *given}, read)
+        for command in (self.config.gate, self.config.test):
+            scripts.follow(command or "")
+        scripts.found -= programs_of(
+            self.project.config.app, self.files, self.read
+        )  # A fix may change those.
+        return scripts
 
     @cached_property
     def seed_files(self) -> set[str]:
-        """The scripts and data of `app.seed`. With other data a flow could pass while the bug stays."""
-        seed = self.project.config.app.seed or ""
-        data = {word for word in seed.split() if word.lower().endswith(_DATA) and word in self.files}
-        return data | self._run_by((seed,), ScriptFinder(self.files, self.read)).found
-
-    def _run_by(self, commands: tuple[str | None, ...], scripts: ScriptFinder) -> ScriptFinder:
-        """The scripts that these commands run, without the app's own program, which a fix may change."""
-        app = ScriptFinder(self.files, self.read)
-        for command in commands:
-            scripts.follow(command or "")
-        for command in (self.project.config.app.start, self.project.config.app.build):
-            app.follow(command or "")
-        scripts.found -= {path for path in app.found if not path.endswith(".sh")}
-        return scripts
+        """With other data, a flow could pass while the bug stays."""
+        return seed_files(self.project.config.app, self.files, self.read)

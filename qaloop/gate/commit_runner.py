@@ -12,8 +12,8 @@ from qaloop.core.text import shortened
 from qaloop.engine.stage import Stage, open_stage
 from qaloop.gate.baseline import Baseline
 from qaloop.gate.checks import listed, passed, refused
-from qaloop.gate.scratch_repo import ScratchRepo
 from qaloop.process.programs import CommandResult
+from qaloop.sandbox.scratch_repo import ScratchRepo
 from qaloop.sandbox.workspace import Workspace, copy_files, gate_files
 
 MOST_OUTPUT_SHOWN = 2500

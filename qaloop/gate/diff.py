@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from qaloop.gate.scratch_repo import ScratchRepo
 from qaloop.sandbox.git import ABSENT, FileDiff
+from qaloop.sandbox.scratch_repo import ScratchRepo
 
 
 @dataclass(frozen=True)

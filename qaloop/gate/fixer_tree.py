@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from qaloop.gate.diff import Change, changes_between, tree_changed
-from qaloop.gate.scratch_repo import ScratchRepo
+from qaloop.sandbox.scratch_repo import ScratchRepo
 
 
 class FixerTree:

@@ -10,7 +10,6 @@ from qaloop.core.text import counted, one_line, printable
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.commit_runner import CommitRunner, summary_of
 from qaloop.gate.diff import Change, tree_changed
-from qaloop.gate.file_kinds import declares_tests, is_named_as_test
 from qaloop.gate.runner_output import (
     Counts,
     counts_of,
@@ -20,6 +19,7 @@ from qaloop.gate.runner_output import (
     ran_no_tests,
 )
 from qaloop.process.programs import CommandResult
+from qaloop.sandbox.file_kinds import declares_tests, is_named_as_test
 
 MOST_OUTPUT = 5_000_000
 LONGEST_LIST = 100_000

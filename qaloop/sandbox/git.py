@@ -267,6 +267,19 @@ class Repository:
         found = _HUNK.findall(self.patch(old_blob, new_blob, unified="0", inter_hunk_context="0"))
         return [(int(old), slice(int(new) - 1, int(new) - 1 + int(count or 1))) for old, new, count in found]
 
+    def changed_lines(self, file: FileDiff) -> set[int]:
+        """Those of the new text that are new or edited, counted from 1."""
+        if not (file.lines_changed and file.new_blob.strip("0")):
+            return set()
+        if not file.old_blob.strip("0"):
+            return set(range(1, file.lines_changed + 1))
+        # Where lines were only removed, the two that now meet stand for them.
+        return {
+            line + 1
+            for _, span in self.hunks(file.old_blob, file.new_blob)
+            for line in range(span.start, span.stop if span.stop > span.start else span.start + 2)
+        }
+
 
 def git(folder: Path, *arguments: str) -> str:
     return Repository(folder).run(*arguments)

@@ -37,6 +37,10 @@ class NightCoverage:
             self._fixed = set(self._changed_since(self._nights_commit))
             self._code.forget_old_details()
 
+    def steer_to(self, changed: dict[str, set[int]]) -> None:
+        """Takes these lines for the changed ones."""
+        self._changed = changed
+
     async def take(self) -> frozenset[str]:
         """The pieces that ran since the last take."""
         pieces = await self._stage.code.take()
@@ -96,18 +100,8 @@ class NightCoverage:
         folder = workspace.project.root.resolve().relative_to(source.repository.resolve())
         names = {(folder / name).as_posix(): name for name in own.files}
         for diff in source.git.changed_files(before, self._stage.commit or source.base_commit):
-            if not ((name := names.get(diff.path)) and diff.lines_changed and diff.new_blob.strip("0")):
-                continue
-            if diff.old_blob.strip("0"):
-                spans = [span for _, span in source.git.hunks(diff.old_blob, diff.new_blob)]
-            else:
-                spans = [slice(0, diff.lines_changed)]
-            # Where lines were only removed, the two that now meet stand for them.
-            changed[name] = {
-                line + 1
-                for span in spans
-                for line in range(span.start, span.stop if span.stop > span.start else span.start + 2)
-            }
+            if (name := names.get(diff.path)) and (lines := source.git.changed_lines(diff)):
+                changed[name] = lines
         return changed
 
 

@@ -9,9 +9,9 @@ import pytest
 from qaloop.core.errors import AppError
 from qaloop.core.project import find_project
 from qaloop.gate.fixer_tree import FixerTree
-from qaloop.gate.scratch_repo import ScratchRepo
 from qaloop.rounds.exploring.charters import of_commits
 from qaloop.sandbox.git import GitError, ask_git
+from qaloop.sandbox.scratch_repo import ScratchRepo
 from qaloop.sandbox.source import find_source
 from qaloop.sandbox.work_tree import WorkTree
 from qaloop.sandbox.workspace import open_workspace

@@ -19,8 +19,8 @@ from qaloop.gate.diff_checks.run import check_diff
 from qaloop.gate.fixer_tree import FixerTree
 from qaloop.gate.judge import Judge, Submission
 from qaloop.gate.observation import observe
-from qaloop.gate.scratch_repo import ScratchRepo
 from qaloop.gate.walker_checks import WalkerCheck
+from qaloop.sandbox.scratch_repo import ScratchRepo
 from qaloop.sandbox.source import find_source
 from qaloop.sandbox.work_tree import WorkTree
 from qaloop.sandbox.workspace import open_workspace

@@ -6,8 +6,8 @@ from qaloop.core.events import CommandJudged
 from qaloop.core.project import find_project
 from qaloop.gate.baseline import Baseline
 from qaloop.gate.fixer_tree import FixerTree
-from qaloop.gate.scratch_repo import ScratchRepo
 from qaloop.sandbox.sandbox import Sandbox
+from qaloop.sandbox.scratch_repo import ScratchRepo
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.tools.fixer import EditingTools
 from tests.support.projects import STATIC, make_project

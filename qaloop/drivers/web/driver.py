@@ -1,8 +1,9 @@
 """A real Chromium, through Playwright."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ from qaloop.core.text import one_line, printable
 from qaloop.core.urls import origin_of, relative_to
 from qaloop.drivers.capabilities import OF_A_BROWSER, Capability
 from qaloop.drivers.menus import follow_menu
-from qaloop.drivers.protocol import DriverSettings, Identity
+from qaloop.drivers.protocol import Chance, DriverSettings, Identity
 from qaloop.drivers.web import actions, fields, identifying, locating, saved_state, screenshots
 from qaloop.drivers.web.browser import launch
 from qaloop.drivers.web.frames import in_each_frame
@@ -64,6 +65,8 @@ class WebDriver:
         self.read_only_origins: set[str] = set()
         self.guard: WriteGuard | None = None
         self.keeps_caches = False
+        self.chance: Chance | None = None
+        self._chance_script = AsyncExitStack()
         self._settings = settings
         self._is_opening = False
         self._traffic = Traffic(settings, self._may_write, self._report)
@@ -98,6 +101,7 @@ class WebDriver:
             if not await self._wipe(condition):
                 await self._open_context(condition)
             await self._coverage.rest()
+            await self._set_chance()
         except Error as error:
             raise BrowserError(f"The browser opened no window: {one_line(error.message)}") from error
         finally:
@@ -114,6 +118,7 @@ class WebDriver:
             await self._playwright.stop()
         self._traffic.close()
         self._playwright = self._browser = self._opened = None
+        self._chance_script = AsyncExitStack()
         self.writes_allowed = True
 
     async def save_state(self) -> Any:
@@ -250,6 +255,15 @@ class WebDriver:
         await self._live.read(lambda: self._live.windows.apply(condition))
         self.condition = condition
         await self._live.settle(hurries)
+
+    async def _set_chance(self) -> None:
+        with suppress(Error):  # Its context may be closed by now.
+            await self._chance_script.aclose()
+        if self.chance:
+            shift_ms = round((self.chance.clock - time.time()) * 1000)
+            script = f"({source('chance.js')})({self.chance.seed}, {shift_ms})"
+            added = await self._live.windows.context.add_init_script(script)
+            await self._chance_script.enter_async_context(added)
 
     async def _wipe(self, condition: Condition) -> bool:
         if self._opened and self._opened.windows.born_at == condition:

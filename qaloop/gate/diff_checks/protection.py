@@ -11,7 +11,7 @@ from qaloop.core.receipt import Check
 from qaloop.gate.baseline import Baseline
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.diff import Change
-from qaloop.gate.file_kinds import OWN_WALKERS
+from qaloop.sandbox.file_kinds import OWN_WALKERS
 
 _KINDS = {
     "qaloop's own": [CONFIG_NAME, "/qa/", ".qaloop/"],

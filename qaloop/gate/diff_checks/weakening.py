@@ -10,7 +10,7 @@ from qaloop.core.text import one_line
 from qaloop.gate.baseline import Baseline
 from qaloop.gate.checks import passed, refused
 from qaloop.gate.diff import Change, Insertion
-from qaloop.gate.file_kinds import is_code
+from qaloop.sandbox.file_kinds import is_code
 
 _SWITCHES_OFF = re.compile(
     r"""\b(mark|pytest|unittest)\.(skip\w*|xfail|importorskip|exit)\b|@skip\w*|\bexpectedFailure\b|\b[sS]kipTest\b

@@ -10,8 +10,8 @@ from qaloop.core.tickets import Ticket
 from qaloop.gate.diff_checks.hygiene import masked
 from qaloop.gate.fix_commits import commit_message
 from qaloop.gate.judge import Judgement
-from qaloop.gate.scratch_repo import ScratchRepo
 from qaloop.rounds.job import Job
+from qaloop.sandbox.scratch_repo import ScratchRepo
 from qaloop.tracker.tracker import Tracker
 
 

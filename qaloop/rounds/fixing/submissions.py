@@ -9,7 +9,6 @@ from qaloop.core.tools import Answer
 from qaloop.gate.checks import listed
 from qaloop.gate.commit_runner import CommitRunner
 from qaloop.gate.diff_checks.run import check_diff
-from qaloop.gate.file_kinds import is_code
 from qaloop.gate.fixer_tree import FixerTree
 from qaloop.gate.judge import Judge, Submission
 from qaloop.gate.observation import Observation, observe
@@ -17,6 +16,7 @@ from qaloop.gate.walker_checks import WalkerCheck
 from qaloop.proof.backlog import passes_to_close
 from qaloop.proof.filing import Filer
 from qaloop.rounds.fixing.attempt_log import AttemptLog
+from qaloop.sandbox.file_kinds import is_code
 from qaloop.sandbox.git import GitError
 from qaloop.tools.fixer import DeclineArguments, EditingTools, ExpectArguments, NoArguments, SubmitArguments
 from qaloop.tools.lines import lines_of_screen

@@ -37,13 +37,17 @@ LONGEST_ROUTE = 12
 
 class Fuzzer:
     def __init__(
-        self, context: SurveyContext, rules: Sequence[Rule] = (), walkers: Sequence[Walker] | None = None
+        self,
+        context: SurveyContext,
+        rules: Sequence[Rule] = (),
+        walkers: Sequence[Walker] | None = None,
+        new_player: type[Player] = Player,
     ) -> None:
         stage, rng = context.stage, context.rng
         self._stage, self._corpus, self._mapper, self._rng = stage, context.corpus, context.mapper, rng
         self._is_guided = stage.project.config.survey.guided
         walkers = quick_walkers(stage.project) if walkers is None else walkers
-        self.player = Player(stage, context.observer, walkers, self._keep_if_new)
+        self.player = new_player(stage, context.observer, walkers, self._keep_if_new)
         self.rules = RuleRunner(context, self.player, rules)
         self.gestures = Gestures(context, self.player, self.rules)
         self._lists = ListFiller(self.player, rng)

@@ -34,6 +34,7 @@ class Tally:
     """It broke, and replays could neither prove nor disprove that."""
     needs_patience: bool = False
     """It has looked broken only because its expectations were not given time."""
+    is_set_aside: bool = False
 
 
 class RuleRunner:
@@ -51,6 +52,15 @@ class RuleRunner:
     @property
     def has_news(self) -> bool:
         return bool(self._broken)
+
+    def take_news(self) -> list[tuple[Steps, Case]]:
+        """The cases that broke, each with the steps before it, for a caller that judges them itself."""
+        news, self._broken = list(self._broken.values()), {}
+        return news
+
+    def set_aside(self, name: str) -> None:
+        """That rule's breaking is no more news."""
+        self._tallies[name].is_set_aside = True
 
     def results(self) -> list[RuleTried]:
         return [
@@ -100,7 +110,7 @@ class RuleRunner:
             tally.cases += 1
             # The corpus keeps the states in which it applies, and so the search returns to them.
             self._context.corpus.offer(steps, [f"rule {rule.name.replace('|', ' ')}|{state_of(view)}"])
-        if case.result == "broken" and not tally.ticket:
+        if case.result == "broken" and not (tally.ticket or tally.is_set_aside):
             self._broken.setdefault(rule.name, (steps, case))
         return case
 

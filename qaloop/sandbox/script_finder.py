@@ -10,10 +10,12 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from itertools import pairwise
 
-from qaloop.gate.file_kinds import is_named_as_test
+from qaloop.core.config import AppConfig
+from qaloop.sandbox.file_kinds import is_named_as_test
 from qaloop.sandbox.policy.shell_parser import Invocation
 from qaloop.sandbox.policy.wrappers import SHELLS, calls_in, module_of, program_of, script_of
 
+DATA_FILES = (".json", ".sql", ".csv", ".yaml", ".yml")
 _PACKAGE_RUNNERS = ("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "turbo")
 _RECIPES = {"make": ("Makefile", "makefile", "GNUmakefile"), "just": ("justfile", "Justfile")}
 _CONFIG_OPTIONS = ("--config", "-c", "--config-file", "--rcfile", "--project", "--require", "--import")
@@ -109,3 +111,19 @@ class ScriptFinder:
             needs, body = by_name[name]
             wanted += [each for each in needs if each in by_name and each not in wanted]
             self.follow(re.sub(r"^\s*[@-]*", "", body, flags=re.M))
+
+
+def programs_of(app: AppConfig, files: Collection[str], read: Callable[[str], str]) -> set[str]:
+    """The app's own programs: what its start and its build run, but for shell scripts."""
+    finder = ScriptFinder(files, read)
+    for command in (app.start, app.build):
+        finder.follow(command or "")
+    return {path for path in finder.found if not path.endswith(".sh")}
+
+
+def seed_files(app: AppConfig, files: Collection[str], read: Callable[[str], str]) -> set[str]:
+    """The scripts that `app.seed` runs and the data that it names, without the app's own programs."""
+    finder = ScriptFinder(files, read)
+    finder.follow(app.seed or "")
+    data = {word for word in (app.seed or "").split() if word.lower().endswith(DATA_FILES) and word in files}
+    return data | (finder.found - programs_of(app, files, read))

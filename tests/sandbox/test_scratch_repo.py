@@ -2,7 +2,7 @@ import pytest
 
 from qaloop.core.project import find_project
 from qaloop.gate.fixer_tree import FixerTree
-from qaloop.gate.scratch_repo import ScratchRepo
+from qaloop.sandbox.scratch_repo import ScratchRepo
 from qaloop.sandbox.source import find_source
 from tests.support.projects import commit, git, make_project
 

@@ -1,4 +1,4 @@
-"""qaloop's own git folder, where a fix's diffs are taken and its commits are made.
+"""qaloop's own git folder, where commits are made of a fix or of uncommitted work.
 
 No sandbox can write to it, so nothing that a fixer does to the `.git` of its work tree counts.
 """
