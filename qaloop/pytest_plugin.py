@@ -27,9 +27,10 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     if file_path.suffix.lower() != ".json" or not _project_of(file_path, parent.config):
         return None
     if not file_path.name.lower().endswith(".flow.json"):
+        from qaloop.core.project import FLOWS_FOLDER
         from qaloop.engine.flow_files import is_other_data
 
-        is_placed = "/qa/flows/" in file_path.as_posix() and "fixtures" not in file_path.parts[-3:]
+        is_placed = f"/{FLOWS_FOLDER}/" in file_path.as_posix() and "fixtures" not in file_path.parts[-3:]
         if not (is_placed or parent.session.isinitpath(file_path)) or is_other_data(file_path):
             return None
     return FlowCollector.from_parent(parent, path=file_path)

@@ -38,6 +38,7 @@ async def _serve(project: Project) -> None:
     async with AsyncExitStack() as stack:
         session = LazySession(project, tell_notices, stack)
         await serve_on_stdio([*ConnectedExplorer(session).tools(), *offered([SAVE], session)])
+        await session.finish_proofs()  # If the client will not wait for this, the next night makes them.
 
 
 async def _serve_rounds(project: Project) -> None:

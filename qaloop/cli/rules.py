@@ -10,10 +10,13 @@ from qaloop.cli.options import AsJson, Seed
 from qaloop.cli.output import say, say_json, tell_notices
 from qaloop.core.durations import parse_duration
 from qaloop.core.errors import UsageError
-from qaloop.core.project import find_project
+from qaloop.core.project import RULES_FOLDER, find_project
 from qaloop.core.text import one_line
-from qaloop.rounds.rules import RuleResult, try_rules
-from qaloop.rules.rule import FOLDER, load_rules
+from qaloop.rounds.rules import try_rules
+from qaloop.rules.kept import KeptRules
+from qaloop.rules.rule import load_rules
+from qaloop.survey.rule_search import RuleResult
+from qaloop.tracker.tracker import Tracker
 
 
 def rules(
@@ -21,6 +24,7 @@ def rules(
         Path, Parameter(name="PATH", help="A rule, or a folder of them; qa/rules if none is given.")
     ],
     length: Annotated[str, Parameter(name="--for", help="How long to try them; 2m if not given.")] = "2m",
+    kept: Annotated[bool, Parameter(help="Also try the rules that models wrote, as a night does.")] = False,
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> int:
@@ -29,8 +33,12 @@ def rules(
     except ValueError as error:
         raise UsageError(f"--for: {error}") from error
     project = find_project(Path.cwd())
-    if not (loaded := load_rules(project, paths)):
-        raise UsageError(f"There is no rule in {', '.join(map(str, paths)) or FOLDER}.")
+    loaded = load_rules(project, paths)
+    if kept:
+        loaded += KeptRules(project, Tracker(project), tell_notices).active(beside=loaded)
+    if not loaded:
+        others = ", and no model's is kept." if kept else ". --kept tries those that models wrote."
+        raise UsageError(f"There is no rule in {', '.join(map(str, paths)) or RULES_FOLDER}{others}")
     results = asyncio.run(try_rules(project, loaded, duration, seed, tell_notices))
     if as_json:
         say_json([_public(each) for each in results])

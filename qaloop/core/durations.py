@@ -6,6 +6,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, PlainSerializer
 
+from qaloop.core.record import now
+
 LONGEST = timedelta(days=7)
 
 _UNITS = {
@@ -65,3 +67,9 @@ Duration = Annotated[
         lambda value: f"{value.total_seconds():.3f}".rstrip("0").rstrip(".") + "s", when_used="json"
     ),
 ]
+
+
+def time_left(deadline: datetime) -> str:
+    """For a model, in a few bytes."""
+    seconds = max(0, int((deadline - now()).total_seconds()))
+    return f"[{seconds // 60} min left]" if seconds >= 120 else f"[{seconds} s left]"

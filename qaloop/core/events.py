@@ -137,6 +137,8 @@ class RuleTried(_Event):
 
     type: Literal["rule-tried"] = "rule-tried"
     rule: str
+    wording: str = ""
+    """Tells one text of the rule from the next."""
     cases: int = 0
     """Those that held or broke."""
     discarded: int = 0
@@ -145,17 +147,24 @@ class RuleTried(_Event):
     ticket: int | None = None
     is_in_doubt: bool = False
     """It broke, and that was neither proved nor disproved."""
+    why_untried: str = "the time ran out before a sequence came to it"
+
+    @property
+    def is_untried(self) -> bool:
+        return not (self.cases or self.discarded or self.trouble or self.ticket or self.is_in_doubt)
 
     @property
     def result(self) -> Literal["held", "broken", "never-applied", "could-not-run"]:
         if self.ticket:
             return "broken"
-        if self.is_in_doubt or (self.trouble and not self.cases):
+        if self.is_in_doubt or self.is_untried or (self.trouble and not self.cases):
             return "could-not-run"
         return "held" if self.cases else "never-applied"
 
     @property
     def detail(self) -> str:
+        if self.is_untried:
+            return f"It was never tried, since {self.why_untried}."
         counts = f"{counted(self.cases, 'case')}, and {self.discarded} discarded."
         if self.ticket:
             return f"{counts} See #{self.ticket}."
@@ -164,13 +173,17 @@ class RuleTried(_Event):
         return f"{counts} One could not run: {one_line(self.trouble, 300)}" if self.trouble else counts
 
     def joined(self, later: "RuleTried") -> "RuleTried":
+        if later.wording != self.wording:  # It was written anew meanwhile.
+            return later
         return RuleTried(
             rule=self.rule,
+            wording=self.wording,
             cases=self.cases + later.cases,
             discarded=self.discarded + later.discarded,
             trouble=later.trouble or self.trouble,
             ticket=later.ticket or self.ticket,
             is_in_doubt=self.is_in_doubt or later.is_in_doubt,
+            why_untried=later.why_untried,
         )
 
 

@@ -10,6 +10,8 @@ from qaloop.core.record import Record
 
 CONFIG_NAME = "qaloop.toml"
 STATE_NAME = ".qaloop"
+FLOWS_FOLDER = "qa/flows"
+RULES_FOLDER = "qa/rules"
 
 
 class Project(Record):
@@ -25,6 +27,16 @@ class Project(Record):
     @property
     def state_folder(self) -> Path:
         return self.root / STATE_NAME
+
+    @property
+    def why_only_one_copy(self) -> str | None:
+        """Why the app cannot be used in two ways at once, if it cannot."""
+        app = self.config.app
+        if app.start and app.url and "{port" not in app.url:
+            return "app.url has no {port}, so only one copy of the app can run"
+        if (not app.start and self.allow_writes) or app.reset:
+            return "they would write to the same data"
+        return None
 
     def make_state_folder(self) -> Path:
         self.state_folder.mkdir(exist_ok=True)

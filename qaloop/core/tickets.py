@@ -25,6 +25,8 @@ ChangeKind = Literal[
     "undone",
     "proved",
     "weighed",
+    "amended",
+    "adopted",
     "dated",
     "flagged",
     "unflagged",

@@ -39,14 +39,19 @@ def is_other_data(path: Path) -> bool:
 def load_checked(path: Path, project: Project) -> Flow:
     """Also refuses what would otherwise stop the flow half way, after the app was built."""
     flow = load_flow(path)
+    try:
+        require_runnable(flow, project)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from error
+    return flow
+
+
+def require_runnable(flow: Flow, project: Project) -> None:
     if unnamed := [
         key for key in flow.needs if key not in project.config.app.keys and project.config.app.start
     ]:
-        raise UsageError(f"{path}: needs: the app is not given {unnamed[0]}. Add it to app.keys.")
-    try:
-        given_of(flow)
-    except UsageError as error:
-        raise UsageError(f"{path}: {error}") from error
+        raise UsageError(f"needs: the app is not given {unnamed[0]}. Add it to app.keys.")
+    given_of(flow)
     for number, written in enumerate(flow.steps, 1):
         step = written.assume if isinstance(written, Assume) else written
         try:
@@ -56,8 +61,7 @@ def load_checked(path: Path, project: Project) -> Flow:
                 read_secret(step.env, public=project.config.app.url)
         except UsageError as error:
             field = "walker" if isinstance(step, ExpectWalker) else "env"
-            raise UsageError(f"{path}: step {number}, {field}: {error}") from error
-    return flow
+            raise UsageError(f"step {number}, {field}: {error}") from error
 
 
 def flow_schema() -> str:

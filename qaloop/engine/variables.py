@@ -51,7 +51,7 @@ class Variables:
         if step.target:
             records = [_record(each) for each in await self._driver.find(step.target) if each.visible]
         else:
-            records = [_file_record(each) for each in downloads_named(step.download, downloads)]
+            records = [file_record(each) for each in downloads_named(step.download, downloads)]
         self.values[step.read] = records
         self._recent = [*(each for each in self._recent if each.read != step.read), step]
 
@@ -83,7 +83,7 @@ def _record(element: Element) -> dict[str, Any]:
     }
 
 
-def _file_record(download: Signal) -> dict[str, Any]:
+def file_record(download: Signal) -> dict[str, Any]:
     if not download.file:
         raise ActionError("This driver does not keep what is downloaded.")
     try:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from qaloop.core.conditions import Condition
 from qaloop.core.errors import AppError
+from qaloop.core.project import FLOWS_FOLDER
 from qaloop.core.receipt import Check, Receipt
 from qaloop.core.text import one_line
 from qaloop.core.tickets import Ticket
@@ -19,8 +20,6 @@ from qaloop.gate.diff_checks.run import check_diff
 from qaloop.gate.observation import Observation, check_target, observe
 from qaloop.gate.suite import Suite
 from qaloop.gate.walker_checks import WalkerCheck, check_new_walkers
-
-FLOWS = "qa/flows"
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Judge:
         self._runner, self._ticket, self._before, self._walkers = runner, ticket, before, walkers
         self._baseline, self._finding, self._passes = runner.baseline, ticket.finding, passes
         words = re.findall(r"[a-z0-9]+", ticket.title.lower())[:6]
-        self._flow_path = f"{FLOWS}/{'-'.join([str(ticket.id), *words])[:60]}.json"
+        self._flow_path = f"{FLOWS_FOLDER}/{'-'.join([str(ticket.id), *words])[:60]}.json"
 
     async def judge(self, given: Submission) -> Judgement:
         """The cheapest checks come first, and the first that fails ends it."""
@@ -147,5 +146,7 @@ class Judge:
         # A formatter in the gate objects to the flow's file, which the model cannot mend.
         candidate.tree = candidate.given.tree
         check = await self._runner.gate(self._baseline.repo.commit(candidate.tree, self._baseline.base))
-        left_out = f" The flow is left out, since the gate rejects its file; let the gate skip {FLOWS}."
+        left_out = (
+            f" The flow is left out, since the gate rejects its file; let the gate skip {FLOWS_FOLDER}."
+        )
         return passed("gate", check.observed + left_out) if check.passed else check

@@ -16,7 +16,7 @@ from qaloop.core.tools import Answer, Tool
 from qaloop.engine.stage import Stage
 from qaloop.onboarding.login_check import has_logged_in, proposed_login
 from qaloop.process.programs import last_words
-from qaloop.rounds.exploring.requirements import read_requirements
+from qaloop.rules.requirements import read_requirements
 from qaloop.sandbox.app_control import NativeAppDriver
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.workspace import Workspace, copy_files, gate_files

@@ -34,6 +34,8 @@ class Filing:
     """What the replays showed, in a sentence."""
     was_replayed: bool = False
     """Then the app is left just anywhere."""
+    is_troubled: bool = False
+    """Drift kept it from being judged, so another try may get through."""
 
 
 class Filer:
@@ -171,7 +173,7 @@ class Filer:
         self._stage.emit(
             FindingDropped(title=trial.finding.title, reason=trial.why_not, is_unjudged=trial.is_unjudged)
         )
-        return Filing("dropped", detail=trial.why_not)
+        return Filing("dropped", detail=trial.why_not, is_troubled=trial.is_troubled)
 
     def _proof(self, trial: Trial) -> Proof:
         commit = self._stage.commit

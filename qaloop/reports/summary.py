@@ -21,6 +21,7 @@ from qaloop.core.text import counted, one_line
 from qaloop.reports.backlog import Backlog, backlog_after
 from qaloop.reports.code_reach import CodeReach, code_reach_of
 from qaloop.reports.coverage import Coverage, coverage_of
+from qaloop.rules.outgrown import each_rule_once
 from qaloop.tracker.statistics import NightCounts
 from qaloop.tracker.tracker import Tracker
 
@@ -174,13 +175,6 @@ def summarise(project: Project, tracker: Tracker, night: Night | None) -> Summar
         coverage=coverage_of(number, tracker),
         code=code_reach_of(number, tracker),
         sequences=tracker.nights.events(number, SequencesRun),
-        rules=_each_rule_once(tracker.nights.events(number, RuleTried)),
+        rules=each_rule_once(tracker.nights.events(number, RuleTried)),
         past=tracker.statistics.by_night()[-NIGHTS_SHOWN:],
     )
-
-
-def _each_rule_once(tried: list[RuleTried]) -> list[RuleTried]:
-    rules: dict[str, RuleTried] = {}
-    for each in tried:
-        rules[each.rule] = rules[each.rule].joined(each) if each.rule in rules else each
-    return sorted(rules.values(), key=lambda each: each.result == "held")

@@ -10,6 +10,7 @@ from qaloop.engine.stage import open_stage
 from qaloop.proof.backlog import to_recheck, undated
 from qaloop.proof.budget import TimeBudget
 from qaloop.proof.dating import Dating
+from qaloop.proof.prover import Prover
 from qaloop.proof.recheck import Recheck
 from qaloop.rounds.job import Job
 from qaloop.tracker.tracker import Tracker
@@ -27,6 +28,14 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
     began = tracker.nights.get(job.night).started
     allowed = min(job.limit * 0.9, (job.deadline - now()) * (1 if job.is_spare_time else OPENING_SHARE))
     sentences, budget = [], TimeBudget(allowed)
+    if waiting := tracker.unproved.all():
+        async with open_stage(job.workspace, emit) as stage:
+            prover = Prover(stage, tracker, job.night, is_in_background=False)
+            prover.take_what_is_left()
+            await prover.finish(now() + allowed / 2)
+        judged = counted(len(waiting) - prover.waiting, "report")
+        sentences.append(f"Replayed {judged} that an earlier round had stored.")
+        allowed = timedelta(seconds=budget.seconds_left)
     if due := to_recheck(tracker, project, began):
         async with open_stage(job.workspace, emit) as stage:
             recheck, budget = Recheck(stage, tracker, job.night, job.workspace.source), TimeBudget(allowed)

@@ -1,5 +1,6 @@
 """One persona uses the app, and says how it went. It is no part of a night."""
 
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 from qaloop.core.conditions import DESKTOP
@@ -31,8 +32,9 @@ async def hold_review(
     began, condition = now(), persona.applied_to(DESKTOP)
     model = ModelRunner(project, on_event, project.config.model.budget_usd, transcript)
     with open_workspace(project) as workspace:
-        async with open_stage(workspace, emit) as stage:
-            session = ExplorerSession(stage, condition := await stage.nearest(condition))
+        async with open_stage(workspace, emit) as stage, AsyncExitStack() as stack:
+            session = ExplorerSession(stage, condition := await stage.nearest(condition), is_timed=True)
+            stack.push_async_callback(session.prover.close)
             session.persona = persona
             snapshot, log = await session.start_at(None), ReviewLog(session)
             await log.picture("Open the app")
@@ -53,6 +55,8 @@ async def hold_review(
                 tools=Monitor(session, persona, deadline).watched(tools),
                 deadline=deadline,
             )
+            session.prover.take_what_is_left()
+            await session.prover.finish()
     return Review(
         began=began,
         app=title or project.root.name,

@@ -7,10 +7,12 @@ from qaloop.core.durations import format_duration
 from qaloop.core.errors import UsageError
 from qaloop.core.events import Emit, Notice, Progress, RoundEnded
 from qaloop.core.map import MoveOutcome
+from qaloop.core.project import RULES_FOLDER
 from qaloop.core.record import now
 from qaloop.core.text import counted
 from qaloop.engine.stage import Stage, open_stage
 from qaloop.rounds.job import Job
+from qaloop.rules.kept import KeptRules
 from qaloop.rules.rule import Rule, load_rules
 from qaloop.survey.context import SurveyContext
 from qaloop.survey.coverage import measuring
@@ -52,7 +54,7 @@ class SurveyRound:
         stage, tracker = context.stage, context.tracker
         self._job, self._stage, self._tracker, self._moves = job, stage, tracker, tracker.map.moves
         self._context, self._corpus, self._surveyor = context, context.corpus, Surveyor(context)
-        self._fuzzer = Fuzzer(context, _rules_of(stage))
+        self._fuzzer = Fuzzer(context, _rules_of(stage, tracker))
         config, night = stage.project.config.survey, tracker.nights.get(job.night)
         patience = config.patience or patience_for(night.deadline - night.started)
         self._search = Search(self._fuzzer, self._corpus, patience, job.idle_seconds, stage)
@@ -81,8 +83,7 @@ class SurveyRound:
         finally:
             self._search.tell()
             self._fuzzer.reporter.tell_what_is_left()
-            for tried in self._fuzzer.rules.results():
-                self._stage.emit(tried)
+            self._tell_of_rules()
         await self._surveyor.end()
         if job.is_mapped and self._has_sequences:
             idle = format_duration(self._search.patience)
@@ -97,6 +98,11 @@ class SurveyRound:
         ):
             summary += f" No sequences were run, since {why}."
         return RoundEnded(outcome="done", summary=summary, is_final=not self._has_sequences)
+
+    def _tell_of_rules(self) -> None:
+        why = "" if self._has_sequences else self._context.why_not_unattended or "survey.sequences is off"
+        for tried in self._fuzzer.rules.results():
+            self._stage.emit(tried.model_copy(update={"why_untried": why}) if why else tried)
 
     async def _run_the_projects_flows(self) -> None:
         for path, flow in flows_of(self._stage.project, self._stage.emit):
@@ -138,12 +144,14 @@ class SurveyRound:
         return True
 
 
-def _rules_of(stage: Stage) -> list[Rule]:
+def _rules_of(stage: Stage, tracker: Tracker) -> list[Rule]:
     try:
-        return load_rules(stage.project)
+        own = load_rules(stage.project)
     except UsageError as error:
-        stage.emit(Notice(text=f"No rule was tried. {str(error).replace(f'{stage.project.given}/', '')}"))
-        return []
+        told = str(error).replace(f"{stage.project.given}/", "")
+        stage.emit(Notice(text=f"No rule of {RULES_FOLDER} was tried. {told}"))
+        own = []
+    return [*own, *KeptRules(stage.project, tracker, stage.emit).active(beside=own)]
 
 
 def _summary(map_: Map, night: int) -> str:

@@ -10,18 +10,16 @@ from qaloop.core.expressions.placeholders import given_values
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.steps.writing import fields_of
-from qaloop.core.text import one_line
 from qaloop.engine.given import given_of
 from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import RunOptions
 from qaloop.engine.trace import Trace
 from qaloop.proof.budget import TimeBudget
+from qaloop.proof.flow_findings import finding_of_flow
 from qaloop.proof.replay import replay
 from qaloop.proof.shrinker import Shrinker
 from qaloop.rules.cases import Case
 from qaloop.rules.values import simpler
-
-LONGEST_TEXT = 1000
 
 
 def flow_of(route: Flow, case: Case) -> Flow:
@@ -39,22 +37,15 @@ def finding_of(route: Flow, case: Case) -> Finding:
     """For `Filer.file`. All of a rule's findings have one fingerprint."""
     if case.result != "broken":
         raise ValueError(f"The case is not broken, but {case.result}.")
-    flow, condition = flow_of(route, case), route.condition
-    observed = one_line(case.verdict.observed, LONGEST_TEXT)
-    return Finding(
-        walker=None,
-        rule_steps=len(flow.steps) - len(route.steps),
-        title=one_line(f"Broken rule: {case.rule.name}"),
-        expected=one_line(flow.because or case.rule.name, LONGEST_TEXT),
-        actual=f"{flow.steps[-1]}: {observed}.",
-        severity="major",
+    flow = flow_of(route, case)
+    return finding_of_flow(
+        flow,
+        title=f"Broken rule: {case.rule.name}",
+        expected=flow.because or case.rule.name,
+        actual=f"{flow.steps[-1]}: {case.verdict.observed}.",
         url=case.url,
-        targets=tuple(filter(None, [getattr(flow.steps[-1], "target", None)])),
-        widths=((condition.width, condition.width),),
-        themes=(condition.theme,),
-        conditions=(condition,),
+        rule_steps=len(flow.steps) - len(route.steps),
         labels=("bug", "rule"),
-        flow=flow,
         fingerprint=case.rule.fingerprint,
     )
 

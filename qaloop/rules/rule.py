@@ -1,5 +1,6 @@
 """A rule, and loading rules from their files."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,11 +11,12 @@ from qaloop.core import steps
 from qaloop.core.errors import UsageError
 from qaloop.core.findings import Fingerprint
 from qaloop.core.flow import Flow
-from qaloop.core.project import Project
+from qaloop.core.project import RULES_FOLDER, Project
 from qaloop.core.steps.writing import fields_of
 from qaloop.engine.flow_files import is_other_data, json_files_in, load_checked
+from qaloop.rules.requirements import read_requirements
+from qaloop.sandbox.workspace import Workspace
 
-FOLDER = "qa/rules"
 ACTING_CHECKS = ("never", "accepted", "refused", "answered", "eventually", "command")
 
 
@@ -22,6 +24,8 @@ ACTING_CHECKS = ("never", "accepted", "refused", "answered", "eventually", "comm
 class Rule:
     flow: Flow
     path: Path | None = None
+    is_adopted: bool = True
+    """False for one that a model wrote, until a person has taken it into `qa/rules/`."""
 
     def __post_init__(self) -> None:
         if not any(isinstance(step, steps.Expectation) for step in self.flow.steps):
@@ -36,6 +40,15 @@ class Rule:
     @property
     def fingerprint(self) -> Fingerprint:
         return Fingerprint(kind="rule", template=self.name, observed="")
+
+    @property
+    def wording(self) -> str:
+        """A digest that changes whenever the rule is written anew."""
+        return hashlib.sha256(self.flow.to_json().encode()).hexdigest()[:16]
+
+    @property
+    def as_the_projects(self) -> str:
+        return f'The project\'s rule "{self.name}".'
 
     @property
     def is_invariant(self) -> bool:
@@ -55,14 +68,26 @@ class Rule:
 
 def load_rules(project: Project, paths: Iterable[Path] = ()) -> list[Rule]:
     """From files and folders, or else from `qa/rules/`. Raises `UsageError` for the first mistake."""
-    places = list(paths) or [each for each in [project.given / FOLDER] if each.is_dir()]
+    places = list(paths) or [each for each in [project.given / RULES_FOLDER] if each.is_dir()]
     rules: dict[str, Rule] = {}
     for path in dict.fromkeys(file.resolve() for place in places for file in _files_at(place)):
-        flow = load_checked(path, project)
-        if other := rules.get(flow.name):
-            raise UsageError(f'{path}: name: {other.path} is called "{flow.name}" too. Rename one of them.')
-        rules[flow.name] = Rule(with_files_from_project(flow, path.parent, project), path)
+        rule = load_rule(path, project)
+        if other := rules.get(rule.name):
+            raise UsageError(f'{path}: name: {other.path} is called "{rule.name}" too. Rename one of them.')
+        rules[rule.name] = rule
     return list(rules.values())
+
+
+def load_rule(path: Path, project: Project) -> Rule:
+    flow = with_files_from_project(load_checked(path, project), path.parent, project)
+    return Rule(flow, path, is_adopted=not path.resolve().is_relative_to(project.state_folder.resolve()))
+
+
+def backing_of(rule: Rule, workspace: Workspace) -> str:
+    """What, besides a model's word, says that the rule must hold. Without it, its ticket waits."""
+    if rule.is_adopted:
+        return rule.as_the_projects
+    return read_requirements(workspace).citation(rule.flow.because)
 
 
 def _files_at(place: Path) -> Iterator[Path]:

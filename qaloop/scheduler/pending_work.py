@@ -30,7 +30,7 @@ def read_pending_work(workspace: Workspace, plan: Plan, tracker: Tracker, night:
     return PendingWork(
         to_fix=tuple(ticket.id for ticket in to_fix),
         has_fixes_to_carry=_has_fixes_to_carry(workspace, plan, tracker, night),
-        has_tickets_to_recheck=bool(tracker.search.counts()),
+        has_tickets_to_recheck=bool(tracker.search.counts() or tracker.unproved.count()),
         has_tickets_to_date=bool(source and undated(tracker, workspace.project)),
         commit=(source and night.branch and source.tip(night.branch)) or night.commit,
     )

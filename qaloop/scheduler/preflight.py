@@ -4,10 +4,9 @@ from qaloop.core.errors import UsageError
 from qaloop.core.nights import RoundKind
 from qaloop.core.personas import all_personas, load_persona
 from qaloop.core.plugins import require_plugin
-from qaloop.core.project import Project
 from qaloop.core.text import counted
 from qaloop.reports.exports.message import recipients_of
-from qaloop.rounds.exploring.requirements import read_requirements
+from qaloop.rules.requirements import read_requirements
 from qaloop.sandbox.containment.level import find_containment
 from qaloop.sandbox.workspace import Workspace
 from qaloop.scheduler.plan import Plan
@@ -49,16 +48,7 @@ def unavailable_rounds(workspace: Workspace) -> dict[RoundKind, str]:
 
 
 def jobs_for(workspace: Workspace, plan: Plan) -> int:
-    return 1 if _why_one_at_a_time(workspace.project) else plan.jobs
-
-
-def _why_one_at_a_time(project: Project) -> str | None:
-    app = project.config.app
-    if app.start and app.url and "{port" not in app.url:
-        return "app.url has no {port}, so only one copy of the app can run"
-    if (not app.start and project.allow_writes) or app.reset:
-        return "they would write to the same data"
-    return None
+    return 1 if workspace.project.why_only_one_copy else plan.jobs
 
 
 def notices_for(workspace: Workspace, plan: Plan) -> list[str]:
@@ -81,6 +71,6 @@ def notices_for(workspace: Workspace, plan: Plan) -> list[str]:
         notices.append(str(find_containment(project.config)))
     if project.config.model.backend != "none" and (plan.wants("explore") or plan.wants("fix")):
         notices += read_requirements(workspace).problems
-    if plan.jobs > 1 and (why := _why_one_at_a_time(project)):
+    if plan.jobs > 1 and (why := project.why_only_one_copy):
         notices.append(f"Rounds run one at a time, whatever --jobs says: {why}.")
     return notices

@@ -7,23 +7,21 @@ from qaloop.core.errors import UsageError
 from qaloop.core.events import Emit, Notice, Progress
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
-from qaloop.core.project import Project
+from qaloop.core.project import FLOWS_FOLDER, Project
 from qaloop.core.steps import Expectation, ExpectWalker
 from qaloop.core.text import one_line
 from qaloop.engine.flow_files import is_other_data, json_files_in, load_checked
 from qaloop.engine.run import run_flow
 from qaloop.engine.stage import Stage
 from qaloop.engine.trace import Trace
-from qaloop.proof import fingerprints
 from qaloop.proof.filing import Filer
+from qaloop.proof.flow_findings import finding_of_flow
 from qaloop.rules.rule import with_files_from_project
-
-FOLDER = "qa/flows"
 
 
 def flows_of(project: Project, emit: Emit) -> Iterator[tuple[Path, Flow]]:
     """Each with its path in the project. A mistake in one is told, and does not stop the rest."""
-    folder = project.given / FOLDER
+    folder = project.given / FLOWS_FOLDER
     for path in json_files_in(folder) if folder.is_dir() else ():
         try:
             if not is_other_data(path):
@@ -50,19 +48,11 @@ async def run_project_flow(stage: Stage, filer: Filer, path: Path, flow: Flow) -
 
 def _finding(path: Path, trace: Trace) -> Finding:
     flow = trace.flow.model_copy(update={"steps": trace.flow.steps[: trace.verdict.step]})
-    condition, last = flow.condition, flow.steps[-1]
-    return Finding(
-        walker=None,
-        title=one_line(f"A flow fails: {flow.name}"),
-        expected=one_line(f"{last}.", 1000),
-        actual=one_line(f"{trace.verdict.observed}.", 1000),
-        severity="major",
+    return finding_of_flow(
+        flow,
+        title=f"A flow fails: {flow.name}",
+        expected=f"{flow.steps[-1]}.",
+        actual=f"{trace.verdict.observed}.",
         url=trace.url,
-        targets=tuple(filter(None, [getattr(last, "target", None)])),
-        widths=((condition.width, condition.width),),
-        themes=(condition.theme,),
-        conditions=(condition,),
         backing=f"The project's flow {path}.",
-        flow=flow,
-        fingerprint=fingerprints.of_steps(flow),
     )

@@ -41,7 +41,7 @@ class Batch(Record):
 async def _run(session: Session, given: Batch) -> Answer:
     written = [_with_ref_as_target(step) for step in given.steps]
     version = version_for(written, session.variables.values)
-    with_stand_ins = [_replaced(step, dict.fromkeys(_refs_in(step), STAND_IN)) for step in written]
+    with_stand_ins = [_replaced(step, dict.fromkeys(refs_in(step), STAND_IN)) for step in written]
     for step in (parsed := _parsed(with_stand_ins, version)):
         require_screen_only(step)
     try:
@@ -58,7 +58,7 @@ async def _run(session: Session, given: Batch) -> Answer:
 
 async def _problem_with(session: Session, fields: dict[str, Any], version: int) -> str | None:
     try:
-        targets = {ref: (await session.target_of(ref)).model_dump() for ref in _refs_in(fields)}
+        targets = {ref: (await session.target_of(ref)).model_dump() for ref in refs_in(fields)}
         # A target's words are the app's, and never an expression.
         [step] = _parsed([_replaced(fields, escaped(targets) if version > 1 else targets)], version)
         if observed := await session.run(step, require_screen_only):
@@ -85,12 +85,12 @@ def _is_ref(value: Any) -> bool:
     return isinstance(value, dict) and value.keys() == {"ref"} and isinstance(value["ref"], str)
 
 
-def _refs_in(value: Any) -> Iterator[str]:
+def refs_in(value: Any) -> Iterator[str]:
     if _is_ref(value):
         yield value["ref"]
     elif isinstance(value, dict):
         for inner in value.values():
-            yield from _refs_in(inner)
+            yield from refs_in(inner)
 
 
 def _replaced(value: Any, targets: dict[str, Any]) -> Any:

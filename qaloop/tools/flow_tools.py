@@ -5,6 +5,7 @@ import re
 from pydantic import Field
 
 from qaloop.core.errors import UsageError
+from qaloop.core.project import FLOWS_FOLDER
 from qaloop.core.record import Record
 from qaloop.core.steps import Expectation
 from qaloop.core.text import counted, one_line
@@ -13,7 +14,6 @@ from qaloop.tools.session import Session
 from qaloop.tools.session_tool import SessionTool
 from qaloop.tools.view_tools import Nothing
 
-FOLDER = "qa/flows"
 MAX_STEM = 60
 
 
@@ -28,7 +28,7 @@ async def _reset(session: Session, _: Nothing) -> Answer:
 async def _save(session: Session, given: Naming) -> Answer:
     flow = session.flow(one_line(given.name))
     stem = "-".join(re.findall(r"\w+", flow.name.lower()))[:MAX_STEM] or "flow"
-    path = session.stage.project.root / FOLDER / f"{stem}.json"
+    path = session.stage.project.root / FLOWS_FOLDER / f"{stem}.json"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:

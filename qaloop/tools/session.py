@@ -8,7 +8,7 @@ from qaloop.core.conditions import Condition
 from qaloop.core.errors import WriteBlocked
 from qaloop.core.expressions.wording import shown
 from qaloop.core.flow import Flow
-from qaloop.core.signals import SignalReader
+from qaloop.core.signals import Signal, SignalReader
 from qaloop.core.steps import Action, Expectation
 from qaloop.core.steps.writing import fields_of
 from qaloop.core.targets import Target
@@ -40,6 +40,7 @@ class Session:
         self._news: Counter[str] = Counter()
         self._shown: tuple[Line, ...] | None = None
         self._shown_at = ""
+        self._downloads: list[Signal] = []
 
     async def start_over(self) -> Answer:
         await self.start_unseen()
@@ -51,6 +52,7 @@ class Session:
         self.steps, self._script, self._runner, self._shown = [], [], StepRunner(self.stage), None
         self._reader.fresh()
         self._news.clear()
+        self._downloads = []
         await self._runner.perform(self.stage.home)
         self._note(self.stage.home)
 
@@ -144,6 +146,11 @@ class Session:
         self._shown, self._shown_at = lines, location
         return "\n".join([*self._told_news(), *heading, changed or snapshot_text(lines)])
 
+    def downloads(self) -> list[Signal]:
+        """All since the clean start, oldest first."""
+        self._take_news()
+        return self._downloads
+
     def focus(self) -> str:
         """As of the last answer."""
         focused = [line for _, line in flattened(self._shown or ()) if line.is_focused]
@@ -169,10 +176,10 @@ class Session:
             self._news[f"The field kept only the first {len(kept)} of {len(typing.text)} characters."] += 1
 
     def _take_news(self) -> None:
+        fresh = self._reader.fresh()
+        self._downloads += [each for each in fresh if each.kind == "download"]
         self._news.update(
-            f"{each.kind}: {each.raised or each.text}"
-            for each in self._reader.fresh()
-            if each.kind != "write"
+            f"{each.kind}: {each.raised or each.text}" for each in fresh if each.kind != "write"
         )
 
     def _told_news(self) -> list[str]:

@@ -55,7 +55,12 @@ class LazySession:
                 session = ExplorerSession(
                     await starting.enter_async_context(open_stage(workspace, self._emit)), DESKTOP
                 )
+                starting.push_async_callback(session.prover.close)
                 await session.start_unseen()
                 self._stack.push_async_exit(starting.pop_all())
             self._session = session
         return self._session
+
+    async def finish_proofs(self) -> None:
+        if self._session:
+            await self._session.prover.finish()

@@ -1,6 +1,7 @@
 """The tools with which a model looks at the app."""
 
 import asyncio
+import base64
 import time
 from io import BytesIO
 from typing import Annotated
@@ -9,15 +10,18 @@ from PIL import Image
 from pydantic import Field
 
 from qaloop.core import steps
+from qaloop.core.errors import ActionError
 from qaloop.core.record import Record
 from qaloop.core.targets import Target
-from qaloop.core.text import counted
+from qaloop.core.text import counted, printable
 from qaloop.core.tools import Answer
 from qaloop.engine.expectations.images import as_png
+from qaloop.engine.expectations.outputs import downloads_named
+from qaloop.engine.variables import file_record
 from qaloop.tools.lines import lines_of_screen
 from qaloop.tools.session import Session
 from qaloop.tools.session_tool import SessionTool
-from qaloop.tools.snapshot import close_up, from_offset, matching
+from qaloop.tools.snapshot import MAX_CHARACTERS, close_up, from_offset, matching
 
 LARGEST = (1568, 1568)
 """Pixels. A larger picture costs more tokens, and the Messages API refuses a much larger one."""
@@ -37,6 +41,11 @@ class SnapshotArguments(Record):
 
 class Marked(Record):
     ref: str | None = None
+
+
+class Download(Record):
+    name: str | None = None
+    offset: Annotated[int, Field(ge=0)] | None = None
 
 
 class Awaited(Record):
@@ -64,6 +73,20 @@ async def _screenshot(session: Session, given: Marked) -> Answer:
         picture.thumbnail(LARGEST)
         png = as_png(picture)
     return Answer(f"The window at {driver.condition}.", png=png)
+
+
+async def _download(session: Session, given: Download) -> Answer:
+    if not (named := downloads_named(given.name, every := session.downloads())):
+        names = ", ".join(each.text for each in every) or "nothing"
+        raise ActionError(f"There is no such download. Since the clean start there was: {names}.")
+    file, start = file_record(named[-1]), given.offset or 0
+    content, text = base64.b64decode(file["base64"]), printable(file["text"])
+    heading = f"{file['name']}, {counted(len(content), 'byte')}"
+    if b"\0" in content:
+        return Answer(f"{heading}. It is not text. It begins with {content[:16]!r}.")
+    end = start + MAX_CHARACTERS
+    more = f"\n… it goes on (ui_download offset={end})" * (end < len(text))
+    return Answer(f"{heading}:\n{text[start:end]}{more}")
 
 
 async def _wait_for(session: Session, given: Awaited) -> Answer:
@@ -95,6 +118,7 @@ LOOKING = (
         _snapshot,
     ),
     SessionTool("ui_screenshot", "See the window, scrolled to ref if given.", Marked, _screenshot),
+    SessionTool("ui_download", "Read the last file that was downloaded.", Download, _download),
     SessionTool("ui_wait_for", "Wait for text to appear, or to be gone.", Awaited, _wait_for),
     SessionTool("ui_state", "The address, size, theme and focus, and any news.", Nothing, _state),
 )

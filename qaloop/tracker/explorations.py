@@ -1,10 +1,12 @@
-"""Which persona has explored what, and the notes that it left."""
+"""Which persona has explored what, the notes that it left, and what models may change in a ticket."""
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import delete, insert, select, update
 
+from qaloop.core.findings import Fingerprint
 from qaloop.core.personas import Exploration
 from qaloop.core.text import printable
-from qaloop.tracker.schema import explorations
+from qaloop.core.tickets import Ticket
+from qaloop.tracker.schema import explorations, fingerprints
 from qaloop.tracker.store import TicketStore
 
 REMEMBERED = 1_000
@@ -41,3 +43,41 @@ class Explorations:
             if edit.get(ticket).state == "open" and not edit.get(ticket).accepted:
                 reason = printable(f"The requirements ask for this. {requirement}")
                 edit.change(ticket, "dismissed", reason, state="dismissed", reason=reason)
+
+    def withdraw(self, ticket: int, why: str, night: int | None) -> bool:
+        """A model takes back what it reported, unless a person has triaged it or a fix is made.
+
+        The ticket then answers for no later finding: a rule may be written anew under the same name.
+        """
+        with self._store.editing("model", night) as edit:
+            if not _is_untouched(known := edit.get(ticket)):
+                return False
+            reason = printable(f"Withdrawn. {why}")
+            edit.change(ticket, "dismissed", reason, state="dismissed", reason=reason)
+            edit.connection.execute(delete(fingerprints).where(fingerprints.c.ticket == ticket))
+            nobodys = Fingerprint(kind="withdrawn", template=str(ticket), observed="")
+            edit.revise(ticket, known.finding.model_copy(update={"fingerprint": nobodys}))
+            return True
+
+    def amend(self, ticket: int, changes: dict[str, str], night: int | None) -> bool:
+        """A model changes the words or the severity of what it reported. What was proved stays."""
+        with self._store.editing("model", night) as edit:
+            if not _is_untouched(known := edit.get(ticket)):
+                return False
+            was = " ".join(f'Its {key} was "{getattr(known.finding, key)}".' for key in changes)
+            edit.change(
+                ticket, "amended", f"Amended. {was}", severity=changes.get("severity", known.severity)
+            )
+            edit.revise(ticket, known.finding.model_copy(update=changes))
+            return True
+
+    def comment(self, ticket: int, text: str, night: int | None) -> None:
+        with self._store.editing("model", night) as edit:
+            edit.get(ticket)
+            edit.change(ticket, "commented", text)
+            edit.index(ticket)
+
+
+def _is_untouched(ticket: Ticket) -> bool:
+    is_triaged = any(each.actor == "person" and not each.is_undone for each in ticket.history)
+    return ticket.state == "open" and not is_triaged

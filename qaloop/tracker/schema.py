@@ -182,6 +182,17 @@ sequences = Table(
     sqlite_autoincrement=True,
 )
 
+unproved = Table(
+    "unproved",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("finding", Text, nullable=False),
+    Column("same_as", Integer),
+    Column("tries", Integer, nullable=False),
+    sqlite_autoincrement=True,
+)
+
 attempts = Table(
     "attempts",
     metadata,

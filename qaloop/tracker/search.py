@@ -15,6 +15,7 @@ from qaloop.tracker.schema import history, ticket_words, tickets
 from qaloop.tracker.store import LARGEST_ID, TicketStore, load_tickets
 
 LONGEST_QUERY = 1000
+CANDIDATES = 20
 Order = Literal["severity", "newest", "oldest", "relevance"]
 
 _INDEX: ColumnElement[Any] = literal_column("ticket_words")
@@ -68,10 +69,7 @@ class Search:
     def similar(self, to: Finding | str, limit: int = 5) -> list[Ticket]:
         """Tickets with similar words, dismissed ones too, the best first. It never marks a duplicate."""
         text = to if isinstance(to, str) else " ".join(map(str, (to.title, to.actual, *to.targets)))
-        words = (word for word in _WORD.findall(text[:LONGEST_QUERY].casefold()) if len(word) > 2)
-        # Five letters are a rough stem in most languages: "deleted" meets "deleting".
-        stems = dict.fromkeys(word[:5] for word in words if not _STOP_WORDS.fullmatch(word))
-        if not stems:
+        if not (stems := _stems(text)):
             return []
         ranked = _matching(" OR ".join(f'"{stem}"*' for stem in stems))
         current = ranked.join(tickets, tickets.c.id == ticket_words.c.rowid).where(
@@ -79,6 +77,15 @@ class Search:
         )
         with self._store.database.reading() as connection:
             return self._load(connection, list(connection.scalars(current.order_by(_RANK).limit(limit))))
+
+    def sounding_like(self, finding: Finding, limit: int) -> list[Ticket]:
+        """Those of `similar` that share enough of their words to be worth a question."""
+
+        def is_alike(other: Finding) -> bool:
+            in_full = (f"{each.title} {each.expected} {each.actual}" for each in (finding, other))
+            return _share_much(finding.title, other.title) or _share_much(*in_full)
+
+        return [each for each in self.similar(finding, CANDIDATES) if is_alike(each.finding)][:limit]
 
     def counts(self) -> dict[State, int]:
         """A state without tickets is left out."""
@@ -101,6 +108,19 @@ class Search:
         found = load_tickets(connection, self._store.folder, tickets.c.id.in_(select(listed.c.value)))
         by_number = {ticket.id: ticket for ticket in found}
         return [by_number[number] for number in numbers]
+
+
+def _stems(text: str) -> list[str]:
+    """Five letters are a rough stem in most languages: "deleted" meets "deleting"."""
+    words = (word for word in _WORD.findall(text[:LONGEST_QUERY].casefold()) if len(word) > 2)
+    return list(dict.fromkeys(word[:5] for word in words if not _STOP_WORDS.fullmatch(word)))
+
+
+def _share_much(one: str, other: str) -> bool:
+    """Half of the shorter one's words, and more than one unless that is all there is."""
+    first, second = set(_stems(one)), set(_stems(other))
+    shared = len(first & second)
+    return 2 * shared >= min(len(first), len(second)) and (shared > 1 or (shared == 1 and first == second))
 
 
 def _numbers(connection: Connection, query: Query) -> list[int]:

@@ -75,6 +75,12 @@ class Tickets:
             edit.change(number, "weighed", text)
             edit.revise(number, edit.get(number).finding.model_copy(update={"backing": printable(backing)}))
 
+    def record_adoption(self, number: int, text: str, backing: str) -> None:
+        """A person has made the ticket's rule their own. It moved a file, so it is not one to undo."""
+        with self._store.editing() as edit:
+            edit.change(number, "adopted", text)
+            edit.revise(number, edit.get(number).finding.model_copy(update={"backing": backing}))
+
     def record_attempt(self, number: int, patch: str, receipt: Receipt) -> None:
         with self._store.editing() as edit:
             edit.set(number, patch=printable(patch), receipt=receipt.model_dump_json())

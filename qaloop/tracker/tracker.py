@@ -14,6 +14,7 @@ from qaloop.tracker.statistics import Statistics
 from qaloop.tracker.store import TicketStore
 from qaloop.tracker.tickets import Tickets
 from qaloop.tracker.triage import Triage
+from qaloop.tracker.unproved import UnprovedFindings
 
 
 class Tracker:
@@ -30,5 +31,6 @@ class Tracker:
         self.code = Code(self.database)
         self.corpus = StoredCorpus(self.database)
         self.explorations = Explorations(store)
+        self.unproved = UnprovedFindings(self.database)
         self.nights = Nights(self.database)
         self.attempts = Attempts(self.database, folder / "attempts")

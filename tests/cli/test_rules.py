@@ -6,58 +6,8 @@ import pytest
 from qaloop.core.flow import load_flow
 from tests.support.command_line import qaloop
 from tests.support.projects import go_deep_for
+from tests.support.rules import COUNT, FIELD, LAST, NEVER, OUTGROWN, PAGE, with_rules
 from tests.support.sequences import one_page
-
-PAGE = """<form onsubmit="add(this.item.value); this.reset(); return false">
-  <input name="item" aria-label="Item"></form>
-  <ul id="list"></ul><p role="status" id="count">0</p>
-  <script>const add = (text) => {
-    if (!text.trim()) return
-    const item = Object.assign(document.createElement("li"), { textContent: text })
-    list.children.length === 2 ? list.prepend(item) : list.append(item)
-    count.textContent = list.children.length
-  }</script>"""
-FIELD, ITEMS = {"role": "textbox", "name": "Item"}, {"role": "listitem"}
-LAST = {
-    "name": "A new item comes last",
-    "given": {"title": {"type": "string", "pattern": "^[a-z]{1,8}$"}},
-    "steps": [
-        {"read": "before", "target": ITEMS},
-        {"do": "type", "target": FIELD, "text": "${title}"},
-        {"do": "press", "key": "Enter"},
-        {"read": "after", "target": ITEMS},
-        {"expect": "holds", "that": "after.map(i, i.text) == before.map(i, i.text) + [title]"},
-    ],
-}
-COUNT = {
-    "name": "The count is right",
-    "steps": [
-        {"read": "items", "target": ITEMS},
-        {"read": "count", "target": {"role": "status"}},
-        {"expect": "holds", "that": "number(count[0].text) == double(size(items))"},
-    ],
-}
-NEVER = {
-    "name": "A dialog has a title",
-    "steps": [
-        {"assume": "visible", "target": {"role": "dialog"}},
-        {"expect": "visible", "target": {"role": "heading"}},
-    ],
-}
-OUTGROWN = {
-    "name": "Clearing empties the list",
-    "steps": [
-        {"do": "click", "target": {"role": "button", "name": "Clear"}},
-        {"expect": "count", "target": ITEMS, "equals": 0},
-    ],
-}
-
-
-def with_rules(folder, *rules, **files):
-    written = {
-        f"qa/rules/{number}.json": json.dumps({"version": 2} | rule) for number, rule in enumerate(rules)
-    }
-    return one_page(folder, PAGE, files=written | files)
 
 
 @pytest.mark.long

@@ -36,10 +36,10 @@ def assign(
 
 
 def _charter(charters: Sequence[Charter], earlier: Sequence[Exploration]) -> Charter:
-    """The kinds take turns. A commit is explored once; screens and requirements come round again."""
+    """The kinds take turns. A commit or a rule is handed out once; the others come round again."""
     given = Counter(each.subject for each in earlier)
     last_turn = {each.subject.partition(" ")[0]: turn for turn, each in enumerate(earlier)}
-    open_ones = [each for each in charters if each.kind != "commit" or not given[each.subject]]
+    open_ones = [each for each in charters if each.kind not in ("commit", "rule") or not given[each.subject]]
     return min(
         open_ones, key=lambda each: (last_turn.get(each.kind, -1), given[each.subject]), default=WHOLE_APP
     )

@@ -1,15 +1,19 @@
-"""What an explorer could be sent to look at: screens, code never reached, recent commits and requirements."""
+"""What an explorer may be sent to: screens, missed code, commits, requirements and outgrown rules."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from qaloop.core.map import MappedScreen
 from qaloop.core.missed_code import MissedCode, missed_code
 from qaloop.core.text import one_line, printable, shortened
-from qaloop.rounds.exploring.requirements import Requirements
+from qaloop.rules.outgrown import outgrown
+from qaloop.rules.requirements import Requirements
+from qaloop.rules.rule import Rule
 from qaloop.sandbox.git import ask_git
 from qaloop.sandbox.workspace import Workspace
 from qaloop.tracker.code import Code
+from qaloop.tracker.tracker import Tracker
 
 RECENT = ("--since=14 days ago", "--max-count=10", "--min-parents=1", "--max-parents=1")
 NOT_THE_APP = (":!qa", ":!qaloop.toml", ":!*.md", ":!.*")
@@ -21,7 +25,7 @@ SHORTEST_NAME = 3
 
 @dataclass(frozen=True)
 class Charter:
-    kind: Literal["commit", "screen", "code", "requirements", "app", "goal"]
+    kind: Literal["rule", "commit", "screen", "code", "requirements", "app", "goal"]
     subject: str
     """The same each time that this charter is given."""
     title: str
@@ -73,6 +77,17 @@ def of_requirements(requirements: Requirements) -> list[Charter]:
         Charter("requirements", f"requirements {passage.title}", passage.title, passage.text)
         for passage in requirements.passages
     ]
+
+
+def of_outgrown_rules(rules: Sequence[Rule], tracker: Tracker) -> list[Charter]:
+    """Each wording of a rule is handed out once."""
+    charters = []
+    for rule, why in outgrown(rules, tracker):
+        text = rule.flow.to_json()
+        own = "\nIt is the user's own: write its successor under another name." * rule.is_adopted
+        subject = f"rule {rule.wording}"
+        charters.append(Charter("rule", subject, one_line(f"the rule {rule.name}"), f"{text}{why}{own}"))
+    return charters
 
 
 def of_commits(workspace: Workspace) -> list[Charter]:

@@ -8,16 +8,18 @@ from pydantic import BaseModel
 from qaloop.core.errors import UsageError
 from qaloop.core.record import Record, now
 from qaloop.core.tools import Answer, Tool
-from qaloop.rounds.exploring.requirements import read_requirements
 from qaloop.rounds.exploring.second_opinion import SecondOpinions, lacking_second_opinion
 from qaloop.rounds.exploring.start_explorer import FINISH, ExplorerStart, FinishArguments, start_explorer
 from qaloop.rounds.exploring.walk_screens import walk_new_screens
 from qaloop.rounds.model_runner import ModelRunner
+from qaloop.rules.requirements import read_requirements
 from qaloop.tools.explorer.explorer_session import ExplorerSession
 from qaloop.tools.explorer.monitor import Monitor
+from qaloop.tools.explorer.rule_tools import RULE_TOOLS
 from qaloop.tools.explorer.toolset import SessionSource, explorer_tools
+from qaloop.tools.session_tool import offered
 
-BEGIN = "To hunt for bugs, call this first: it gives a persona, a charter and the rules."
+BEGIN = "To hunt for bugs, call this first: it gives a persona, a charter and how to report and write rules."
 
 
 class BeginArguments(Record):
@@ -33,14 +35,18 @@ class ConnectedExplorer:
         self._round: tuple[ExplorerStart, Monitor] | None = None
 
     def tools(self) -> list[Tool]:
+        tools = [*explorer_tools(self._session), *offered(RULE_TOOLS, self._session)]
         return [
-            *(replace(tool, run=partial(self._run, tool)) for tool in explorer_tools(self._session)),
+            *(replace(tool, run=partial(self._run, tool)) for tool in tools),
             Tool("explore_begin", BEGIN, BeginArguments, self._begin),
             Tool("finish", FINISH, FinishArguments, self._finish),
         ]
 
     async def _run(self, tool: Tool, given: BaseModel) -> Answer:
-        return await (self._round[1].run(tool, given) if self._round else tool.run(given))
+        if self._round:
+            return await self._round[1].run(tool, given)
+        answer = await tool.run(given)
+        return replace(answer, text="\n".join([answer.text, *(await self._session()).take_results()]))
 
     async def _begin(self, given: BeginArguments) -> Answer:
         if self._round:
@@ -60,10 +66,13 @@ class ConnectedExplorer:
         session = start.session
         await start.finish(given)
         session.persona = None
+        session.prover.take_what_is_left()
+        await session.prover.finish()
         await _give_second_opinions(session)
         await walk_new_screens(session)
         await session.start_unseen()
-        return Answer("The round is over. explore_begin gives another, with a new persona and charter.")
+        over = "The round is over. explore_begin gives another, with a new persona and charter."
+        return Answer("\n".join([*session.take_results(), over]))
 
 
 async def _give_second_opinions(session: ExplorerSession) -> None:

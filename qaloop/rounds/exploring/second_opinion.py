@@ -16,8 +16,8 @@ from qaloop.core.text import one_line, shortened
 from qaloop.core.tickets import Ticket
 from qaloop.core.tools import Answer, Tool
 from qaloop.engine.stage import Stage
-from qaloop.rounds.exploring.requirements import Requirements, is_quoted
 from qaloop.rounds.model_runner import ModelRunner
+from qaloop.rules.requirements import Requirements, is_quoted
 from qaloop.tools.session import Session
 from qaloop.tracker.tracker import Tracker
 

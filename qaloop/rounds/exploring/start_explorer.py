@@ -15,9 +15,11 @@ from qaloop.core.urls import without_ids
 from qaloop.rounds.exploring import charters
 from qaloop.rounds.exploring.assignment import Assignment, assign
 from qaloop.rounds.exploring.charters import Charter
-from qaloop.rounds.exploring.requirements import Requirements, read_requirements
+from qaloop.rules.requirements import Requirements, read_requirements
+from qaloop.rules.rule import Rule
 from qaloop.sandbox.workspace import Workspace
 from qaloop.tools.explorer.explorer_session import ExplorerSession
+from qaloop.tools.explorer.rule_tools import known_rules
 from qaloop.tracker.tracker import Tracker
 
 KNOWN_SHOWN = 40
@@ -56,7 +58,8 @@ async def start_explorer(
     given, tracker = workspace.project.given, session.tracker
     requirements, earlier = read_requirements(workspace), tracker.explorations.recent()
     personas = [load_persona(persona, given)] if persona else all_personas(given)
-    possible = [charters.of_goal(goal)] if goal else _charters(workspace, tracker, requirements)
+    rules = known_rules(session)
+    possible = [charters.of_goal(goal)] if goal else _charters(workspace, tracker, requirements, rules)
     assignment = assign(personas, possible, earlier)
     assignment = replace(assignment, condition=await session.stage.nearest(assignment.condition))
     who, condition, charter = assignment.persona, assignment.condition, assignment.charter
@@ -75,6 +78,7 @@ async def start_explorer(
         charter=charter,
         condition=condition,
         requirements=[passage for passage in nearest if passage.text != charter.detail],
+        rules=[rule.name for rule in rules],
         known=_known(tracker, charter, area),
         notes=_notes(earlier, charter),
         snapshot=as_data(snapshot),
@@ -85,8 +89,11 @@ async def start_explorer(
     return ExplorerStart(session, assignment, number, system, prompt)
 
 
-def _charters(workspace: Workspace, tracker: Tracker, requirements: Requirements) -> list[Charter]:
+def _charters(
+    workspace: Workspace, tracker: Tracker, requirements: Requirements, rules: list[Rule]
+) -> list[Charter]:
     return [
+        *charters.of_outgrown_rules(rules, tracker),
         *charters.of_commits(workspace),
         *charters.of_screens(tracker.map.least_explored()),
         *charters.of_missed_code(tracker.code),

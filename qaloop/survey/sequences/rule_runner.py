@@ -13,7 +13,7 @@ from qaloop.proof.budget import TimeBudget
 from qaloop.rules import counterexamples
 from qaloop.rules.assumptions import applies
 from qaloop.rules.cases import Case, run_case
-from qaloop.rules.rule import Rule
+from qaloop.rules.rule import Rule, backing_of
 from qaloop.rules.values import draw_values
 from qaloop.screens.view import View
 from qaloop.survey.context import SurveyContext
@@ -66,6 +66,7 @@ class RuleRunner:
         return [
             RuleTried(
                 rule=name,
+                wording=self._rules[name].wording,
                 cases=tally.cases,
                 discarded=tally.discarded,
                 trouble=tally.trouble,
@@ -156,6 +157,8 @@ class RuleRunner:
             finding = await counterexamples.shrink(stage, route, case, budget)
         elif not (await run_flow(stage, finding.flow)).failed:
             return None  # It has a ticket, but that alone must not make it broken today.
-        backed = finding.model_copy(update={"backing": f'The project\'s rule "{case.rule.name}".'})
+        backed = finding.model_copy(
+            update={"backing": backing_of(case.rule, stage.sandbox.context.workspace)}
+        )
         [filing] = await filer.file([backed], is_shrunk=True)
         return filing.ticket.id if filing.ticket else None

@@ -12,7 +12,6 @@ from qaloop.core.record import Record
 from qaloop.core.steps import Expectation, ExpectHolds, ExpectState, ExpectText, ExpectValue
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver
-from qaloop.engine.step_runner import StepRunner
 from qaloop.tools.session import Session
 
 _STEPS: TypeAdapter[Any] = TypeAdapter(Step)
@@ -39,8 +38,8 @@ class Claim(Record):
     that: str | None = Field(None, description="CEL, on what ui_batch has read.")
 
 
-async def failing_expectation(session: Session, claim: Claim) -> Expectation:
-    """Raises `UsageError` for a claim that would make a false ticket."""
+async def expectation_of(session: Session, claim: Claim) -> Expectation:
+    """Raises `UsageError` for a claim that no fix could meet."""
     stage = session.stage
     fields = claim.model_dump(exclude_none=True, exclude={"target"})
     if claim.expect in ("text", "value") and claim.equals is not None:
@@ -50,17 +49,17 @@ async def failing_expectation(session: Session, claim: Claim) -> Expectation:
     expectation: Expectation = _STEPS.validate_python(fields)
     if isinstance(expectation, ExpectText | ExpectValue | ExpectState):
         await _require_soundly_aimed(stage.driver, expectation)
-    if isinstance(expectation, ExpectHolds):
-        if not variables_in(expectation.that):
-            raise UsageError("Not filed: no fix could meet an expression that reads nothing from the app.")
-        verdict = await session.look(expectation)
-    else:
-        verdict = await StepRunner(stage).run([expectation])
+    if isinstance(expectation, ExpectHolds) and not variables_in(expectation.that):
+        raise UsageError("Not filed: no fix could meet an expression that reads nothing from the app.")
+    return expectation
+
+
+async def require_failing(session: Session, expectation: Expectation) -> None:
+    verdict = await session.look(expectation)
     if verdict.result == "passed":
         raise UsageError("Not filed: the expectation holds. State what should be true and is not.")
     if verdict.result != "failed":
         raise UsageError(f"Not filed: {verdict.observed}")
-    return expectation
 
 
 async def _target(driver: Driver, aim: Aim, is_about_its_text: bool) -> Target:

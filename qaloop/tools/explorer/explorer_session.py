@@ -1,5 +1,7 @@
-"""An explorer's session: held to its persona's limits, with a note of each screen that it reaches."""
+"""An explorer's session: held to its persona's limits, with a note of what it reaches and reports."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,16 +10,20 @@ from qaloop.core.errors import ActionError, UsageError, WriteBlocked
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.personas import Persona
+from qaloop.core.prompts import as_data
 from qaloop.core.signals import SignalReader
 from qaloop.core.steps import Action, Assume, Expectation, ExpectNever, Read
 from qaloop.core.tickets import Ticket
 from qaloop.core.urls import without_ids
 from qaloop.engine.stage import Stage
 from qaloop.engine.walker_runner import WalkerRunner
+from qaloop.proof.filing import Filing
+from qaloop.proof.prover import Prover, Shrink
 from qaloop.screens.view import read_view
 from qaloop.tools.explorer.persona_limits import require_able
 from qaloop.tools.session import Session
 from qaloop.tracker.tracker import Tracker
+from qaloop.tracker.unproved import Unproved
 
 WALKERS_ERRORS = ("script-error", "failed-request", "server-error", "app-crash")
 
@@ -32,12 +38,18 @@ class Stop:
 
 
 class ExplorerSession(Session):
-    def __init__(self, stage: Stage, condition: Condition, night: int | None = None) -> None:
+    def __init__(
+        self, stage: Stage, condition: Condition, night: int | None = None, is_timed: bool = False
+    ) -> None:
         super().__init__(stage, condition)
         self.night = night
+        self._is_timed = is_timed
+        self._judged: list[str] = []
         self.persona: Persona | None = None
         """Without one, it is a plain session."""
         self.filed: list[Ticket] = []
+        self.rules_tried: set[str] = set()
+        """The text of each rule that it has handed in."""
         self.stops: dict[tuple[str, ...], Stop] = {}
         """By the screen, and the errors that came with it."""
         self.findings: list[Finding] = []
@@ -50,6 +62,48 @@ class ExplorerSession(Session):
     @cached_property
     def tracker(self) -> Tracker:
         return Tracker(self.stage.project)
+
+    @cached_property
+    def prover(self) -> Prover:
+        return Prover(self.stage, self.tracker, self.night, self._note_judged)
+
+    async def hand_in(self, stored: Unproved, shrink: Shrink | None = None) -> str:
+        """Says what becomes of it. The app may be anywhere afterwards."""
+        self.prover.take(stored, shrink)
+        if self.prover.has_second_copy:
+            return "It is stored, and is being replayed meanwhile. A later answer tells the result."
+        if self._is_timed:
+            return "It is stored, and will be replayed when you have finished."
+        await self.prover.finish()
+        return "\n".join(self.take_results())
+
+    def take_results(self) -> list[str]:
+        """Of the proofs that have ended since the last call."""
+        judged, self._judged = self._judged, []
+        return judged
+
+    def told(self, filing: Filing) -> str:
+        """Also notes a new ticket as this session's."""
+        if not (ticket := filing.ticket):
+            return f"Not filed{' yet' * filing.is_troubled}.\n{as_data(filing.detail)}"
+        if filing.result == "known":
+            why = f"\nDismissed because: {ticket.reason}" * bool(
+                ticket.state == "dismissed" and ticket.reason
+            )
+            return f"Already known as ticket {ticket.id} ({ticket.state}).\n{as_data(ticket.title + why)}"
+        if ticket.duplicate_of:
+            return f"Kept as a duplicate of ticket {ticket.duplicate_of}."
+        self.filed.append(ticket)
+        if ticket.confidence == "opinion":
+            return f"Filed as opinion {ticket.id}, with a screenshot. A person will decide on it."
+        steps = "\n".join(f"{number}. {step}" for number, step in enumerate(ticket.finding.flow.steps, 1))
+        return (
+            f"Filed as ticket {ticket.id}: it failed in {ticket.failures} of {ticket.replays} replays "
+            f"from a clean start, with these steps.\n{as_data(steps)}"
+        )
+
+    def _note_judged(self, finding: Finding, filing: Filing) -> None:
+        self._judged.append(f"{self.told(filing)}\nThat was the report:\n{as_data(finding.title)}")
 
     async def start_unseen(self) -> None:
         await super().start_unseen()
@@ -82,6 +136,13 @@ class ExplorerSession(Session):
         except (ActionError, UsageError, WriteBlocked):
             await self.start_unseen()
         return await self.snapshot()
+
+    async def return_to(self, steps: Sequence[Action]) -> None:
+        """A clean start, and as many of the steps as can be made."""
+        await self.start_unseen()
+        with suppress(ActionError, UsageError, WriteBlocked):
+            for step in steps[1:]:
+                await self.do(step)
 
     async def _require_able(self, action: Action) -> None:
         if self.persona:

@@ -1,4 +1,4 @@
-"""What the harness adds to an explorer's answers: the mark on the app's text, pictures and warnings."""
+"""What the harness adds to an explorer's answers: a mark on the app's text, pictures, results, warnings."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -6,6 +6,7 @@ from functools import partial
 
 from pydantic import BaseModel
 
+from qaloop.core.durations import time_left
 from qaloop.core.errors import ActionError, UsageError, WriteBlocked
 from qaloop.core.personas import Persona
 from qaloop.core.prompts import as_data
@@ -24,6 +25,7 @@ class Monitor:
     def __init__(self, session: ExplorerSession, persona: Persona, deadline: datetime | None = None) -> None:
         self._session, self._persona = session, persona
         self._warn_at = deadline and now() + (deadline - now()) * WARNED_AT
+        self._deadline = deadline
         self.calls = 0
         self._loops = LoopDetector()
         self._pictured: set[str] = set()
@@ -45,11 +47,14 @@ class Monitor:
             driver.condition,
             likeness(await driver.tree()),
             len(self._session.filed),
+            len(self._session.rules_tried),
         )
         remark = self._loops.remark_on((tool.name, given.model_dump_json()), state)
         if remark and remark.ends_round:
             return remark
-        remarks = [remark.text] if remark else []
+        remarks = [*self._session.take_results(), *([remark.text] if remark else [])]
+        if self._deadline:
+            remarks.append(time_left(self._deadline))
         if self._warn_at and now() >= self._warn_at:
             remarks.append(LAST_CALL)
         png = answer.png or (None if answer.is_error else await self._picture_if_due())

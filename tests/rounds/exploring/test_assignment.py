@@ -5,7 +5,7 @@ from qaloop.core.personas import Exploration, all_personas
 from qaloop.core.project import find_project
 from qaloop.rounds.exploring.assignment import assign
 from qaloop.rounds.exploring.charters import Charter, of_commits
-from qaloop.rounds.exploring.requirements import LONGEST_PASSAGE, read_requirements
+from qaloop.rules.requirements import LONGEST_PASSAGE, read_requirements
 from qaloop.sandbox.workspace import open_workspace
 from tests.support.basket import RULE, make_basket
 from tests.support.projects import STATIC, commit, make_project

@@ -7,9 +7,9 @@ from qaloop.core.flow import Flow
 from qaloop.core.project import Project, find_project
 from qaloop.core.record import now
 from qaloop.engine.stage import open_stage
-from qaloop.rounds.exploring.requirements import Passage, Requirements
 from qaloop.rounds.exploring.second_opinion import SecondOpinions, lacking_second_opinion
 from qaloop.rounds.model_runner import ModelRunner
+from qaloop.rules.requirements import Passage, Requirements
 from qaloop.sandbox.workspace import open_workspace
 from tests.support.basket import PAGE, REQUIREMENTS, RULE, TITLE, bug, click
 from tests.support.messages_api import MessagesApi, call, say

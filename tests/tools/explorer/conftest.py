@@ -8,7 +8,9 @@ from qaloop.engine.stage import open_stage
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.tools.explorer.explorer_session import ExplorerSession
 from qaloop.tools.explorer.monitor import Monitor
+from qaloop.tools.explorer.rule_tools import RULE_TOOLS
 from qaloop.tools.explorer.toolset import explorer_tools
+from qaloop.tools.session_tool import offered
 from tests.support.basket import PAGE, ref_of
 from tests.support.tickets import tracker_in
 
@@ -16,7 +18,8 @@ from tests.support.tickets import tracker_in
 class Explorer:
     def __init__(self, session, first_page, deadline):
         self.session, self.seen = session, first_page
-        watched = Monitor(session, session.persona, deadline).watched(explorer_tools(session))
+        tools = [*explorer_tools(session), *offered(RULE_TOOLS, session)]
+        watched = Monitor(session, session.persona, deadline).watched(tools)
         self.tools = {tool.name: tool for tool in watched}
 
     async def call(self, tool, /, **arguments):

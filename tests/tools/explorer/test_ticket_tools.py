@@ -66,10 +66,10 @@ async def test_what_does_not_happen_again_is_not_filed(explore, site):
 @pytest.mark.parametrize(("same_as", "state"), [("new", "open"), (1, "duplicate")])
 async def test_where_a_ticket_sounds_alike_the_model_must_say_whether_it_is_new(explore, same_as, state):
     explorer = await with_one_item(explore)
-    file_ticket(explorer.session.tracker, "The count is wrong")
+    file_ticket(explorer.session.tracker, "The count looks doubled")
 
     asked = await explorer.call("ticket_file", **bug())
-    assert "1 (open): The count is wrong" in asked.text and len(explorer.tickets) == 1
+    assert "1 (open): The count looks doubled" in asked.text and len(explorer.tickets) == 1
     await explorer.call("ticket_file", **bug(same_as=same_as))
 
     assert (explorer.tickets[1].title, explorer.tickets[1].state) == (TITLE, state)

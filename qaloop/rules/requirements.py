@@ -12,7 +12,7 @@ from pathspec import GitIgnoreSpec
 
 from qaloop.core.documents import decode, read_text
 from qaloop.core.errors import UsageError
-from qaloop.core.text import printable
+from qaloop.core.text import one_line, printable
 from qaloop.sandbox.git import GitError, Repository, ask_git
 from qaloop.sandbox.workspace import Workspace
 
@@ -52,6 +52,12 @@ class Requirements:
 
     def file_that_says(self, quote: str) -> str | None:
         return next((passage.file for passage in self.passages if is_quoted(quote, passage.text)), None)
+
+    def citation(self, because: str) -> str:
+        """The quote with its file, or nothing if no requirement says that. A file's name may lead."""
+        quote = re.sub(r"^\S+\.\w+:\s+", "", because)
+        file = self.file_that_says(quote)
+        return f'{file}: "{one_line(quote, 500)}"' if file else ""
 
 
 def is_quoted(quote: str, text: str) -> bool:

@@ -1,0 +1,94 @@
+"""A new rule's first cases, and what they say about whether it is worth keeping."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Literal
+
+from qaloop.core.errors import ActionError, WriteBlocked
+from qaloop.core.events import Progress
+from qaloop.core.flow import Flow
+from qaloop.core.steps import Action
+from qaloop.engine.stage import Stage
+from qaloop.proof.budget import TimeBudget
+from qaloop.rules.cases import Case, run_case
+from qaloop.rules.rule import Rule
+from qaloop.rules.tampering import can_fail
+from qaloop.rules.values import draw_values
+
+LENGTH = timedelta(seconds=20)
+"""A model waits for it. The first two states are tried however long they take."""
+CASES_IN_A_ROW = 3
+NEARLY_ALL = 0.8
+
+Objection = Literal["never-applies", "cannot-run", "cannot-fail", "nearly-always-breaks"]
+
+
+@dataclass
+class RuleTrial:
+    cases: list[tuple[Flow, Case]] = field(default_factory=list)
+    """Each with the route from a clean start to where it began."""
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(case.result for _, case in self.cases)
+
+    def first(self, result: str) -> tuple[Flow, Case] | None:
+        return next(((route, case) for route, case in self.cases if case.result == result), None)
+
+    @property
+    def objection(self) -> Objection | None:
+        held, broken = self.counts["held"], self.counts["broken"]
+        if not (held or broken):
+            return "cannot-run" if self.counts["could-not-run"] else "never-applies"
+        if broken:
+            return "nearly-always-breaks" if broken >= NEARLY_ALL * (held + broken) else None
+        return (
+            None if any(can_fail(case) for _, case in self.cases if case.result == "held") else "cannot-fail"
+        )
+
+
+async def try_rule(stage: Stage, rule: Rule, route: Flow) -> RuleTrial:
+    """The app stands at the route's end, and is left anywhere.
+
+    The rule is tried there, and in the states on the way there, where it was not written to fit.
+    """
+    trial, values, budget = RuleTrial(), draw_values(rule, 0), TimeBudget(LENGTH)
+    actions = [step for step in route.steps if isinstance(step, Action)]
+
+    async def try_after(done: Sequence[Action]) -> None:
+        """Each case that holds sets the scene for the next."""
+        for _ in range(CASES_IN_A_ROW if rule.flow.given or not rule.is_invariant else 1):
+            stage.emit(Progress(doing=f"trying a rule: {rule.name}"))
+            case = await run_case(stage, rule, next(values))
+            if case.verdict.is_drift:
+                raise case.verdict.error(case.verdict.observed)
+            trial.cases.append((route.model_copy(update={"steps": tuple(done)}), case))
+            if case.result != "held":
+                return
+            done = (*done, *case.actions)
+
+    await try_after(actions)
+    made: int | None = None
+    for turn, length in enumerate(_lengths(len(actions), rule.is_invariant)):
+        if turn and not budget.is_left():
+            break
+        if made is None or not rule.is_invariant:
+            await stage.clean_start(route.condition)
+            made = 0
+        with suppress(ActionError, WriteBlocked):  # A state that cannot be reached again is left out.
+            start, made = made, None
+            for action in actions[start:length]:
+                await stage.perform(action)
+            made = length
+            await try_after(actions[:length])
+    return trial
+
+
+def _lengths(whole: int, is_invariant: bool) -> list[int]:
+    """Of the route's beginnings to try. A rule that acts needs a clean start for each."""
+    if is_invariant:
+        return list(range(1, whole))
+    return [whole, *dict.fromkeys(each for each in (1, (whole + 1) // 2, whole - 1) if 0 < each < whole)]
