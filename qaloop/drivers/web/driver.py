@@ -266,7 +266,7 @@ class WebDriver:
             await self._chance_script.enter_async_context(added)
 
     async def _wipe(self, condition: Condition) -> bool:
-        if self._opened and self._opened.windows.born_at == condition:
+        if self._opened and self._opened.windows.born_at == condition and not self._opened.windows.is_worn:
             with suppress(Error, TimeoutError):
                 await asyncio.wait_for(self._opened.windows.wipe(self.keeps_caches), WIPE_SECONDS)
                 self._opened.settler.requests.forget_slow_requests()

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from playwright.async_api import BrowserContext, CDPSession, Error, Page
+from playwright.async_api import BrowserContext, CDPSession, Error, Page, Request
 
 from qaloop.core.conditions import Condition
 from qaloop.core.errors import BrowserError
@@ -19,6 +19,8 @@ MOST_LEFT_BYTES = 20 * 2**20
 """So is one with more garbage than this, which would count against the next page's memory budget."""
 MOST_LEFT_BYTES_IF_WARM = 400 * 2**20
 """A window that is kept has a large app's scripts compiled already, which nearly halves the time to load."""
+MOST_REQUESTS = 2000
+"""Playwright holds on to each request of a context, at about 14 KB, so one that has made more is replaced."""
 OUTSIDE = (-1, -1)
 
 
@@ -35,7 +37,9 @@ class Windows:
         self._origins: set[str] = set()
         self._own: Page | None = None
         """The window that qaloop opened. One that the app opened behaves differently: it can close itself."""
+        self._requests = 0
         context.on("page", self._adopt)
+        context.on("request", self._count_request)
         context.on("response", self.cache.on_response)
         for page in context.pages:
             self._adopt(page)
@@ -50,6 +54,10 @@ class Windows:
     @property
     def is_connected(self) -> bool:
         return bool(self.context.browser and self.context.browser.is_connected())
+
+    @property
+    def is_worn(self) -> bool:
+        return self._requests > MOST_REQUESTS
 
     @property
     def has_one_origin(self) -> bool:
@@ -158,6 +166,9 @@ class Windows:
                 await asyncio.sleep(0.1)
                 if frame.url:
                     await frame.title()
+
+    def _count_request(self, _: Request) -> None:
+        self._requests += 1
 
     def _adopt(self, page: Page) -> None:
         self._sessions[page] = task = asyncio.create_task(self._prepare(page))

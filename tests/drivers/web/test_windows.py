@@ -8,7 +8,7 @@ from qaloop.core import steps
 from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.errors import ActionError
 from qaloop.core.targets import Target
-from qaloop.drivers.web import timeouts
+from qaloop.drivers.web import timeouts, windows
 from tests.support.driving import button, click, slow, texts, told
 from tests.support.projects import write_files
 
@@ -198,3 +198,11 @@ async def test_a_script_gets_its_libraries_in_order_on_a_page_that_forbids_eval(
     policy = "script-src 'none'; require-trusted-types-for 'script'"
     driver = await show(f'<meta http-equiv="Content-Security-Policy" content="{policy}">')
     assert await driver.evaluate(tmp_path / "c.js", None, [tmp_path / "a.js", tmp_path / "b.js"]) == [12]
+
+
+async def test_a_clean_start_lets_go_of_the_requests_that_have_piled_up(show, monkeypatch):
+    driver = await show("<script>for (const n of 'abcde') fetch('/?' + n)</script>")
+    made = [*driver._request_log._entries][-1]._impl_obj
+    monkeypatch.setattr(windows, "MOST_REQUESTS", 3)
+    await driver.open(DESKTOP)
+    assert made not in driver._playwright._impl_obj._connection._objects.values()
