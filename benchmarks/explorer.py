@@ -44,7 +44,7 @@ class Judged:
 @app.command
 def make(folder: Path) -> None:
     """Makes the demo in a new folder. Give an agent `qaloop mcp` there, and no way to read files."""
-    make_demo(folder)
+    make_demo(folder, with_rules=False)  # Its rule would give a bug away.
 
 
 @app.command
@@ -58,7 +58,7 @@ def run(
 ) -> None:
     """Each --model is a line for [model], like 'name = "opus"'. The night spends what its back end spends."""
     folder = folder or Path(mkdtemp(prefix="qaloop-explorer-"))
-    make_demo(folder)
+    make_demo(folder, with_rules=False)  # Its rule would give a bug away.
     with (folder / "qaloop.toml").open("a") as config:
         config.write("\n".join(["", "[model]", *model, ""]))
     night = [sys.executable, "-m", "qaloop", "run", duration, "--only", "explore", "--backend", backend]

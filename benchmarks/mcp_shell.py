@@ -9,6 +9,7 @@ import asyncio
 import base64
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -55,6 +56,7 @@ def saved(picture: object) -> str:
 
 
 async def call(tool: str, arguments: str = "") -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `| head`
     try:
         reader, writer = await asyncio.open_unix_connection(SOCKET)
     except OSError:

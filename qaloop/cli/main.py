@@ -21,6 +21,7 @@ COMMANDS = {
     "check": "Run the walkers on pages as they load.",
     "replay": "Run flows, or the flows of tickets.",
     "rules": "Try rules in many states and with many values.",
+    "adopt": "Take rules that models wrote into qa/rules, or list them.",
     "tickets": "List and search tickets.",
     "ticket": "Show, triage or file tickets.",
     "fix": "Run one fix round now.",

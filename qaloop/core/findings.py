@@ -42,6 +42,8 @@ class Finding(Record):
     """The culprits as a person would name them. The flow holds the target that finds them again."""
     widths: tuple[tuple[int, int], ...]
     themes: tuple[Theme, ...]
+    depends_on: tuple[Literal["width", "theme"], ...] = ("width", "theme")
+    """Without one of these, `widths` or `themes` only says where it happened to be seen."""
     locales: tuple[str, ...] = ()
     """Empty unless it was tried in several."""
     conditions: tuple[Condition, ...]
@@ -55,6 +57,8 @@ class Finding(Record):
     fingerprint: Fingerprint
     rule_steps: int = 0
     """For a broken rule: how many of the flow's last steps are the rule's own."""
+    rule: Flow | None = None
+    """That rule as it was written, so that a fix can be tried on other values."""
     untraced: Fingerprint | None = None
     """For one that is known by a traceback: its fingerprint where no traceback is read."""
 
@@ -67,7 +71,9 @@ class Finding(Record):
     def when(self) -> str:
         """The widths and themes, in words."""
         ranges = ", ".join(str(low) if low == high else f"{low}–{high}" for low, high in self.widths)
-        return ", ".join((f"{ranges} px wide", " and ".join(self.themes), *self.locales))
+        words = {"width": f"{ranges} px wide", "theme": " and ".join(self.themes)}
+        known = [words[each] for each in self.depends_on] or ["no particular width or theme"]
+        return ", ".join((*known, *self.locales))
 
     def public(self) -> dict[str, Any]:
         """The keys of `--json` output."""

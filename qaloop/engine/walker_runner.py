@@ -33,18 +33,23 @@ ROUTE = RunOptions("route")
 
 
 async def walk_screen(
-    stage: Stage, route: Flow, acting: bool = False, but: Collection[str] = (), done: set[str] | None = None
+    stage: Stage,
+    route: Flow,
+    acting: bool = False,
+    but: Collection[str] = (),
+    done: set[str] | None = None,
+    sweeps: bool = True,
 ) -> list[Finding]:
     """Every walker on the screen to which `route` has led, `but` those acting ones that are named.
 
     The screen is left as it is, unless `acting` lets the walkers use the app and start it afresh.
     """
     runner = WalkerRunner(stage, route, done)
-    findings = await runner.sweep(all_walkers(stage.project))
+    findings = await (runner.sweep if sweeps else runner.glance)(all_walkers(stage.project))
     if acting:
         findings += await runner.act(each for each in acting_walkers(stage.project) if each.name not in but)
     runner.announce()
-    for variant in variants_of(stage.project, runner.unseen_theme) if acting else ():
+    for variant in variants_of(stage.project, runner.unseen_theme) if acting and sweeps else ():
         try:
             findings += (await walk_variant(stage, route, variant))[0]
         except CannotRun as error:

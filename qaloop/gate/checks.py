@@ -22,9 +22,11 @@ NAMES = {
     "builds": "The fix builds and starts",
     "tests-green": "The new tests pass with the fix",
     "flow-green": "The ticket's flow passes with the fix",
+    "rule": "The ticket's rule holds for other values",
     "target": "Its target is still there and visible",
     "walkers": "The walkers find nothing new",
     "new-walker": "The new walker fails before the fix and passes after",
+    "new-rule": "The new rule breaks before the fix and holds after",
     "tests-still-pass": "Tests that passed still run and pass",
     "gate": "The gate exits 0",
 }

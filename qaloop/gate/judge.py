@@ -14,10 +14,12 @@ from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.commit_runner import CommitRunner
 from qaloop.gate.diff import Change, changes_between
 from qaloop.gate.diff_checks.hygiene import masked
-from qaloop.gate.diff_checks.protection import is_new_walker
+from qaloop.gate.diff_checks.protection import is_new_rule, is_new_walker
 from qaloop.gate.diff_checks.requirements import Quote
 from qaloop.gate.diff_checks.run import check_diff
+from qaloop.gate.looks import leaves_styles_alone
 from qaloop.gate.observation import Observation, check_target, observe
+from qaloop.gate.rule_checks import check_new_rules, check_tickets_rule
 from qaloop.gate.suite import Suite
 from qaloop.gate.walker_checks import WalkerCheck, check_new_walkers
 
@@ -91,6 +93,9 @@ class Judge:
         if self._finding.expectation:
             before = self._before
             yield passed("flow-red", f"At {before.condition}: {one_line(before.verdict.observed, 150)}")
+        is_about_logic = not (self._finding.walker or self._runner.stage.is_native)
+        if keeps_the_look := is_about_logic and leaves_styles_alone(candidate.changes, self._baseline):
+            await self._walkers.note_old_shapes(self._before)
         suite = Suite(self._runner, candidate.changes, self._finding) if self._baseline.config.test else None
         if suite:
             await suite.run_on_base()
@@ -105,7 +110,11 @@ class Judge:
             for seen in candidate.observations
         ]
         yield min(targets, key=lambda check: check.passed)
-        yield await self._walkers.nothing_new(candidate.commit, self._before)
+        if added := [change for change in candidate.changes if is_new_rule(change, self._baseline)]:
+            yield await check_new_rules(self._runner, added, self._finding, candidate.commit)
+        if self._finding.rule:
+            yield await check_tickets_rule(self._runner, self._finding, candidate.commit)
+        yield await self._walkers.nothing_new(candidate.commit, self._before, keeps_the_look)
         if added := [change for change in candidate.changes if is_new_walker(change, self._baseline)]:
             yield await check_new_walkers(self._runner, added, self._walkers.routes[0], candidate.commit)
         if suite:

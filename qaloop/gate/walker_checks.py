@@ -1,6 +1,7 @@
 """The checks that run walkers on a fix: it brings no new fault, and a walker that it adds finds the bug."""
 
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +17,7 @@ from qaloop.engine.walker_runner import WalkerRunner, reach, walk_screen
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.commit_runner import CommitRunner
 from qaloop.gate.diff import Change
+from qaloop.gate.looks import shape_of
 from qaloop.gate.observation import ADVICE, NOT_FOUND, Observation, error_status
 from qaloop.screens.places import address_of, place_of
 from qaloop.screens.view import read_view
@@ -32,6 +34,7 @@ class _Walked:
     findings: list[Finding]
     links: set[str]
     """The places that the screen links to."""
+    looks_the_same: bool = False
 
 
 class WalkerCheck:
@@ -39,15 +42,27 @@ class WalkerCheck:
 
     def __init__(self, runner: CommitRunner, ticket: Ticket, tracker: Tracker) -> None:
         self._runner, self._ticket = runner, ticket
+        self._old_shapes: dict[Flow, Hashable] = {}
         self._before: dict[Flow, _Walked | None] = {}
         standing = tracker.tickets.in_states("open", "dismissed", "duplicate")
         self._known = {(each.finding.fingerprint, url) for each in standing for url in each.urls}
         self.routes = _routes(ticket, tracker, runner.stage.home)
 
-    async def nothing_new(self, commit: str, before: Observation) -> Check:
+    async def note_old_shapes(self, before: Observation) -> None:
+        """Call it before the fix is built, to save a build."""
+        self._old_shapes[self.routes[0]] = shape_of(before.view.tree)
+        for route in self.routes:
+            if route not in self._old_shapes:
+                await self._runner.load(self._runner.baseline.base)
+                is_reached = await reach(self._runner.stage, route)
+                self._old_shapes[route] = is_reached and shape_of(
+                    (await read_view(self._runner.stage.driver)).tree
+                )
+
+    async def nothing_new(self, commit: str, before: Observation, has_old_styles: bool = False) -> Check:
         """To save time, the old code is walked only where something looks wrong with the fix."""
         await self._runner.load(commit)
-        after = {route: await self._walk(route) for route in self.routes}
+        after = {route: await self._walk(route, has_old_styles) for route in self.routes}
         reached = [each for each in after.values() if each]
         own = self._ticket.finding.fingerprint
         for left in (each for walked in reached for each in walked.findings if each.fingerprint == own):
@@ -59,6 +74,8 @@ class WalkerCheck:
             return refused("walkers", why)
         missed = len(after) - len(reached)
         unchecked = f" The steps to {missed} more could not be run." if missed else ""
+        if same := sum(walked.looks_the_same for walked in reached):
+            unchecked += f" Of those, {same} had its old styles and shape, and so got one size and theme."
         return passed("walkers", f"On {counted(len(reached), 'screen')}.{unchecked}")
 
     async def _newly_broken(self, route: Flow) -> str | None:
@@ -96,7 +113,7 @@ class WalkerCheck:
             self._before[route] = await self._walk(route)
         return self._before[route]
 
-    async def _walk(self, route: Flow) -> _Walked | None:
+    async def _walk(self, route: Flow, has_old_styles: bool = False) -> _Walked | None:
         """None if the screen cannot be reached."""
         stage = self._runner.stage
         if not await reach(stage, route) or error_status(stage):
@@ -105,7 +122,9 @@ class WalkerCheck:
         hrefs = (node.url for node in view.tree.walk() if node.url)
         addresses = filter(None, (address_of(href, view.url, stage.sandbox.url) for href in hrefs))
         links = set(map(place_of, addresses)) - {view.place}
-        return _Walked(await walk_screen(stage, route, acting=route == self.routes[0]), links)
+        is_same = has_old_styles and self._old_shapes.get(route) == shape_of(view.tree)
+        findings = await walk_screen(stage, route, acting=route == self.routes[0], sweeps=not is_same)
+        return _Walked(findings, links, is_same)
 
 
 def _new_among(unknown: list[Finding], after: list[Finding], before: list[Finding]) -> list[Finding]:

@@ -14,6 +14,7 @@ from qaloop.core.assets import asset_folder
 from qaloop.core.config import Config
 from qaloop.core.plugins import require_plugin
 from qaloop.core.project import CONFIG_NAME, find_project
+from qaloop.core.requirements_readme import README
 from qaloop.onboarding.draft import Draft, draft_for
 from qaloop.sandbox.git import ask_git
 
@@ -43,7 +44,7 @@ def initialise(root: Path, backend: str = "none") -> Initialised:
     wanted = {
         CONFIG_NAME: _config(draft, backend, requirements),
         GATE: _gate(draft),
-        f"{requirements}/README.md": (files(__package__) / "requirements.md").read_text(),
+        f"{requirements}/README.md": README,
     }
     notes = draft.notes
     if os.path.lexists(root / CONFIG_NAME):

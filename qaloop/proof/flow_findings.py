@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from qaloop.core.conditions import DESKTOP
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
+from qaloop.core.steps import ChangeCondition, Expectation
 from qaloop.core.text import one_line
 from qaloop.proof import fingerprints
 
@@ -19,6 +21,7 @@ def finding_of_flow(flow: Flow, *, title: str, expected: str, actual: str, url: 
         "widths": ((condition.width, condition.width),),
         "themes": (condition.theme,),
         "conditions": (condition,),
+        "depends_on": _what_may_matter(flow),
         "fingerprint": own.get("fingerprint") or fingerprints.of_steps(flow),
     }
     return Finding(
@@ -30,3 +33,13 @@ def finding_of_flow(flow: Flow, *, title: str, expected: str, actual: str, url: 
         flow=flow,
         **usual | own,
     )
+
+
+def _what_may_matter(flow: Flow) -> tuple[str, ...]:
+    """Until it is localised. An opinion is about looks, and an unusual window may well be the cause."""
+    if not isinstance(flow.steps[-1], Expectation) or any(
+        isinstance(each, ChangeCondition) for each in flow.steps
+    ):
+        return "width", "theme"
+    is_unusual = {"width": flow.condition.width != DESKTOP.width, "theme": flow.theme != DESKTOP.theme}
+    return tuple(filter(is_unusual.get, is_unusual))

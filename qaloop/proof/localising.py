@@ -57,11 +57,12 @@ async def localise(stage: Stage, finding: Finding, observed: str, budget: TimeBu
         return verdict.result == "failed" and steady(verdict.observed) == steady(observed)
 
     is_hasty = bool(await fails())  # Unless haste alone changes what is seen.
-    themes = tuple([theme for theme in THEMES if theme == own.theme or await fails(theme=theme)])
+    by_theme = {theme: theme == own.theme or await fails(theme=theme) for theme in THEMES}
+    themes = tuple(filter(by_theme.get, by_theme))
     by_width = {own.width: True} | {width: await fails(width=width) for width in WIDTHS if width != own.width}
     configured = stage.project.config.walkers.languages.locales or (OTHER_LOCALE,)
     others = sorted({DESKTOP.locale, *configured} - {own.locale})
-    by_locale = {locale: told for locale in others if (told := await fails(locale=locale)) is not None}
+    by_locale = {locale: seen for locale in others if (seen := await fails(locale=locale)) is not None}
     while edges := [
         (low + high) // 2
         for low, high in pairwise(sorted(by_width))
@@ -72,8 +73,16 @@ async def localise(stage: Stage, finding: Finding, observed: str, budget: TimeBu
     locales = sorted({own.locale, *filter(by_locale.get, by_locale)}) if by_locale else ()
     # A fix must hold at each condition. Other widths stay out: a narrow layout may hide the target by design.
     conditions = (*finding.conditions, *(own.model_copy(update={"theme": theme}) for theme in themes))
+    tried = {"width": by_width.values(), "theme": by_theme.values()}
+    # Where some could not be tried and none passed, the rest would pass for a finding about the window.
+    told = [
+        what
+        for what, seen in tried.items()
+        if False in seen or None not in seen or what in finding.depends_on
+    ]
     return finding.model_copy(
         update={
+            "depends_on": tuple(told),
             "widths": tuple((run[0], run[-1]) for run in runs),
             "themes": themes,
             "locales": tuple(locales),

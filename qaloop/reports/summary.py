@@ -21,6 +21,7 @@ from qaloop.core.text import counted, one_line
 from qaloop.reports.backlog import Backlog, backlog_after
 from qaloop.reports.code_reach import CodeReach, code_reach_of
 from qaloop.reports.coverage import Coverage, coverage_of
+from qaloop.rules.kept import KeptRules
 from qaloop.rules.outgrown import each_rule_once
 from qaloop.tracker.statistics import NightCounts
 from qaloop.tracker.tracker import Tracker
@@ -53,6 +54,10 @@ class Summary:
     past: list[NightCounts]
     sequences: list[SequencesRun]
     rules: list[RuleTried]
+    kept_rules: list[str]
+    """The names of those that models wrote, and that wait to be adopted."""
+    unproved: list[str]
+    """The titles of reports that wait for their proof."""
 
     @property
     def proved(self) -> int:
@@ -176,5 +181,7 @@ def summarise(project: Project, tracker: Tracker, night: Night | None) -> Summar
         code=code_reach_of(number, tracker),
         sequences=tracker.nights.events(number, SequencesRun),
         rules=each_rule_once(tracker.nights.events(number, RuleTried)),
+        kept_rules=[rule.name for rule in KeptRules(project, tracker).active()],
+        unproved=[each.finding.title for each in tracker.unproved.all()],
         past=tracker.statistics.by_night()[-NIGHTS_SHOWN:],
     )

@@ -78,8 +78,13 @@ class SurveyRound:
         try:
             if self._is_first:
                 await self._run_the_projects_flows()
+            are_rules_due = self._is_first and self._has_sequences and bool(self._fuzzer.rules.results())
             while await self._take_turn():
-                pass
+                if are_rules_due and any(
+                    each.walked_night == job.night for each in self._tracker.map.screens()
+                ):
+                    are_rules_due = False
+                    await self._give_rules_a_first_try()
         finally:
             self._search.tell()
             self._fuzzer.reporter.tell_what_is_left()
@@ -98,6 +103,11 @@ class SurveyRound:
         ):
             summary += f" No sequences were run, since {why}."
         return RoundEnded(outcome="done", summary=summary, is_final=not self._has_sequences)
+
+    async def _give_rules_a_first_try(self) -> None:
+        """Sequences wait for the map, and a short night might never come to them."""
+        self._surveyor.step_aside()
+        await self._search.run_one(self._fuzzer.try_rules_on_the_first_page)
 
     def _tell_of_rules(self) -> None:
         why = "" if self._has_sequences else self._context.why_not_unattended or "survey.sequences is off"

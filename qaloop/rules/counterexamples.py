@@ -45,6 +45,7 @@ def finding_of(route: Flow, case: Case) -> Finding:
         actual=f"{flow.steps[-1]}: {case.verdict.observed}.",
         url=case.url,
         rule_steps=len(flow.steps) - len(route.steps),
+        rule=case.rule.flow,
         labels=("bug", "rule"),
         fingerprint=case.rule.fingerprint,
     )

@@ -1,7 +1,7 @@
 """The rules that models wrote. They lie in `.qaloop/rules/` until a person adopts them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from qaloop.core.errors import UsageError
 from qaloop.core.events import Emit, Notice, ignore
 from qaloop.core.project import RULES_FOLDER, Project
 from qaloop.core.steps import require_screen_only
+from qaloop.core.text import one_line
 from qaloop.core.tickets import Ticket
 from qaloop.rules.rule import Rule, load_rule, load_rules
 from qaloop.tracker.tracker import Tracker
@@ -46,7 +47,9 @@ class KeptRules:
         return self._tracker.tickets.with_fingerprint(rule.fingerprint)
 
     def of_ticket(self, ticket: Ticket) -> Rule | None:
-        return next((rule for rule in self.all() if rule.fingerprint == ticket.finding.fingerprint), None)
+        fingerprint = ticket.finding.fingerprint
+        rules = self.all() if fingerprint.kind == "rule" else []
+        return next((rule for rule in rules if rule.fingerprint == fingerprint), None)
 
     def is_retired(self, rule: Rule) -> bool:
         """For as long as its ticket is dismissed, so reopening that brings it back."""
@@ -66,20 +69,40 @@ class KeptRules:
         assert rule.path
         rule.path.unlink(missing_ok=True)
 
-    def adopt(self, rule: Rule) -> Path:
-        """Moves it into the checkout. Its ticket may be fixed unasked from then on."""
-        folder = self._project.root / RULES_FOLDER
-        if (ticket := self.ticket_of(rule)) and ticket.state == "dismissed":
-            raise UsageError(f'"{rule.name}" is retired, since ticket {ticket.id} is dismissed. Reopen that.')
-        checkout = self._project.model_copy(update={"given": self._project.root})
-        if twin := next((each for each in load_rules(checkout) if each.name == rule.name), None):
-            raise UsageError(f'{twin.path} is called "{rule.name}" already. Remove or rename that one.')
-        folder.mkdir(parents=True, exist_ok=True)
-        path = _free_path(folder, rule.name)
-        with path.open("x", encoding="utf-8") as file:
+    def meant_by(self, words: str) -> Rule:
+        """By its name, its file, or its ticket's number."""
+        for rule in self.all():
+            assert rule.path
+            if words == rule.name or Path(words).name in (rule.path.name, rule.path.stem):
+                return rule
+        if not re.fullmatch(r"#?[0-9]{1,30}", words):
+            raise UsageError(
+                f'No model\'s rule is called "{one_line(words, 80)}". `qaloop adopt` lists them.'
+            )
+        ticket = self._tracker.tickets.get(int(words.lstrip("#")))
+        if not (found := self.of_ticket(ticket)):
+            raise UsageError(f"Ticket {ticket.id} comes from no rule that waits to be adopted.")
+        return found
+
+    def adopt(self, rules: Sequence[Rule]) -> list[Path]:
+        """Moves all into the checkout, or none. Their tickets may be fixed unasked from then on."""
+        taken = {each.name: each.path for each in load_rules(self._project)}
+        for rule in rules:
+            if (ticket := self.ticket_of(rule)) and ticket.state == "dismissed":
+                why = f"is retired, since ticket {ticket.id} is dismissed. Reopen that first"
+            elif rule.name in taken:
+                why = f"is the name of {taken[rule.name]} too. Remove or rename that first"
+            else:
+                continue
+            raise UsageError(f'"{rule.name}" {why}. Nothing was changed.')
+        return [self._move(rule) for rule in rules]
+
+    def _move(self, rule: Rule) -> Path:
+        (folder := self._project.root / RULES_FOLDER).mkdir(parents=True, exist_ok=True)
+        with (path := _free_path(folder, rule.name)).open("x", encoding="utf-8") as file:
             file.write(rule.flow.to_json())
         self.drop(rule)
-        if ticket:
+        if ticket := self.ticket_of(rule):
             text = f"Its rule is adopted as {path.relative_to(self._project.root)}."
             self._tracker.tickets.record_adoption(ticket.id, text, rule.as_the_projects)
         return path

@@ -21,7 +21,8 @@ def each_rule_once(tried: Iterable[RuleTried]) -> list[RuleTried]:
 
 def outgrown(rules: Sequence[Rule], tracker: Tracker) -> Iterator[tuple[Rule, str]]:
     """Each with the reason, in a sentence."""
-    nights = sorted(tracker.nights.plans(), reverse=True)[:NIGHTS_READ] if rules else []
+    last = tracker.nights.latest() if rules else None
+    nights = range(last.id if last else 0, 0, -1)[:NIGHTS_READ]
     results = [each for night in nights for each in each_rule_once(tracker.nights.events(night, RuleTried))]
     for rule in rules:
         own = [each for each in results if each.rule == rule.name and not each.is_untried]

@@ -12,6 +12,7 @@ from pathspec import GitIgnoreSpec
 
 from qaloop.core.documents import decode, read_text
 from qaloop.core.errors import UsageError
+from qaloop.core.requirements_readme import without_readme
 from qaloop.core.text import one_line, printable
 from qaloop.sandbox.git import GitError, Repository, ask_git
 from qaloop.sandbox.workspace import Workspace
@@ -76,7 +77,7 @@ def read_requirements(workspace: Workspace) -> Requirements:
     passages, problems = [], []
     for name in names[:MOST_FILES]:
         try:
-            passages += [Passage(name, text) for text in _passages(_read(workspace, name))]
+            passages += [Passage(name, text) for text in _passages(without_readme(_read(workspace, name)))]
         except (UsageError, GitError) as error:
             problems.append(f"A requirements file is left out. {error}")
     if everything and not names:

@@ -13,7 +13,7 @@ from qaloop.core.findings import Fingerprint
 from qaloop.core.flow import Flow
 from qaloop.core.project import RULES_FOLDER, Project
 from qaloop.core.steps.writing import fields_of
-from qaloop.engine.flow_files import is_other_data, json_files_in, load_checked
+from qaloop.engine.flow_files import is_other_data, json_files_in, load_checked, require_runnable
 from qaloop.rules.requirements import read_requirements
 from qaloop.sandbox.workspace import Workspace
 
@@ -81,6 +81,14 @@ def load_rules(project: Project, paths: Iterable[Path] = ()) -> list[Rule]:
 def load_rule(path: Path, project: Project) -> Rule:
     flow = with_files_from_project(load_checked(path, project), path.parent, project)
     return Rule(flow, path, is_adopted=not path.resolve().is_relative_to(project.state_folder.resolve()))
+
+
+def rule_by_a_model(flow: Flow, project: Project) -> Rule:
+    """Raises `UsageError` if it reaches past the screen, or could not be run."""
+    for step in flow.steps:
+        steps.require_screen_only(step)
+    require_runnable(flow, project)
+    return Rule(flow, is_adopted=False)
 
 
 def backing_of(rule: Rule, workspace: Workspace) -> str:

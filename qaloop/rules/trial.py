@@ -1,7 +1,7 @@
-"""A new rule's first cases, and what they say about whether it is worth keeping."""
+"""A few cases of one rule along one route: to tell whether a new rule is worth keeping, or a fix is whole."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -9,19 +9,24 @@ from typing import Literal
 
 from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.core.events import Progress
+from qaloop.core.expressions.wording import shown
 from qaloop.core.flow import Flow
 from qaloop.core.steps import Action
+from qaloop.core.text import counted, one_line
 from qaloop.engine.stage import Stage
+from qaloop.engine.step_runner import StepRunner
+from qaloop.engine.variables import Values
 from qaloop.proof.budget import TimeBudget
 from qaloop.rules.cases import Case, run_case
 from qaloop.rules.rule import Rule
 from qaloop.rules.tampering import can_fail
-from qaloop.rules.values import draw_values
 
 LENGTH = timedelta(seconds=20)
 """A model waits for it. The first two states are tried however long they take."""
 CASES_IN_A_ROW = 3
 NEARLY_ALL = 0.8
+LAST_STATES = 4
+ROUTE_SHOWN = 12
 
 Objection = Literal["never-applies", "cannot-run", "cannot-fail", "nearly-always-breaks"]
 
@@ -34,6 +39,11 @@ class RuleTrial:
     @property
     def counts(self) -> Counter[str]:
         return Counter(case.result for _, case in self.cases)
+
+    @property
+    def account(self) -> str:
+        counts = ", ".join(f"{number} {result}" for result, number in self.counts.items())
+        return f"{counted(len(self.cases), 'case')}: {counts}."
 
     def first(self, result: str) -> tuple[Flow, Case] | None:
         return next(((route, case) for route, case in self.cases if case.result == result), None)
@@ -50,12 +60,15 @@ class RuleTrial:
         )
 
 
-async def try_rule(stage: Stage, rule: Rule, route: Flow) -> RuleTrial:
+async def try_rule(
+    stage: Stage, rule: Rule, route: Flow, values: Iterator[Values], is_thorough: bool = False
+) -> RuleTrial:
     """The app stands at the route's end, and is left anywhere.
 
-    The rule is tried there, and in the states on the way there, where it was not written to fit.
+    The rule is tried there, and in the states on the way there, where it was not written to fit. A thorough
+    trial has no time limit, and so is the same on a busy machine.
     """
-    trial, values, budget = RuleTrial(), draw_values(rule, 0), TimeBudget(LENGTH)
+    trial, budget = RuleTrial(), TimeBudget(LENGTH)
     actions = [step for step in route.steps if isinstance(step, Action)]
 
     async def try_after(done: Sequence[Action]) -> None:
@@ -72,8 +85,8 @@ async def try_rule(stage: Stage, rule: Rule, route: Flow) -> RuleTrial:
 
     await try_after(actions)
     made: int | None = None
-    for turn, length in enumerate(_lengths(len(actions), rule.is_invariant)):
-        if turn and not budget.is_left():
+    for turn, length in enumerate(_lengths(len(actions), rule.is_invariant, is_thorough)):
+        if turn and not (is_thorough or budget.is_left()):
             break
         if made is None or not rule.is_invariant:
             await stage.clean_start(route.condition)
@@ -81,14 +94,24 @@ async def try_rule(stage: Stage, rule: Rule, route: Flow) -> RuleTrial:
         with suppress(ActionError, WriteBlocked):  # A state that cannot be reached again is left out.
             start, made = made, None
             for action in actions[start:length]:
-                await stage.perform(action)
+                await StepRunner(stage).perform(action)
             made = length
             await try_after(actions[:length])
     return trial
 
 
-def _lengths(whole: int, is_invariant: bool) -> list[int]:
+def example(route: Flow, case: Case) -> str:
+    """One case in words, for a model."""
+    before = ["…"] * (len(route.steps) > ROUTE_SHOWN) + [str(step) for step in route.steps[-ROUTE_SHOWN:]]
+    values = "".join(f"\nWith {name} = {shown(value)}" for name, value in case.values.items())
+    verdict = one_line(case.verdict.explained(case.rule.flow.steps), 1_500)
+    return f"{case.result.capitalize()}, after: {'; '.join(before)}{values}\n{verdict}"
+
+
+def _lengths(whole: int, is_invariant: bool, is_thorough: bool) -> list[int]:
     """Of the route's beginnings to try. A rule that acts needs a clean start for each."""
     if is_invariant:
         return list(range(1, whole))
-    return [whole, *dict.fromkeys(each for each in (1, (whole + 1) // 2, whole - 1) if 0 < each < whole)]
+    last = range(whole - 1, whole - (LAST_STATES if is_thorough else 1) - 1, -1)
+    earlier = dict.fromkeys(each for each in (1, (whole + 1) // 2, *last) if 0 < each < whole)
+    return [whole, *earlier, *[whole] * 2 * is_thorough]

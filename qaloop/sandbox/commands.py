@@ -162,7 +162,8 @@ class Commands:
         values: Values = NO_VALUES,
     ) -> CommandResult:
         """Runs a command to its end, with events and the tripwire around it."""
-        self._emit(CommandStarted(purpose=purpose, command=command, limit_seconds=limit.total_seconds()))
+        shown = self._filled(command, values) if values else command
+        self._emit(CommandStarted(purpose=purpose, command=shown, limit_seconds=limit.total_seconds()))
         began = time.monotonic()
         tripped = self.set_tripwire(purpose, [self._filled(command, values)])
         result = await self.launch(purpose, command, isolation, values).finish(limit.total_seconds())

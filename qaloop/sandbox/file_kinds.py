@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from qaloop.core.config.sections import FixConfig
+from qaloop.core.project import RULES_FOLDER
 
 OWN_WALKERS = "qa/walkers"
 
@@ -41,8 +42,8 @@ class FileKinds:
         )
 
     def is_source(self, path: str) -> bool:
-        is_walker = PurePosixPath(path).is_relative_to(OWN_WALKERS)
-        return not (self.is_among_tests(path) or self.is_requirement(path) or is_walker)
+        is_check = any(map(PurePosixPath(path).is_relative_to, (OWN_WALKERS, RULES_FOLDER)))
+        return not (self.is_among_tests(path) or self.is_requirement(path) or is_check)
 
 
 def is_code(path: str) -> bool:

@@ -1,6 +1,8 @@
 """The fixer's tools: editing files and running commands, then previewing and submitting the fix."""
 
+import os
 from datetime import timedelta
+from pathlib import Path
 from typing import Literal, Protocol
 
 from pydantic import Field
@@ -21,11 +23,16 @@ from qaloop.sandbox.sandbox import Sandbox
 from qaloop.tools.files import FileTools
 
 LONGEST_COMMAND_SECONDS = 1800
+OUTPUT_PAGE_BYTES = 12_000
 
 
 class CommandArguments(Record):
     command: str = Field(pattern=r"\S")
     seconds: int = Field(120, ge=1, le=LONGEST_COMMAND_SECONDS, description="It is ended after this long.")
+
+
+class OutputArguments(Record):
+    offset: int = Field(0, ge=0, description="In bytes.")
 
 
 class QuoteArguments(Record):
@@ -36,6 +43,7 @@ class EditingTools:
     def __init__(self, sandbox: Sandbox, fixer_tree: FixerTree, baseline: Baseline, emit: Emit) -> None:
         self._sandbox, self._fixer_tree, self._baseline, self._emit = sandbox, fixer_tree, baseline, emit
         self._policy = Policy(baseline.project, fixer_tree.folder, fixer_tree.top)
+        self._last_log: Path | None = None
         self.quote: Quote | None = None
         self._is_source_open = not baseline.config.requirements
 
@@ -51,6 +59,9 @@ class EditingTools:
                 "Run a shell command in the project: a read, a build or tests.",
                 CommandArguments,
                 self._run,
+            ),
+            Tool(
+                "command_output", "Read any part of the last command's output.", OutputArguments, self._output
             ),
         ]
 
@@ -82,13 +93,29 @@ class EditingTools:
         before = None if self._may_edit_source() else self._fixer_tree.snapshot()
         limit = timedelta(seconds=given.seconds)
         result = await self._sandbox.run("command", given.command, limit, verbatim=True)
-        printed = result.log.stat().st_size if result.log else 0
-        cut = f" Only the last {TAIL_BYTES:,} of its {printed:,} bytes follow." * (printed > TAIL_BYTES)
+        printed, self._last_log = result.log.stat().st_size if result.log else 0, result.log
+        cut = f" Only the last {TAIL_BYTES:,} of its {printed:,} bytes follow; command_output reads the rest."
+        cut *= printed > TAIL_BYTES
         told = f"It {result.ending}.{cut}\n{result.output}".strip()
         if before and not self._may_edit_source() and (early := self._source_changed(before)):
             self._fixer_tree.restore([self._fixer_tree.top / path for path in early], before)
             raise ActionError(f"{told}\nIts changes to {listed(early)} are undone. {self._requirement_first}")
         return Answer(told)
+
+    async def _output(self, given: OutputArguments) -> Answer:
+        if not self._last_log:
+            raise ActionError("No command has run yet.")
+        with self._last_log.open("rb") as log:
+            size = log.seek(0, os.SEEK_END)
+            log.seek(min(given.offset, size))
+            part = log.read(OUTPUT_PAGE_BYTES)
+        if not part:
+            raise ActionError(f"The output has only {size:,} bytes.")
+        if given.offset + len(part) < size and b"\n" in part:  # A cut line could hold half a secret.
+            part = part[: part.rindex(b"\n") + 1]
+        end = given.offset + len(part)
+        more = f"… it goes on (command_output offset={end})" * (end < size)
+        return Answer(part.decode(errors="replace") + more)
 
     def _require_editable(self, path: str) -> None:
         if self._baseline.kinds.is_source(path) and not self._may_edit_source():

@@ -20,6 +20,7 @@ from qaloop.engine.step_runner import StepRunner
 from qaloop.engine.trace import Verdict
 from qaloop.engine.variables import Variables
 from qaloop.tools.changes import changes_text
+from qaloop.tools.landmarks import Landmarks
 from qaloop.tools.lines import Line, flattened, lines_of_screen
 from qaloop.tools.snapshot import snapshot_text
 
@@ -40,11 +41,12 @@ class Session:
         self._news: Counter[str] = Counter()
         self._shown: tuple[Line, ...] | None = None
         self._shown_at = ""
+        self._landmarks = Landmarks()
         self._downloads: list[Signal] = []
 
     async def start_over(self) -> Answer:
         await self.start_unseen()
-        return Answer(await self.snapshot())
+        return Answer(await self.changes())
 
     async def start_unseen(self) -> None:
         """A clean start whose first page is told with the next answer."""
@@ -56,9 +58,13 @@ class Session:
         await self._runner.perform(self.stage.home)
         self._note(self.stage.home)
 
+    def current(self, ref: str) -> str:
+        """A ref from the navigation of an earlier page stands for the same element on this one."""
+        return self._landmarks.current(ref)
+
     async def target_of(self, ref: str) -> Target:
         """In the next action, this target stands for that very element."""
-        identity = await self.stage.driver.identify(ref)
+        identity = await self.stage.driver.identify(self.current(ref))
         self._pinned = [identity, *self._pinned[:1]]
         return identity.target
 
@@ -131,10 +137,11 @@ class Session:
         return Flow(name=name, steps=tuple(script)).at(self.condition)
 
     async def snapshot(self) -> str:
+        """The whole page, with nothing left out for having been told before."""
         self._shown = None
-        return await self.changes()
+        return await self.changes(is_whole=True)
 
-    async def changes(self) -> str:
+    async def changes(self, is_whole: bool = False) -> str:
         """All that the model has not been told yet."""
         tree, location = await self.stage.driver.tree(), await self.stage.driver.location()
         lines = lines_of_screen(tree)
@@ -144,7 +151,11 @@ class Session:
             [f"Page {one_line(location)}{title}"] if changed is None or location != self._shown_at else []
         )
         self._shown, self._shown_at = lines, location
-        return "\n".join([*self._told_news(), *heading, changed or snapshot_text(lines)])
+        folded = self._landmarks.folded(lines)
+        if not changed:
+            changed = snapshot_text(lines if is_whole else folded)
+            self._landmarks.note_told(lines, changed)
+        return "\n".join([*self._told_news(), *heading, changed])
 
     def downloads(self) -> list[Signal]:
         """All since the clean start, oldest first."""

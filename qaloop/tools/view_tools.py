@@ -59,7 +59,7 @@ async def _snapshot(session: Session, given: SnapshotArguments) -> Answer:
         return Answer(await session.snapshot())
     tree, offset = await session.stage.driver.tree(), given.offset or 0
     if given.ref:
-        return Answer(close_up(tree, given.ref, offset))
+        return Answer(close_up(tree, session.current(given.ref), offset))
     return Answer(
         matching(tree, given.find, offset) if given.find else from_offset(lines_of_screen(tree), offset)
     )
@@ -67,7 +67,9 @@ async def _snapshot(session: Session, given: SnapshotArguments) -> Answer:
 
 async def _screenshot(session: Session, given: Marked) -> Answer:
     driver = session.stage.driver
-    png = await driver.screenshot([(await driver.identify(given.ref)).target] if given.ref else [])
+    png = await driver.screenshot(
+        [(await driver.identify(session.current(given.ref))).target] if given.ref else []
+    )
     picture = Image.open(BytesIO(png))
     if max(picture.size) > max(LARGEST):
         picture.thumbnail(LARGEST)

@@ -5,12 +5,14 @@ from typing import Literal, cast
 from qaloop.core.errors import UsageError
 from qaloop.core.findings import Severity
 from qaloop.core.record import Record
-from qaloop.tracker.triage import Triage, TriageResult
+from qaloop.rules.kept import KeptRules
+from qaloop.tracker.tracker import Tracker
+from qaloop.tracker.triage import TriageResult
 
 
 class Asked(Record):
     action: Literal[
-        "accept", "dismiss", "close", "duplicate", "reopen", "reject", "comment", "severity", "undo"
+        "accept", "adopt", "dismiss", "close", "duplicate", "reopen", "reject", "comment", "severity", "undo"
     ]
     tickets: tuple[int, ...] = ()
     text: str = ""
@@ -19,9 +21,12 @@ class Asked(Record):
     """The action to take back; else the last one of all."""
 
 
-def carry_out(asked: Asked, triage: Triage) -> TriageResult:
-    numbers, text = asked.tickets, asked.text
+def carry_out(asked: Asked, tracker: Tracker, rules: KeptRules) -> TriageResult:
+    numbers, text, triage = asked.tickets, asked.text, tracker.triage
     match asked.action:
+        case "adopt":
+            rules.adopt([rules.meant_by(f"#{number}") for number in dict.fromkeys(numbers)])
+            return TriageResult(None, tuple(map(tracker.tickets.get, numbers)))
         case "accept":
             return triage.accept(numbers)
         case "duplicate":

@@ -20,6 +20,7 @@ from qaloop.core.record import Record
 from qaloop.core.text import printable
 from qaloop.reports.morning import morning_page
 from qaloop.reports.summary import summarise
+from qaloop.rules.kept import KeptRules
 from qaloop.scheduler.control import stop_night
 from qaloop.tracker.search import Query
 from qaloop.tracker.tracker import Tracker
@@ -36,7 +37,7 @@ def triage_app(project: Project, token: str) -> Starlette:
     views, replayer = Views(project, tracker), Replayer(project)
 
     def act(asked: Asked) -> object:
-        done = carry_out(asked, tracker.triage)
+        done = carry_out(asked, tracker, KeptRules(project, tracker))
         said = done.tickets[0].history[-1].text if done.tickets else ""
         return {"action": done.action, "tickets": [ticket.id for ticket in done.tickets], "said": said}
 

@@ -7,6 +7,7 @@ from qaloop.core.project import Project
 from qaloop.core.record import Record, now
 from qaloop.reports.backlog import shown_attempt
 from qaloop.reports.pages import render_page
+from qaloop.rules.kept import KeptRules
 from qaloop.tracker.search import Query
 from qaloop.tracker.tracker import Tracker
 
@@ -59,7 +60,10 @@ class Views:
     def ticket(self, number: int) -> str:
         ticket = self._tracker.tickets.get(number)
         attempt = shown_attempt(ticket, self._tracker)
-        return render_page("triage/ticket.html", ticket=ticket, attempt=attempt, address=self._address)
+        rule = KeptRules(self._project, self._tracker).of_ticket(ticket)
+        return render_page(
+            "triage/ticket.html", ticket=ticket, attempt=attempt, rule=rule, address=self._address
+        )
 
     def pulse(self) -> PulseAnswer:
         night, revision = self._tracker.nights.latest(), self._tracker.search.revision()

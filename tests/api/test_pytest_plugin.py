@@ -51,6 +51,27 @@ def test_flows_are_collected_beside_tests_that_use_the_same_locators(site, tmp_p
     assert "1 failed, 3 passed" in out and "step 1. Expect exactly 3 of li: there are 2" in out, out
 
 
+def test_a_flow_with_variables_passes_or_fails_with_its_values_in_words(site, tmp_path):
+    site.pages["/"] = HEAD + "<ul><li>20.00<li>19.00</ul><p role=status>41.50</p><input aria-label=Note>"
+    note, reads = {"role": "textbox"}, {"rows": "listitem", "total": "status"}
+    typed = [
+        {"do": "type", "target": note, "text": "${word}"},
+        {"expect": "value", "target": note, "equals": "tea"},
+    ]
+    summed = [{"read": name, "target": {"role": role}} for name, role in reads.items()]
+    summed.append({"expect": "holds", "that": "number(total[0].text) == sum(rows.map(r, number(r.text)))"})
+    files = {
+        "qaloop.toml": f'[app]\nurl = "{site.url}"\n',
+        "qa/flows/typed.json": json.dumps(
+            {"version": 2, "given": {"word": {"const": "tea"}}, "steps": typed}
+        ),
+        "qa/flows/summed.json": json.dumps({"version": 2, "steps": summed}),
+    }
+    write_files(tmp_path, files)
+    out = run_pytest(tmp_path)
+    assert "1 failed, 1 passed" in out and "the total is 41.50, but the rows add up to 39.00" in out, out
+
+
 def test_a_project_without_qaloop_is_left_alone(tmp_path):
     check = """import sys
 def test_nothing_is_loaded():

@@ -36,8 +36,9 @@ async def test_a_ticket_is_true_only_if_a_mend_makes_its_flow_pass(tmp_path):
         assert "You use only a keyboard" in brief and "# Your charter" in brief
         assert "cannot use ui_click" in await call("ui_click", ref="e1")
         await call("ui_goto", url="/?q=lemon")
-        assert "Filed" in await report("Case", {"expect": "visible", "target": {"text": "Lemon pasta"}})
-        assert "Filed" in await report("Wish", {"expect": "visible", "target": {"text": "Export as PDF"}})
+        assert "stored" in await report("Case", {"expect": "visible", "target": {"text": "Lemon pasta"}})
+        assert "stored" in await report("Wish", {"expect": "visible", "target": {"text": "Export as PDF"}})
+        assert "Filed as ticket 2" in await call("finish", summary="Searched.")
 
     score = json.loads(benchmark("score", demo, "--json"))
 

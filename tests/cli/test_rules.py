@@ -6,7 +6,7 @@ import pytest
 from qaloop.core.flow import load_flow
 from tests.support.command_line import qaloop
 from tests.support.projects import go_deep_for
-from tests.support.rules import COUNT, FIELD, LAST, NEVER, OUTGROWN, PAGE, with_rules
+from tests.support.rules import COUNT, FIELD, LAST, NEVER, OUTGROWN, PAGE, keep, with_rules
 from tests.support.sequences import one_page
 
 
@@ -33,7 +33,7 @@ def test_a_night_tries_the_rules_and_files_a_flow_of_the_projects_that_fails(tmp
         "old": {"do": "click", "target": {"role": "button", "name": "Clear"}},
     }
     files = {f"qa/flows/{name}.json": json.dumps({"steps": [step]}) for name, step in flows.items()}
-    root = with_rules(tmp_path, COUNT, NEVER, **files)
+    keep(root := with_rules(tmp_path, NEVER, **files), COUNT)
     go_deep_for(root, "1s")
 
     night = qaloop(root, "run", "10m", "--only", "survey")
@@ -44,8 +44,19 @@ def test_a_night_tries_the_rules_and_files_a_flow_of_the_projects_that_fails(tmp
     assert "qa/flows/old.json could not be followed" in night.out
     page = (root / ".qaloop/reports/night-1.html").read_text()
     assert "Held:</strong> The count is right" in page and "Never applied:</strong> A dialog" in page
+    assert "Models wrote 1 of these" in page
 
 
 def test_a_project_with_no_rules_is_told_so(tmp_path):
     ran = qaloop(one_page(tmp_path, PAGE), "rules")
     assert (ran.exit_code, "There is no rule in qa/rules" in ran.err) == (2, True)
+
+
+def test_models_rules_are_listed_and_adopted_by_name(tmp_path):
+    keep(root := one_page(tmp_path, PAGE), COUNT, LAST)
+
+    assert qaloop(root, "adopt", "No such").exit_code == 2
+    assert "qa/rules/the-count-is-right.json" in qaloop(root, "adopt", COUNT["name"]).out
+    assert [(each["rule"], each["state"]) for each in qaloop(root, "adopt", "--json").json] == [
+        (LAST["name"], "kept")
+    ]

@@ -137,6 +137,27 @@ async def test_a_download_can_be_read_and_uploaded_again(attached_stage, site):
     assert (verdict.result, verdict.observed) == ("passed", "")
 
 
+async def test_a_download_that_is_no_text_is_uploaded_again_byte_for_byte(attached_stage, site):
+    site.pages[
+        "/"
+    ] = f"""{HEAD}<a download=all.bin>Export</a><p role=status></p><input type=file aria-label=Import>
+      <script>const sent = Uint8Array.from({{ length: 256 }}, (_, at) => 255 - at)
+      document.querySelector("a").href = URL.createObjectURL(new Blob([sent]))
+      document.querySelector("input").onchange = async ({{ target }}) => {{
+        const got = new Uint8Array(await target.files[0].arrayBuffer())
+        document.querySelector("p").textContent = `${{got.length}} ${{String(got) === String(sent)}}`
+      }}</script>"""
+    file = {"file": "${files[0].name}", "content": "${files[0].base64}", "encoding": "base64"}
+    verdict = await verdict_of(
+        attached_stage,
+        click("Export", "link"),
+        {"read": "files", "download": "*.bin"},
+        {"do": "upload", "target": {"name": "Import"}, **file},
+        status("256 true"),
+    )
+    assert (verdict.result, verdict.observed) == ("passed", "")
+
+
 def test_replay_runs_a_rule_with_plain_values_and_shows_them_when_it_fails(tmp_path, site):
     path = write_flow(
         tmp_path / "a.json",

@@ -216,3 +216,25 @@ async def test_a_fix_of_styles_alone_needs_no_test_but_the_flow(judging):
     assert judgement.receipt.refusal is None
     assert {check.rule: check.observed for check in judgement.receipt.checks}["own-tests"] == "None is added."
     assert judgement.after.startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("edits", "is_swept"),
+    [
+        ({}, False),
+        ({"shop.py": Swap("prices[1:])", "prices)  # <b>")}, True),
+        ({"build.py": Swap("write_text(page)", 'write_text(page + "More")')}, True),
+    ],
+)
+async def test_no_layout_is_swept_for_a_fix_of_a_servers_logic_that_changes_no_shape(
+    judging, edits, is_swept
+):
+    judgement = await judging.judge(judging.wrong_total, HONEST | edits)
+
+    walking = [each for each in judging.events if isinstance(each, Progress) and "walking" in each.doing]
+    assert (
+        judgement.receipt.refusal,
+        any(each.condition.theme == "dark" for each in walking if each.condition),
+    ) == (None, is_swept)
+    commands = [each.command for each in judging.events if isinstance(each, CommandStarted)]
+    assert any("tests/test_total.py" in each for each in commands) and "{tests}" not in str(commands)

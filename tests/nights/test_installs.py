@@ -25,9 +25,9 @@ def demo_tickets(program, folder, until):
 
 
 @pytest.mark.xdist_group("installed")
-def test_a_wheel_built_from_the_sdist_finds_a_bug_in_the_demo(installed, tmp_path):
-    tickets = demo_tickets(installed, tmp_path / "elsewhere", "filed #1")
-    assert tickets[0]["walker"] == "contrast"
+def test_a_wheel_built_from_the_sdist_finds_bugs_in_the_demo_by_a_walker_and_by_a_rule(installed, tmp_path):
+    tickets = demo_tickets(installed, tmp_path / "elsewhere", "Broken rule")
+    assert {"contrast", "rule"} <= {each["walker"] or each["labels"][-1] for each in tickets}
 
 
 @pytest.mark.xdist_group("installed")

@@ -50,7 +50,8 @@ def test_the_first_explorer_is_a_novice_with_the_requirements_as_its_charter(nig
 def test_its_bug_is_proved_and_then_weighed_in_a_fresh_context(night):
     weighing = night.requests[len(SCRIPT) - 1]
 
-    assert "failed in 3 of 3 replays" in night.requests[3].last_answer
+    assert "It is stored" in night.requests[3].last_answer and "min left]" in night.requests[3].last_answer
+    assert (night.tickets[0]["title"], night.tickets[0]["failures"]) == (TITLE, 3)
     assert weighing.turn == 0 and TITLE in weighing.first_prompt
     assert "One item is counted as two." in qaloop(night.folder, "ticket", 1).out
 

@@ -2,8 +2,12 @@
 
 import json
 
+from qaloop.core.flow import Flow
+from qaloop.rules.rule import Rule
+from qaloop.tracker.tracker import Tracker
 from tests.support.projects import write_files
 from tests.support.sequences import one_page
+from tests.support.tickets import file_ticket
 
 PAGE = """<form onsubmit="add(this.item.value); this.reset(); return false">
   <input name="item" aria-label="Item"></form>
@@ -61,3 +65,10 @@ def keep(root, *rules):
     """As if a model had written them."""
     written = {f".qaloop/rules/{rule['name']}.json": json.dumps({"version": 2} | rule) for rule in rules}
     write_files(root, written | {".qaloop/.gitignore": "*\n"})
+
+
+def file_break_of(project, rule):
+    """The ticket that a model's rule gives, with no replays."""
+    broken = Rule(Flow.model_validate({"version": 2} | rule))
+    facts = {"walker": None, "fingerprint": broken.fingerprint, "rule": broken.flow}
+    return file_ticket(Tracker(project), f"Broken rule: {broken.name}", **facts)

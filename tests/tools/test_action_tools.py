@@ -24,7 +24,7 @@ class Agent:
         self.tools = {tool.name: tool for tool in ui_tools(session)}
         self.seen = ""
 
-    async def call(self, name, **arguments):
+    async def call(self, name, /, **arguments):
         self.answer = await self.tools[name].call(arguments)
         self.seen += f"\n{self.answer.text}"
         return re.sub(r" \[ref=\w+\]", "", self.answer.text)
@@ -184,3 +184,37 @@ async def test_a_key_can_dismiss_a_dialog_and_a_batch_of_keys_tells_the_focus(ag
     told = await agent.call("ui_batch", steps=[{"do": "press", "key": "Tab"}])
     assert 'Focus: button "Delete"' in told
     assert "Sure? (dismissed)" in await agent.call("ui_press", key="Enter", dialog="dismiss")
+
+
+async def test_navigation_is_told_once_and_its_first_refs_work_on_later_pages(agent_on, site):
+    menu = "<nav><a href=/a>Apples</a> <a href=/b>Beans</a></nav>"
+    site.pages |= {
+        "/a": f"{HEAD}{menu}<h1>Red</h1>",
+        "/b": f"{HEAD}{menu}<h1>Green</h1>",
+        "/c": HEAD + "Bare",
+    }
+    agent = await agent_on(f"{menu}<h1>Shop</h1>")
+
+    apples = await agent.call("ui_click", ref=agent.ref("Apples"))
+    beans = await agent.call("ui_click", ref=agent.ref("Beans"))
+
+    assert "Red" in apples and "Green" in beans and "Beans" not in apples + beans and "as before" in beans
+    assert "Beans" in await agent.call("ui_snapshot")
+    await agent.call("ui_goto", url="/c")
+    await agent.call("ui_click", ref=agent.ref("Beans"))
+    assert agent.answer.is_error
+
+
+async def test_a_download_can_be_read_page_by_page(agent_on, site):
+    attachment = {"Content-Disposition": "attachment"}
+    site.pages["/all.csv"] = lambda _: (200, "Zoë,1\n" * 2000 + "last", attachment)
+    site.pages["/all.bin"] = lambda _: (200, "PK\0\0", attachment)
+    agent = await agent_on("<a href=/all.csv>Text</a> <a href=/all.bin>Packed</a>")
+    assert "there was: nothing" in await agent.call("ui_download")
+    await agent.call("ui_click", ref=agent.ref("Text"))
+    await agent.call("ui_click", ref=agent.ref("Packed"))
+
+    assert "It is not text" in await agent.call("ui_download")
+    first = await agent.call("ui_download", name="*.csv")
+    assert "Zoë,1" in first and first.endswith(f"offset={MAX_CHARACTERS})")
+    assert (await agent.call("ui_download", name="*.csv", offset=MAX_CHARACTERS)).endswith("last")

@@ -103,8 +103,15 @@ async def test_one_minified_line_does_not_crowd_out_the_other_matches(use):
     assert shop == "shop.py:1:a = 1"
 
 
-async def test_output_that_has_lost_its_beginning_says_so(use):
-    (use.fixer_tree.folder / "long.txt").write_text("word\n" * 5000)
+async def test_output_that_has_lost_its_beginning_says_so_and_can_be_read_whole(use):
+    whole = "".join(f"{number:04}\n" for number in range(5000))
+    (use.fixer_tree.folder / "long.txt").write_text(whole)
+    assert (await use("command_output")).is_error
     assert (
         "Only the last 6,000 of its 25,000 bytes" in (await use("command_run", command="cat long.txt")).text
     )
+
+    pages = [(await use("command_output", offset=offset)).text for offset in (0, 12_000, 24_000)]
+
+    assert pages[0].endswith("offset=12000)") and "".join(each.partition("…")[0] for each in pages) == whole
+    assert (await use("command_output", offset=25_000)).is_error

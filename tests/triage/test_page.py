@@ -12,6 +12,7 @@ from tests.support.command_line import start_qaloop
 from tests.support.mornings import HOSTILE, Morning, busy_morning
 from tests.support.pages import driver_at, faults_on
 from tests.support.projects import SOUND_PAGE, make_project
+from tests.support.rules import COUNT, file_break_of, keep
 from tests.support.tickets import file_ticket
 
 
@@ -158,3 +159,17 @@ async def test_the_walkers_find_nothing_on_the_empty_page(tmp_path, serve):
         assert await driver.find(Target(text="There are no tickets yet"))
         assert await faults_on(driver) == []
         assert await driver.find(Target(text="Cannot read")) == []
+
+
+async def test_the_rule_of_a_ticket_can_be_read_and_adopted(tmp_path, serve, page):
+    morning = with_tickets(tmp_path, 1)
+    keep(morning.project.root, COUNT)
+    file_break_of(morning.project, COUNT)
+    await opened(page, serve(morning), "Fault 1")
+    await expect(page.get_by_role("button", name="Adopt rule")).to_be_disabled()
+
+    await page.keyboard.type("j")
+    await expect(page.locator("#ticket pre")).to_contain_text("count[0].text")
+    await keys(page, "p", "#2: Its rule is adopted as qa/rules/the-count-is-right.json")
+
+    assert morning.tracker.tickets.get(2).may_be_fixed_unasked

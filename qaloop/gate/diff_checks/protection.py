@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from qaloop.core.project import CONFIG_NAME
+from qaloop.core.project import CONFIG_NAME, RULES_FOLDER
 from qaloop.core.receipt import Check
 from qaloop.gate.baseline import Baseline
 from qaloop.gate.checks import listed, passed, refused
@@ -61,9 +61,9 @@ def why_protected(change: Change, baseline: Baseline) -> str | None:
         return "the seed, on whose data the flow runs"
     if path == baseline.project.config.app.login:
         return "qaloop's own"
-    if is_new_walker(change, baseline) or (
-        change.name == "conftest.py" and _only_gains_fixtures(change, baseline)
-    ):
+    if is_new_walker(change, baseline) or is_new_rule(change, baseline):
+        return None
+    if change.name == "conftest.py" and _only_gains_fixtures(change, baseline):
         return None
     if baseline.kinds.is_requirement(path) and path.lower().endswith((".md", ".rst")):
         return None  # They may be kept in qa/.
@@ -77,6 +77,12 @@ def is_new_walker(change: Change, baseline: Baseline) -> bool:
     path = PurePosixPath(change.local)
     is_taken = any((baseline.project.given / OWN_WALKERS).glob(f"{path.stem}.*"))
     return change.is_new and str(path.parent) == OWN_WALKERS and path.suffix == ".js" and not is_taken
+
+
+def is_new_rule(change: Change, baseline: Baseline) -> bool:
+    path = PurePosixPath(change.local)
+    is_taken = (baseline.project.given / path).exists()
+    return change.is_new and str(path.parent) == RULES_FOLDER and path.suffix == ".json" and not is_taken
 
 
 def _shadows(path: str, baseline: Baseline) -> bool:

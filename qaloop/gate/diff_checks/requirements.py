@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from qaloop.core.receipt import Check
+from qaloop.core.requirements_readme import without_readme
 from qaloop.core.text import one_line
 from qaloop.gate.baseline import Baseline
 from qaloop.gate.checks import passed, refused
@@ -25,7 +26,9 @@ def find_quote(text: str, baseline: Baseline) -> Quote | None:
     wanted = _plain(text)
     if _says_something(wanted):
         for path in sorted(filter(baseline.kinds.is_requirement, baseline.files)):
-            if wanted in _plain(re.sub(r"^\ufeff?#+ .*", "", baseline.read(path), flags=re.M)):
+            if wanted in _plain(
+                re.sub(r"^\ufeff?#+ .*", "", without_readme(baseline.read(path)), flags=re.M)
+            ):
                 return Quote(path, wanted)
     return None
 

@@ -1,5 +1,7 @@
 """What the tools fix_submit, fix_preview, fix_decline and fix_expect do."""
 
+from dataclasses import replace
+
 from qaloop.core.errors import ActionError, AppError
 from qaloop.core.events import FixRefused
 from qaloop.core.nights import Outcome
@@ -10,7 +12,7 @@ from qaloop.gate.checks import listed
 from qaloop.gate.commit_runner import CommitRunner
 from qaloop.gate.diff_checks.run import check_diff
 from qaloop.gate.fixer_tree import FixerTree
-from qaloop.gate.judge import Judge, Submission
+from qaloop.gate.judge import Judge, Judgement, Submission
 from qaloop.gate.observation import Observation, observe
 from qaloop.gate.walker_checks import WalkerCheck
 from qaloop.proof.backlog import passes_to_close
@@ -54,9 +56,17 @@ class Submissions:
         return await self.judge(given)
 
     async def judge(self, given: SubmitArguments) -> Answer:
-        log, tree = self._log, self._tree()
+        tree = self._tree()
         judgement = await self._judge.judge(Submission(tree, self._editing.quote, given.why_no_test))
         self._judged = tree  # Only now: an agent that leaves meanwhile cancels the judgement.
+        answer = self._act_on(judgement, given)
+        held = [check for check in judgement.receipt.checks if check.passed]
+        lines = (f"- {check.name}. {one_line(check.observed, 300)}".strip() for check in held)
+        receipt = ["The harness saw this hold:", *lines] if held else []
+        return replace(answer, text="\n".join([answer.text, *receipt]))
+
+    def _act_on(self, judgement: Judgement, given: SubmitArguments) -> Answer:
+        log = self._log
         if refusal := judgement.receipt.refusal:
             log.record("refused", reason := self._reason(refusal), judgement=judgement, summary=given.summary)
             return self._refuse(reason)

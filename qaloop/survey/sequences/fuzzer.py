@@ -66,6 +66,16 @@ class Fuzzer:
                 await self._begin(needs_clean_start=False)
             await self._extend()
 
+    async def try_rules_on_the_first_page(self) -> None:
+        """One case of each that applies there."""
+        player = self.player
+        with suppress(SequenceOver):
+            await player.start()
+            for option in self.rules.options(await player.look()):
+                with suppress(SequenceOver):
+                    await (player.start() if player.needs_start else player.act(self._stage.home))
+                    await self.rules.run(option.subject)
+
     async def _begin(self, needs_clean_start: bool, moves: int = 0) -> bool:
         """True if it made a clean start."""
         player = self.player

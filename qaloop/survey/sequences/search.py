@@ -1,6 +1,7 @@
 """Counts the time that sequences take, and says when they have reached nothing new for long enough."""
 
 import time
+from collections.abc import Awaitable, Callable
 from datetime import timedelta
 
 from qaloop.core.errors import ActionError, AppError, BrowserError
@@ -51,10 +52,10 @@ class Search:
             await self.run_one()
         return player.moves - earlier
 
-    async def run_one(self) -> None:
+    async def run_one(self, sequence: Callable[[], Awaitable[None]] | None = None) -> None:
         player, began = self._fuzzer.player, time.monotonic()
         try:
-            await self._fuzzer.run_sequence()
+            await (sequence or self._fuzzer.run_sequence)()
             self._idle_seconds += time.monotonic() - began  # Proving is no search in vain.
             await self._fuzzer.reporter.file_news()
             await self._fuzzer.rules.file_news()

@@ -12,6 +12,7 @@ from qaloop.core.record import Record
 from qaloop.core.steps import Expectation, ExpectHolds, ExpectState, ExpectText, ExpectValue
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver
+from qaloop.tools.explorer.item_targets import lasting_target, role_of
 from qaloop.tools.session import Session
 
 _STEPS: TypeAdapter[Any] = TypeAdapter(Step)
@@ -45,8 +46,10 @@ async def expectation_of(session: Session, claim: Claim) -> Expectation:
     if claim.expect in ("text", "value") and claim.equals is not None:
         fields["equals"] = str(claim.equals)
     if claim.target:
-        fields["target"] = await _target(stage.driver, claim.target, claim.expect == "text")
+        fields["target"] = await _target(session, claim.target)
     expectation: Expectation = _STEPS.validate_python(fields)
+    if isinstance(expectation, ExpectText) and claim.target:
+        expectation = await _made_to_last(session, expectation, claim.target)
     if isinstance(expectation, ExpectText | ExpectValue | ExpectState):
         await _require_soundly_aimed(stage.driver, expectation)
     if isinstance(expectation, ExpectHolds) and not variables_in(expectation.that):
@@ -62,18 +65,27 @@ async def require_failing(session: Session, expectation: Expectation) -> None:
         raise UsageError(f"Not filed: {verdict.observed}")
 
 
-async def _target(driver: Driver, aim: Aim, is_about_its_text: bool) -> Target:
-    if not aim.ref:
-        within = (await driver.identify(aim.within)).target if aim.within else None
-        return Target(within=within, **aim.model_dump(exclude={"ref", "within"}))
-    identity = await driver.identify(aim.ref)
-    if is_about_its_text and await _goes_by_its_text(driver, identity.target):
-        # It must still be found once its text has been put right.
-        role = next((node.role for node in (await driver.tree()).walk() if node.ref == aim.ref), "generic")
-        alike = [each.id for each in await driver.find(Target(role=role))]
-        if identity.id in alike:
-            return Target(role=role, nth=alike.index(identity.id) if alike[1:] else None)
-    return identity.target
+async def _target(session: Session, aim: Aim) -> Target:
+    driver = session.stage.driver
+    if aim.ref:
+        return (await driver.identify(session.current(aim.ref))).target
+    within = (await driver.identify(session.current(aim.within))).target if aim.within else None
+    return Target(within=within, **aim.model_dump(exclude={"ref", "within"}))
+
+
+async def _made_to_last(session: Session, expectation: ExpectText, aim: Aim) -> ExpectText:
+    """For a target that goes by the text that is wrong, or by nothing but its place."""
+    driver, target = session.stage.driver, expectation.target
+    if aim.ref and (target.nth is not None or await _goes_by_its_text(driver, target)):
+        role = role_of(await driver.tree(), session.current(aim.ref))
+    elif aim.role and aim.nth is not None and target == Target(role=aim.role, nth=aim.nth):
+        role = aim.role
+    else:
+        return expectation
+    wanted = expectation.equals or expectation.contains or expectation.matches or ""
+    for element in (await driver.find(target))[:1]:
+        target = await lasting_target(driver, role, element.id, wanted, expectation.accepts) or target
+    return expectation.model_copy(update={"target": target})
 
 
 async def _goes_by_its_text(driver: Driver, target: Target) -> bool:

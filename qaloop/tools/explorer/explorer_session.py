@@ -17,7 +17,7 @@ from qaloop.core.tickets import Ticket
 from qaloop.core.urls import without_ids
 from qaloop.engine.stage import Stage
 from qaloop.engine.walker_runner import WalkerRunner
-from qaloop.proof.filing import Filing
+from qaloop.proof.filing import Filer, Filing
 from qaloop.proof.prover import Prover, Shrink
 from qaloop.screens.view import read_view
 from qaloop.tools.explorer.persona_limits import require_able
@@ -69,6 +69,10 @@ class ExplorerSession(Session):
 
     async def hand_in(self, stored: Unproved, shrink: Shrink | None = None) -> str:
         """Says what becomes of it. The app may be anywhere afterwards."""
+        if not (filer := Filer(self.stage, self.tracker, self.night)).wants_replays(stored.finding):
+            [filing] = await filer.file([stored.finding])
+            self.tracker.unproved.remove(stored.id)
+            return self.told(filing)
         self.prover.take(stored, shrink)
         if self.prover.has_second_copy:
             return "It is stored, and is being replayed meanwhile. A later answer tells the result."

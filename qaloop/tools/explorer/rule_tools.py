@@ -9,23 +9,21 @@ from pydantic import Field, ValidationError
 from qaloop.core.documents import explain
 from qaloop.core.errors import UsageError
 from qaloop.core.events import Notice
-from qaloop.core.expressions.wording import shown
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow, FlowFile
 from qaloop.core.project import RULES_FOLDER
 from qaloop.core.prompts import as_data
 from qaloop.core.record import Record
-from qaloop.core.steps import require_screen_only
-from qaloop.core.text import counted, one_line
+from qaloop.core.text import one_line
 from qaloop.core.tools import Answer
-from qaloop.engine.flow_files import require_runnable
 from qaloop.engine.stage import Stage
 from qaloop.proof.budget import TimeBudget
 from qaloop.rules import counterexamples
 from qaloop.rules.cases import Case
 from qaloop.rules.kept import KeptRules
-from qaloop.rules.rule import Rule, backing_of, load_rules
-from qaloop.rules.trial import Objection, RuleTrial, try_rule
+from qaloop.rules.rule import Rule, backing_of, load_rules, rule_by_a_model
+from qaloop.rules.trial import Objection, RuleTrial, example, try_rule
+from qaloop.rules.values import draw_values
 from qaloop.survey.rule_search import RuleResult, search_with_rules
 from qaloop.tools.batch import refs_in
 from qaloop.tools.explorer.explorer_session import ExplorerSession
@@ -34,7 +32,6 @@ from qaloop.tools.session_tool import SessionTool
 MOST_STEPS = 50
 MOST_KEPT = 200
 """A night shares its cases among all rules."""
-ROUTE_SHOWN = 12
 
 WRITE = (
     "Keep a rule: what must hold from ANY state and for ANY values. Every night tries it thousands of "
@@ -84,13 +81,13 @@ async def _write(session: ExplorerSession, given: Written) -> Answer:
     earlier = kept.named(rule.name)
     kept.keep(rule)  # Before its trial, since the round may end meanwhile. A night then tries it.
     try:
-        trial = await try_rule(session.stage, rule, Flow(steps=tuple(steps)).at(session.condition))
-        objection = trial.objection
+        route = Flow(steps=tuple(steps)).at(session.condition)
+        trial = await try_rule(session.stage, rule, route, draw_values(rule, 0))
     except Exception:
         _take_back(kept, rule, earlier)
         raise
-    if is_refused := bool(objection) and not (objection == "nearly-always-breaks" and given.stand_by):
-        assert objection
+    objection = None if given.stand_by and trial.objection == "nearly-always-breaks" else trial.objection
+    if objection:
         _take_back(kept, rule, earlier)
         told = [f"Sent back: {SENT_BACK[objection]}", _account(trial)]
     else:
@@ -99,8 +96,8 @@ async def _write(session: ExplorerSession, given: Written) -> Answer:
     where = (
         "You are back where you were" if session.steps == steps else "Not all your steps could be made again"
     )
-    page = f"{where}. Earlier refs are gone.\n{as_data(await session.snapshot())}"
-    return Answer("\n".join([*told, page]), is_error=is_refused)
+    page = f"{where}. The page has new refs.\n{as_data(await session.changes())}"
+    return Answer("\n".join([*told, page]), is_error=bool(objection))
 
 
 def _take_back(kept: KeptRules, rule: Rule, earlier: Rule | None) -> None:
@@ -112,7 +109,6 @@ def _take_back(kept: KeptRules, rule: Rule, earlier: Rule | None) -> None:
 
 async def _accept(session: ExplorerSession, rule: Rule, trial: RuleTrial, is_rewritten: bool) -> list[str]:
     backing = backing_of(rule, session.stage.sandbox.context.workspace)
-    session.stage.emit(Notice(text=f"A model's rule is kept: {rule.name}"))
     told = ["Kept.", _account(trial)]
     if is_rewritten:
         told += await _withdraw_ticket(session, rule, "Its rule was written anew.")
@@ -201,10 +197,7 @@ def _parsed(session: ExplorerSession, given: Written) -> Rule:
     try:
         written = FlowFile.model_validate(fields)
         flow = Flow(**{key: getattr(written, key) for key in Flow.model_fields})
-        for step in flow.steps:
-            require_screen_only(step)
-        require_runnable(flow, session.stage.project)
-        return Rule(flow, is_adopted=False)
+        return rule_by_a_model(flow, session.stage.project)
     except ValidationError as error:
         raise UsageError(f"Not kept: {explain(error, fields)}") from error
     except UsageError as error:
@@ -227,19 +220,11 @@ def _require_room(session: ExplorerSession, rule: Rule) -> None:
 
 
 def _account(trial: RuleTrial) -> str:
-    counts = ", ".join(f"{number} {result}" for result, number in trial.counts.items())
     examples = [trial.first("broken"), trial.first("could-not-run")]
     if trial.objection == "never-applies":
         examples.append(trial.first("discarded"))
-    told = "\n\n".join(_example(*each) for each in examples if each)
-    return f"{counted(len(trial.cases), 'case')}: {counts}." + (f"\n{as_data(told)}" if told else "")
-
-
-def _example(route: Flow, case: Case) -> str:
-    before = ["…"] * (len(route.steps) > ROUTE_SHOWN) + [str(step) for step in route.steps[-ROUTE_SHOWN:]]
-    values = "".join(f"\nWith {name} = {shown(value)}" for name, value in case.values.items())
-    verdict = one_line(case.verdict.explained(case.rule.flow.steps), 1_500)
-    return f"{case.result.capitalize()}, after: {'; '.join(before)}{values}\n{verdict}"
+    told = "\n\n".join(example(*each) for each in examples if each)
+    return trial.account + (f"\n{as_data(told)}" if told else "")
 
 
 def _in_words(result: RuleResult) -> str:

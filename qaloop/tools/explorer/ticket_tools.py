@@ -72,7 +72,7 @@ async def _file_bug(session: ExplorerSession, bug: Bug) -> Answer:
 
 async def _file_opinion(session: ExplorerSession, opinion: Opinion) -> Answer:
     driver = session.stage.driver
-    target = (await driver.identify(opinion.ref)).target if opinion.ref else None
+    target = (await driver.identify(session.current(opinion.ref))).target if opinion.ref else None
     finding = await _finding(session, opinion, "minor", target)
     _require_told_apart(session, opinion, finding)
     return await _give_opinion(session, finding, _original(session, opinion))

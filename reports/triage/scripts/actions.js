@@ -1,7 +1,7 @@
 // Triage actions: on the selected tickets, or else on the current one.
 import { load, moveOnIfGone, place } from "./list.js";
 import { ask } from "./server.js";
-import { shownState } from "./ticket.js";
+import { isAdoptable, shownState } from "./ticket.js";
 
 const $ = (id) => document.getElementById(id);
 const QUESTIONS = {
@@ -30,7 +30,7 @@ export function drawActions() {
   const isMany = place.selected.size > 0;
   for (const button of $("actions").querySelectorAll("button")) {
     const command = button.dataset.command;
-    const fits = isMany || (STATES[command]?.includes(shownState()) ?? true);
+    const fits = isMany || (command === "adopt" ? isAdoptable() : (STATES[command]?.includes(shownState()) ?? true));
     button.disabled = { undo: !done.length, replay: !place.current }[command] ?? !(targets().length && fits);
   }
   $("severity").disabled = !targets().length;

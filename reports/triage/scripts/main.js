@@ -11,7 +11,7 @@ const ASKING = ["dismiss", "duplicate", "comment", "reject"];
 const { place } = list;
 
 const COMMANDS = {
-  ...Object.fromEntries(["accept", "close", "reopen", ...ASKING].map((name) => [name, () => act(name)])),
+  ...Object.fromEntries(["accept", "adopt", "close", "reopen", ...ASKING].map((name) => [name, () => act(name)])),
   ...Object.fromEntries(["critical", "major", "minor"].map((name) => [name, () => act("severity", name)])),
   undo,
   next: () => list.move(1),

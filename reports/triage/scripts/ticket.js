@@ -13,6 +13,8 @@ let wanted = null;
 
 export const shownState = () => $("ticket").firstElementChild?.dataset.state;
 
+export const isAdoptable = () => Boolean($("ticket").firstElementChild?.hasAttribute("data-adoptable"));
+
 export async function show(number) {
   wanted = number;
   const html = number ? await ask(`tickets/${number}`) : "";

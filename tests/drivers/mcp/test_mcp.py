@@ -79,4 +79,5 @@ async def test_an_explorer_proves_a_bug_at_the_only_size_that_the_app_has(tmp_pa
         await call("ui_click", ref=re.search(r'"Add" \[ref=(\w+)', brief)[1])
         told = {"title": "An empty note is added", "expected": "", "actual": "", "severity": "minor"}
         gone = {"expect": "hidden", "target": {"text": "Added"}}
-        assert "Filed" in await call("ticket_file", expectation=gone, same_as="new", **told)
+        await call("ticket_file", expectation=gone, same_as="new", **told)
+        assert "Filed as ticket 1" in await call("finish", summary="Added one.")

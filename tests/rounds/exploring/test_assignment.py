@@ -3,6 +3,7 @@ import pytest
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.personas import Exploration, all_personas
 from qaloop.core.project import find_project
+from qaloop.core.requirements_readme import README
 from qaloop.rounds.exploring.assignment import assign
 from qaloop.rounds.exploring.charters import Charter, of_commits
 from qaloop.rules.requirements import LONGEST_PASSAGE, read_requirements
@@ -66,6 +67,19 @@ def test_requirements_come_from_the_base_branch_in_passages_and_quotes_are_looke
     assert requirements.file_that_says(RULE.upper()) == "spec/a.md"
     assert requirements.file_that_says("The count") is None
     assert requirements.file_that_says("Not committed, and so no requirement.") is None
+
+
+@pytest.mark.parametrize("own", ["", RULE])
+def test_the_readme_that_init_writes_is_no_requirement(tmp_path, own):
+    folder = make_project(
+        tmp_path, {"spec/README.md": README + own}, f'{STATIC}[fix]\nrequirements = "spec"\n'
+    )
+
+    with open_workspace(find_project(folder)) as workspace:
+        requirements = read_requirements(workspace)
+
+    assert [each.text.splitlines()[-1] for each in requirements.passages] == [own] * bool(own)
+    assert requirements.file_that_says("one Markdown file a topic") is None
 
 
 @pytest.mark.parametrize("has_git", [True, False])

@@ -20,7 +20,7 @@ async def test_an_explorer_has_no_tool_or_step_that_reaches_a_shell_or_a_file(ex
     explorer = await explore()
     upload = {"do": "upload", "target": {"role": "button", "name": "Add"}, "file": "qaloop.toml"}
 
-    assert all(name.startswith(("ui_", "ticket_")) for name in explorer.tools)
+    assert all(name.startswith(("ui_", "ticket_", "rule_", "requirement_")) for name in explorer.tools)
     for step in (upload, {"expect": "command", "run": "true"}):
         assert (await explorer.call("ui_batch", steps=[step])).is_error
     assert len(explorer.session.steps) == 1

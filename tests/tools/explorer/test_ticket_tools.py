@@ -1,8 +1,15 @@
+import re
+from datetime import timedelta
+
 import pytest
 
+from qaloop.core.record import now
 from qaloop.core.steps import Click
+from qaloop.core.targets import Target
 from qaloop.engine.run import run_flow
+from qaloop.tools.explorer.claims import Claim, expectation_of
 from tests.support.basket import PAGE, TITLE, bug, click
+from tests.support.site import HEAD
 from tests.support.tickets import file_ticket
 
 pytestmark = [pytest.mark.xdist_group("explorer"), pytest.mark.usefixtures("impatient")]
@@ -117,3 +124,86 @@ async def test_a_placeholder_does_not_let_a_model_reach_outside_the_app(explore)
     ):
         answer = await explorer.call("ui_batch", steps=[rows, step])
         assert answer.is_error and ("outside the app" in answer.text or "cannot read a file" in answer.text)
+
+
+async def test_one_shared_word_does_not_make_tickets_sound_alike(explore):
+    explorer = await with_one_item(explore)
+    file_ticket(explorer.session.tracker, "The count has a faint colour")
+
+    assert "Filed as ticket 2" in (await explorer.call("ticket_file", **bug())).text
+
+
+async def test_a_report_whose_question_is_never_answered_is_proved_all_the_same(explore):
+    explorer = await with_one_item(explore)
+    file_ticket(explorer.session.tracker, "The count looks doubled")
+    assert "sound similar" in (await explorer.call("ticket_file", **bug())).text
+
+    explorer.session.prover.take_what_is_left()
+    await explorer.session.prover.finish()
+
+    assert explorer.tickets[1].title == TITLE
+
+
+BALANCES = HEAD + "<table><tr><td>Alice<td>4.00<tr><td>Bob<td>7.00<tr><td>Carol<td>9.00</table>"
+BOBS = Target(role="row", text="Bob")
+
+
+@pytest.mark.parametrize(
+    ("role", "nth", "wanted", "target"),
+    [
+        ("row", 1, {"contains": "8.00"}, BOBS),
+        ("row", 1, {"equals": "Bob 8.00"}, BOBS),
+        ("cell", 3, {"equals": "8.00"}, Target(role="cell", within=BOBS, nth=1)),
+        ("row", 1, {"contains": "Carol"}, Target(role="row", nth=1)),
+        ("row", 1, {"contains": "Rob"}, Target(role="row", nth=1)),
+        ("cell", 2, {"equals": "Robert"}, Target(role="cell", nth=2)),
+    ],
+)
+async def test_an_item_is_named_by_its_content_unless_that_or_its_place_is_wrong(
+    explore, role, nth, wanted, target
+):
+    session = (await explore(BALANCES)).session
+    ref = [node.ref for node in (await session.stage.driver.tree()).walk() if node.role == role][nth]
+
+    for aim in filter(lambda aim: all(aim.values()), ({"ref": ref}, {"role": role, "nth": nth})):
+        assert (await expectation_of(session, Claim(expect="text", target=aim, **wanted))).target == target
+
+
+async def test_a_model_may_amend_or_withdraw_its_own_ticket_until_a_person_has_triaged_it(explore):
+    explorer = await explore()
+    tracker, remark = explorer.session.tracker, {"expected": "", "actual": "", "same_as": "new"}
+    for title in ("Bare", "Grey", "Loud"):
+        await explorer.call("ticket_opinion", title=title, **remark)
+    file_ticket(tracker, "Another's")
+    tracker.triage.accept([3])
+
+    await explorer.call("ticket_amend", ticket=1, title="Too bare", severity="major")
+    await explorer.call("ticket_amend", ticket=2, withdraw="I misread it.")
+    refusals = [await explorer.call("ticket_amend", ticket=number, withdraw="No.") for number in (3, 4)]
+
+    assert [(each.title, each.severity, each.state) for each in explorer.tickets[:2]] == [
+        ("Too bare", "major", "open"),
+        ("Grey", "minor", "dismissed"),
+    ]
+    assert 'was "Bare"' in explorer.tickets[0].history[-1].text
+    assert all(each.is_error for each in refusals) and {each.state for each in explorer.tickets[2:]} == {
+        "open"
+    }
+
+
+async def test_a_proposed_requirement_waits_for_a_person_and_backs_nothing(explore):
+    explorer = await explore()
+    file_ticket(explorer.session.tracker, TITLE, walker=None)
+
+    await explorer.call("requirement_propose", text="Each item counts once.", ticket=1)
+    await explorer.call("requirement_propose", text="Help has a way out.")
+
+    noted, proposal = explorer.tickets
+    assert "Each item counts once." in noted.comments[0].text and "requirement" in proposal.labels
+    assert proposal.finding.expected == "Help has a way out."
+    assert not (noted.may_be_fixed_unasked or proposal.may_be_fixed_unasked)
+
+
+async def test_each_answer_says_how_much_time_is_left(explore):
+    explorer = await explore(deadline=now() + timedelta(hours=10))
+    assert re.search(r"\[5\d\d min left\]$", (await explorer.call("ui_state")).text)
