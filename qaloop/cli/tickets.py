@@ -43,7 +43,7 @@ def tickets(
         order=sort or ("relevance" if text else "severity"),
         limit=limit,
     )
-    search = Tracker(find_state(Path.cwd())).search
+    search = (tracker := Tracker(find_state(Path.cwd()))).search
     page = search.page(query)
     if as_json:
         say_json([ticket.public() for ticket in page.tickets])
@@ -58,6 +58,8 @@ def tickets(
         say(f"These are the first {len(page.tickets)} of {page.total}.")
     if not state and (others := len(search.numbers(query.model_copy(update={"states": ()}))) - page.total):
         say(f"--all adds {counted(others, 'ticket')} in other states.")
+    if waiting := tracker.unproved.count():
+        say(f"The next night proves {counted(waiting, 'report')} that a model has handed in.")
 
 
 def _row(ticket: Ticket) -> tuple[object, ...]:
