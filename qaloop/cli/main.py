@@ -22,6 +22,7 @@ COMMANDS = {
     "replay": "Run flows, or the flows of tickets.",
     "rules": "Try rules in many states and with many values.",
     "adopt": "Take rules that models wrote into qa/rules, or list them.",
+    "diff": "Compare what two commits do: new bugs, changes and fixes.",
     "tickets": "List and search tickets.",
     "ticket": "Show, triage or file tickets.",
     "fix": "Run one fix round now.",

@@ -12,5 +12,8 @@ class TimeBudget:
     def seconds_left(self) -> float:
         return self._end - time.monotonic()
 
+    def extend(self, seconds: float) -> None:
+        self._end += seconds
+
     def is_left(self) -> bool:
         return self.seconds_left > 0

@@ -1,4 +1,4 @@
-"""A night, or the flows that `qaloop replay` ran, as JUnit XML."""
+"""A night, the flows that `qaloop replay` ran, or a comparison of two commits, as JUnit XML."""
 
 import re
 from collections import Counter
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 from xml.etree import ElementTree
 
+from qaloop.core.diffs import Comparison
 from qaloop.core.text import printable
 from qaloop.core.tickets import Ticket
 from qaloop.engine.batch import Replayed
@@ -15,6 +16,8 @@ from qaloop.reports.summary import Summary
 Problem = Literal["failure", "error", "skipped"]
 TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
+COMPARED = "The commits were compared"
+OF_ENTRIES: dict[str, Problem] = {"bug": "failure", "change": "skipped"}
 PROBLEMS: dict[str, Problem] = {"failed": "failure", "could-not-run": "error", "skipped": "skipped"}
 
 
@@ -102,3 +105,19 @@ def _replay_case(replayed: Replayed) -> JunitCase:
     detail = "\n".join([*steps, verdict.observed])
     problem = PROBLEMS.get(verdict.label)
     return JunitCase(flow.name, replayed.source, problem, trace.explanation, detail, trace.seconds)
+
+
+def diff_junit(comparison: Comparison) -> str:
+    """A new bug fails, a change is skipped, a fixed bug passes, and what could not be judged is an error."""
+    problem: Problem | None = None if comparison.moves else "error"
+    cases = [JunitCase(COMPARED, "diff", problem, comparison.sentence, "", comparison.seconds)]
+    cases += [JunitCase(title, "unjudged", "error", why) for title, why in comparison.doubts.items()]
+    for entry in comparison.entries:
+        steps = (f"{number}. {step}" for number, step in enumerate(entry.steps, 1))
+        detail = "\n".join([f"Before: {entry.before}", f"After: {entry.after}", *steps])
+        cases.append(JunitCase(entry.title, entry.kind, OF_ENTRIES.get(entry.kind), entry.after, detail))
+    return _document(cases)
+
+
+def failed_diff_junit(why: str) -> str:
+    return _document([JunitCase(COMPARED, "diff", "error", why.partition("\n")[0], why)])

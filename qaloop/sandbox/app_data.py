@@ -59,6 +59,14 @@ class AppData:
         )
         _mirror(kept, self._layout.folder, self._seeded_strays)
 
+    def seeded_files(self) -> dict[str, Path]:
+        """The data as it was seeded, by name."""
+        beside = (name for name in stamps_under(self._seeded_strays) if _LOOKS_LIKE_DATA.search(name))
+        return {
+            **{name.removeprefix("tree/"): self._seeded_strays / name for name in beside},
+            **{name: self._seeded / name for name in stamps_under(self._seeded)},
+        }
+
     def restore(self, after_checkout: bool = False) -> None:
         """Puts the data back as seeded. Outside the data folder, a fixer's edits stay."""
         if self._seeded.exists():

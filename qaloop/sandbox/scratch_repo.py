@@ -53,6 +53,18 @@ class ScratchRepo:
     def commit(self, tree: str, parent: str, message: str = "Candidate\n") -> str:
         return self.git.run("commit-tree", tree, "-p", parent, stdin=message).strip()
 
+    def commit_checkout(self) -> str:
+        """A commit of the user's files as they are now, new ones included, but none that git ignores."""
+        users, ours = self.source.git, self.over(self.source.repository)
+        head = users.run("rev-parse", "HEAD").strip()
+        ours.run("read-tree", head)
+        # The user's git names them, since only it knows what it ignores, and what a sparse checkout lacks.
+        entries = users.paths("status", porcelain=True, no_renames=True, untracked_files="all")
+        paths = "".join(f"{entry[3:]}\0" for entry in entries if not entry.endswith("/"))
+        if paths:
+            ours.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=paths)
+        return self.commit(ours.run("write-tree").strip(), head, "Uncommitted work\n")
+
     def cherry_pick(self, commit: str, onto: str) -> str | None:
         """That commit's change on another parent: None if they conflict, `onto` if it is there already."""
         parent = self.git.parents(commit)[0]

@@ -43,10 +43,10 @@ async def run_project_flow(stage: Stage, filer: Filer, path: Path, flow: Flow) -
     elif isinstance(last, ExpectWalker):  # Its walker files it, under the fingerprint that it knows it by.
         stage.emit(Notice(text=f"{path} fails: {one_line(trace.explanation, 300)}"))
     else:
-        await filer.file([_finding(path, trace)], is_shrunk=True)
+        await filer.file([finding_of_trace(path, trace)], is_shrunk=True)
 
 
-def _finding(path: Path, trace: Trace) -> Finding:
+def finding_of_trace(path: Path, trace: Trace) -> Finding:
     flow = trace.flow.model_copy(update={"steps": trace.flow.steps[: trace.verdict.step]})
     return finding_of_flow(
         flow,

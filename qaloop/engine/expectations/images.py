@@ -42,9 +42,9 @@ def difference(wanted: Image.Image, actual: Image.Image, tolerance: float) -> Un
     if wanted.size != actual.size:
         observed = "it is {}×{} px, not {}×{}".format(*actual.size, *wanted.size)
         return Unmet(observed, (("Expected", as_png(wanted)), ("Actual", as_png(actual))))
-    differing = _unlike(wanted, actual, NOISE)
+    differing = unlike(wanted, actual, NOISE)
     for picture in (wanted, actual):
-        differing = ImageChops.darker(differing, _unlike(picture, Image.new("RGB", picture.size, MASK), 0))
+        differing = ImageChops.darker(differing, unlike(picture, Image.new("RGB", picture.size, MASK), 0))
     count, total = differing.histogram()[255], wanted.width * wanted.height
     if count <= tolerance * total:
         return None
@@ -63,7 +63,7 @@ def as_png(picture: Image.Image) -> bytes:
     return packed.getvalue()
 
 
-def _unlike(first: Image.Image, second: Image.Image, noise: int) -> Image.Image:
+def unlike(first: Image.Image, second: Image.Image, noise: int) -> Image.Image:
     """White where any channel differs by more than `noise`."""
     widest = reduce(ImageChops.lighter, ImageChops.difference(first, second).split())
     return widest.point(lambda gap: 255 * (gap > noise))

@@ -1,14 +1,16 @@
-"""A night or a ticket as Markdown, in which text from an app, a model or a person stays text."""
+"""A night, a ticket or a comparison as Markdown. Text from an app, a model or a person stays text."""
 
 import re
 import shlex
 from collections.abc import Iterable, Iterator
 
+from qaloop.core.diffs import Comparison, SavedEntry
 from qaloop.core.durations import format_duration
 from qaloop.core.text import counted, one_line, printable
 from qaloop.core.tickets import Ticket
 from qaloop.reports.backlog import TicketAttempt
 from qaloop.reports.code_reach import CodeReach
+from qaloop.reports.diff_text import remarks, where
 from qaloop.reports.summary import Summary
 
 LONGEST_TEXT = 2000
@@ -72,6 +74,40 @@ def night_markdown(summary: Summary) -> str:
             _section("Not checked", _listed(map(as_text, summary.not_checked))),
         )
         + "\n"
+    )
+
+
+def diff_markdown(comparison: Comparison) -> str:
+    headings = {"bug": "New bugs", "change": "Changes", "fixed": "Fixed"}
+    doubts = (as_text(f"{title}. {why}") for title, why in comparison.doubts.items())
+    return (
+        _paragraphs(
+            f"# qaloop diff: {as_text(comparison.sentence)}",
+            as_text(f"From {comparison.base} to {comparison.head}. {comparison.effort}"),
+            *(
+                _section(heading, *(_entry_section(each) for each in comparison.entries if each.kind == kind))
+                for kind, heading in headings.items()
+            ),
+            _section("Not judged", _listed(doubts)),
+            _section("What was missed", _listed(map(as_text, remarks(comparison)))),
+        )
+        + "\n"
+    )
+
+
+def failed_diff_markdown(why: str) -> str:
+    return _paragraphs("# qaloop diff: Nothing was compared.", fenced(why)) + "\n"
+
+
+def _entry_section(entry: SavedEntry) -> str:
+    facts = [("On", where(entry)), ("Before", entry.before), ("After", entry.after)]
+    return _paragraphs(
+        f"### {as_text(entry.title)}",
+        _listed(
+            f"**{name}:** {as_text(fact)}"
+            for name, fact in (*facts, *(("Also", each) for each in entry.also))
+        ),
+        "\n".join(f"{number}. {as_text(step)}" for number, step in enumerate(entry.steps, 1)),
     )
 
 

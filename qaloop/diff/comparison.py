@@ -1,0 +1,244 @@
+"""Compares two commits for a while: the project's flows, the corpus, a search near the change, and walks."""
+
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from random import Random
+from typing import Literal
+
+from qaloop.core.diffs import Comparison
+from qaloop.core.errors import ActionError, AppError, BrowserError
+from qaloop.core.events import Emit, Notice, Progress
+from qaloop.core.sequences import SequenceStep, Steps, steps_of
+from qaloop.core.text import counted, one_line
+from qaloop.diff.commits import Commits
+from qaloop.diff.entries import Entry
+from qaloop.diff.first_survey import survey
+from qaloop.diff.judge import Judge
+from qaloop.diff.mirror import Mirror
+from qaloop.diff.moments import Moment
+from qaloop.diff.reach import NEAR, ChangedCode, distance
+from qaloop.diff.saving import keep_corpus, save_entries
+from qaloop.diff.seeds import require_same_seed
+from qaloop.diff.sides import Side, Sides, open_sides
+from qaloop.engine.stage import Stage
+from qaloop.proof.budget import TimeBudget
+from qaloop.rules.rule import Rule
+from qaloop.sandbox.workspace import Workspace
+from qaloop.survey.project_flows import flows_of
+from qaloop.survey.sequences.player import SequenceOver
+from qaloop.survey.sequences.search import MOST_BREAKS, patience_for
+from qaloop.tracker.tracker import Tracker
+
+Work = Literal["confirm", "corpus", "search", "walk"]
+SHARES: dict[Work, float] = {"confirm": 4, "corpus": 4, "search": 4, "walk": 3}
+SURVEY_SHARE = 0.2
+OVERTIME_SHARE, LEAST_OVERTIME = 0.2, timedelta(seconds=30)
+"""For confirming what was seen before the time ran out."""
+MOVES_AT_A_TIME = 25
+MOST_NEAR = 12
+"""Sequences that go before all other work."""
+QUIET_MOVES = 60
+"""A change counts as judged after this many moves near it have shown nothing new."""
+
+
+@dataclass(frozen=True)
+class Options:
+    length: timedelta
+    folder: Path
+    """For the flows and pictures. What it held is replaced."""
+    stops_early: bool = False
+    """As soon as the change is judged. Otherwise only once the search reaches nothing new."""
+    seed: int | None = None
+    rules: Sequence[Rule] = ()
+    keeps_corpus: bool = False
+    on_entries: Callable[[Stage, list[Entry]], Awaitable[None]] | None = None
+    """Is handed the head while it still runs, before the entries are saved."""
+
+
+async def compare(workspace: Workspace, commits: Commits, options: Options, emit: Emit) -> Comparison:
+    """Raises `CannotRun` if a commit does not build or start, or if their seeds differ."""
+    tracker = Tracker(workspace.project)
+    async with open_sides(workspace, commits, options.rules, Random(options.seed), emit) as sides:
+        await require_same_seed(sides)
+        await sides.start(sides.base)
+        await sides.start(sides.head)
+        comparison = await _Comparer(sides, options, tracker).run()
+        if options.keeps_corpus:
+            keep_corpus(tracker, sides.tracker.corpus.since(0)[0])
+        return comparison
+
+
+class _Comparer:
+    def __init__(self, sides: Sides, options: Options, tracker: Tracker) -> None:
+        self._sides, self._options, self._tracker = sides, options, tracker
+        self._mirror = Mirror(sides)
+        self._judge = Judge(sides, self._mirror)
+        self._project = sides.head.stage.project
+        self._code = ChangedCode(sides.commits, sides.head.stage.code, self._project.config.fix.tests)
+        self._near: deque[Steps] = deque()
+        self._far: deque[Steps] = deque()
+        self._spent = dict.fromkeys(SHARES, 0.0)
+        self._pictured: set[tuple[str, str]] = set()
+        self._searches = self._breaks = 0
+        self._news: object = None
+        self._moves_at_news = 0
+        self._discoveries, self._idle_seconds = 0, 0.0
+
+    async def run(self) -> Comparison:
+        sides, judge, began = self._sides, self._judge, time.monotonic()
+        sides.budget = TimeBudget(self._options.length)
+        await self._play((SequenceStep(action=sides.base.stage.home),), is_timed=False)
+        await self._run_flows()
+        await self._line_up_corpus()
+        while sides.budget.is_left() and (work := self._next_work()):
+            await self._do(work)
+        overtime = TimeBudget(max(self._options.length * OVERTIME_SHARE, LEAST_OVERTIME))
+        while judge.has_suspects and overtime.is_left():
+            await self._do("confirm")
+        await sides.head.stage.code.take()
+        entries, seconds = judge.entries.in_order(), time.monotonic() - began
+        reach = self._code.reach(with_unloaded=True)
+        if self._options.on_entries:
+            await self._options.on_entries(sides.head.stage, entries)
+        return Comparison(
+            base=sides.base.name,
+            head=sides.head.name,
+            entries=save_entries(entries, self._options.folder),
+            reach=reach,
+            moves=judge.moves,
+            walked=judge.walks.walked,
+            seconds=seconds,
+            doubts=judge.entries.doubts,
+            notes=(*judge.checks.notes, *self._shortfalls()),
+        )
+
+    async def _run_flows(self) -> None:
+        flows = list(flows_of(self._project, self._sides.emit))
+        for done, (path, flow) in enumerate(flows):
+            if not self._sides.budget.is_left():
+                why = "The time ran out. Allow more with --for."
+                self._judge.entries.doubts[f"{len(flows) - done} of the project's flows"] = why
+                return
+            self._sides.emit(Progress(doing=f"running {path} on both commits"))
+            if steps := steps_of(flow):
+                await self._play(steps, is_timed=False)
+            await self._judge.checks.run_flow(path, flow)
+
+    async def _line_up_corpus(self) -> None:
+        sides, tracker = self._sides, self._tracker
+        if not (kept := tracker.corpus.since(0)[0]):
+            sides.emit(Progress(doing="surveying the base, since there is no corpus"))
+            share = timedelta(seconds=sides.budget.seconds_left * SURVEY_SHARE)
+            await survey(sides.base, TimeBudget(share))
+            kept, tracker = sides.tracker.corpus.since(0)[0], sides.tracker
+        sides.base.player.patterns = sides.head.player.patterns = tracker.map.moves.places()
+        gaps = {each.key: distance(each, sides.commits.changed_in_base) for each in kept}
+        for each in sorted(kept, key=lambda each: (gaps[each.key], len(each.steps) > 12, -each.worth)):
+            is_near = gaps[each.key] <= NEAR and len(self._near) < MOST_NEAR
+            (self._near if is_near else self._far).append(each.steps)
+
+    def _next_work(self) -> Work | None:
+        judge = self._judge
+        if self._options.stops_early and self._is_judged():
+            return None
+        if self._near:
+            return "confirm" if judge.has_suspects else "corpus"
+        has_work: dict[Work, object] = {
+            "confirm": judge.has_suspects,
+            "corpus": self._far,
+            "search": self._idle_seconds < patience_for(self._options.length).total_seconds(),
+            "walk": judge.walks.waiting,
+        }
+        shares = dict(SHARES)
+        shares["walk"] *= 2 if judge.walks.has_urgent else 1
+        ready = [work for work in shares if has_work[work]]
+        return min(ready, key=lambda work: self._spent[work] / shares[work], default=None)
+
+    def _is_judged(self) -> bool:
+        """Every changed line has run or shown its effect, and moves near it show nothing more."""
+        judge, reach, changed = self._judge, self._code.reach(), self._sides.commits.changed
+        if (news := (reach.reached, len(judge.entries))) != self._news:
+            self._news, self._moves_at_news = news, judge.moves
+        is_one_edit = sum(map(len, changed.values())) <= 2 and not self._sides.commits.differing_keys
+        is_covered = not (reach.missed or reach.unmeasured) or (is_one_edit and len(judge.entries) > 0)
+        is_busy = self._near or judge.has_suspects or judge.walks.has_urgent
+        # To run a line is not yet to show what it does wrong, so no finding needs more moves than one.
+        quiet = QUIET_MOVES * (1 if len(judge.entries) else 4)
+        return is_covered and not is_busy and judge.moves - self._moves_at_news >= quiet
+
+    async def _do(self, work: Work) -> None:
+        began, judge = time.monotonic(), self._judge
+        try:
+            if work == "confirm":
+                await judge.confirm_next()
+            elif work == "walk":
+                await judge.take(await judge.walks.walk_next())
+            elif work == "corpus":
+                await self._play((self._near or self._far).popleft())
+            else:
+                await self._search()
+            self._breaks = 0
+        except (ActionError, AppError, BrowserError) as error:
+            self._breaks += 1
+            if self._breaks >= MOST_BREAKS:
+                raise
+            self._sides.emit(Notice(text=f"A sequence broke off. {one_line(str(error), 300)}"))
+        self._spent[work] += time.monotonic() - began
+
+    async def _play(self, steps: Steps, is_timed: bool = True) -> None:
+        async def play(side: Side) -> None:
+            await side.player.start()
+            await side.player.play(steps)
+
+        await self._lead(self._sides.base, play, is_timed)
+
+    async def _search(self) -> None:
+        """The head leads most, since its code is measured. The base finds what can no longer be done."""
+        sides, began = self._sides, time.monotonic()
+        self._searches += 1
+
+        async def search(side: Side) -> None:
+            end = side.player.moves + MOVES_AT_A_TIME
+            for _ in range(MOVES_AT_A_TIME):
+                if side.player.moves < end and sides.budget.is_left() and not side.fuzzer.rules.has_news:
+                    await side.fuzzer.run_sequence()
+
+        await self._lead(sides.head if self._searches % 3 else sides.base, search)
+        discoveries = sides.head.context.corpus.discoveries
+        self._idle_seconds = (
+            0 if discoveries > self._discoveries else self._idle_seconds + time.monotonic() - began
+        )
+        self._discoveries = discoveries
+
+    async def _lead(self, side: Side, work: Callable[[Side], Awaitable[None]], is_timed: bool = True) -> None:
+        async with self._mirror.led_by(side, self._wants_picture) as pairs:
+            side.player.may_go_on = self._sides.budget.is_left if is_timed else lambda: True
+            try:
+                with suppress(SequenceOver):
+                    await work(side)
+            finally:
+                side.player.may_go_on = lambda: True
+        for pair in pairs:
+            await self._judge.take(pair)
+
+    def _wants_picture(self, moment: Moment) -> bool:
+        """Once for each screen, since a picture takes as long as two moves."""
+        is_new = (moment.place, moment.structure) not in self._pictured
+        self._pictured.add((moment.place, moment.structure))
+        return is_new
+
+    def _shortfalls(self) -> list[str]:
+        notes, commits = [], self._sides.commits
+        if commits.differing_keys:
+            keys = ", ".join(f"app.{key}" for key in commits.differing_keys)
+            notes.append(f"Each commit was run with its own {keys}.")
+        if left := self._judge.unconfirmed():
+            notes.append(
+                f"{counted(left, 'more sequence')} showed a difference that there was no time to confirm."
+            )
+        return notes + (self._sides.head.stage.code.gaps() if self._sides.head.stage.code.is_on else [])
