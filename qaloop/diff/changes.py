@@ -143,7 +143,7 @@ class Changes:
             Flow(name=title, steps=(*actions, *filter(None, [expectation]))),
             pictures,
             differences=group,
-            spoils="sequence" if is_data and is_worded and not old.only_opens else "nothing",
+            spoils=is_data and is_worded and not old.only_opens,
         )
         entry.absorb(group[1:])
         entry.causes |= first.causes

@@ -13,7 +13,7 @@ from typing import Literal
 from qaloop.core.diffs import Comparison
 from qaloop.core.errors import ActionError, AppError, BrowserError
 from qaloop.core.events import Emit, Notice, Progress
-from qaloop.core.sequences import SequenceStep, Steps, steps_of
+from qaloop.core.sequences import MOST_MOVES, SequenceStep, Steps, steps_of
 from qaloop.core.text import counted, one_line
 from qaloop.diff.commits import Commits
 from qaloop.diff.entries import Entry
@@ -39,9 +39,11 @@ SHARES: dict[Work, float] = {"confirm": 4, "corpus": 4, "search": 4, "walk": 3}
 SURVEY_SHARE = 0.2
 OVERTIME_SHARE, LEAST_OVERTIME = 0.2, timedelta(seconds=30)
 """For confirming what was seen before the time ran out."""
-MOVES_AT_A_TIME = 25
+FIRST_TURN, LONGER_EACH_TURN = 15, 8
+"""Moves of the search. Its first turns are short, so that other work soon has one too."""
 MOST_NEAR = 12
 """Sequences that go before all other work."""
+LONG = 12
 QUIET_MOVES = 60
 """A change counts as judged after this many moves near it have shown nothing new."""
 
@@ -55,6 +57,8 @@ class Options:
     """As soon as the change is judged. Otherwise only once the search reaches nothing new."""
     seed: int | None = None
     rules: Sequence[Rule] = ()
+    patience: timedelta | None = None
+    """How long the search may reach nothing new. A fifth of the length, unless it is given."""
     keeps_corpus: bool = False
     on_entries: Callable[[Stage, list[Entry]], Awaitable[None]] | None = None
     """Is handed the head while it still runs, before the entries are saved."""
@@ -138,9 +142,13 @@ class _Comparer:
             kept, tracker = sides.tracker.corpus.since(0)[0], sides.tracker
         sides.base.player.patterns = sides.head.player.patterns = tracker.map.moves.places()
         gaps = {each.key: distance(each, sides.commits.changed_in_base) for each in kept}
-        for each in sorted(kept, key=lambda each: (gaps[each.key], len(each.steps) > 12, -each.worth)):
-            is_near = gaps[each.key] <= NEAR and len(self._near) < MOST_NEAR
-            (self._near if is_near else self._far).append(each.steps)
+        ends = {each.key: each.steps[each.last_page_at :] for each in kept}
+        kept.sort(key=lambda each: (gaps[each.key], len(ends[each.key]) > LONG, -each.worth))
+        near = [each for each in kept[:MOST_NEAR] if gaps[each.key] <= NEAR]
+        # The steps on a sequence's last page are mostly enough, so the whole ones come last.
+        self._near += (ends[each.key] for each in near)
+        self._far += (ends[each.key] for each in kept[len(near) :])
+        self._far += (each.steps for each in kept if each.last_page_at)
 
     def _next_work(self) -> Work | None:
         judge = self._judge
@@ -148,10 +156,12 @@ class _Comparer:
             return None
         if self._near:
             return "confirm" if judge.has_suspects else "corpus"
+        options = self._options
+        patience = patience_for(options.length) if options.patience is None else options.patience
         has_work: dict[Work, object] = {
             "confirm": judge.has_suspects,
             "corpus": self._far,
-            "search": self._idle_seconds < patience_for(self._options.length).total_seconds(),
+            "search": self._idle_seconds < patience.total_seconds(),
             "walk": judge.walks.waiting,
         }
         shares = dict(SHARES)
@@ -191,36 +201,46 @@ class _Comparer:
         self._spent[work] += time.monotonic() - began
 
     async def _play(self, steps: Steps, is_timed: bool = True) -> None:
-        async def play(side: Side) -> None:
-            await side.player.start()
-            await side.player.play(steps)
+        base, budget = self._sides.base, self._sides.budget
 
-        await self._lead(self._sides.base, play, is_timed)
+        async def play() -> None:
+            await base.player.start()
+            await base.player.play(steps)
+
+        await self._lead(base, play, lambda: budget.is_left() or not is_timed)
 
     async def _search(self) -> None:
         """The head leads most, since its code is measured. The base finds what can no longer be done."""
         sides, began = self._sides, time.monotonic()
         self._searches += 1
 
-        async def search(side: Side) -> None:
-            end = side.player.moves + MOVES_AT_A_TIME
-            for _ in range(MOVES_AT_A_TIME):
-                if side.player.moves < end and sides.budget.is_left() and not side.fuzzer.rules.has_news:
+        side = sides.head if self._searches % 3 else sides.base
+        turn = min(FIRST_TURN + LONGER_EACH_TURN * self._searches, MOST_MOVES)
+        end = side.player.moves + turn
+
+        def may_go_on() -> bool:
+            return side.player.moves < end and sides.budget.is_left()
+
+        async def search() -> None:
+            for _ in range(turn):  # A sequence may end before its first move.
+                if may_go_on() and not side.fuzzer.rules.has_news:
                     await side.fuzzer.run_sequence()
 
-        await self._lead(sides.head if self._searches % 3 else sides.base, search)
+        await self._lead(side, search, may_go_on)
         discoveries = sides.head.context.corpus.discoveries
         self._idle_seconds = (
             0 if discoveries > self._discoveries else self._idle_seconds + time.monotonic() - began
         )
         self._discoveries = discoveries
 
-    async def _lead(self, side: Side, work: Callable[[Side], Awaitable[None]], is_timed: bool = True) -> None:
+    async def _lead(
+        self, side: Side, work: Callable[[], Awaitable[None]], may_go_on: Callable[[], bool]
+    ) -> None:
         async with self._mirror.led_by(side, self._wants_picture) as pairs:
-            side.player.may_go_on = self._sides.budget.is_left if is_timed else lambda: True
+            side.player.may_go_on = may_go_on
             try:
                 with suppress(SequenceOver):
-                    await work(side)
+                    await work()
             finally:
                 side.player.may_go_on = lambda: True
         for pair in pairs:

@@ -110,7 +110,7 @@ def _of_mates(old: Line, new: Line, place: str) -> Iterator[Difference]:
         yield _difference("state", old, new, before, after, place, f"{name}|{after}")
     if old.url != new.url:
         yield _difference("link", old, new, old.url, new.url, place, _edit(old.url, new.url))
-    theirs = dict(new.looks)
+    theirs, here = dict(new.looks), f"{place}|{old.slot}"
     if changed := [(key, value) for key, value in old.looks if theirs.get(key, value) != value]:
         yield Difference(
             "looks",
@@ -118,8 +118,10 @@ def _of_mates(old: Line, new: Line, place: str) -> Iterator[Difference]:
             new,
             ", ".join(f"{key} {value}" for key, value in changed),
             ", ".join(f"{key} {theirs[key]}" for key, _ in changed),
-            f"looks|{place}|{old.slot}",
-            frozenset(f"looks|{key}|{value}|{theirs[key]}" for key, value in changed),
+            f"looks|{here}",
+            frozenset(
+                f"looks|{key}|{each}" for key, value in changed for each in (f"{value}|{theirs[key]}", here)
+            ),
         )
 
 

@@ -18,7 +18,6 @@ from qaloop.diff.mirror import Mirror, Pair
 from qaloop.diff.noise import Noise
 from qaloop.diff.sides import Side, Sides
 from qaloop.diff.suspects import SuspectFaults, kind_of
-from qaloop.engine.findings import LAYOUT
 from qaloop.engine.run import run_flow
 from qaloop.engine.step_runner import RunOptions
 from qaloop.engine.trace import Trace
@@ -29,7 +28,6 @@ from qaloop.survey.sequences.shortening import shortened
 
 BREAKING = ("script-error", "failed-request", "server-error", "crash", "hang", "dead-control", None)
 """After one of these, or a failed rule or flow, the app may differ in any way."""
-ABOUT_LOOKS = (*LAYOUT, "contrast", "broken-image")
 CLEAN_RUNS, CLEAN_RUNS_IF_SEEN = 3, 8
 """On the commit that is to lack the fault. More if it has shown that fault elsewhere, perhaps by chance."""
 SHRINKING = timedelta(seconds=25)
@@ -137,13 +135,16 @@ class Faults:
         for each in findings:
             entry.fingerprints |= {each.fingerprint, each.untraced or each.fingerprint}
             entry.add_also(each.title)
+        if not is_breaking:
+            entry.culprits = [target for each in findings for target in each.targets]
         if not pair.is_whole:
             return
         found = [self._noise.compare(*each) for each in moments]
         if not is_breaking:
-            entry.absorb([each for each in found[-1] if any(_is_about(one, each) for one in findings)])
+            entry.absorb([each for each in found[-1] if entry.is_about(each)])
             return
-        entry.spoils = "page" if len(moments) == 1 else "sequence"
+        entry.spoils = len(moments) > 1
+        entry.spoiled_places = set() if entry.spoils else {moments[0][0].place}
         # What differs on the first page as it loads was there before the steps, unless that is all they do.
         old = {cause for each in found[0] if len(moments) > 1 for cause in each.causes}
         for difference in chain(*(found[-1:] if first.walker else found[1:])):
@@ -151,16 +152,6 @@ class Faults:
             is_unrelated = known and len(steps_of(known.flow)) == 1  # Opening a page is enough to see it.
             if not (difference.causes & old or is_unrelated):
                 entry.absorb([difference])
-
-
-def _is_about(finding: Finding, difference: Difference) -> bool:
-    if difference.aspect in ("looks", "pixels") and finding.walker not in ABOUT_LOOKS:
-        return False
-    if difference.aspect == "pixels":
-        return True
-    # A label is cut short, and what has no words is known by its role.
-    names = {line.text[:40] or line.role for line in (difference.old, difference.new) if line}
-    return any((each.name or each.text or each.role or "")[:40] in names for each in finding.targets)
 
 
 async def run_following(side: Side, flow: Flow, options: RunOptions = TICKET) -> Trace:

@@ -109,7 +109,7 @@ class Judge:
             if bug := await self._faults.judge(self._sides.head, finding):
                 self.entries.fold(change, bug)
                 return
-        if change.spoils == "nothing":
+        if not change.spoils:
             self.walks.hurry(pair.head.moments[-1])
 
 

@@ -65,23 +65,24 @@ class Suspects:
             [each for moment in run.moments for each in moment.faults] for run in (pair.base, pair.head)
         )
         only_head, only_base = only_among(head, base), only_among(base, head)
-        spoiled_page = None
+        was_spoiled = False
         for old, new in pair.together():
             faults = [self._faults_at(new, old, only_head), self._faults_at(old, new, only_base)]
             for findings, moment in zip(faults, (new, old), strict=True):
                 if unknown := self.unexplained(findings, moment.url):
                     yield SuspectFaults(unknown, moment, moment is new)
             entries = [entry for each in (*faults[0], *faults[1]) if (entry := self._entries.of_fault(each))]
-            if any(each.spoils == "sequence" for each in entries):
+            for entry in entries:
+                entry.spoiled_places |= {old.place} if entry.spoiled_places else set()
+            is_spoiled = bool(self._entries.of_place(old.place))
+            has_used_it = was_spoiled and (old.has_written or new.has_written)
+            if has_used_it or any(each.spoils for each in entries):
                 return
-            if any(each.spoils == "page" for each in entries) or spoiled_page == old.url:
-                spoiled_page = old.url
-                continue
-            spoiled_page, differences = None, self._noise.compare(old, new)
+            was_spoiled, differences = is_spoiled, [] if is_spoiled else self._noise.compare(old, new)
             explained = [self._entries.of_difference(each) for each in differences]
             for entry in filter(None, explained):
                 entry.urls.add(new.url)
-            if any(each and each.spoils == "sequence" for each in explained):
+            if any(each and each.spoils for each in explained):
                 return
             fresh = [
                 each
@@ -99,7 +100,8 @@ class Suspects:
         for old, new in list(pair.together())[:-1]:
             entries = [self._entries.of_difference(each) for each in self._noise.compare(old, new)]
             entries += [self._entries.of_fault(each) for each in (*old.faults, *new.faults)]
-            if spoiler := next((each for each in entries if each and each.spoils == "sequence"), None):
+            spoilers = (each for each in entries if each and each.spoils)
+            if spoiler := next(spoilers, None) or self._entries.of_place(old.place):
                 return spoiler
         return None
 

@@ -1,7 +1,7 @@
 """Runs the slow walkers on a screen of both commits: at every size and theme, and with the keyboard."""
 
 import asyncio
-from collections import defaultdict
+from collections import defaultdict, deque
 from contextlib import suppress
 
 from qaloop.core.conditions import PHONE
@@ -35,12 +35,14 @@ class Walks:
         self._sides, self._mirror, self._faults, self._suspects = sides, mirror, faults, suspects
         self._waiting: dict[Steps, tuple[int, int]] = {}
         """The head's steps to each screen, with its rank."""
+        self._unseen: deque[Steps] = deque()
+        """Those that have not been compared on a phone and in the dark, which is far quicker than a walk."""
         self._offered: set[object] = set()
         self._done: dict[Side, set[str]] = defaultdict(set)
 
     @property
     def waiting(self) -> int:
-        return len(self._waiting)
+        return len(self._waiting) + len(self._unseen)
 
     @property
     def has_urgent(self) -> bool:
@@ -54,6 +56,7 @@ class Walks:
                 rank = NEW_PLACE if all(news) else NEW_STRUCTURE if any(news) else FAMILIAR
                 if steps := _route_to(moment, is_new_place=news[0]):
                     self._offered |= {(moment.place, moment.structure), moment.place, moment.structure}
+                    self._unseen.extend([steps] if rank != FAMILIAR else [])
                     fields = sum(line.is_control and line.role != "link" for line in moment.lines)
                     self._waiting.setdefault(steps, (rank, len(steps) * 100 - min(fields, 99)))
 
@@ -66,13 +69,15 @@ class Walks:
 
     async def walk_next(self) -> Pair:
         """Gives the screen as each commit shows it on a phone and in the dark, which sequences do not."""
-        sides, screen = self._sides, min(self._waiting, key=self._waiting.__getitem__)
-        del self._waiting[screen]
+        sides, walks = self._sides, self.has_urgent or not self._unseen
+        screen = min(self._waiting, key=self._waiting.__getitem__) if walks else self._unseen.popleft()
+        if walks:
+            del self._waiting[screen]
         can = sides.head.stage.driver.capabilities
         changes = (SequenceStep(action=change) for change, need in OTHER_CONDITIONS if need in can)
         pair = await self._mirror.play(sides.head, (*screen, *changes), pictures=True)
         old_route, new_route = map(_flow_of, (pair.base.moments, pair.head.moments))
-        if not pair.head.moments or not (pair.is_whole or self.walked):
+        if not (walks and pair.head.moments and (pair.is_whole or self.walked)):
             return pair
         with suppress(TimeoutError):
             async with asyncio.timeout(max(sides.budget.seconds_left, 0)):

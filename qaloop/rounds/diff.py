@@ -31,6 +31,14 @@ async def diff_commits(
             emit(Notice(text=f"Uncommitted work in {files} is left out. --uncommitted takes it in."))
         folder = folder_for(project, f"{commits.base[:10]}-{commits.head[:10] if head else 'uncommitted'}")
         rules = load_rules(workspace.project)
-        options = Options(length or USUAL_LENGTH, folder, not length, seed, rules, keeps_corpus=True)
+        options = Options(
+            length or USUAL_LENGTH,
+            folder,
+            not length,
+            seed,
+            rules,
+            project.config.survey.patience,
+            keeps_corpus=True,
+        )
         comparison = await compare(workspace, commits, options, emit)
     return comparison, write_whole(folder / "index.html", diff_page(comparison, project.root))
