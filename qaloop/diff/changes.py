@@ -198,7 +198,9 @@ def _groups(found: list[Difference], moment: Moment) -> list[list[Difference]]:
     groups: defaultdict[object, list[Difference]] = defaultdict(list)
     for each in found:
         kin = (key for key, group in groups.items() if any(each.causes & one.causes for one in group))
-        groups[next(kin, "looks" if each.aspect == "looks" else each.line.area)].append(each)
+        groups[
+            next(kin, "looks" if each.aspect == "looks" else (each.line.area, each.line.is_control))
+        ].append(each)
     return list(groups.values())
 
 

@@ -138,8 +138,7 @@ class _Comparer:
         if not (kept := tracker.corpus.since(0)[0]):
             sides.emit(Progress(doing="surveying the base, since there is no corpus"))
             share = timedelta(seconds=sides.budget.seconds_left * SURVEY_SHARE)
-            await survey(sides.base, TimeBudget(share))
-            kept, tracker = sides.tracker.corpus.since(0)[0], sides.tracker
+            kept, tracker = await survey(sides.base, TimeBudget(share)), sides.tracker
         sides.base.player.patterns = sides.head.player.patterns = tracker.map.moves.places()
         gaps = {each.key: distance(each, sides.commits.changed_in_base) for each in kept}
         ends = {each.key: each.steps[each.last_page_at :] for each in kept}

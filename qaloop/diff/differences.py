@@ -149,9 +149,15 @@ def _edit(old: str, new: str) -> str:
             return general(old)
         old, new = shapes
     ours, theirs = _TOKEN.findall(old), _TOKEN.findall(new)
-    start = _shared_start(ours, theirs)
-    end = _shared_start(ours[start:][::-1], theirs[start:][::-1])
+    start, end = map(len, shared_ends(ours, theirs))
     return "|".join(general("".join(each[start : len(each) - end])) for each in (ours, theirs))
+
+
+def shared_ends(one: list[str], other: list[str]) -> tuple[list[str], list[str]]:
+    """What both begin with, and what both end with after that."""
+    start = _shared_start(one, other)
+    end = _shared_start(one[start:][::-1], other[start:][::-1])
+    return one[:start], one[len(one) - end :]
 
 
 def _shared_start(one: Sequence[str], other: Sequence[str]) -> int:

@@ -6,6 +6,7 @@ from typing import get_args
 from qaloop.core.diffs import EntryKind
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
+from qaloop.core.steps import Action
 from qaloop.core.targets import Target
 from qaloop.diff.differences import Difference
 from qaloop.engine.findings import LAYOUT
@@ -57,6 +58,8 @@ class Entry:
 
     def explains(self, change: "Entry") -> bool:
         is_there = place_of(change.url) in map(place_of, self.urls)
+        if is_there and self.spoils and (last := _last_use(self.flow)) and last == _last_use(change.flow):
+            return True
         return all(
             each.causes & self.causes or (is_there and self.is_about(each)) for each in change.differences
         )
@@ -65,6 +68,11 @@ class Entry:
         for each in differences:
             self.causes |= each.causes
             self.add_also(str(each))
+
+
+def _last_use(flow: Flow) -> Action | None:
+    last = [step for step in flow.steps if isinstance(step, Action)][-1:]
+    return last[0] if last and getattr(last[0], "target", None) else None
 
 
 class Entries:

@@ -5,6 +5,7 @@ from itertools import cycle
 
 from qaloop.core.findings import Finding
 from qaloop.core.map import Queue
+from qaloop.core.sequences import KeptSequence, Steps, key_of
 from qaloop.diff.sides import Side
 from qaloop.proof.budget import TimeBudget
 from qaloop.proof.filing import Filer, Filing
@@ -23,14 +24,22 @@ class _NoFiler(Filer):
         return [Filing("dropped") for _ in findings]
 
 
-async def survey(side: Side, budget: TimeBudget) -> None:
-    """The routes that reach something new go into that side's corpus."""
-    context = side.context
+async def survey(side: Side, budget: TimeBudget) -> list[KeptSequence]:
+    """Every route that had an effect, with its worth if it reached something new."""
+    context, routes = side.context, list[Steps]()
     context.filer = _NoFiler(side.stage, context.tracker, None)
     surveyor, moves = Surveyor(context), context.tracker.map.moves
+    surveyor.on_route = routes.append
     await surveyor.begin()
     for order in cycle(ORDERS):
         offers = (moves.take(context.night, 1, surveyor.standing_at, queue) for queue in order)
         if not (budget.is_left() and (move := next(filter(None, offers), None))):
-            return
+            break
         await surveyor.make(move)
+    worth = {each.key: each.worth for each in context.tracker.corpus.since(0)[0]}
+    starts = {steps[:length] for steps in routes for length in range(len(steps))}
+    return [
+        KeptSequence(key=key_of(steps), steps=steps, worth=worth.get(key_of(steps), 0))
+        for steps in dict.fromkeys(routes)
+        if steps not in starts or worth.get(key_of(steps))
+    ]

@@ -82,7 +82,7 @@ class Moment:
     faults: list[Finding] = field(default_factory=list)
     """Those that the quick walkers saw for the first time since the clean start."""
     can_be_opened: bool = False
-    """Whether its address is that of a page which a flow may open."""
+    """Whether opening its address brings this page, on another copy of the app too."""
     has_written: bool = False
     png: bytes | None = None
 
@@ -117,16 +117,18 @@ def _lines_in(
         if node.role in ITEMS and not node.children and FRAME.isdisjoint(area.split("/")):
             own_column = 0
         is_itself = node.role in OWN_ROLES
+        inner = f"{area}/{node.role}" if node.role in AREAS else area
+        where = area if is_itself else inner
         role = node.role if is_itself else "text"
         text = node.name if role in FIELDS else node.name or node.value
         for each in [text] if is_itself else filter(None, dict.fromkeys([node.name, node.value])):
-            counts[f"{area}|{role}"] += own_column is None
-            number = counts[f"{area}|{role}"] if own_column is None else f"column {own_column}"
+            counts[f"{where}|{role}"] += own_column is None
+            number = counts[f"{where}|{role}"] if own_column is None else f"column {own_column}"
             yield Line(
                 role,
                 each,
-                area,
-                f"{area}|{role}|{number}",
+                where,
+                f"{where}|{role}|{number}",
                 is_in_row=own_column is not None,
                 value=node.value if is_itself and node.value != each else "",
                 url=node.url or "",
@@ -134,7 +136,6 @@ def _lines_in(
                 ref=node.ref or ref,
                 bounds=node.bounds,
             )
-        inner = f"{area}/{node.role}" if node.role in AREAS else area
         yield from _lines_in(node, inner, own_column, node.ref or ref, counts)
 
 

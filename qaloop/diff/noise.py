@@ -4,10 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
 
 from qaloop.diff.alignment import align
-from qaloop.diff.differences import Difference, between, general, in_pixels
+from qaloop.diff.differences import Difference, between, general, in_pixels, shared_ends
 from qaloop.diff.moments import Line, Moment
 
 PARTS = ("text", "value", "url")
@@ -65,16 +64,16 @@ class Noise:
 
     def _add(self, line: Line, part: str, other: str, place: str) -> None:
         ours, theirs = _PIECE.findall(getattr(line, part)), _PIECE.findall(other)
-        pattern, shown = "", ""
-        for tag, start, end, other_start, other_end in SequenceMatcher(None, ours, theirs).get_opcodes():
-            text = "".join(ours[start:end])
-            pattern += (
-                re.escape(text) if tag == "equal" else _wildcard(text, "".join(theirs[other_start:other_end]))
-            )
-            shown += text if tag == "equal" else "…"
-        is_telling = len(re.findall(r"[^\W\d]", shown)) >= LEAST_WORDS and ".*" not in pattern
-        if pattern.count(".*") > 3:  # Matching that could take very long, and little of the text stays.
-            pattern, shown = ".*", "…"
+        if len(ours) == len(theirs):
+            parts = [
+                (re.escape(a), a) if a == b else (_wildcard(a, b), "…")
+                for a, b in zip(ours, theirs, strict=True)
+            ]
+        else:
+            start, end = ("".join(each) for each in shared_ends(ours, theirs))
+            parts = [(re.escape(start), start), (".*", "…"), (re.escape(end), end)]
+        pattern, shown = ("".join(each) for each in zip(*parts, strict=True))
+        is_telling = len(re.findall(r"[^\W\d]", shown)) >= LEAST_WORDS and len(ours) == len(theirs)
         where = ANYWHERE if is_telling else f"{place}|{line.slot}"
         self._patterns[f"{part}|{line.role}|{where}"][re.compile(pattern, re.S)] = shown
 
@@ -105,6 +104,4 @@ def _sorting(line: Line) -> tuple[str, str]:
 def _wildcard(one: str, other: str) -> str:
     """As narrow as fits both."""
     shapes = {re.sub(r"\d+", r"\\d+", re.escape(each)) for each in (one, other)}
-    if len(shapes) == 1:
-        return shapes.pop()
-    return r"[^\s/?&=#]+" if all(len(_PIECE.findall(each)) == 1 for each in (one, other)) else ".*"
+    return shapes.pop() if len(shapes) == 1 else r"[^\s/?&=#]+"

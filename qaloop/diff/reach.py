@@ -61,7 +61,8 @@ def _lines_that_ran(outline: Outline, lines: list[int], reached: set[str]) -> di
     """A line on which no piece begins belongs to the piece before it, but not in a template."""
     has_run: dict[int, bool] = {}
     for piece in (f"{outline.file}:{position}" for position in outline.positions):
-        has_run[code.line_of(piece)] = has_run.get(code.line_of(piece), True) and piece in reached
+        has_run[code.line_of(piece)] = has_run.get(code.line_of(piece), False) or piece in reached
+    has_run = {each.line: f"{outline.file}:{each.entry}" in reached for each in outline.functions} | has_run
     starts, is_source = sorted(has_run), outline.file.endswith(SOURCES)
     return {
         line: has_run[starts[max(bisect_right(starts, line) - 1, 0)]]

@@ -83,7 +83,7 @@ def _edited_parts(sides: Sides) -> list[str]:
 def _data_of(side: Side) -> Data:
     data: Data = {}
     for name, path in side.stage.sandbox.data.seeded_files().items():
-        if not name.endswith(("-wal", "-shm", "-journal")):
+        if path.is_file() and not (path.is_symlink() or name.endswith(("-wal", "-shm", "-journal"))):
             for part, value in _values_in(path):
                 data.setdefault(f"{name}: {part}" if part else name, []).append(side.player.portable(value))
     return data

@@ -1,5 +1,6 @@
 """A player that keeps what the app showed after each move, and can make another player's moves."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from qaloop.survey.sequences.player import Player, SequenceOver
 from qaloop.walkers.protocol import Walker
 
 Obstacle = Literal["covered", "impossible"]
+_LONG_ID = re.compile(r"(?<=/)(?=[\w-]*\d)[\w-]{8,}")
 
 
 @dataclass
@@ -143,12 +145,17 @@ class TracingPlayer(Player):
         if [line.url for line in lead.lines] != [line.url for line in own.lines]:
             mates = align(lead.lines, own.lines).mates.items()
             pairs += [(lead.lines[theirs].url, own.lines[ours].url) for theirs, ours in mates]
-        self._addresses |= {theirs: ours for theirs, ours in pairs if _differ_by_long_ids(theirs, ours)}
+        self._addresses |= {
+            theirs: ours
+            for theirs, ours in pairs
+            if _without_long_ids(theirs) == _without_long_ids(ours) != ours
+        }
 
     async def _trace(self, moment: Moment, known: int) -> None:
         view, page, signals = await self.look(), self._stage.error_page, self._events.fresh()
         moment.url, moment.place = view.url, general_place(view.place)
-        moment.structure, moment.can_be_opened = view.identity().structure, bool(self._address())
+        moment.structure = view.identity().structure
+        moment.can_be_opened = self._address() == _without_long_ids(view.url)
         moment.status = (page.status or 0) if page else 0
         moment.has_written = any(signal.kind == "write" for signal in signals)
         try:
@@ -174,10 +181,7 @@ def _is_the_element(line: Line, element: Element) -> bool:
     )
 
 
-def _differ_by_long_ids(one: str, other: str) -> bool:
+def _without_long_ids(url: str) -> str:
     """Short ones are counted, and so are the same on both commits unless something is wrong."""
-    ours, theirs = one.split("/"), other.split("/")
-    if one == other or len(ours) != len(theirs):
-        return False
-    unlike = [each for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1] for each in pair]
-    return all(len(each) >= 8 and any(map(str.isdigit, each)) for each in unlike)
+    path, *rest = re.split(r"([?#])", url, maxsplit=1)
+    return _LONG_ID.sub("", path) + "".join(rest)

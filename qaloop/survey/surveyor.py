@@ -1,6 +1,6 @@
 """Makes one move at a time, and files what the walkers find."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from qaloop.core.conditions import DESKTOP
@@ -18,7 +18,7 @@ from qaloop.core.events import Notice, Progress
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move, MoveOutcome
-from qaloop.core.sequences import steps_of
+from qaloop.core.sequences import Steps, steps_of
 from qaloop.core.text import one_line
 from qaloop.engine.error_pages import is_sound
 from qaloop.screens.places import place_of
@@ -45,6 +45,8 @@ class Surveyor:
         self._dropped: list[Finding] = []
         self._screen: str | None = None
         self._has_navigated = False
+        self.on_route: Callable[[Steps], None] = lambda _: None
+        """Is told of each route that had an effect, whether or not the corpus keeps it."""
 
     @property
     def standing_at(self) -> str | None:
@@ -211,6 +213,7 @@ class Surveyor:
             has_changed_things = await self._navigator.has_changed_things()
             self._screen = self._mapper.note(view, route, has_changed_things, by, before)
         if route.condition == DESKTOP and self._stage.can_undo:
+            self.on_route(steps_of(route))
             self._corpus.offer(steps_of(route), await self._observer.reached(view, before))
         return await self._walks.run_quick(route, view)
 

@@ -41,7 +41,7 @@ http.server.ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Shop).serve_for
 """
 NOISY = f"""{HEAD}<h1>Shop</h1><table>ROWS</table><ul>TAGS</ul><p>Served at NOW</p>
 <a href="#TOKEN">Share</a><div class="lucky"></div><button class="old" onclick="oops()">Order</button>
-<script>document.querySelector(".lucky").textContent = `Number ${{Math.random()}} at ${{Date.now()}}`</script>"""
+<script>document.querySelector(".lucky").innerText = `No. ${{Math.random()}} at ${{Date.now()}}`</script>"""
 
 
 def shop(folder, names=("Apple", "Pear")):
@@ -84,7 +84,9 @@ function unused() {
   return 1;
 }
 """
-NEW_SCRIPT = OLD_SCRIPT.replace("querySelector", "querySelecter").replace("1", "2") + "function print_() {}\n"
+NEW_SCRIPT = (
+    OLD_SCRIPT.replace("querySelector", "querySelecter").replace("1", "2") + "const print_ = () => 0;\n"
+)
 
 
 @pytest.mark.long
@@ -117,7 +119,7 @@ async def test_a_rule_that_only_the_head_breaks_is_a_bug_and_takes_in_what_it_ch
     root = make_project(tmp_path / "list", {"index.html": list_page(), **rule}, QUICK)
     commit(root, {"index.html": list_page("true")})
 
-    assert listed(await compared(root, patience=3)) == [("bug", "Broken rule: Last")]
+    assert listed(await compared(root, searches=True)) == [("bug", "Broken rule: Last")]
 
 
 TASKS = f"""{HEAD}<label>Title <input></label><button id="add">Add</button><ul></ul>
@@ -126,7 +128,7 @@ TASKS = f"""{HEAD}<label>Title <input></label><button id="add">Add</button><ul><
 <script>
 add.onclick = () => {{
   const field = document.querySelector("input");
-  if (KEEPS) document.querySelector("ul").append(Object.assign(document.createElement("li"), {{ textContent: field.value }}));
+  if (KEEPS) document.querySelector("ul").innerHTML += `<li>${{field.value}}`;
   field.value = "";
 }};
 greet.onclick = () => (document.querySelector("span").textContent = "WORD");

@@ -14,11 +14,13 @@ from qaloop.rules.rule import load_rules
 from qaloop.sandbox.workspace import open_workspace
 
 
-async def compared(root, base="HEAD~", head="HEAD", patience=0):
-    """With no patience there is no search, so it ends once the flows and the corpus are through."""
+async def compared(root, base="HEAD~", head="HEAD", searches=False):
+    """Without a search it ends once the flows and the corpus are through. With one, once it has judged."""
     with open_workspace(find_project(root)) as workspace, find_commits(workspace, base, head) as commits:
         rules, folder = load_rules(workspace.project), root.parent / f"{root.name}-diff"
-        options = Options(timedelta(minutes=25), folder, False, 1, rules, timedelta(seconds=patience))
+        options = Options(
+            timedelta(minutes=25), folder, searches, 1, rules, None if searches else timedelta()
+        )
         return await compare(workspace, commits, options, ignore)
 
 
