@@ -15,9 +15,11 @@ from typing import TYPE_CHECKING, Literal
 from qaloop.core import steps
 from qaloop.core.errors import ActionError, AppError, CannotRun, UsageError, WriteBlocked
 from qaloop.core.expressions.evaluation import ExpressionError
+from qaloop.core.nodes import Element
 from qaloop.core.polling import Poll
 from qaloop.core.signals import ListReader, Signal
 from qaloop.core.steps import Action
+from qaloop.core.targets import Target
 from qaloop.drivers import protocol
 from qaloop.drivers.protocol import Identity, Networked
 from qaloop.engine import error_pages
@@ -48,6 +50,8 @@ class RunOptions:
     """The address at which a ticket's fault was seen. A pass on another page says nothing about it."""
     is_hasty: bool = False
     """Waits for nothing once the app has settled. Good for a guess, never for a proof."""
+    matches: dict[Target, list[Element]] | None = None
+    """Remembers each target's matches. For hasty runs with no action, which may then share it."""
     films: bool = False
     reads_trees: bool = False
     on_step: Callable[[StepRecord], Awaitable[None]] | None = None
@@ -57,7 +61,7 @@ class StepRunner:
     """Remembers variables, captures and downloads from one step to the next."""
 
     def __init__(self, stage: Stage, options: RunOptions | None = None, given: Values | None = None) -> None:
-        self.variables = Variables(stage.driver, given or {})
+        self.variables = Variables(stage.driver, given or {}, self._find)
         self.held: list[Held] = []
         """Each `holds` that passed."""
         self.performed: list[Action] = []
@@ -310,7 +314,13 @@ class StepRunner:
                 return _unmet(outputs.missing_download(step, self._checked_downloads()))
             case steps.ExpectImage():
                 return await captures.compare_with_reference(step, self._path(step.reference), driver)
-        return _unmet(elements.judge(step, await driver.find(step.target)))
+        return _unmet(elements.judge(step, await self._find(step.target)))
+
+    async def _find(self, target: Target) -> list[Element]:
+        known = {} if self._options.matches is None else self._options.matches
+        if target not in known:
+            known[target] = await self._stage.driver.find(target)
+        return known[target]
 
     def _require_unhindered(self, unmet: Unmet) -> None:
         """A write blocked as the page loaded, or after an action had settled, may be why this one fails."""

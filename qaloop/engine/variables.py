@@ -3,7 +3,7 @@
 import base64
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,7 @@ from qaloop.core.secrets import without_secrets
 from qaloop.core.signals import Signal
 from qaloop.core.steps.variables import STATES
 from qaloop.core.steps.writing import filled_in
+from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver
 from qaloop.engine.expectations.outputs import downloads_named
 
@@ -35,9 +36,11 @@ class Held:
 
 
 class Variables:
-    def __init__(self, driver: Driver, given: Values) -> None:
+    def __init__(
+        self, driver: Driver, given: Values, find: Callable[[Target], Awaitable[list[Element]]]
+    ) -> None:
         self.values = dict(given)
-        self._driver = driver
+        self._driver, self._find = driver, find
         self._recent: list[steps.Read] = []
 
     def filled_in(self, step: steps.AnyStep) -> steps.PlainStep:
@@ -49,7 +52,7 @@ class Variables:
 
     async def read(self, step: steps.Read, downloads: Sequence[Signal]) -> None:
         if step.target:
-            records = [_record(each) for each in await self._driver.find(step.target) if each.visible]
+            records = [_record(each) for each in await self._find(step.target) if each.visible]
         else:
             records = [file_record(each) for each in downloads_named(step.download, downloads)]
         self.values[step.read] = records

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from qaloop.core.errors import CannotRun
+from qaloop.core.nodes import Element
 from qaloop.core.steps import Action
+from qaloop.core.targets import Target
 from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import RunOptions, StepRunner
 from qaloop.engine.trace import Unjudgeable, Verdict, could_not_run
@@ -34,13 +36,25 @@ class Case:
         return "held" if self.verdict.result == "passed" else "broken"
 
 
-async def run_case(stage: Stage, rule: Rule, values: Values, is_hasty: bool = False) -> Case:
-    """Trouble is a result, and is never raised. In haste, no expectation waits once the app has settled."""
+async def run_case(
+    stage: Stage,
+    rule: Rule,
+    values: Values,
+    is_hasty: bool = False,
+    matches: dict[Target, list[Element]] | None = None,
+) -> Case:
+    """Trouble is a result, and is never raised. In haste, no expectation waits once the app has settled.
+
+    Invariants that are tried in haste on one screen may share `matches`, and so their look-ups.
+    """
     if key := stage.missing_key(rule.flow):
         return Case(
             rule, values, could_not_run(Unjudgeable("missing-key", f"It needs {key}, which is not set."))
         )
-    runner, url = StepRunner(stage, RunOptions(is_hasty=is_hasty), values), ""
+    runner, url = (
+        StepRunner(stage, RunOptions(is_hasty=is_hasty, matches=matches if is_hasty else None), values),
+        "",
+    )
     verdict = await runner.run(rule.flow.steps)
     try:
         url = await stage.driver.location()

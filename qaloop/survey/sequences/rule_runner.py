@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from qaloop.core.events import FindingDropped, RuleTried
 from qaloop.core.flow import Flow
+from qaloop.core.nodes import Element
 from qaloop.core.sequences import Steps
+from qaloop.core.targets import Target
 from qaloop.drivers.protocol import in_a_hurry
 from qaloop.engine.run import run_flow
 from qaloop.proof.budget import TimeBudget
@@ -90,8 +92,9 @@ class RuleRunner:
     async def _try_invariants(self) -> None:
         unbroken = [rule for rule in self._invariants if not self._tallies[rule.name].ticket]
         if unbroken and not self._is_proving:
+            matches: dict[Target, list[Element]] = {}
             for rule in self._that_may_apply(unbroken, await self._player.look()):
-                await self._try(rule)
+                await self._try(rule, matches)
 
     def _that_may_apply(self, rules: list[Rule], view: View) -> list[Rule]:
         answers = applies(rules, view.tree, view.url) if rules else {}
@@ -99,10 +102,12 @@ class RuleRunner:
             self._tallies[rule.name].discarded += answers[rule] is False
         return [rule for rule in rules if answers[rule] is not False]
 
-    async def _try(self, rule: Rule) -> Case:
+    async def _try(self, rule: Rule, matches: dict[Target, list[Element]] | None = None) -> Case:
         tally, steps, view = self._tallies[rule.name], self._player.steps, await self._player.look()
         with nullcontext() if tally.needs_patience else in_a_hurry():
-            case = await run_case(self._stage, rule, next(self._values[rule.name]), not tally.needs_patience)
+            case = await run_case(
+                self._stage, rule, next(self._values[rule.name]), not tally.needs_patience, matches
+            )
         if case.result == "discarded":
             tally.discarded += 1
         elif case.result == "could-not-run":
