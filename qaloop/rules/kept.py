@@ -18,9 +18,16 @@ LONGEST_STEM = 60
 
 
 class KeptRules:
-    def __init__(self, project: Project, tracker: Tracker, emit: Emit = ignore) -> None:
+    def __init__(
+        self, project: Project, tracker: Tracker, emit: Emit = ignore, folder: str = "rules"
+    ) -> None:
         self._project, self._tracker, self._emit = project, tracker, emit
-        self.folder = project.state_folder / "rules"
+        self.folder = project.state_folder / folder
+
+    @property
+    def drafts(self) -> "KeptRules":
+        """Those whose first trial has not ended, since their round did. No night runs them."""
+        return KeptRules(self._project, self._tracker, self._emit, "rule-drafts")
 
     def all(self) -> list[Rule]:
         """Retired ones too. A mistake in one is told, and does not stop the rest."""
@@ -66,8 +73,8 @@ class KeptRules:
         return whole.replace(path)
 
     def drop(self, rule: Rule) -> None:
-        assert rule.path
-        rule.path.unlink(missing_ok=True)
+        if (stored := self.named(rule.name)) and stored.path:
+            stored.path.unlink(missing_ok=True)
 
     def meant_by(self, words: str) -> Rule:
         """By its name, its file, or its ticket's number."""

@@ -8,10 +8,12 @@ from contextlib import closing
 import httpx2
 import pytest
 
+from qaloop.core.events import FindingDropped
 from tests.released.project import HERE, RECORDING, Shop
 from tests.released.surface import json_keys, tool_lines
 from tests.support.command_line import start_qaloop
 from tests.support.projects import git, only_walkers
+from tests.support.tickets import tracker_in
 
 RELEASES = sorted({path.parent for path in HERE.glob("*/*.db")} | {RECORDING} - {None})
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -80,11 +82,14 @@ def test_a_survey_files_no_old_ticket_again(release, tmp_path):
 
 
 @each_release
-def test_a_model_is_told_that_an_old_ticket_is_known(release, tmp_path, still_has):
+def test_what_a_model_reports_again_is_known_as_the_old_ticket(release, tmp_path, still_has):
     shop = Shop(tmp_path, release / "night.db", only_walkers())
     count = len(tickets(shop))
     tools, answers = explore(shop, "plum")
-    assert all("known" in answer for answer in answers), answers
+    assert "It is stored" in answers[0] and "Already known" in answers[1], answers
+    # The report was replayed and not dropped, and yet there is no new ticket.
+    tracker = tracker_in(shop.tracker.parent.parent)
+    assert tracker.unproved.all() == tracker.nights.events(tracker.nights.latest().id, FindingDropped) == []
     assert len(tickets(shop)) == count
     still_has("explorer_tools", tool_lines(tools))
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from qaloop.core.events import CommandStarted, Notice
+from qaloop.core.events import CommandStarted, Notice, ToolCalled
 from qaloop.core.flow import Flow
 from qaloop.core.project import find_project
 from qaloop.core.record import now
@@ -114,6 +114,8 @@ async def test_an_accepted_opinion_gets_an_expectation_and_is_fixed_like_any_oth
     observed = {check.rule: check.observed for check in ticket.receipt.checks}
     assert observed["requirements"] == "No requirements are configured."
     assert "fix.test is not configured" in observed["own-tests"]
+    answer = shop.told(ToolCalled)[-1].answer
+    assert answer.startswith("Committed") and all(check.name in answer for check in ticket.receipt.checks)
 
 
 async def test_an_opinion_with_no_expectation_leaves_a_patch_and_pictures_but_no_commit(shop):

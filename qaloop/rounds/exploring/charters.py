@@ -90,6 +90,14 @@ def of_outgrown_rules(rules: Sequence[Rule], tracker: Tracker) -> list[Charter]:
     return charters
 
 
+def of_drafts(drafts: Sequence[Rule]) -> list[Charter]:
+    why = "It was never tried, since the round of the explorer that wrote it ended first."
+    return [
+        Charter("rule", f"rule {rule.wording}", one_line(f"the rule {rule.name}"), rule.flow.to_json() + why)
+        for rule in drafts
+    ]
+
+
 def of_commits(workspace: Workspace) -> list[Charter]:
     """The newest first. An explorer is told a commit's message and files, and none of its code."""
     if not (source := workspace.source):

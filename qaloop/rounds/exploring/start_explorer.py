@@ -15,6 +15,7 @@ from qaloop.core.urls import without_ids
 from qaloop.rounds.exploring import charters
 from qaloop.rounds.exploring.assignment import Assignment, assign
 from qaloop.rounds.exploring.charters import Charter
+from qaloop.rules.kept import KeptRules
 from qaloop.rules.requirements import Requirements, read_requirements
 from qaloop.rules.rule import Rule
 from qaloop.sandbox.workspace import Workspace
@@ -93,6 +94,7 @@ def _charters(
     workspace: Workspace, tracker: Tracker, requirements: Requirements, rules: list[Rule]
 ) -> list[Charter]:
     return [
+        *charters.of_drafts(KeptRules(workspace.project, tracker).drafts.all()),
         *charters.of_outgrown_rules(rules, tracker),
         *charters.of_commits(workspace),
         *charters.of_screens(tracker.map.least_explored()),

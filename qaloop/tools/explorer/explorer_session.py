@@ -75,7 +75,9 @@ class ExplorerSession(Session):
             return self.told(filing)
         self.prover.take(stored, shrink)
         if self.prover.has_second_copy:
-            return "It is stored, and is being replayed meanwhile. A later answer tells the result."
+            return (
+                "It is stored, and is being replayed. A later answer tells if it is new, known or unproved."
+            )
         if self._is_timed:
             return "It is stored, and will be replayed when you have finished."
         await self.prover.finish()

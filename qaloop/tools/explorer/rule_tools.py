@@ -78,19 +78,17 @@ async def _write(session: ExplorerSession, given: Written) -> Answer:
     rule, kept, steps = _parsed(session, given), _kept(session), list(session.steps)
     _require_room(session, rule)
     session.rules_tried.add(given.model_dump_json())
-    earlier = kept.named(rule.name)
-    kept.keep(rule)  # Before its trial, since the round may end meanwhile. A night then tries it.
-    try:
-        route = Flow(steps=tuple(steps)).at(session.condition)
-        trial = await try_rule(session.stage, rule, route, draw_values(rule, 0))
-    except Exception:
-        _take_back(kept, rule, earlier)
-        raise
+    kept.drafts.keep(rule)  # The round may end during its trial.
+    route = Flow(steps=tuple(steps)).at(session.condition)
+    trial = await try_rule(session.stage, rule, route, draw_values(rule, 0))
     objection = None if given.stand_by and trial.objection == "nearly-always-breaks" else trial.objection
     if objection:
-        _take_back(kept, rule, earlier)
+        kept.drafts.drop(rule)
         told = [f"Sent back: {SENT_BACK[objection]}", _account(trial)]
     else:
+        earlier = kept.named(rule.name)
+        kept.keep(rule)
+        kept.drafts.drop(rule)
         told = await _accept(session, rule, trial, is_rewritten=bool(earlier and earlier.flow != rule.flow))
     await session.return_to(steps)
     where = (
@@ -98,13 +96,6 @@ async def _write(session: ExplorerSession, given: Written) -> Answer:
     )
     page = f"{where}. The page has new refs.\n{as_data(await session.changes())}"
     return Answer("\n".join([*told, page]), is_error=bool(objection))
-
-
-def _take_back(kept: KeptRules, rule: Rule, earlier: Rule | None) -> None:
-    if earlier:
-        kept.keep(earlier)
-    elif stored := kept.named(rule.name):
-        kept.drop(stored)
 
 
 async def _accept(session: ExplorerSession, rule: Rule, trial: RuleTrial, is_rewritten: bool) -> list[str]:

@@ -1,6 +1,7 @@
 """On an app that qaloop starts, so that proofs run on a second copy of it."""
 
 import asyncio
+import json
 
 import pytest
 
@@ -8,8 +9,10 @@ from qaloop.core.conditions import DESKTOP
 from qaloop.core.events import ignore
 from qaloop.core.personas import load_persona
 from qaloop.core.project import find_project
+from qaloop.core.prompts import render_prompt
 from qaloop.engine.stage import open_stage
 from qaloop.proof.prover import Prover
+from qaloop.rounds.exploring.start_explorer import start_explorer
 from qaloop.rules.kept import KeptRules
 from qaloop.sandbox.files import remove
 from qaloop.sandbox.workspace import open_workspace
@@ -49,6 +52,7 @@ async def explorer(stage, tmp_path):
     yield explorer
     await session.prover.close()
     remove(explorer.kept.folder)
+    remove(explorer.kept.drafts.folder)
 
 
 async def test_a_rule_that_holds_is_kept_and_the_model_is_back_where_it_was(explorer):
@@ -86,7 +90,7 @@ async def test_a_rule_that_says_nothing_true_is_sent_back(explorer, rule, said):
     answer = await explorer.call("rule_write", **rule)
 
     assert answer.is_error and said in answer.text
-    assert explorer.kept.all() == [] and explorer.session.tracker.unproved.all() == []
+    assert explorer.kept.all() == explorer.kept.drafts.all() == explorer.session.tracker.unproved.all() == []
 
 
 async def test_a_rewriting_that_is_sent_back_leaves_the_rule_as_it_was(explorer):
@@ -167,3 +171,26 @@ async def test_a_report_that_the_end_of_the_round_cuts_short_is_proved_by_a_late
     await later.finish()
 
     assert [(each.title, each.confidence) for each in explorer.tickets] == [(BUG["title"], "proved")]
+
+
+async def test_a_rule_whose_trial_is_cut_short_is_not_run_but_handed_to_the_next_explorer(explorer, stage):
+    calling = asyncio.create_task(explorer.call("rule_write", **COUNT))
+    while not explorer.kept.drafts.all():
+        await asyncio.sleep(0)
+    calling.cancel()
+    await asyncio.wait([calling])
+
+    start = await start_explorer(explorer.session, stage.sandbox.context.workspace, None)
+
+    assert explorer.kept.all() == [] and "count[0].text" in start.prompt and "The user's own" in start.prompt
+
+
+async def test_the_example_that_explorers_are_shown_is_a_rule_that_is_kept(explorer, stage):
+    shown = render_prompt("explore_writing").partition("```json")[2].partition("```")[0]
+    fitted = (
+        shown.replace('"Title"', '"Item"')
+        .replace('"/items"', '"/"')
+        .replace(', "within": {"role": "main"}', "")
+    )
+
+    assert (await explorer.call("rule_write", **json.loads(fitted))).text.startswith("Kept.")
