@@ -1,7 +1,7 @@
-"""`qaloop diff` on published apps: from the release that fixed a fault to the one that has it, and against itself.
+"""`qaloop diff` on published apps: from a fixed release to the faulty one, and a commit against itself.
 
-APPS holds projects that qaloop can test. For `pairs`, each pair of `diff_pairs.toml` is there as NAME-fixed and
-NAME-faulty. For `same` and `history`, the names are those of any projects in it.
+APPS holds projects that qaloop can test. For `pairs`, each pair of `diff_pairs.toml` is there as NAME-fixed
+and NAME-faulty. For `same` and `history`, the names are those of any projects in it.
 """
 
 import argparse
@@ -60,7 +60,9 @@ def pairs(arguments: argparse.Namespace) -> None:
         git.run("reset", "--quiet", "--hard", faulty)
         entries = diff(folder, "HEAD~", "HEAD", arguments)
         found = next((each["kind"] for each in entries or () if shows(each, PAIRS[name])), "missed")
-        rows.append(f"| {name} | {found} | {len(entries)} |" if entries is not None else f"| {name} | no run | |")
+        rows.append(
+            f"| {name} | {found} | {len(entries)} |" if entries is not None else f"| {name} | no run | |"
+        )
     print("\n| Pair | The fault | Entries |\n| --- | --- | --- |", *rows, sep="\n")
 
 

@@ -21,7 +21,7 @@ from qaloop.reports.diff_text import diff_text, remarks
 from qaloop.reports.exports.markdown import diff_markdown, failed_diff_markdown
 from qaloop.reports.junit import diff_junit, failed_diff_junit
 from qaloop.reports.pages import write_whole
-from qaloop.rounds.diff import diff_commits
+from qaloop.rounds.diff_on_request import diff_commits
 
 FOR = "How long to compare, once both are built. If not given, until the change is judged, and 5m at most."
 

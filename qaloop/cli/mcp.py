@@ -13,6 +13,7 @@ from qaloop.cli.options import AllowRemote, AllowWrites, Backend, Url
 from qaloop.cli.output import tell_notices
 from qaloop.core.errors import UsageError
 from qaloop.core.project import Project, find_project
+from qaloop.rounds.diff_on_request import diff_tool
 from qaloop.rounds.exploring.connected_agent import ConnectedExplorer
 from qaloop.scheduler.qa_loop_tools import QaLoopTools
 from qaloop.tools.flow_tools import SAVE
@@ -37,7 +38,12 @@ def mcp(
 async def _serve(project: Project) -> None:
     async with AsyncExitStack() as stack:
         session = LazySession(project, tell_notices, stack)
-        await serve_on_stdio([*ConnectedExplorer(session).tools(), *offered([SAVE], session)])
+        tools = [
+            *ConnectedExplorer(session).tools(),
+            *offered([SAVE], session),
+            diff_tool(project, tell_notices),
+        ]
+        await serve_on_stdio(tools)
         await session.finish_proofs()  # If the client will not wait for this, the next night makes them.
 
 

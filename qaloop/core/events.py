@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
 from qaloop.core.conditions import Condition
+from qaloop.core.diffs import Comparison
 from qaloop.core.findings import Severity
 from qaloop.core.nights import Cause, NightState, Outcome, RoundKind
 from qaloop.core.record import Record, now
@@ -206,6 +208,14 @@ class CodeNotMeasured(_Event):
     text: str
 
 
+class CommitsCompared(_Event):
+    """Tonight's commit against the last night's."""
+
+    type: Literal["commits-compared"] = "commits-compared"
+    comparison: Comparison
+    page: Path
+
+
 class ExploreBegan(_Event):
     type: Literal["explore-began"] = "explore-began"
     persona: str
@@ -325,6 +335,7 @@ Event = (
     | RuleTried
     | NotChecked
     | CodeNotMeasured
+    | CommitsCompared
     | ExploreBegan
     | NotesLeft
     | ModelBriefed

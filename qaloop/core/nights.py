@@ -5,7 +5,7 @@ from typing import Literal
 
 from qaloop.core.record import Record
 
-RoundKind = Literal["survey", "explore", "fix", "recheck"]
+RoundKind = Literal["survey", "explore", "fix", "recheck", "diff"]
 Outcome = Literal[
     "done",  # did its work; a survey that is done has covered all it could reach
     "cut",  # ran out of time, and keeps what it had stored

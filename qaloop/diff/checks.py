@@ -18,6 +18,7 @@ from qaloop.engine.step_runner import RunOptions
 from qaloop.engine.trace import Trace
 from qaloop.rules import counterexamples
 from qaloop.rules.cases import Case
+from qaloop.rules.rule import backing_of
 from qaloop.survey.project_flows import finding_of_trace
 
 MOST_SHARED = 2
@@ -65,9 +66,10 @@ class Checks:
         if (await run_following(self._sides.other(side), whole.flow)).failed:
             return False
         short = await counterexamples.shrink(side.stage, route, case, self._faults.time_to_shrink())
+        backing = backing_of(case.rule, side.stage.sandbox.context.workspace)
         # Fewer steps may have strayed to a way in which both commits fail.
         for finding in dict.fromkeys([short, whole]):
-            if await self._faults.judge(side, finding):
+            if await self._faults.judge(side, finding.model_copy(update={"backing": backing})):
                 return True
         return False
 

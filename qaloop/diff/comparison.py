@@ -13,6 +13,7 @@ from typing import Literal
 from qaloop.core.diffs import Comparison
 from qaloop.core.errors import ActionError, AppError, BrowserError
 from qaloop.core.events import Emit, Notice, Progress
+from qaloop.core.flow import Flow
 from qaloop.core.sequences import MOST_MOVES, SequenceStep, Steps, steps_of
 from qaloop.core.text import counted, one_line
 from qaloop.diff.commits import Commits
@@ -59,6 +60,8 @@ class Options:
     rules: Sequence[Rule] = ()
     patience: timedelta | None = None
     """How long the search may reach nothing new. A fifth of the length, unless it is given."""
+    flows: Sequence[tuple[Path, Flow]] = ()
+    """Besides the project's own, each with where it is from."""
     keeps_corpus: bool = False
     on_entries: Callable[[Stage, list[Entry]], Awaitable[None]] | None = None
     """Is handed the head while it still runs, before the entries are saved."""
@@ -98,6 +101,8 @@ class _Comparer:
         sides.budget = TimeBudget(self._options.length)
         await self._play((SequenceStep(action=sides.base.stage.home),), is_timed=False)
         await self._run_flows()
+        for side in (sides.head, sides.base) if self._options.rules else ():
+            await self._lead(side, side.fuzzer.try_rules_on_the_first_page, sides.budget.is_left)
         await self._line_up_corpus()
         while sides.budget.is_left() and (work := self._next_work()):
             await self._do(work)
@@ -122,11 +127,12 @@ class _Comparer:
         )
 
     async def _run_flows(self) -> None:
-        flows = list(flows_of(self._project, self._sides.emit))
+        flows = [*self._options.flows, *flows_of(self._project, self._sides.emit)]
         for done, (path, flow) in enumerate(flows):
-            if not self._sides.budget.is_left():
-                why = "The time ran out. Allow more with --for."
-                self._judge.entries.doubts[f"{len(flows) - done} of the project's flows"] = why
+            if done and not self._sides.budget.is_left():
+                self._judge.checks.notes.append(
+                    f"There was no time to run {counted(len(flows) - done, 'flow')}."
+                )
                 return
             self._sides.emit(Progress(doing=f"running {path} on both commits"))
             if steps := steps_of(flow):

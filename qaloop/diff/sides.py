@@ -14,10 +14,10 @@ from typing import cast
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.errors import ActionError, AppError, CannotRun, UsageError
 from qaloop.core.events import Emit, Progress
-from qaloop.core.project import Project
 from qaloop.core.record import now
 from qaloop.core.urls import origin_of
 from qaloop.diff.commits import Commits
+from qaloop.diff.eligibility import why_not_comparable
 from qaloop.diff.tracing_player import TracingPlayer
 from qaloop.engine.stage import Stage, open_stage
 from qaloop.proof.budget import TimeBudget
@@ -44,15 +44,6 @@ class Side:
     @property
     def player(self) -> TracingPlayer:
         return cast(TracingPlayer, self.fuzzer.player)
-
-
-def why_not_comparable(project: Project) -> str | None:
-    app = project.config.app
-    if not app.start:
-        return "qaloop does not start this app (app.start)"
-    if app.disposable:
-        return "both would write to the same data (app.disposable)"
-    return project.why_only_one_copy
 
 
 class Sides:

@@ -24,6 +24,7 @@ NAMES = {
     "flow-green": "The ticket's flow passes with the fix",
     "rule": "The ticket's rule holds for other values",
     "target": "Its target is still there and visible",
+    "diff": "What else the fix changes",
     "walkers": "The walkers find nothing new",
     "new-walker": "The new walker fails before the fix and passes after",
     "new-rule": "The new rule breaks before the fix and holds after",

@@ -10,6 +10,7 @@ from qaloop.core.project import FLOWS_FOLDER
 from qaloop.core.receipt import Check, Receipt
 from qaloop.core.text import one_line
 from qaloop.core.tickets import Ticket
+from qaloop.gate.behaviour import compare_behaviour
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.commit_runner import CommitRunner
 from qaloop.gate.diff import Change, changes_between
@@ -114,7 +115,10 @@ class Judge:
             yield await check_new_rules(self._runner, added, self._finding, candidate.commit)
         if self._finding.rule:
             yield await check_tickets_rule(self._runner, self._finding, candidate.commit)
-        yield await self._walkers.nothing_new(candidate.commit, self._before, keeps_the_look)
+        if compared := await compare_behaviour(self._runner, self._ticket, candidate.commit):
+            yield compared.check
+        walks_nearby = not (compared and compared.ran_every_line)
+        yield await self._walkers.nothing_new(candidate.commit, self._before, keeps_the_look, walks_nearby)
         if added := [change for change in candidate.changes if is_new_walker(change, self._baseline)]:
             yield await check_new_walkers(self._runner, added, self._walkers.routes[0], candidate.commit)
         if suite:

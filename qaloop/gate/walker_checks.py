@@ -1,6 +1,5 @@
 """The checks that run walkers on a fix: it brings no new fault, and a walker that it adds finds the bug."""
 
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from qaloop.core.receipt import Check
 from qaloop.core.steps import Goto
 from qaloop.core.text import counted
 from qaloop.core.tickets import Ticket
+from qaloop.diff.suspects import only_among
 from qaloop.engine.walker_runner import WalkerRunner, reach, walk_screen
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.commit_runner import CommitRunner
@@ -46,7 +46,8 @@ class WalkerCheck:
         self._before: dict[Flow, _Walked | None] = {}
         standing = tracker.tickets.in_states("open", "dismissed", "duplicate")
         self._known = {(each.finding.fingerprint, url) for each in standing for url in each.urls}
-        self.routes = _routes(ticket, tracker, runner.stage.home)
+        self._of_the_ticket = _routes_of(ticket, runner.stage.home)
+        self.routes = _with_nearby(self._of_the_ticket, tracker)
 
     async def note_old_shapes(self, before: Observation) -> None:
         """Call it before the fix is built, to save a build."""
@@ -59,10 +60,13 @@ class WalkerCheck:
                     (await read_view(self._runner.stage.driver)).tree
                 )
 
-    async def nothing_new(self, commit: str, before: Observation, has_old_styles: bool = False) -> Check:
+    async def nothing_new(
+        self, commit: str, before: Observation, has_old_styles: bool = False, walks_nearby: bool = True
+    ) -> Check:
         """To save time, the old code is walked only where something looks wrong with the fix."""
         await self._runner.load(commit)
-        after = {route: await self._walk(route, has_old_styles) for route in self.routes}
+        routes = self.routes if walks_nearby else self._of_the_ticket
+        after = {route: await self._walk(route, has_old_styles) for route in routes}
         reached = [each for each in after.values() if each]
         own = self._ticket.finding.fingerprint
         for left in (each for walked in reached for each in walked.findings if each.fingerprint == own):
@@ -91,13 +95,13 @@ class WalkerCheck:
             return None
         own = self._ticket.finding.fingerprint
         others = [each for each in (old.findings if old else ()) if each.fingerprint != own]
-        new = _new_among(unknown, walked.findings, others)
+        new = [each for each in only_among(walked.findings, others) if each in unknown]
         said = (f"{each.title} (on {each.url}, at {each.when}). {each.actual}" for each in new)
         return f"It brings a new fault: {listed(said)}" if new else None
 
     async def _lost_link(self, after: dict[Flow, _Walked | None], before: Observation) -> str | None:
         """A page that nothing links to any more is as good as deleted."""
-        place, others = before.view.place, self.routes[1:]
+        place, others = before.view.place, list(after)[1:]
         if before.error_status in NOT_FOUND or place == place_of(self._runner.stage.home.url):
             return None
         if any(walked and place in walked.links for walked in map(after.get, others)):
@@ -127,26 +131,20 @@ class WalkerCheck:
         return _Walked(findings, links, is_same)
 
 
-def _new_among(unknown: list[Finding], after: list[Finding], before: list[Finding]) -> list[Finding]:
-    """A renamed class changes an old fault's fingerprint, so there must also be more of its kind."""
-    old = {each.fingerprint for each in before}
-    more = Counter(map(_kind, after)) - Counter(map(_kind, before))
-    return [each for each in unknown if each.fingerprint not in old and _kind(each) in more]
-
-
-def _kind(finding: Finding) -> tuple[str, str]:
-    return finding.fingerprint.kind, finding.fingerprint.observed
-
-
-def _routes(ticket: Ticket, tracker: Tracker, home: Goto) -> list[Flow]:
-    """The ticket's screen, others with its fault, the first page, and the nearest of each structure."""
+def _routes_of(ticket: Ticket, home: Goto) -> list[Flow]:
+    """The ticket's screen, others with its fault, and the first page."""
     flow = ticket.finding.flow
     own = flow.model_copy(update={"steps": flow.steps[:-1]}) if ticket.finding.expectation else flow
     others = [url for url in ticket.urls if url != ticket.finding.url][: MOST_SCREENS // 2]
     routes = [own, *(Flow(steps=(Goto(url=url),)).at(flow.condition) for url in others)]
     if all(each.steps not in ((home,), ()) for each in routes):
         routes.append(Flow(steps=(home,)))
-    structures = set()
+    return routes
+
+
+def _with_nearby(own: list[Flow], tracker: Tracker) -> list[Flow]:
+    """Adds the nearest screen of each structure."""
+    routes, structures = list(own), set()
     for screen in sorted(tracker.map.screens(), key=lambda each: len(each.route.steps)):
         if screen.structure not in structures and all(screen.route.steps != each.steps for each in routes):
             routes.append(screen.route)

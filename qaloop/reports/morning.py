@@ -9,7 +9,7 @@ from qaloop.core.nights import Night
 from qaloop.core.project import Project
 from qaloop.reports.backlog import Backlog
 from qaloop.reports.pages import embedded, render_page, write_whole
-from qaloop.reports.summary import Summary, summarise
+from qaloop.reports.summary import MOST_CHANGES, Summary, summarise
 from qaloop.tracker.tracker import Tracker
 
 MOST_PICTURES = 60
@@ -31,7 +31,9 @@ def morning_page(summary: Summary) -> str:
     paths = list(islice(dict.fromkeys(filter(None, _pictures(summary.backlog))), MOST_PICTURES))
     with ThreadPoolExecutor() as pool:
         pictures = dict(zip(paths, pool.map(embedded, paths), strict=True))
-    return render_page("morning.html", summary=summary, pictures=pictures, most=MOST_LISTED)
+    return render_page(
+        "morning.html", summary=summary, pictures=pictures, most=MOST_LISTED, most_changes=MOST_CHANGES
+    )
 
 
 def _pictures(backlog: Backlog) -> Iterator[Path | None]:

@@ -8,6 +8,7 @@ from typing import Literal
 from qaloop.core.durations import format_duration
 from qaloop.core.events import (
     AppReached,
+    CommitsCompared,
     FindingDropped,
     ModelReplied,
     NotChecked,
@@ -27,6 +28,7 @@ from qaloop.tracker.statistics import NightCounts
 from qaloop.tracker.tracker import Tracker
 
 NIGHTS_SHOWN = 14
+MOST_CHANGES = 10
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class Summary:
     past: list[NightCounts]
     sequences: list[SequencesRun]
     rules: list[RuleTried]
+    compared: CommitsCompared | None
+    """With the last night's commit."""
     kept_rules: list[str]
     """The names of those that models wrote, and that wait to be adopted."""
     unproved: list[str]
@@ -102,6 +106,7 @@ class Summary:
             return False
         rounds = self.night.rounds if self.night else ()
         has_explored = any(each.kind == "explore" and each.outcome == "done" for each in rounds)
+        has_explored |= bool(self.compared and self.compared.comparison.exit_code != 3)
         return self.was_reached and bool(self.coverage.walked or has_explored)
 
     @property
@@ -183,5 +188,6 @@ def summarise(project: Project, tracker: Tracker, night: Night | None) -> Summar
         rules=each_rule_once(tracker.nights.events(number, RuleTried)),
         kept_rules=[rule.name for rule in KeptRules(project, tracker).active()],
         unproved=[each.finding.title for each in tracker.unproved.all()],
+        compared=next(iter(tracker.nights.events(number, CommitsCompared)), None),
         past=tracker.statistics.by_night()[-NIGHTS_SHOWN:],
     )

@@ -1,44 +1,71 @@
-"""Compares two commits when a user or an agent asks, outside any night."""
+"""Compares tonight's commit with the last night's, and files the new bugs."""
 
-from datetime import timedelta
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
 
-from qaloop.core.diffs import Comparison
-from qaloop.core.events import Emit, Notice
-from qaloop.core.project import Project
-from qaloop.core.text import counted
-from qaloop.diff.commits import find_commits
+from qaloop.core import events
+from qaloop.core.errors import CannotRun, UsageError
+from qaloop.core.events import Emit, Event, RoundEnded
+from qaloop.core.record import now
+from qaloop.core.text import one_line
+from qaloop.diff.commits import Commits
 from qaloop.diff.comparison import Options, compare
+from qaloop.diff.eligibility import commit_to_compare_with
+from qaloop.diff.entries import Entry
 from qaloop.diff.saving import folder_for
+from qaloop.engine.stage import Stage
+from qaloop.proof.filing import Filer
+from qaloop.proof.flow_findings import finding_of_flow
 from qaloop.reports.diff_page import diff_page
 from qaloop.reports.pages import write_whole
+from qaloop.rounds.job import Job
 from qaloop.rules.rule import load_rules
-from qaloop.sandbox.workspace import open_workspace
+from qaloop.tracker.tracker import Tracker
 
-USUAL_LENGTH = timedelta(minutes=5)
+SHARE = 1 / 5
+"""Of the night, at most."""
+OF_TONIGHT = (events.AppReached, events.ScreenWalked, events.NotChecked)
+"""These would credit tonight's commit with what was seen on the last night's."""
 
 
-async def diff_commits(
-    project: Project, base: str, head: str | None, length: timedelta | None, seed: int | None, emit: Emit
-) -> tuple[Comparison, Path]:
-    """Also gives the page's path.
+async def run(job: Job, emit: Emit) -> RoundEnded:
+    workspace, project = job.workspace, job.workspace.project
+    tracker = Tracker(project)
+    night = tracker.nights.get(job.night)
+    base = commit_to_compare_with(workspace, tracker, night)
+    if not (workspace.source and night.commit and base):
+        return RoundEnded(outcome="done", summary="There was no earlier commit to compare with.")
 
-    Without `head`, it is the checkout's files as they are. Without `length`, it ends once it has judged.
-    """
-    with open_workspace(project) as workspace, find_commits(workspace, base, head) as commits:
-        if head == "HEAD" and (left_out := commits.source.uncommitted()):
-            files = counted(len(left_out), "file")
-            emit(Notice(text=f"Uncommitted work in {files} is left out. --uncommitted takes it in."))
-        folder = folder_for(project, f"{commits.base[:10]}-{commits.head[:10] if head else 'uncommitted'}")
-        rules = load_rules(workspace.project)
-        options = Options(
-            length or USUAL_LENGTH,
-            folder,
-            not length,
-            seed,
-            rules,
-            project.config.survey.patience,
-            keeps_corpus=True,
-        )
-        comparison = await compare(workspace, commits, options, emit)
-    return comparison, write_whole(folder / "index.html", diff_page(comparison, project.root))
+    def tell(event: Event) -> None:
+        if not isinstance(event, OF_TONIGHT):
+            emit(event)
+
+    length = min(project.config.night.diff, (job.deadline - now()) * SHARE, job.limit / 2)
+    folder = folder_for(project, f"night-{job.night}")
+    options = Options(length, folder, True, job.seed, on_entries=partial(_file_bugs, tracker, job.night))
+    try:
+        options = replace(options, rules=load_rules(project))
+    except UsageError as error:
+        emit(events.Notice(text=f"The commits were compared without rules. {error}"))
+    try:
+        comparison = await compare(workspace, Commits(workspace.source, base, night.commit), options, tell)
+    except CannotRun as error:  # That an old commit no longer builds is no trouble with the night.
+        emit(events.Notice(text=one_line(str(error), 500)))
+        return RoundEnded(outcome="done", summary=one_line(str(error), 500))
+    page = write_whole(folder / "index.html", diff_page(comparison, project.root))
+    emit(events.AppReached(url=project.config.app.url))
+    emit(events.CommitsCompared(comparison=comparison, page=page))
+    return RoundEnded(outcome="done", summary=f"Since {base[:10]}: {comparison.sentence}")
+
+
+async def _file_bugs(tracker: Tracker, night: int, head: Stage, entries: list[Entry]) -> None:
+    filer = Filer(head, tracker, night)
+    for entry in (each for each in entries if each.kind == "bug"):
+        if entry.finding:
+            [filing] = await filer.file([entry.finding], is_shrunk=True)
+        else:  # A step that cannot be made fails no expectation, so no replay could prove or close it.
+            way = entry.flow.model_copy(update={"steps": entry.flow.steps[:-1] or (head.home,)})
+            told = {"title": entry.title, "expected": entry.before, "actual": entry.after, "url": entry.url}
+            finding = finding_of_flow(way, **told, targets=())
+            filing = filer.file_opinion(finding, entry.pictures[1])
+        entry.ticket = filing.ticket.id if filing.ticket else None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from qaloop.core.nights import Night
+from qaloop.diff.eligibility import commit_to_compare_with
 from qaloop.gate.queue import fixes_to_carry, tickets_to_fix
 from qaloop.proof.backlog import undated
 from qaloop.sandbox.workspace import Workspace
@@ -17,6 +18,8 @@ class PendingWork:
     has_fixes_to_carry: bool = False
     has_tickets_to_recheck: bool = False
     has_tickets_to_date: bool = False
+    has_new_commit: bool = False
+    """Since the last night, and one that can be compared with that night's."""
     commit: str | None = None
     """What the next round tests."""
 
@@ -32,6 +35,7 @@ def read_pending_work(workspace: Workspace, plan: Plan, tracker: Tracker, night:
         has_fixes_to_carry=_has_fixes_to_carry(workspace, plan, tracker, night),
         has_tickets_to_recheck=bool(tracker.search.counts() or tracker.unproved.count()),
         has_tickets_to_date=bool(source and undated(tracker, workspace.project)),
+        has_new_commit=bool(commit_to_compare_with(workspace, tracker, night)),
         commit=(source and night.branch and source.tip(night.branch)) or night.commit,
     )
 

@@ -139,13 +139,15 @@ class RoundChooser:
         return soonest if soonest and soonest.until < self.ends else Done(self._why_done(work, at, soonest))
 
     def _opening_rounds(self, work: PendingWork) -> list[NextRound] | None:
-        """The recheck, then carrying earlier fixes over. Other rounds wait for both; None once done."""
+        """The recheck, the diff, then carrying earlier fixes over. Others wait for them; None once done."""
         progress, limit = self.progress, self.config.night.round
         if not progress.is_past_opening:
             if progress.running:
                 return []
             if work.has_tickets_to_recheck and self._may("recheck") and not progress.is_rechecked:
                 return [NextRound("recheck", limit)]
+            if work.has_new_commit and self._may("diff") and not progress.begun["diff"]:
+                return [NextRound("diff", limit)]
             if work.has_fixes_to_carry and not progress.is_carried:
                 return [NextRound("fix", limit)]
         return None
@@ -237,6 +239,8 @@ class RoundChooser:
             reasons.append(self._why_no_fix(work, at))
         if "recheck" in self.plan.only and not self.progress.begun["recheck"]:
             reasons.append("There is no ticket to recheck.")
+        if "diff" in self.plan.only and not self.progress.begun["diff"]:
+            reasons.append("There is no earlier night's commit that this one can be compared with.")
         return " ".join(["Nothing was left to do.", *dict.fromkeys(filter(None, reasons))])
 
     def _why_no_fix(self, work: PendingWork, at: datetime) -> str | None:

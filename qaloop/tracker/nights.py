@@ -109,6 +109,14 @@ class Nights:
             rows = connection.execute(wanted.order_by(events.c.id)).all()
         return [(number, parse_event(line)) for number, line in rows]
 
+    def commit_reached_before(self, night: int) -> str | None:
+        """That of the last earlier night in which the app ran."""
+        has_run = nights.c.id.in_(select(events.c.night).where(events.c.type == "app-reached"))
+        query = select(nights.c.commit).where(nights.c.id < night, has_run).order_by(nights.c.id.desc())
+        with self._database.reading() as connection:
+            commit: str | None = connection.scalar(query.limit(1))
+        return commit
+
     def recent_commands(self) -> list[CommandEnded]:
         """The last builds, tests and gates of any night, oldest first."""
         ended = select(events.c.event).where(events.c.type == CommandEnded.model_fields["type"].default)

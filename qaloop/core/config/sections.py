@@ -15,6 +15,8 @@ class NightConfig(Record):
     stall: Duration = timedelta(minutes=5)
     looking_share: float = Field(default=0.3, ge=0, lt=1)
     """The part of the time that surveys and explorers keep, however many tickets wait."""
+    diff: Duration = timedelta(minutes=5)
+    """For comparing tonight's commit with the last night's."""
     keep_awake: bool = True
 
 
@@ -65,6 +67,8 @@ class FixConfig(Record):
     requirements: str | None = None
     protected: tuple[str, ...] = ()
     gate_timeout: Duration = timedelta(minutes=30)
+    diff: Duration = timedelta(minutes=1)
+    """For comparing what the app does with a fix and without."""
     max_per_night: int = Field(5, ge=0)
     min_severity: Severity = "major"
     max_lines: int = Field(300, ge=1)

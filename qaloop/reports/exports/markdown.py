@@ -11,7 +11,7 @@ from qaloop.core.tickets import Ticket
 from qaloop.reports.backlog import TicketAttempt
 from qaloop.reports.code_reach import CodeReach
 from qaloop.reports.diff_text import remarks, where
-from qaloop.reports.summary import Summary
+from qaloop.reports.summary import MOST_CHANGES, Summary
 
 LONGEST_TEXT = 2000
 MOST_MISSED = 15
@@ -59,6 +59,7 @@ def night_markdown(summary: Summary) -> str:
             as_text(summary.sentence),
             fenced(summary.night.reason) if summary.night and summary.tone == "bad" else "",
             _listed(map(as_text, summary.notices)),
+            _section("What changed since yesterday", *_changes(summary)),
             _section("Needs a decision", _listed(waiting)),
             _section("Fixes, ready to merge", *merging, *map(_fix, backlog.fixes)),
             _section(
@@ -109,6 +110,13 @@ def _entry_section(entry: SavedEntry) -> str:
         ),
         "\n".join(f"{number}. {as_text(step)}" for number, step in enumerate(entry.steps, 1)),
     )
+
+
+def _changes(summary: Summary) -> Iterator[str]:
+    if summary.compared:
+        comparison = summary.compared.comparison
+        yield as_text(f"{comparison.sentence} Since {comparison.base}.")
+        yield _listed(as_text(f"{each.kind}: {each.title}") for each in comparison.entries[:MOST_CHANGES])
 
 
 def _statistics(summary: Summary) -> list[str]:

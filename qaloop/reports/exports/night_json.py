@@ -12,6 +12,7 @@ from qaloop.reports.summary import Summary
 
 def night_json(summary: Summary) -> str:
     backlog, coverage = summary.backlog, summary.coverage
+    compared = summary.compared
     lists = ("new", "regressed", "older", "closed", "opinions")
     document = {
         "version": 1,
@@ -37,6 +38,9 @@ def night_json(summary: Summary) -> str:
             {"result": each.result} | each.model_dump(include={"rule", "cases", "discarded", "ticket"})
             for each in summary.rules
         ],
+        "diff": [each.public() | {"ticket": each.ticket} for each in compared.comparison.entries]
+        if compared
+        else None,
         "code": _code(summary.code),
     }
     return json.dumps(document, indent=2) + "\n"
