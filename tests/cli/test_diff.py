@@ -2,8 +2,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from mcp import Client, StdioServerParameters
 
-from tests.support.command_line import qaloop
+from qaloop.core.events import AppReached, NightEnded
+from qaloop.core.project import find_project
+from qaloop.core.record import now
+from qaloop.tracker.tracker import Tracker
+from tests.support.command_line import PROGRAM, environment, qaloop
 from tests.support.projects import STATIC, commit, git, make_project, only_walkers, write_files
 from tests.support.site import HEAD
 
@@ -37,6 +42,34 @@ def test_a_change_alone_exits_0_and_uncommitted_work_is_said_to_be_left_out(tmp_
     assert ran.exit_code == 0, ran
     assert 'change  The heading "Shop" is now "Store"' in ran.out and "--uncommitted" in ran.err
     assert Path(ran.out.splitlines()[-1]).is_file()
+
+
+async def test_an_agent_asks_over_mcp_what_its_uncommitted_work_breaks(tmp_path):
+    root = make_project(tmp_path / "shop", FILES, QUICK)
+    write_files(root, {"app.js": "missing();\n"})
+    server = StdioServerParameters(command=str(PROGRAM), args=["mcp"], cwd=root, env=environment())
+    async with Client(server) as client:
+        wrong = await client.call_tool("diff", {"base": "nope"})
+        text, picture = (await client.call_tool("diff", {"seconds": 1})).content
+    assert wrong.is_error and 'no commit "nope"' in wrong.content[0].text
+    assert "1 new bug." in text.text and "1. Open /" in text.text and picture.mime_type == "image/png"
+
+
+@pytest.mark.long
+def test_a_night_files_what_is_new_since_the_last_and_reports_what_changed(tmp_path):
+    root = make_project(tmp_path / "shop", FILES, QUICK + '[night]\ndiff = "1s"\n')
+    nights = Tracker(find_project(root)).nights
+    last = nights.begin(now(), git(root, "rev-parse", "HEAD"), None).id
+    nights.record_all(last, [(None, AppReached(url="/")), (None, NightEnded(state="finished", reason=""))])
+    commit(root, {"app.js": "missing();\n"})
+
+    assert qaloop(root, "run", "10m", "--only", "diff").exit_code == 0
+
+    [ticket] = qaloop(root, "tickets", "--json").json
+    [entry] = qaloop(root, "report", "--format", "json", "--output", "-").json["diff"]
+    assert (entry["kind"], entry["ticket"], entry["title"]) == ("bug", ticket["id"], ticket["title"])
+    assert "What changed since yesterday" in (root / ".qaloop/reports/night-2.html").read_text()
+    assert "no earlier night's commit" in qaloop(root, "run", "10m", "--only", "diff").out
 
 
 def test_a_commit_that_does_not_build_is_named_and_exits_3(tmp_path):

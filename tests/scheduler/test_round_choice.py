@@ -67,6 +67,14 @@ class Night:
         return [choice.ticket for choice in self.log if choice.ticket]
 
 
+@pytest.mark.parametrize("ending", [{}, FAILED])
+def test_a_new_commit_is_compared_once_after_the_recheck(ending):
+    night = Night()
+    work = PendingWork(has_tickets_to_recheck=True, has_new_commit=True)
+    night.run(work, lambda choice: ending if choice.kind == "diff" else {})
+    assert night.kinds[:3] == ["recheck", "diff", "survey"] and night.kinds.count("diff") == 1
+
+
 def test_a_night_rechecks_carries_fixes_over_fixes_and_then_looks():
     night = Night(minutes=60)
     work = PendingWork(to_fix=(7,), has_fixes_to_carry=True, has_tickets_to_recheck=True)

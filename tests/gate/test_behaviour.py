@@ -1,0 +1,42 @@
+"""The gate compares a fix with the old code. The total leaves out an item, and the receipt shares the sum."""
+
+import pytest
+
+from tests.proof.steps import click, visible
+from tests.support.diffs import flow_file
+from tests.support.fixing import Swap, file_wrong_total, open_judging
+from tests.support.sequences import one_page
+
+pytestmark = [pytest.mark.long, pytest.mark.usefixtures("impatient")]
+PAGE = """<p role="status" id="total"></p><button onclick="receipt()">Receipt</button><p id="paper"></p>
+<script src="app.js"></script>"""
+SCRIPT = """const prices = [3, 4];
+const sum = (all) => all.slice(1).reduce((a, b) => a + b, 0);
+total.textContent = `${sum(prices)} EUR`;
+function receipt() {
+  paper.textContent = `Paid ${sum(prices) + 100}`;
+}
+"""
+CONFIG = '\n[fix]\ngate = "true"\ndiff = "25m"\n[survey]\npatience = "1s"\n'
+
+
+@pytest.fixture(scope="module")
+async def judging(tmp_path_factory):
+    files = {"app.js": SCRIPT, "qa/flows/receipt.json": flow_file(click("Receipt"), visible("Paid"))}
+    async with open_judging(one_page(tmp_path_factory.mktemp("till"), PAGE, CONFIG, files)) as judging:
+        judging.ticket = file_wrong_total(judging.tracker)
+        yield judging
+
+
+async def test_a_fix_that_brings_a_new_bug_behind_a_click_is_refused(judging):
+    script = SCRIPT.replace(".slice(1)", "").replace("paper.", "papers.")
+    refusal = (await judging.judge(judging.ticket, {"app.js": script})).receipt.refusal
+    assert refusal.rule == "diff"
+    assert "papers is not defined" in refusal.observed and 'Click button "Receipt"' in refusal.observed
+
+
+async def test_the_receipt_lists_what_else_a_fix_changes(judging):
+    receipt = (await judging.judge(judging.ticket, {"app.js": Swap(".slice(1)", "")})).receipt
+    [check] = [each for each in receipt.checks if each.rule == "diff"]
+    assert not receipt.refusal
+    assert '"Paid 104" is now "Paid 107"' in check.observed and "7 EUR" not in check.observed
