@@ -94,12 +94,12 @@ class Changes:
                 break
         if best:
             steps = best.base.moments[-1].steps
-            places = range(len(steps))
+            places, budget = range(len(steps)), self._sides.time_to_shrink()
             await shrink(
                 places,
                 [places[-1]],
                 lambda fewer: shows(tuple(steps[place] for place in fewer)),
-                lambda: len(steps) > 2 and tries < MOST_TRIES and self._sides.budget.is_left(),
+                lambda: len(steps) > 2 and tries < MOST_TRIES and budget.is_left(),
             )
         return best
 

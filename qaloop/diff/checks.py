@@ -65,7 +65,7 @@ class Checks:
         whole = counterexamples.finding_of(route, case)
         if (await run_following(self._sides.other(side), whole.flow)).failed:
             return False
-        short = await counterexamples.shrink(side.stage, route, case, self._faults.time_to_shrink())
+        short = await counterexamples.shrink(side.stage, route, case, self._sides.time_to_shrink())
         backing = backing_of(case.rule, side.stage.sandbox.context.workspace)
         # Fewer steps may have strayed to a way in which both commits fail.
         for finding in dict.fromkeys([short, whole]):

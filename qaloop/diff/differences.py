@@ -22,6 +22,7 @@ Aspect = Literal["text", "removed", "added", "value", "state", "link", "order", 
 FEWEST_PIXELS = 30
 """Two renderings of one page may differ in a few."""
 _WORD = re.compile(r"[^\s/?&=#\"'(),;]+")
+_SAYS_SOMETHING = re.compile(r"[^#\s|]")
 _TOKEN = re.compile(r"\w+|\W")
 
 
@@ -131,7 +132,7 @@ def _difference(
     line = old or new
     assert line
     spot, causes = f"{aspect}|{place}|{line.slot}", set()
-    if re.search(r"[^#\s|]", what):
+    if _SAYS_SOMETHING.search(what):
         # A page's title and its heading often say the same.
         causes.add(f"{aspect}|{line.role if line.is_control else ''}|{what}")
     if not causes or line.is_in_row or (holds_a_record(place) and aspect == "text"):
@@ -150,7 +151,8 @@ def _edit(old: str, new: str) -> str:
         old, new = shapes
     ours, theirs = _TOKEN.findall(old), _TOKEN.findall(new)
     start, end = map(len, shared_ends(ours, theirs))
-    return "|".join(general("".join(each[start : len(each) - end])) for each in (ours, theirs))
+    edit = "|".join(general("".join(each[start : len(each) - end])) for each in (ours, theirs))
+    return edit if _SAYS_SOMETHING.search(edit) else f"{general(old)}|{general(new)}"
 
 
 def shared_ends(one: list[str], other: list[str]) -> tuple[list[str], list[str]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import timedelta
 from itertools import chain
 
 from qaloop.core.diffs import EntryKind
@@ -21,7 +20,6 @@ from qaloop.diff.suspects import SuspectFaults, kind_of
 from qaloop.engine.run import run_flow
 from qaloop.engine.step_runner import RunOptions
 from qaloop.engine.trace import Trace
-from qaloop.proof.budget import TimeBudget
 from qaloop.proof.proving import prove
 from qaloop.proof.replay import TICKET
 from qaloop.survey.sequences.shortening import shortened
@@ -30,7 +28,6 @@ BREAKING = ("script-error", "failed-request", "server-error", "crash", "hang", "
 """After one of these, or a failed rule or flow, the app may differ in any way."""
 CLEAN_RUNS, CLEAN_RUNS_IF_SEEN = 3, 8
 """On the commit that is to lack the fault. More if it has shown that fault elsewhere, perhaps by chance."""
-SHRINKING = timedelta(seconds=25)
 
 
 class Faults:
@@ -50,11 +47,6 @@ class Faults:
         pair = await self._mirror.play(self._sides.base, steps_of(flow))
         return self._noise.compare(pair.base.moments[-1], pair.head.moments[-1]) if pair.is_whole else []
 
-    def time_to_shrink(self) -> TimeBudget:
-        """A little is granted even at the end, or a bug's flow could be a hundred steps long."""
-        left = timedelta(seconds=self._sides.budget.seconds_left)
-        return TimeBudget(min(SHRINKING, max(left, SHRINKING / 3)))
-
     async def confirm(self, suspect: SuspectFaults) -> Entry | None:
         """For faults that a sequence ran into."""
         side = self._sides.head if suspect.is_on_head else self._sides.base
@@ -67,7 +59,10 @@ class Faults:
                 short = again.finding
             return bool(again)
 
-        if await shortened(player, suspect.moment.steps, is_seen, self.time_to_shrink().is_left) is None:
+        if (
+            await shortened(player, suspect.moment.steps, is_seen, self._sides.time_to_shrink().is_left)
+            is None
+        ):
             return None
         # Fewer steps may have strayed to a way in which both commits fail.
         for finding in dict.fromkeys([short, whole]):
@@ -144,7 +139,11 @@ class Faults:
             entry.absorb([each for each in found[-1] if entry.is_about(each)])
             return
         entry.spoils = len(moments) > 1
-        entry.spoiled_places = set() if entry.spoils else {moments[0][0].place}
+        if first.walker and not entry.spoils:
+            entry.spoiled_places = {moments[0][0].place}
+        # A failed expectation quotes what it saw.
+        seen = ((each, each.after if entry.kind == "bug" else each.before) for each in found[-1])
+        entry.absorb([each for each, text in seen if text and f'"{text}"' in first.actual])
         # What differs on the first page as it loads was there before the steps, unless that is all they do.
         old = {cause for each in found[0] if len(moments) > 1 for cause in each.causes}
         for difference in chain(*(found[-1:] if first.walker else found[1:])):

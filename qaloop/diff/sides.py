@@ -29,6 +29,7 @@ from qaloop.survey.coverage import NightCoverage
 from qaloop.survey.sequences.fuzzer import Fuzzer
 from qaloop.tracker.tracker import Tracker
 
+SHRINKING = timedelta(seconds=20)
 SHORTEST_ID = 7
 """Of a commit, as an app may show it."""
 
@@ -65,6 +66,11 @@ class Sides:
 
     def other(self, side: Side) -> Side:
         return self.head if side is self.base else self.base
+
+    def time_to_shrink(self) -> TimeBudget:
+        """A little is granted even at the end, or a flow could be a hundred steps long."""
+        left = timedelta(seconds=self.budget.seconds_left)
+        return TimeBudget(min(SHRINKING, max(left, SHRINKING / 3)))
 
     async def twin(self) -> Side:
         """It is seeded last, so a time that it shares with the base is the head's too."""

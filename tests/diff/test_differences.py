@@ -46,6 +46,7 @@ def test_a_long_text_is_shown_from_where_it_differs():
     [
         (("Apple | Shop", "Apple | Store"), ("Pear | Shop", "Pear | Store")),
         (("Apple", "APPLE"), ("Pear", "PEAR")),
+        (("Made with v0.6.4", "Made with"), ("Made with v0.6.4", "Made with")),
         (("3 notes", "4 notes"), ("11 notes", "12 notes")),
         (("$1.50", "1.50 USD"), ("$12.00", "12.00 USD")),
     ],
