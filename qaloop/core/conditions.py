@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from qaloop.core.record import Record
 
 Theme = Literal["light", "dark"]
@@ -17,9 +19,12 @@ class Condition(Record):
     hardship: Hardship | None = None
     device: Device | None = None
     """A phone has touch, no hover, and a mobile viewport. A narrow window on a desktop has none of that."""
+    timezone: str | None = Field(None, exclude_if=lambda zone: zone is None)
+    """Such as Asia/Tokyo. Without one, the browser has the machine's."""
 
     def __str__(self) -> str:
-        return " ".join(filter(None, (f"{self.width}×{self.height}", self.theme, self.device, self.hardship)))
+        size = f"{self.width}×{self.height}"
+        return " ".join(filter(None, (size, self.theme, self.device, self.hardship, self.timezone)))
 
 
 DESKTOP = Condition()

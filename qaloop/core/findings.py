@@ -3,6 +3,8 @@
 import hashlib
 from typing import Any, Literal
 
+from pydantic import Field
+
 from qaloop.core.conditions import Condition, Theme
 from qaloop.core.flow import Flow
 from qaloop.core.record import Record
@@ -41,6 +43,7 @@ class Finding(Record):
     targets: tuple[Target, ...] = ()
     """The culprits as a person would name them. The flow holds the target that finds them again."""
     widths: tuple[tuple[int, int], ...]
+    """Empty, as `themes` is, for a fault in the data, which is not tried at other sizes."""
     themes: tuple[Theme, ...]
     depends_on: tuple[Literal["width", "theme"], ...] = ("width", "theme")
     """Without one of these, `widths` or `themes` only says where it happened to be seen."""
@@ -53,6 +56,8 @@ class Finding(Record):
     """How many elements on this screen have the fault."""
     backing: str = ""
     """What, besides the word of the model that saw it, says that this is wrong: a requirement, say."""
+    doubt: str = Field("", exclude_if=lambda text: not text)
+    """Why the app may mean it. Such a ticket waits for a person."""
     flow: Flow
     fingerprint: Fingerprint
     rule_steps: int = 0

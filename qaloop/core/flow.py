@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, Self
+from zoneinfo import available_timezones
 
 from pydantic import (
     Field,
@@ -43,6 +44,9 @@ class Flow(Record):
     locale: str = DESKTOP.locale
     hardship: Hardship | None = None
     device: Device | None = None
+    timezone: str | None = Field(
+        None, exclude_if=lambda zone: zone is None, description="Such as Asia/Tokyo."
+    )
     needs: tuple[str, ...] = Field(
         (), description="Keys named in app.keys. Without one, the flow is skipped."
     )
@@ -84,14 +88,13 @@ class Flow(Record):
     @property
     def condition(self) -> Condition:
         width, height = self.viewport
-        rest = self.model_dump(include={"theme", "locale", "hardship", "device"})
+        rest = self.model_dump(include={"theme", "locale", "hardship", "device", "timezone"})
         return Condition(width=width, height=height, **rest)
 
     def at(self, condition: Condition) -> "Flow":
         viewport = (condition.width, condition.height)
-        return self.model_copy(
-            update={"viewport": viewport, **condition.model_dump(exclude={"width", "height"})}
-        )
+        rest = {key: value for key, value in condition if key not in ("width", "height")}
+        return self.model_copy(update={"viewport": viewport, **rest})
 
     def to_json(self) -> str:
         """One step a line, so that the file reads and diffs well."""
@@ -109,6 +112,13 @@ class FlowFile(Flow):
 
     locale: Locale = DESKTOP.locale
     schema_address: str | None = Field(None, alias="$schema", description="For editors; qaloop ignores it.")
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_timezone(cls, name: str | None) -> str | None:
+        if name is not None and name not in available_timezones():
+            raise ValueError(f'"{name}" is not a time zone. Write it like Asia/Tokyo')
+        return name
 
     @field_validator("steps", mode="before")
     @classmethod

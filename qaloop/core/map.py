@@ -6,10 +6,11 @@ from qaloop.core.conditions import Condition
 from qaloop.core.flow import Flow
 from qaloop.core.record import Record
 
-MoveKind = Literal["open", "operate", "hover", "fill", "walk", "strain"]
-"""Follow a link; use or hover over a control; send a form; run the walkers; run those that start afresh."""
-Queue = Literal["named", "wide", "other", "walk"]
-"""What the user named; the first of each kind of link, form and control; the rest; the slow walkers."""
+MoveKind = Literal["open", "operate", "hover", "fill", "walk", "strain", "check"]
+"""Follow a link; use or hover over a control; send a form; run the walkers, or those that start afresh; run a
+data check."""
+Queue = Literal["named", "wide", "other", "walk", "data"]
+"""What the user named; the first of each kind of link, form and control; the rest; walks; data checks."""
 MoveOutcome = Literal["done", "failed", "blocked", "unsafe"]
 
 REASONS: dict[MoveOutcome | None, str] = {
@@ -71,6 +72,22 @@ class Move(Record):
     needs_route: bool = True
     """False where opening `url` does as well as following the route."""
     is_unsafe: bool = False
+    check: str = ""
+    """The name of a data check."""
+    subject: str = ""
+    """The same for the checks of one form or list."""
+
+
+class CheckedSubject(Record):
+    """A form or a list, and how its data checks went on one night."""
+
+    label: str
+    done: tuple[str, ...]
+    """The checks that were run to their end."""
+    left: tuple[str, ...]
+    """Those that the night did not get to."""
+    trouble: str
+    """Why it was not understood, or a check broke off."""
 
 
 class Unreached(Record):

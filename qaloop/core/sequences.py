@@ -52,8 +52,12 @@ def steps_of(flow: Flow) -> Steps:
 
 
 def may_be_kept(action: Action) -> bool:
-    """Not if it brings in a secret or a file: a changed sequence could enter that anywhere."""
-    return not (getattr(action, "env", None) or getattr(action, "content", "") is None)
+    """Not if it brings in a secret or a file: a changed sequence could enter that anywhere.
+
+    Nor if it troubles the network, since walkers would take that for the app's fault.
+    """
+    reads_a_file = getattr(action, "content", "") is None
+    return not (reads_a_file or getattr(action, "env", None) or getattr(action, "network", None))
 
 
 def seeds_from(flows: Iterable[Flow]) -> list[KeptSequence]:

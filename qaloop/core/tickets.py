@@ -174,6 +174,8 @@ class Ticket(Record):
                 f"Only a model's rule says that it is wrong. Accept it, or `qaloop adopt {self.id}`, to "
                 "have it fixed. Dismissing it retires the rule."
             )
+        if self.finding.doubt:
+            return f"{self.finding.doubt} Accept it to have it fixed."
         if not (self.finding.walker or self.finding.backing):
             return "Only a model's expectation says that it is wrong. Accept it to have it fixed."
         return None

@@ -3,6 +3,8 @@
 import re
 from urllib.parse import urlsplit
 
+LONGEST_SERIAL = 9
+"""A longer number is a timestamp, or random."""
 _ID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?=[a-f]*\d)[0-9a-f]{8,}\b|\d+", re.I)
 
 
@@ -26,3 +28,8 @@ def relative_to(app_url: str, url: str) -> str:
 
 def without_ids(text: str) -> str:
     return _ID.sub("#", text)
+
+
+def has_random_id(url: str) -> bool:
+    """Whether it holds a UUID or a hash, which another clean start or another seed may make otherwise."""
+    return any(not found.isdecimal() or len(found) > LONGEST_SERIAL for found in _ID.findall(url))

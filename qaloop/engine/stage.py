@@ -183,6 +183,8 @@ class Stage:
         return within_means(wanted, self.driver.capabilities)
 
     async def perform(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
+        if getattr(action, "network", None) and not isinstance(self.driver, Networked):
+            raise ActionError(f"{action}: this driver does not see the app's requests.")
         self._trail.append(action)
         await self.read_server_log()  # What came late belongs to the action before.
         self.server_log.begin_action()

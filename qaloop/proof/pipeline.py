@@ -38,7 +38,7 @@ async def examine(stage: Stage, group: Sequence[Finding], is_shrunk: bool = Fals
     for trial, finding in zip(by_walkers, found, strict=True):
         trial.finding = finding
     for trial in proved:
-        if trial.failure and not trial.finding.walker:
+        if trial.failure and trial.finding.widths and not trial.finding.walker:
             budget = TimeBudget(allowed * LOCALISING_SHARE)
             trial.finding = await localise(stage, trial.finding, trial.failure.verdict.observed, budget)
     return trials

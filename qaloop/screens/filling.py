@@ -68,14 +68,15 @@ def choices_in(field: Control) -> list[str]:
 
 
 async def hint_for(driver: Driver, element_id: str) -> Hint:
-    return (await _hints(driver, [element_id]))[0]
+    return (await hints_of(driver, [element_id]))[0]
 
 
 async def hints_for(driver: Driver, fields: Sequence[Control]) -> list[Hint]:
-    return await _hints(driver, [field.node.ref or "" for field in fields])
+    return await hints_of(driver, [field.node.ref or "" for field in fields])
 
 
-async def _hints(driver: Driver, handles: list[str]) -> list[Hint]:
+async def hints_of(driver: Driver, handles: list[str]) -> list[Hint]:
+    """Takes the refs of nodes, or the ids of elements."""
     frames = await driver.evaluate(HINTS, handles) if isinstance(driver, Scriptable) else []
     return [next((Hint(**frame[at]) for frame in frames if frame[at]), Hint()) for at in range(len(handles))]
 

@@ -10,6 +10,7 @@ from qaloop.screens.view import View
 
 NEAR = 70
 """A message within this many pixels of a field is about that field."""
+_ANY_WORD = re.compile(r"\w")
 _COMPLAINING = re.compile(
     r"\b(required|must|should|invalid|valid|error|at (least|most)|too (short|long|small|large)|already|taken"
     r"|cannot|can.t|not (be|allowed|match)|please|enter an?|expected|needs?)\b",
@@ -29,12 +30,21 @@ def complaints_about(
         message = hint.complaint or ("" if was_sent else hint.browsers_complaint)
         if message or ("invalid" in field.node.states and (field.node.value or not was_sent)):
             complaints[field.key] = message
-    old = {spot.name for spot in before.spots}
-    for spot in after.spots:
-        if not spot.is_control and spot.name not in old and _COMPLAINING.search(spot.name):
-            key = _field_meant(spot, fields)
-            complaints[key] = f"{complaints.get(key, '')} {spot.name}".strip()
+    for key, remark in remarks_about(fields, before, after, _COMPLAINING).items():
+        complaints[key] = f"{complaints.get(key, '')} {remark}".strip()
     return complaints
+
+
+def remarks_about(
+    fields: Sequence[Control], before: View, after: View, wording: re.Pattern[str] = _ANY_WORD
+) -> dict[str, str]:
+    """What is newly said at each field. Once a form is known to be refused, that is its complaints."""
+    old, remarks = {spot.name for spot in before.spots}, dict[str, str]()
+    for spot in after.spots:
+        if not spot.is_control and spot.name not in old and wording.search(spot.name):
+            key = _field_meant(spot, fields)
+            remarks[key] = f"{remarks.get(key, '')} {spot.name}".strip()
+    return remarks
 
 
 def _field_meant(message: Spot, fields: Sequence[Control]) -> str:

@@ -73,6 +73,10 @@ def value_for(role: str, name: str, hint: Hint, is_awkward: bool) -> str:
     return value[: hint.length or None]
 
 
+def is_for_searching(name: str, hint: Hint) -> bool:
+    return value_for("textbox", f"{name} {hint.placeholder}", hint, False) == "a"
+
+
 def ordinary_value(role: str, name: str, hint: Hint, rng: Random) -> str:
     """As `value_for`, but names and numbers differ each time."""
     value = value_for(role, name, hint, False)

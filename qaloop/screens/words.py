@@ -52,6 +52,7 @@ _ALL_KINDS = ("logout", "destroy", "secret", "common", "submit", "assent", "harm
 _KNOWN_WORD = _any_of(_phrases(*_ALL_KINDS, languages=KNOWN_LANGUAGES))
 _OTHER_WORD = _any_of(_phrases(*_ALL_KINDS, languages=_OTHER_LANGUAGES))
 _HARMLESS, _ASSENT = _any_of(_phrases("submit", "harmless")), _any_of(_phrases("assent"))
+_CANCEL, _EDIT, _NEXT = (_any_of(_phrases(kind)) for kind in ("cancel", "edit", "next"))
 _PLACE_OF_RECORD = re.compile(r"^\W*(archive|trash)\W*$", re.I)
 
 SUBMITTING = _begins_with(_phrases("submit", "assent"))
@@ -73,6 +74,19 @@ def destroys(name: str, url: str | None = None) -> bool:
     if url and _PLACE_OF_RECORD.match(name) and not re.search(r"\d", url):
         return False
     return name.startswith(tuple("×✕✖🗑")) or any(map(_DESTROY.search, (_plain(name), _words_in(url))))
+
+
+def cancels(name: str) -> bool:
+    return bool(_CANCEL.match(_plain(name)))
+
+
+def edits(name: str) -> bool:
+    return bool(_EDIT.search(_plain(name)))
+
+
+def turns_the_page(name: str) -> bool:
+    """Forwards."""
+    return name.strip() in ("›", ">", "→", "⟩") or bool(_NEXT.match(_plain(name)))
 
 
 def is_secret(name: str) -> bool:

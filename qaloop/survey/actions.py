@@ -5,6 +5,7 @@ from qaloop.core.map import Move
 from qaloop.core.steps import Action, Click, Goto, Hover, Press, Select
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver, Identity
+from qaloop.engine.navigator import Navigator
 from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.data_guard import guarded
 from qaloop.screens.filling import choices_in, entry_for
@@ -12,7 +13,6 @@ from qaloop.screens.forms import Form, forms_of, same_form
 from qaloop.screens.view import View, read_view
 from qaloop.screens.words import DISMISSING
 from qaloop.survey.form_sender import MOST_FIELDS
-from qaloop.survey.navigator import Navigator
 
 MOST_REFUSALS = 2
 """Each field that cannot be filled costs a wait."""

@@ -21,15 +21,18 @@ from qaloop.core.map import Move, MoveOutcome
 from qaloop.core.sequences import Steps, steps_of
 from qaloop.core.text import one_line
 from qaloop.engine.error_pages import is_sound
+from qaloop.engine.navigator import Navigator
 from qaloop.screens.places import place_of
 from qaloop.screens.view import View, read_view
 from qaloop.survey import actions
 from qaloop.survey.context import SurveyContext
+from qaloop.survey.data_checker import DataChecker
 from qaloop.survey.form_sender import FormSender
-from qaloop.survey.navigator import Navigator
 from qaloop.survey.walks import Walks
 from qaloop.walkers.behaviour.dead_control import is_meant_to_act
 from qaloop.walkers.lost_login import may_end_the_login
+
+STEPS_OF_A_PROOF = 10
 
 
 class Surveyor:
@@ -41,6 +44,8 @@ class Surveyor:
         self._navigator = Navigator(stage)
         self._walks = Walks(stage, self._navigator, self._map, context.night)
         self._forms = FormSender(stage.driver, self._navigator, context.rng)
+        self._data = DataChecker(context, self._navigator, self._errors_after)
+        self._proofs = 0
         self._filed: set[tuple[Fingerprint, str]] = set()
         self._dropped: list[Finding] = []
         self._screen: str | None = None
@@ -70,7 +75,8 @@ class Surveyor:
         await self._file(findings)
 
     async def make(self, move: Move) -> int:
-        """Gives the number of findings that had to be replayed."""
+        """Gives the work that it took besides its route, in steps."""
+        self._proofs, earlier = 0, self._data.probe.moves
         self._stage.emit(
             Progress(doing=f"surveying {move.url or move.label}", condition=move.route.condition)
         )
@@ -80,6 +86,8 @@ class Surveyor:
         try:
             if move.is_unsafe and not self._stage.can_undo:
                 outcome = "unsafe"
+            elif move.kind == "check":
+                cause = await self._data.make(move, self._file)
             else:
                 await self._with_a_second_chance(move, findings)
         except UnsafeAction:
@@ -97,10 +105,10 @@ class Surveyor:
                 self._stage.emit(Notice(text=f"A move could not be made. {one_line(str(error), 300)}"))
         if move.is_unsafe and outcome == "done":
             self._navigator.start_afresh()
-        proofs = await self._file(findings)
+        await self._file(findings)
         self._map.moves.finish(move, outcome, one_line(cause, 300))
         await self._observer.reached(None)  # What walkers and replays ran is no move's doing.
-        return proofs
+        return self._data.probe.moves - earlier + STEPS_OF_A_PROOF * self._proofs
 
     def step_aside(self) -> None:
         """Call it before other code uses the app."""
@@ -212,12 +220,13 @@ class Surveyor:
             await self._navigator.remember(view)
             has_changed_things = await self._navigator.has_changed_things()
             self._screen = self._mapper.note(view, route, has_changed_things, by, before)
+            await self._data.offer(view, route, self._screen, by.distance if by else 0)
         if route.condition == DESKTOP and self._stage.can_undo:
             self.on_route(steps_of(route))
             self._corpus.offer(steps_of(route), await self._observer.reached(view, before))
         return await self._walks.run_quick(route, view)
 
-    async def _file(self, findings: Sequence[Finding]) -> int:
+    async def _file(self, findings: Sequence[Finding]) -> None:
         """Each fault once for each address."""
         new = []
         for finding in findings:
@@ -229,7 +238,10 @@ class Surveyor:
             if filing.was_replayed:
                 self._navigator.start_afresh()
                 self._dropped += [finding] if filing.result == "dropped" else []
-        return sum(filing.was_replayed for filing in filings)
+        self._proofs += sum(filing.was_replayed for filing in filings)
+
+    async def _errors_after(self, route: Flow) -> list[Finding]:
+        return await self._walks.after_action() or await self._walks.run_quick(route)
 
     async def _view(self) -> View:
         return await read_view(self._driver, self._map.moves.places())

@@ -10,7 +10,6 @@ from qaloop.core.map import Move, Queue
 from qaloop.engine.stage import Stage
 
 Work = Queue | Literal["sequences"]
-STEPS_OF_A_PROOF = 10
 
 
 @dataclass(frozen=True)
@@ -22,9 +21,13 @@ class Pace:
     steps_of_a_walk: int
 
 
-USUAL = Pace({"wide": 12, "walk": 2, "other": 2, "sequences": 4}, {"sequences": 200}, 4, 40)
+USUAL = Pace(
+    {"wide": 12, "data": 12, "walk": 2, "other": 2, "sequences": 4}, {"data": 100, "sequences": 200}, 4, 40
+)
 """While new places and forms wait, they get most of the time, and nothing else stands still."""
-SLOW_TO_LOAD = Pace({"wide": 3, "walk": 2, "other": 1, "sequences": 12}, {"walk": 200}, 40, 300)
+SLOW_TO_LOAD = Pace(
+    {"wide": 3, "data": 1, "walk": 2, "other": 1, "sequences": 12}, {"walk": 200, "data": 200}, 40, 300
+)
 """Each move of the map loads the app anew, so sequences go wide far sooner."""
 
 
@@ -47,10 +50,10 @@ class Turns:
             self._due = {each: max(due, self._when(work)) for each, due in self._due.items()}
             self._due[work] += steps / self._pace.shares[work]
 
-    def cost_of(self, move: Move, proofs: int) -> int:
+    def cost_of(self, move: Move, further_steps: int) -> int:
         pace, is_walk = self._pace, move.kind in ("walk", "strain")
         own = pace.steps_of_a_walk if is_walk else pace.steps_of_a_start + len(move.route.steps)
-        return own + STEPS_OF_A_PROOF * proofs
+        return own + further_steps
 
     def _when(self, work: Work) -> float:
         return max(self._due[work], self._pace.delays.get(work, 0) / self._pace.shares["wide"])

@@ -4,11 +4,11 @@ from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move
 from qaloop.drivers.protocol import Identity
+from qaloop.engine.navigator import Navigator
 from qaloop.engine.stage import Stage
 from qaloop.engine.walker_runner import WalkerRunner, variants_of, walk_variant
 from qaloop.screens.data_guard import is_language_known
 from qaloop.screens.view import View
-from qaloop.survey.navigator import Navigator
 from qaloop.tracker.map import Map, Offer
 from qaloop.walkers.contracts.walker import NAME as CONTRACT
 from qaloop.walkers.contracts.walker import has_contracts

@@ -1,6 +1,6 @@
 """The map: the screens that have been reached, and the survey's queue of moves, which rounds share."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +9,16 @@ from sqlalchemy import ColumnElement, case, delete, func, insert, select, update
 
 from qaloop.core.conditions import Condition
 from qaloop.core.flow import Flow
-from qaloop.core.map import REASONS, MappedScreen, Move, MoveOutcome, Queue, ScreenIdentity, Unreached
+from qaloop.core.map import (
+    REASONS,
+    CheckedSubject,
+    MappedScreen,
+    Move,
+    MoveOutcome,
+    Queue,
+    ScreenIdentity,
+    Unreached,
+)
 from qaloop.tracker.database import Database
 from qaloop.tracker.schema import moves, rounds, screens
 
@@ -160,7 +169,7 @@ class Map:
         query = (
             select(screens.c.url, moves.c.label, moves.c.outcome, moves.c.cause)
             .join(screens, screens.c.key == moves.c.screen)
-            .where(moves.c.visits == 0, moves.c.kind.not_in(("walk", "strain")))
+            .where(moves.c.visits == 0, moves.c.kind.not_in(("walk", "strain", "check")))
             .order_by(moves.c.rank, moves.c.id)
         )
         with self._database.reading() as connection:
@@ -168,6 +177,27 @@ class Map:
         return [
             Unreached(url=url, label=label, reason=REASONS[outcome], cause=cause if outcome else "")
             for url, label, outcome, cause in rows
+        ]
+
+    def checked_subjects(self, night: int) -> list[CheckedSubject]:
+        query = (
+            select(moves).where(moves.c.kind == "check", moves.c.offered_night == night).order_by(moves.c.id)
+        )
+        subjects = defaultdict(list)
+        with self._database.reading() as connection:
+            for row in connection.execute(query):
+                move = Move.model_validate_json(row.move)
+                subjects[move.subject].append(
+                    (move, row.cause if row.night == night and row.outcome else None)
+                )
+        return [
+            CheckedSubject(
+                label=checks[0][0].label,
+                done=tuple(move.check for move, cause in checks if cause == ""),
+                left=tuple(move.check for move, cause in checks if cause is None),
+                trouble=next((cause for _, cause in checks if cause), ""),
+            )
+            for checks in subjects.values()
         ]
 
     def note_reached(self, screen: ScreenIdentity, route: Flow, night: int) -> bool:

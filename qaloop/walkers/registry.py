@@ -1,6 +1,7 @@
 """The walkers that are installed, and a project's own."""
 
 from qaloop.core.config import WalkersConfig
+from qaloop.core.config.walkers import DATA_CHECKS
 from qaloop.core.errors import UsageError
 from qaloop.core.plugins import load_plugin, plugin_names
 from qaloop.core.project import Project
@@ -41,9 +42,12 @@ def step_walkers(project: Project | None = None) -> list[Walker]:
 def _wanted(project: Project | None) -> list[Walker]:
     walkers = {name: walker_named(name) for name in plugin_names("walker")} | _own(project)
     config = project.config.walkers if project else WalkersConfig()
-    if unknown := [rule.walker for rule in config.silence if rule.walker not in walkers]:
-        raise UsageError(f'walkers.silence names "{unknown[0]}". The walkers are: {", ".join(walkers)}.')
-    off = {rule.walker for rule in config.silence if not (rule.fault or rule.target or rule.url)}
+    if unknown := [rule.walker for rule in config.silence if rule.walker not in (*walkers, *DATA_CHECKS)]:
+        raise UsageError(
+            f'walkers.silence names "{unknown[0]}". The walkers are: {", ".join(walkers)}. '
+            f"The data checks are: {', '.join(DATA_CHECKS)}."
+        )
+    off = config.silenced
     return [walker for name, walker in walkers.items() if name not in off and walker.is_wanted(config)]
 
 

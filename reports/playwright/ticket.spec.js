@@ -9,6 +9,9 @@ test.use({
   isMobile: true,
   hasTouch: true,
 {% endif %}
+{% if condition.timezone %}
+  timezoneId: {{ js(condition.timezone) }},
+{% endif %}
   colorScheme: {{ js(condition.theme) }},
   locale: {{ js(condition.locale) }},
   ...(process.env.BASE_URL && { baseURL: process.env.BASE_URL }),

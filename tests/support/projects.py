@@ -2,6 +2,7 @@
 
 import subprocess
 
+from qaloop.core.config.walkers import DATA_CHECKS
 from qaloop.core.plugins import plugin_names
 from tests.support.command_line import environment
 from tests.support.site import HEAD
@@ -11,7 +12,7 @@ STATIC = """
 start = "python3 -m http.server {port} --bind 127.0.0.1"
 url = "http://127.0.0.1:{port}/"
 """
-NO_SEQUENCES = "[survey]\nsequences = false\n"
+NO_SEQUENCES = "[survey]\nsequences = false\ndata_checks = false\n"
 SOUND_PAGE = HEAD + "<h1>Shop</h1><button>Buy</button>"
 FAULTY_PAGE = HEAD + '<h1>Shop</h1><button id="buy" style="width: 40px; height: 40px"></button>'
 
@@ -55,5 +56,5 @@ def go_deep_for(folder, patience):
 
 def only_walkers(*names):
     """Config that silences the rest, which then cost a test no time."""
-    silenced = (name for name in plugin_names("walker") if name not in names)
+    silenced = (name for name in (*plugin_names("walker"), *DATA_CHECKS) if name not in names)
     return "".join(f'[[walkers.silence]]\nwalker = "{name}"\n' for name in silenced)

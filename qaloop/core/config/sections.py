@@ -25,6 +25,8 @@ class SurveyConfig(Record):
     """Addresses to take before all others."""
     sequences: bool | None = None
     """Whether sequences follow the map. If it is unset, they do unless they might cost money."""
+    data_checks: bool = True
+    """Whether forms and lists are checked for lost and wrong data, where sequences would be allowed."""
     guided: bool = True
     """Without guidance, sequences are chosen at random and none is kept."""
     patience: Duration | None = None

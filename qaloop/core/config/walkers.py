@@ -9,6 +9,12 @@ from qaloop.core.locales import Locale
 from qaloop.core.record import Record
 from qaloop.core.targets import Target
 
+DATA_CHECKS = (
+    *("saved", "refused", "changed", "as-labelled", "linked", "failure-shown", "sent-once"),
+    *("listed", "deleted", "latest-wins"),
+)
+"""They are silenced by name, as walkers are."""
+
 
 class Silence(Record):
     """Silences the faults that fit every field given."""
@@ -54,6 +60,11 @@ class WalkersConfig(Record):
     commands: Commands | None = None
     languages: Languages = Languages()
     budgets: Budgets | None = None
+
+    @property
+    def silenced(self) -> set[str]:
+        """The walkers and data checks that are switched off altogether."""
+        return {rule.walker for rule in self.silence if not (rule.fault or rule.target or rule.url)}
 
     @property
     def flow_files(self) -> list[str]:

@@ -23,6 +23,13 @@ Viewport = tuple[Side, Side]
 Pixels = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
 Words = Annotated[str, Field(min_length=1)]
 ToolInput = dict[str, JsonValue]
+NetworkTrouble = Literal["slow", "failing", "late"]
+NETWORK_WORDS: dict[NetworkTrouble | None, str] = {
+    None: "",
+    "slow": ", while the server is slow to answer",
+    "failing": ", while the server fails to save",
+    "late": ", whose answer comes only after the next step's",
+}
 
 
 def _or_else(message: str) -> WrapValidator:
@@ -41,15 +48,19 @@ OneOrMore = Annotated[str | tuple[str, ...], _or_else("give a text, or a list of
 
 
 class Gesture(Record):
-    """An action that may make the app raise a native dialog."""
+    """An action in the app's window. It may raise a native dialog, and send requests."""
 
     dialog: Literal["accept", "dismiss"] = Field("accept", description="What to do with a native dialog.")
     answer: str | None = Field(None, description="What to enter in a prompt dialog.")
+    network: NetworkTrouble | None = Field(
+        None, exclude_if=lambda trouble: trouble is None, description="What befalls its requests."
+    )
 
     def __str__(self) -> str:
+        sentence = self._sentence() + NETWORK_WORDS[self.network]
         if self.dialog == "dismiss":
-            return f"{self._sentence()}, and dismiss the dialog"
-        return self._sentence() + ("" if self.answer is None else f', and answer "{self.answer}"')
+            return f"{sentence}, and dismiss the dialog"
+        return sentence + ("" if self.answer is None else f', and answer "{self.answer}"')
 
     def _sentence(self) -> str:
         raise NotImplementedError

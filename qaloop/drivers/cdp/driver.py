@@ -97,7 +97,7 @@ class CdpDriver(WebDriver):
         self._traffic = Traffic(self._settings, self._may_write, self._report)
         self._listener = Listener(page.url, self._traffic.allows, self._report, self._may_confirm)
         self.signals.clear()
-        await self._traffic.police(browser)
+        await self._traffic.police(browser, self._trouble)
         await page.wait_for_load_state()
         for frame in page.frames:
             await frame.evaluate(on_every_document())

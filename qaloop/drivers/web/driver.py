@@ -44,6 +44,7 @@ from qaloop.drivers.web.targeting import Targeter
 from qaloop.drivers.web.timeouts import Result, TimedCalls
 from qaloop.drivers.web.traffic import Traffic, is_among
 from qaloop.drivers.web.tree import TreeReader
+from qaloop.drivers.web.trouble import Trouble
 from qaloop.drivers.web.watching import Watch
 from qaloop.drivers.web.windows import Windows
 from qaloop.drivers.writes import Write, WriteGuard, refuse_if_blocked
@@ -71,6 +72,7 @@ class WebDriver:
         self._is_opening = False
         self._traffic = Traffic(settings, self._may_write, self._report)
         self._listener = Listener(settings.url, self._traffic.allows, self._report, self._may_confirm)
+        self._trouble = Trouble(lambda url: self._live.settler.requests.excuse({url}))
         self._request_log = RequestLog()
         self.requests = self._request_log.requests
         self._trees = TreeReader()
@@ -94,6 +96,7 @@ class WebDriver:
 
     async def open(self, condition: Condition) -> None:
         self._is_opening = True  # What the last page sends as it closes must not reach the restored data.
+        self._trouble.end()
         try:
             if self._browser and self._caches_code and not self._may_cache_code:
                 await self._browser.close()
@@ -159,7 +162,8 @@ class WebDriver:
             case steps.Menu():
                 await follow_menu(self, action)
             case steps.Gesture():
-                await self._gesture(action, pinned)
+                async with self._trouble.during(action.network, self._live.settle):
+                    await self._gesture(action, pinned)
             case _:
                 raise ActionError(f"{action}: only a flow can do that.")
 
@@ -283,6 +287,7 @@ class WebDriver:
             viewport={"width": condition.width, "height": condition.height},
             color_scheme=condition.theme,
             locale=condition.locale,
+            timezone_id=condition.timezone,
             permissions=["clipboard-read", "clipboard-write"],  # Or each Copy button would throw.
             is_mobile=condition.device == "phone",
             has_touch=condition.device == "phone",
@@ -329,5 +334,5 @@ class WebDriver:
             self._caches_code = self._may_cache_code
             arguments += [] if self._caches_code else [NO_CODE_CACHE]
             self._browser = await launch(await self._running_playwright(), arguments)
-            await self._traffic.police(self._browser)
+            await self._traffic.police(self._browser, self._trouble)
         return self._browser

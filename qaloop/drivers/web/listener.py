@@ -18,6 +18,7 @@ from qaloop.core.signals import Signal, SignalKind
 from qaloop.core.steps import Gesture, Upload
 from qaloop.core.text import one_line, printable
 from qaloop.core.urls import origin_of, relative_to
+from qaloop.drivers.web.trouble import STAGED
 
 MAX_TEXT = 500
 TOLD_OTHERWISE = ("Failed to load resource", "WebSocket connection to")
@@ -75,7 +76,7 @@ class Listener:
             self.tell("console-error", message.text)
 
     def _on_response(self, response: Response) -> None:
-        if response.status >= 400:
+        if response.status >= 400 and STAGED not in response.headers:
             self._failed(response.request, f"answered {response.status}", response.status)
 
     def _on_request_failed(self, request: Request) -> None:

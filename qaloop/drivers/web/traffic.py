@@ -18,9 +18,9 @@ from qaloop.core.signals import Signal, SignalKind
 from qaloop.core.text import one_line, printable
 from qaloop.core.urls import origin_of, relative_to
 from qaloop.drivers.protocol import DriverSettings
+from qaloop.drivers.web.trouble import READING_METHODS, Trouble
 from qaloop.drivers.writes import Write, write_of
 
-READING_METHODS = ("GET", "HEAD", "OPTIONS")
 JUDGED = ("Document", "XHR", "Fetch", "Ping", "CSPViolationReport")
 """Kinds of request, as DevTools names them."""
 JUDGED_BY_PLAYWRIGHTS_NAMES = ("document", "xhr", "fetch", "ping", "cspreport")
@@ -53,7 +53,7 @@ class Traffic:
             "--webrtc-ip-handling-policy=disable_non_proxied_udp",
         ]
 
-    async def police(self, browser: Browser) -> None:
+    async def police(self, browser: Browser, trouble: Trouble) -> None:
         session = await browser.new_browser_cdp_session()
 
         async def on_paused(paused: dict[str, Any]) -> None:
@@ -62,8 +62,12 @@ class Traffic:
             method, url, resource = request["method"], request["url"], paused["resourceType"].lower()
             write = write_of(method, url, resource, request["headers"], request.get("postData", ""))
             with suppress(Error):  # Its page may have gone first.
-                if self._admits(method, url, resource, write):
+                if "responseStatusCode" in paused or "responseErrorReason" in paused:
+                    await trouble.hold_back(url)
                     await session.send("Fetch.continueRequest", which)
+                elif self._admits(method, url, resource, write):
+                    command, parameters = trouble.command_for(method, resource)
+                    await session.send(command, which | parameters)
                 else:  # An aborted navigation leaves the page as it is; any other error would replace it.
                     await session.send("Fetch.failRequest", {**which, "errorReason": "Aborted"})
 

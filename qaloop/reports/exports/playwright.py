@@ -70,7 +70,9 @@ def _statements(flow: Flow) -> Iterator[str]:
             yield expectation_code(step)
         else:
             condition = step.applied_to(condition) if isinstance(step, steps.ChangeCondition) else condition
-            if isinstance(step, steps.Gesture) and (step.dialog == "dismiss" or step.answer is not None):
+            if isinstance(step, steps.Gesture) and (
+                step.dialog == "dismiss" or step.answer is not None or step.network
+            ):
                 raise NoPlaywrightEqual(str(step))
             yield action_code(step, condition)
             yield "await settled();"

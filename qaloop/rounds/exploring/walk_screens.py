@@ -9,10 +9,10 @@ from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.core.flow import Flow
 from qaloop.core.record import now
 from qaloop.core.sequences import seeds_from
+from qaloop.engine.navigator import leads_to
 from qaloop.engine.walker_runner import WalkerRunner, reach
 from qaloop.proof.filing import Filer
 from qaloop.screens.view import read_view
-from qaloop.survey.navigator import leads_to
 from qaloop.tools.explorer.explorer_session import ExplorerSession, Stop
 from qaloop.walkers.registry import all_walkers
 

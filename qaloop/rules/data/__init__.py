@@ -1,0 +1,1 @@
+"""Data checks: rules that are inferred from forms and lists."""

@@ -1,0 +1,197 @@
+"""Offers a move for each data check of each form and list, and makes those moves."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from qaloop.core.conditions import DESKTOP
+from qaloop.core.errors import ActionError
+from qaloop.core.findings import Finding, Fingerprint
+from qaloop.core.flow import Flow
+from qaloop.core.map import Move
+from qaloop.core.steps import Action
+from qaloop.engine.navigator import Navigator
+from qaloop.rules.data.browsing import Lister
+from qaloop.rules.data.checks import OF_FORMS, OF_LISTS
+from qaloop.rules.data.editor import Editor
+from qaloop.rules.data.judging import fingerprint_of, judge
+from qaloop.rules.data.learning import learn, may_keep_records
+from qaloop.rules.data.probe import Probe, Steps
+from qaloop.rules.data.protocol import DataCheck, InferredRule, NotUnderstood
+from qaloop.screens.lists import row_count
+from qaloop.screens.places import place_of
+from qaloop.screens.records.forms import read_forms
+from qaloop.screens.records.lists import RecordList, read_lists
+from qaloop.screens.spots import FIELDS
+from qaloop.screens.view import View, digest
+from qaloop.survey.context import SurveyContext
+from qaloop.tracker.map import Offer
+
+LONGEST_ROUTE = 15
+MOST_ALIKE = 3
+"""Of forms with the same fields at different places."""
+RANK_OF_A_CHECK = 10
+"""Every form and list gets its first check before a near one gets its third."""
+MOST_JUDGED = 2
+"""One cause is judged this often in a round. After that it is filed, or it has fooled its check."""
+OWN_RECORDS = ("pear", "apple", "quince", "fig")
+"""Endings of the names with which an empty list is filled. They are out of order."""
+
+
+class DataChecker:
+    def __init__(
+        self,
+        context: SurveyContext,
+        navigator: Navigator,
+        look_for_errors: Callable[[Flow], Awaitable[list[Finding]]],
+    ) -> None:
+        self._context, self._stage, self._look_for_errors = context, context.stage, look_for_errors
+        self.probe = Probe(context.stage, navigator, self._note_errors)
+        config = context.stage.project.config
+        self._is_wanted, self._silenced = config.survey.data_checks, config.walkers.silenced
+        self._offered: set[str] = set()
+        self._editors: dict[str, Editor | NotUnderstood] = {}
+        self._listers: dict[str, Lister] = {}
+        self._judged: list[Fingerprint] = []
+        self._errors: list[Finding] = []
+
+    async def offer(self, view: View, route: Flow, screen: str, distance: float) -> None:
+        """For the screen on show."""
+        if not self._is_wanted or self._context.why_not_unattended or route.condition != DESKTOP:
+            return
+        seen = f"{view.identity().key} {min(row_count(view), 2)}"
+        if seen in self._offered or len(route.steps) > LONGEST_ROUTE:
+            return
+        self._offered.add(seen)
+        driver, where = self._stage.driver, {"screen": screen, "route": route, "distance": distance}
+        has_fields = any(spot.node.role in FIELDS for spot in view.spots)
+        for form in filter(may_keep_records, await read_forms(driver) if has_fields else []):
+            is_filled = any(
+                each.kind == "text" and each.value
+                for each in form.fields
+                if each.hint.is_required or not each.hint.type
+            )
+            place = (
+                place_of(form.action, self._context.tracker.map.moves.places())
+                if form.action.startswith("/")
+                else view.place
+            )
+            likeness = f"{form.key} {is_filled}"
+            self._offer(
+                OF_FORMS,
+                f"{place} {likeness}",
+                likeness,
+                label=f"{form} at {view.url}",
+                control=form.key,
+                **where,
+            )
+        for records in await read_lists(driver):
+            self._offer_list(records, view.place, view.url, **where)
+
+    async def make(self, move: Move, file: Callable[[Sequence[Finding]], Awaitable[None]]) -> str:
+        """Gives the reason, if the form or list is not understood."""
+        rules: list[InferredRule] = []
+        reason = ""
+        try:
+            async for rule in self._infer(move):
+                rules.append(rule)
+        except NotUnderstood as error:
+            reason = str(error)
+        except ActionError as error:
+            reason = f"A step could not be made. {error}"
+        errors, self._errors = self._errors, []
+        await file(errors)
+        for rule in rules:
+            if self._judged.count(fingerprint := fingerprint_of(move.check, rule)) < MOST_JUDGED:
+                self._judged.append(fingerprint)
+                self.probe.start_afresh()
+                await file([finding] if (finding := await judge(self._stage, move.check, rule)) else [])
+        return reason
+
+    async def _infer(self, move: Move) -> AsyncIterator[InferredRule]:
+        route = tuple(step for step in move.route.steps if isinstance(step, Action))
+        for of_forms in (each for each in OF_FORMS if each.name == move.check):
+            async for rule in of_forms.infer(await self._editor_of(move, route)):
+                yield rule
+        for of_lists in (each for each in OF_LISTS if each.name == move.check):
+            lister = self._listers.setdefault(move.subject, Lister(self.probe, route, move.control))
+            async for rule in of_lists.infer(lister):
+                yield rule
+
+    async def _editor_of(self, move: Move, route: Steps) -> Editor:
+        if move.subject not in self._editors:
+            try:
+                self._editors[move.subject] = editor = await learn(self.probe, route, move.control)
+            except (NotUnderstood, ActionError) as error:
+                self._editors[move.subject] = NotUnderstood(str(error))
+            else:
+                with suppress(ActionError):
+                    await self._fill_its_list(editor, move)
+        if isinstance(known := self._editors[move.subject], NotUnderstood):
+            raise known
+        return known
+
+    async def _fill_its_list(self, editor: Editor, move: Move) -> None:
+        """A list that the seed leaves empty would never be checked."""
+        if not (
+            editor.creates
+            and editor.name
+            and editor.ways.listing
+            and await editor.follow(editor.ways.listing, {})
+        ):
+            return
+        mark = editor.called({})
+        if not (records := await self.probe.list_of(text=mark)) or len(records.rows) > 2:
+            return
+        steps: Steps = ()
+        for ending in OWN_RECORDS:
+            steps += editor.saving({editor.name: f"{mark}{ending}"})
+        await self.probe.go(steps := (*steps, *editor.way(editor.ways.listing, {})))
+        if records := await self.probe.list_of(records.selector):
+            url = await self._stage.driver.location()
+            self._offer_list(
+                records,
+                f"{place_of(url)} filled",
+                url,
+                screen=move.screen,
+                route=Flow(steps=steps),
+                distance=move.distance,
+            )
+
+    def _offer_list(self, records: RecordList, place: str, url: str, **fields: Any) -> None:
+        """One with no search, no order and no controls promises nothing that could be checked."""
+        has_controls = any(row.controls for row in records.rows) or any(
+            each.sorter for each in records.columns
+        )
+        if len(records.rows) > 1 and (has_controls or records.search or records.role == "row"):
+            likeness = f"{records.selector} {[each.heading for each in records.columns]}"
+            self._offer(
+                OF_LISTS,
+                f"{place} {records.selector}",
+                likeness,
+                label=f"{records} at {url}",
+                control=records.selector,
+                **fields,
+            )
+
+    def _offer(self, checks: Sequence[DataCheck[Any]], subject: str, likeness: str, **fields: Any) -> None:
+        moves = [
+            Move(
+                key=digest([check.name, subject]),
+                kind="check",
+                queue="data",
+                check=check.name,
+                subject=digest([subject]),
+                likeness=f"{check.name} {likeness}",
+                rank=RANK_OF_A_CHECK * turn + round(2 * fields["distance"]),
+                **fields,
+            )
+            for turn, check in enumerate(checks)
+            if check.name not in self._silenced
+        ]
+        self._context.tracker.map.moves.offer(
+            [Offer(move, MOST_ALIKE) for move in moves], self._context.night
+        )
+
+    async def _note_errors(self, route: Flow) -> None:
+        self._errors += await self._look_for_errors(route)
