@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from qaloop.core.conditions import DESKTOP, STANDARD, Condition
-from qaloop.core.map import MappedScreen, Unreached
+from qaloop.core.map import CheckedSubject, MappedScreen, Unreached
 from qaloop.core.text import counted
 from qaloop.tracker.tracker import Tracker
 
@@ -25,6 +25,17 @@ class Coverage:
     """Every screen that any night knows; those with gaps first."""
     unreached: dict[str, list[Unreached]]
     """By reason."""
+    subjects: list[CheckedSubject]
+    """The forms and lists that data checks met."""
+
+    @property
+    def data_sentence(self) -> str:
+        if not self.subjects:
+            return "No form or list got data checks."
+        checked = sum(bool(each.done) and not each.trouble for each in self.subjects)
+        troubled = sum(bool(each.trouble) for each in self.subjects)
+        ran = f"Data checks ran on {checked} of {len(self.subjects)} forms and lists"
+        return f"{ran}, and did not understand {troubled}." if troubled else f"{ran}."
 
     @property
     def walked(self) -> int:
@@ -55,7 +66,12 @@ def coverage_of(night: int, tracker: Tracker) -> Coverage:
     unreached = defaultdict(list)
     for place in tracker.map.unreached():
         unreached[place.reason].append(place)
-    return Coverage(conditions, sorted(rows, key=lambda row: sum(row.walked)), dict(unreached))
+    return Coverage(
+        conditions,
+        sorted(rows, key=lambda row: sum(row.walked)),
+        dict(unreached),
+        tracker.map.checked_subjects(night),
+    )
 
 
 def _row(screen: MappedScreen, seen: Sequence[Condition], conditions: Sequence[Condition]) -> Row:

@@ -101,7 +101,7 @@ class SurveyRound:
         if self._stage.project.config.survey.sequences is not False and (
             why := self._context.why_not_unattended
         ):
-            summary += f" No sequences were run, since {why}."
+            summary += f" No sequences were run, and no data checks, since {why}."
         return RoundEnded(outcome="done", summary=summary, is_final=not self._has_sequences)
 
     async def _give_rules_a_first_try(self) -> None:

@@ -127,6 +127,12 @@ def _statistics(summary: Summary) -> list[str]:
         f"Cost: {summary.cost.usd:.2f} USD, for {counted(summary.proved, 'proved bug')}",
         f"Screens: {coverage.sentence}",
         summary.depth,
+        coverage.data_sentence,
+        *(
+            as_text(f"Not understood: {each.label}. {each.trouble}")
+            for each in coverage.subjects
+            if each.trouble
+        ),
         *(as_text(f"Rule, {each.result}: {each.rule}. {each.detail}") for each in summary.rules),
         f"Code: {summary.code.sentence}",
         *map(as_text, summary.code.not_measured),

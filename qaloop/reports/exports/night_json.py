@@ -33,6 +33,7 @@ def night_json(summary: Summary) -> str:
         "conditions": [condition.model_dump(mode="json") for condition in coverage.conditions],
         "screens": [asdict(row) for row in coverage.rows],
         "unreached": [place.model_dump() for places in coverage.unreached.values() for place in places],
+        "data_checks": [subject.model_dump() for subject in coverage.subjects],
         "sequence_moves": summary.moves,
         "rules": [
             {"result": each.result} | each.model_dump(include={"rule", "cases", "discarded", "ticket"})

@@ -42,6 +42,7 @@ async def judge(stage: Stage, check: str, rule: InferredRule) -> Finding | None:
         severity=rule.severity,
         widths=(),
         themes=(),
+        depends_on=(),
         labels=("bug", "data", check),
         backing=rule.because if rule.is_certain else "",
         doubt="" if rule.is_certain else rule.because,

@@ -38,7 +38,7 @@
     const isItem = row.matches("tr, li, [role=row]");
     if (next?.localName !== row.localName || !(isItem || (row.classList[0] && next.classList[0] === row.classList[0]) || row.matches("article")))
       return false;
-    const hasFields = (each) => [...each.querySelectorAll("input:not([type=checkbox], [type=submit]), textarea")].some(q.isVisible);
+    const hasFields = (each) => [...each.querySelectorAll("input:not([type=checkbox], [type=submit]), textarea, label, select")].some(q.isVisible);
     const hasParts = (each) => textsIn(each).length + each.querySelectorAll("button, [type=checkbox]").length > 1;
     const isFit = (each) => isRecord(each) && hasParts(each) && (isItem || !(hasFields(each) || each.querySelector("table, ul")));
     return !row.closest(FRAME) && isFit(row) && isFit(next);

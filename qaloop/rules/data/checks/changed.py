@@ -208,7 +208,7 @@ def _on_its_page(
     if gone and is_erased and after.shows(edit.called(entries)):
         way, wanted = edit.ways.page or (), ExpectVisible(target=Target(text=gone[0]))
         experiment = edit.experiment(edit.saving(entries), *edit.way(way, entries), wanted)
-        label = gone[0].rpartition(":")[0] or "".join(old[: old.index(gone[0])][-1:])
+        label = gone[0].rpartition(":")[0] or "".join(old[: old.index(gone[0])][-1:] if come else [])
         rule = _seen_on_a_page(
             edit, f"{doing} erases {in_words(label.strip(' :') or gone[0])}", gone[0], "", experiment, label
         )
