@@ -33,3 +33,9 @@ def without_ids(text: str) -> str:
 def has_random_id(url: str) -> bool:
     """Whether it holds a UUID or a hash, which another clean start or another seed may make otherwise."""
     return any(not found.isdecimal() or len(found) > LONGEST_SERIAL for found in _ID.findall(url))
+
+
+def around_ids(url: str) -> tuple[str, str]:
+    """What stands before its first id, and after its last."""
+    parts = _ID.split(url)
+    return parts[0], parts[-1]

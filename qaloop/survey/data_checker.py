@@ -15,6 +15,7 @@ from qaloop.rules.data.browsing import Lister
 from qaloop.rules.data.checks import OF_FORMS, OF_LISTS
 from qaloop.rules.data.editor import Editor
 from qaloop.rules.data.judging import fingerprint_of, judge
+from qaloop.rules.data.lasting_routes import LastingRoutes
 from qaloop.rules.data.learning import learn, may_keep_records
 from qaloop.rules.data.probe import Probe, Steps
 from qaloop.rules.data.protocol import DataCheck, InferredRule, NotUnderstood
@@ -49,21 +50,30 @@ class DataChecker:
         self.probe = Probe(context.stage, navigator, self._note_errors)
         config = context.stage.project.config
         self._is_wanted, self._silenced = config.survey.data_checks, config.walkers.silenced
+        self._routes = LastingRoutes(context.stage.sandbox.url)
         self._offered: set[str] = set()
         self._editors: dict[str, Editor | NotUnderstood] = {}
         self._listers: dict[str, Lister] = {}
         self._judged: list[Fingerprint] = []
         self._errors: list[Finding] = []
 
+    @property
+    def _may_run(self) -> bool:
+        return self._is_wanted and not self._context.why_not_unattended
+
     async def offer(self, view: View, route: Flow, screen: str, distance: float) -> None:
         """For the screen on show."""
-        if not self._is_wanted or self._context.why_not_unattended or route.condition != DESKTOP:
+        if not self._may_run or route.condition != DESKTOP:
             return
+        self._routes.note_links(view, route)
         seen = f"{view.identity().key} {min(row_count(view), 2)}"
         if seen in self._offered or len(route.steps) > LONGEST_ROUTE:
             return
         self._offered.add(seen)
-        driver, where = self._stage.driver, {"screen": screen, "route": route, "distance": distance}
+        driver, where = (
+            self._stage.driver,
+            {"screen": screen, "route": self._routes.of(route), "distance": distance},
+        )
         has_fields = any(spot.node.role in FIELDS for spot in view.spots)
         for form in filter(may_keep_records, await read_forms(driver) if has_fields else []):
             is_filled = any(
@@ -90,6 +100,8 @@ class DataChecker:
 
     async def make(self, move: Move, file: Callable[[Sequence[Finding]], Awaitable[None]]) -> str:
         """Gives the reason, if the form or list is not understood."""
+        if not self._may_run or move.check in self._silenced:
+            return ""  # An earlier night offered it.
         rules: list[InferredRule] = []
         reason = ""
         try:

@@ -21,14 +21,18 @@ LOGIN = """{"steps": [{"do": "goto", "url": "/login"},
 
 
 def club(folder, ways, config="", home="/members"):
-    """Its last commit has those ways. Gives an earlier one, with the same language and login alone."""
+    """Its last commit has those ways. Gives an earlier one, that has none of the faults."""
     files = {each.name: each.read_text() for each in CLUB.iterdir() if each.is_file()} | {"login.json": LOGIN}
     app = f"""[app]
 start = "WAYS=$(cat ways) python3 server.py {{port}}"
 url = "http://127.0.0.1:{{port}}{home}"
 {'login = "login.json"' * ("login" in ways)}
 """
-    make_project(folder, {**files, "ways": " ".join({"polish", "login"} & set(ways.split()))}, app + config)
+    make_project(
+        folder,
+        {**files, "ways": " ".join({"polish", "login", "random-ids"} & set(ways.split()))},
+        app + config,
+    )
     sound = commit(folder, {"version": "1"})
     commit(folder, {"ways": ways, "version": "2"})
     return sound

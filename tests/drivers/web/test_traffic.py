@@ -83,3 +83,27 @@ async def test_a_goto_that_is_redirected_outside_says_where(show, site, stranger
     site.pages["/away"] = lambda request: (302, "", {"Location": stranger.url})
     with pytest.raises(ActionError, match=f"add {stranger.url[:-1]} to app.origins"):
         await (await show("")).perform(steps.Goto(url="/away"))
+
+
+async def test_a_failing_write_never_reaches_the_server_and_is_no_fault_of_the_app(show, site):
+    site.pages["/save"] = "saved"
+    driver = await show(
+        """<output></output><button onclick="fetch('/save', {method: 'POST'})
+          .then((answer) => document.querySelector('output').append(answer.status + ' '))">Save</button>"""
+    )
+    await click(driver, "Save", network="failing")
+    assert (site.requests.count(("POST", "/save")), told(driver, "failed-request")) == (0, [])
+    await click(driver, "Save")
+    assert await texts(driver) == ["500 200 "]
+
+
+async def test_a_late_answer_arrives_after_that_of_the_next_action(show, site):
+    site.pages |= {"/a": "a", "/b": "b"}
+    driver = await show(
+        """<output></output><p onclick="fetch('/' + event.target.textContent).then((answer) => answer.text())
+          .then((text) => document.querySelector('output').append(text))">
+        <button>a</button><button>b</button>"""
+    )
+    await click(driver, "a", network="late")
+    await click(driver, "b")
+    assert await texts(driver) == ["ba"]

@@ -14,6 +14,7 @@ import time
 from datetime import date, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from random import Random
 from urllib.parse import parse_qs, quote, unquote, urlencode, urlsplit
 
 WAYS = set(os.environ.get("WAYS", "").split())
@@ -230,6 +231,9 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+if "random-ids" in WAYS:  # As a seed would make them: anew for each commit.
+    first_id = Random(Path("version").read_text()).getrandbits(50)
+    members = {first_id + at: member for at, member in members.items()}
 if "empty" in WAYS:
     members.clear()
 ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
