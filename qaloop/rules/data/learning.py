@@ -1,6 +1,7 @@
 """Finds out what a form needs to be accepted, by sending it with marked values."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from random import Random
 
@@ -84,6 +85,7 @@ class _Attempt:
         ]
         self._demanded = [each for each in self._empty if each.hint.is_required]
         self._tried: defaultdict[Field, list[Value]] = defaultdict(list)
+        self._objections: Mapping[str, str] = {}
         self.entries = editor.plain_values([*self._marked, *self._demanded])
 
     def as_accepted(self, answer: Answer) -> Editor:
@@ -94,21 +96,34 @@ class _Attempt:
     def mend(self, answer: Answer) -> bool:
         """False if there is nothing left to change."""
         editor, self.entries = self.editor, answer.entries
+        is_as_before, self._objections = answer.objections == self._objections, answer.objections
+        if is_as_before and answer.objections and self._with_one_mark():
+            return True
         changes = {
             each: value for each in editor.usable if (value := self._correction(each, answer)) is not None
         }
-        changes = changes or editor.plain_values(each for each in self._empty if each not in self.entries)
-        if changes:
+        if changes := changes or editor.plain_values(
+            each for each in self._empty if each not in self.entries
+        ):
             self._demanded += [each for each in changes if each in self._empty]
             self.entries = self.entries | changes
-        elif editor.button and not answer.has_written:
+            return True
+        if editor.button and not answer.has_written:
             later = editor.form.buttons[editor.form.buttons.index(editor.button) + 1 :]
             self.editor = replace(editor, button=next(iter(later), None))
-        elif len(self._marked) > 1:  # It names no field, and one of the marks may be the cause.
-            optional, self._marked = set(self._marked[1:]) - set(self._demanded), self._marked[:1]
-            self.entries = {each: value for each, value in self.entries.items() if each not in optional}
-        else:
+            return True
+        return self._with_one_mark()
+
+    def _with_one_mark(self) -> bool:
+        """Begins again, since a mark in some field that no message names may be the cause."""
+        if len(self._marked) < 2:
             return False
+        self._marked, self._demanded = (
+            self._marked[:1],
+            [each for each in self._empty if each.hint.is_required],
+        )
+        self.entries = self.editor.plain_values([*self._marked, *self._demanded])
+        self._tried.clear()
         return True
 
     def _correction(self, field: Field, answer: Answer) -> Value | None:

@@ -76,9 +76,9 @@ def _lost(editor: Editor, answer: Answer, mistake: Entries) -> Iterator[Inferred
     for field in lost[:1] if is_all else lost:
         value = entered[field]
         controls = []
-        if field.kind in ("choice", "choices"):  # A widget may use a list for something else than its value.
-            if not editor.ways.form:
-                continue
+        if field.kind in ("choice", "choices") and not editor.ways.form:
+            continue  # A widget may use a list for something else than its value.
+        if field.kind != "tick" and editor.ways.form:  # What would not have been saved is no loss.
             saved = editor.marking | {field: value}
             way = editor.way(editor.ways.form, saved)
             controls = [editor.experiment(editor.saving(saved), *way, expecting(field, value))]
