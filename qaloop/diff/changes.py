@@ -39,7 +39,8 @@ class Changes:
 
     async def confirm(self, suspect: SuspectChange) -> tuple[list[Entry], Pair | None]:
         """The new entries, not yet added, and the run that shows them, at whose end both apps stand."""
-        wanted = suspect.differences
+        # Or shrinking would keep a time that differs, and drop the steps that lead to the real change.
+        wanted = [each for each in suspect.differences if not each.is_only_in_numbers] or suspect.differences
         if not (pair := await self._shortest(suspect.moment, wanted)):
             return [], None
         found = self._news(pair, wanted if len(pair.base.moments) > 1 else None)
@@ -131,7 +132,8 @@ class Changes:
         if first.box and old.png and new.png:
             pictures = outlined(old.png, [first.box]), outlined(new.png, [first.box])
         title = one_line(f"{first}{_occasion(new)}", 300)
-        is_data = any(each.line.is_in_row or each.line.role == "address" for each in group)
+        lines = [each.line for each in group if each.line.role != "button"]
+        is_data = any(line.is_in_row or line.role == "address" for line in lines)
         is_worded = first.aspect not in ("looks", "pixels", "link")
         actions = [each.action for each in new.steps]
         entry = Entry(

@@ -49,6 +49,11 @@ class Difference:
     def rank(self) -> tuple[bool, int]:
         return self.line.role not in ("address", "status"), get_args(Aspect).index(self.aspect)
 
+    @property
+    def is_only_in_numbers(self) -> bool:
+        """Then it may well be a time or an id."""
+        return self.aspect in ("text", "value", "link") and general(self.before) == general(self.after)
+
     def is_like(self, other: "Difference") -> bool:
         return self.spot == other.spot or not self.causes.isdisjoint(other.causes)
 
@@ -56,6 +61,8 @@ class Difference:
         before, after = (one_line(each, 80) for each in _from_where_they_part(self.before, self.after))
         line = self.line
         match self.aspect:
+            case "text" if not (before and after):
+                return f"The {line} has lost its name" if before else f'The {line} is now called "{after}"'
             case "text":
                 return f'The {line.role} "{before}" is now "{after}"'
             case "removed" | "added":

@@ -95,7 +95,7 @@ class Judge:
             case SuspectChange():
                 entries, shown = await self._changes.confirm(suspect)
                 if not (entries and shown):
-                    misses.update({cause for each in suspect.differences for cause in each.causes})
+                    self._suspects.note_miss(suspect)
                     return
                 for change in entries:
                     await self._add_change(change, shown)

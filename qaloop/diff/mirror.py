@@ -85,7 +85,7 @@ class Mirror:
         async with self.led_by(leader, twin=twin) as pairs:
             await leader.player.start()
             with suppress(SequenceOver):
-                await leader.player.play(steps, waits=True)
+                await leader.player.play(steps)
                 await leader.player.look()
         [pair] = pairs
         for side, run in ((sides.base, pair.base), (sides.head, pair.head), (twin, pair.twin)):

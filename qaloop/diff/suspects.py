@@ -30,6 +30,7 @@ class SuspectChange:
     differences: list[Difference]
     moment: Moment
     """The base's."""
+    on_head: Moment
 
 
 @dataclass(frozen=True)
@@ -90,10 +91,16 @@ class Suspects:
                 if not entry and all(self.misses[cause] < MOST_MISSES for cause in each.causes)
             ]
             if fresh:
-                yield SuspectChange(fresh, old)
+                yield SuspectChange(fresh, old, new)
             if _have_parted(old, new):
                 return
         yield from self._beyond(pair, only_head)
+
+    def note_miss(self, suspect: SuspectChange) -> None:
+        """If some of it has turned out to be noise, the rest has not had its try yet."""
+        left = {each.spot for each in self._noise.compare(suspect.moment, suspect.on_head)}
+        if all(each.spot in left for each in suspect.differences):
+            self.misses.update({cause for each in suspect.differences for cause in each.causes})
 
     def spoiler_in(self, pair: Pair) -> Entry | None:
         """The known entry that the steps before the last have run into."""
