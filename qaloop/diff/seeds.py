@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from qaloop.core.errors import CannotRun
 from qaloop.core.text import one_line
 from qaloop.diff.sides import Side, Sides
-from qaloop.sandbox.file_kinds import is_named_as_test
+from qaloop.sandbox.file_kinds import FileKinds
 from qaloop.sandbox.script_finder import DATA_FILES, programs_of, seed_files
 
 MOST_ROWS = 5000
@@ -30,15 +30,16 @@ async def require_same_seed(sides: Sides) -> None:
     """Only a seed that was itself edited is to blame. What edited app code makes of it is a change."""
     if not (edited := _edited_parts(sides)):
         return
-    old, new = _data_of(sides.base), _data_of(sides.head)
-    if old == new:
-        return
-    if differing := differing_data(old, new, _data_of(await sides.twin())):
-        raise CannotRun(
-            f"Nothing was compared, since the seed differs between the two commits: {', '.join(edited[:5])} "
-            f"changed, and with it the data ({one_line(', '.join(differing), 200)}). "
-            "Change the seed in a commit of its own, and compare from that one."
-        )
+    what = f"{', '.join(edited[:5])} changed"
+    if any(side.stage.project.config.app.seed for side in (sides.base, sides.head)):
+        old, new = _data_of(sides.base), _data_of(sides.head)
+        if old == new or not (differing := differing_data(old, new, _data_of(await sides.twin()))):
+            return
+        what += f", and with it the data ({one_line(', '.join(differing), 200)})"
+    raise CannotRun(
+        f"Nothing was compared, since the seed differs between the two commits: {what}. "
+        "Change the seed in a commit of its own, and compare from that one."
+    )
 
 
 def differing_data(old: Data, new: Data, again: Data) -> list[str]:
@@ -60,23 +61,25 @@ def differing_data(old: Data, new: Data, again: Data) -> list[str]:
 
 
 def _edited_parts(sides: Sides) -> list[str]:
-    commits, parts = sides.commits, set()
-    commands = set()
+    commits, parts, commands = sides.commits, set[str](), set[str]()
+    kinds = FileKinds(sides.head.stage.project.config.fix)
+    named = [
+        path for path in commits.changed if _NAMED_AS_SEED.search(path) and not kinds.is_among_tests(path)
+    ]
     for side, commit in ((sides.base, commits.base), (sides.head, commits.head)):
         app, files, read = side.stage.project.config.app, commits.files(commit), partial(commits.read, commit)
         # Another place for its interpreter is no other seed.
         commands.add(re.sub(r"(?<!\S)/\S*/", "", app.seed or ""))
-        if not app.seed:
-            continue
-        scripts = seed_files(app, files, read)
-        texts, programs = "\n".join(map(read, scripts)), programs_of(app, files, read)
-        parts |= {
-            path
-            for path in commits.changed
-            if path in scripts
-            or (path.endswith(DATA_FILES) and Path(path).name in texts)
-            or (_NAMED_AS_SEED.search(path) and not (is_named_as_test(path) or path in programs))
-        }
+        programs = programs_of(app, files, read)
+        # With no seed command, the app may load such a file as it starts.
+        scripts = seed_files(app, files, read) if app.seed else programs
+        texts = "\n".join(map(read, scripts))
+        loaded = {path for path in commits.changed if path.endswith(DATA_FILES) and Path(path).name in texts}
+        parts |= (
+            {*(scripts & commits.changed.keys()), *loaded, *named} - programs
+            if app.seed
+            else loaded & {*named}
+        )
     return sorted(parts) + ["app.seed"] * (len(commands) > 1)
 
 

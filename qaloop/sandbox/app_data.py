@@ -39,6 +39,7 @@ class AppData:
         self._cache = {str(layout.folder / folder) for folder in cache}
         self._seeded = layout.metadata / "seeded"
         self._seeded_strays = layout.metadata / "seeded-beside"
+        self._seed_writes_file = layout.metadata / "seeded.json"
         self._checkpoint = layout.metadata / "checkpoint"
         self._checkpoint_strays: frozenset[str] = frozenset()
         self._writes_file = layout.metadata / ("use-next.json" if is_spare else "use.json")
@@ -54,16 +55,15 @@ class AppData:
         copy_exactly(self.folder, self._seeded)
         remove(self._seeded_strays)
         now = self._layout.stamps(self._skips)
-        kept = (
-            path for path in now if _LOOKS_LIKE_DATA.search(path) or now[path] != self._before_seed.get(path)
-        )
-        _mirror(kept, self._layout.folder, self._seeded_strays)
+        made = frozenset(path for path in now if now[path] != self._before_seed.get(path))
+        _mirror({*made, *filter(_LOOKS_LIKE_DATA.search, now)}, self._layout.folder, self._seeded_strays)
+        save_record(self._seed_writes_file, _AppWrites(written=made))
 
     def seeded_files(self) -> dict[str, Path]:
-        """The data as it was seeded, by name."""
-        beside = (name for name in stamps_under(self._seeded_strays) if _LOOKS_LIKE_DATA.search(name))
+        """What the seed has written, by name."""
+        made = (load_record(self._seed_writes_file, _AppWrites) or _AppWrites()).written
         return {
-            **{name.removeprefix("tree/"): self._seeded_strays / name for name in beside},
+            **{name.removeprefix("tree/"): self._seeded_strays / name for name in made},
             **{name: self._seeded / name for name in stamps_under(self._seeded)},
         }
 

@@ -53,7 +53,14 @@ async def test_a_refactoring_of_an_app_full_of_ids_times_and_chance_shows_nothin
     root = shop(tmp_path / "shop")
     page = NOISY.replace("<div", "<section").replace("</div>", "</section>").replace('"old"', '"new"')
     page = page.replace("oops()", "renamed()").replace("<script>", "<script>Math.random();")
-    commit(root, {"page.html": page, "seed.py": "# The sample data.\n" + SEED % (("Apple", "Pear"),)})
+    commit(
+        root,
+        {
+            "page.html": page,
+            "seed.py": "# The sample data.\n" + SEED % (("Apple", "Pear"),),
+            "fixtures/unused.json": "[]",
+        },
+    )
 
     comparison = await compared(root)
 
