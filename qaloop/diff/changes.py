@@ -23,8 +23,6 @@ from qaloop.proof.delta_debugging import shrink
 
 ROUNDS, ROUNDS_FOR_ORDER = 2, 4
 """Each runs the base twice and the head once. Two rows are in the same order by chance half the time."""
-MOST_TRIES = 14
-"""To shrink one flow."""
 MOST_MARKED = 6
 MOST_BY_PIXELS = 3
 """Entries. Pixels tell too little about their cause to keep more apart."""
@@ -39,24 +37,19 @@ class Changes:
 
     async def confirm(self, suspect: SuspectChange) -> tuple[list[Entry], Pair | None]:
         """The new entries, not yet added, and the run that shows them, at whose end both apps stand."""
-        # Or shrinking would keep a time that differs, and drop the steps that lead to the real change.
+        # Or the steps could be cut to those that show a time, without those that lead to the real change.
         wanted = [each for each in suspect.differences if not each.is_only_in_numbers] or suspect.differences
-        if not (pair := await self._shortest(suspect.moment, wanted)):
+        for guess in _first_guesses(suspect.moment):
+            if pair := await self._showing(guess, wanted):
+                break
+        else:
             return [], None
-        found = self._news(pair, wanted if len(pair.base.moments) > 1 else None)
-        turn = 0
-        while found and turn < (ROUNDS_FOR_ORDER if found[0].aspect == "order" else ROUNDS):
-            turn, earlier = turn + 1, pair
-            twin, steps = await self._sides.twin(), pair.base.moments[-1].steps
-            pair = await self._mirror.play(self._sides.base, steps, _needs_pictures(wanted), twin)
-            runs = ((pair.base, pair.twin), (pair.base, earlier.base), (pair.head, earlier.head))
-            for one, other in runs:
-                if len(one.moments) != len(other.moments) or not pair.is_whole:
-                    return [], None
-                learned = [self._noise.learn(*each) for each in zip(one.moments, other.moments, strict=True)]
-                if not learned[-1]:
-                    return [], None
-            found = [each for each in self._news(pair) if any(map(each.is_like, found))]
+        # Most that looks different is noise, so the twin is asked before any time goes into shrinking.
+        pair, found = await self._again(pair, self._news(pair))
+        if found and (shorter := await self._shortened(pair, found)):
+            pair, found = await self._again(shorter, self._news(shorter))
+        for _ in range(1, ROUNDS_FOR_ORDER if any(each.aspect == "order" for each in found) else ROUNDS):
+            pair, found = await self._again(pair, found)
         if found and (same := self._suspects.spoiler_in(pair) or self._with_the_same_cause(found, pair)):
             same.absorb(found)
             same.urls.add(pair.head.moments[-1].url)
@@ -64,45 +57,53 @@ class Changes:
         entries = [await self._entry(group, pair) for group in _groups(found, pair.base.moments[-1])]
         return [each for each in entries if each], pair
 
-    def _news(self, pair: Pair, wanted: list[Difference] | None = None) -> list[Difference]:
-        """What the last step has brought that no entry explains. Nothing, unless some of it is `wanted`."""
+    async def _again(self, earlier: Pair, found: list[Difference]) -> tuple[Pair, list[Difference]]:
+        """Plays the steps on all three copies, and learns what varies. Gives what is left of `found`."""
+        if not found:
+            return earlier, []
+        twin, steps = await self._sides.twin(), earlier.base.moments[-1].steps
+        pair = await self._mirror.play(self._sides.base, steps, _needs_pictures(found), twin)
+        for one, other in ((pair.base, pair.twin), (pair.base, earlier.base), (pair.head, earlier.head)):
+            if len(one.moments) != len(other.moments) or not pair.is_whole:
+                return pair, []
+            learned = [self._noise.learn(*each) for each in zip(one.moments, other.moments, strict=True)]
+            if not learned[-1]:
+                return pair, []
+        return pair, [each for each in self._news(pair) if _includes(found, [each])]
+
+    def _news(self, pair: Pair) -> list[Difference]:
+        """What the last step has brought that no entry explains."""
         *earlier, (old, new) = pair.together()
-        before = [each for moments in earlier[-1:] for each in self._noise.compare(*moments)]
-        found = [
-            each
-            for each in self._noise.compare(old, new)
-            if not self._entries.of_difference(each) and not any(each.causes & one.causes for one in before)
-        ]
-        return found if wanted is None or _includes(found, wanted) else []
+        before = {
+            cause
+            for moments in earlier[-1:]
+            for each in self._noise.compare(*moments)
+            for cause in each.causes
+        }
+        found = self._noise.compare(old, new)
+        return [each for each in found if not (self._entries.of_difference(each) or each.causes & before)]
 
-    async def _shortest(self, moment: Moment, wanted: list[Difference]) -> Pair | None:
-        best: Pair | None = None
-        tries = 0
+    async def _showing(self, steps: Steps, wanted: list[Difference]) -> Pair | None:
+        """Their run, up to the step at which it first shows any of `wanted`."""
+        pair = await self._mirror.play(self._sides.base, steps, _needs_pictures(wanted))
+        for count, moments in enumerate(pair.together(), 1):
+            if _includes(self._noise.compare(*moments), wanted):
+                del pair.base.moments[count:], pair.head.moments[count:]
+                return pair
+        return None
 
-        async def shows(steps: Steps) -> bool:
-            nonlocal best, tries
-            tries += 1
-            pair = await self._mirror.play(self._sides.base, steps, _needs_pictures(wanted))
-            for count, moments in enumerate(pair.together(), 1):
-                if _includes(self._noise.compare(*moments), wanted):
-                    del pair.base.moments[count:], pair.head.moments[count:]
-                    best = pair
-                    return True
-            return False
+    async def _shortened(self, pair: Pair, wanted: list[Difference]) -> Pair | None:
+        steps, budget = pair.base.moments[-1].steps, self._sides.time_to_shrink()
+        shorter: list[Pair] = []
 
-        for guess in _first_guesses(moment):
-            if await shows(guess):
-                break
-        if best:
-            steps = best.base.moments[-1].steps
-            places, budget = range(len(steps)), self._sides.time_to_shrink()
-            await shrink(
-                places,
-                [places[-1]],
-                lambda fewer: shows(tuple(steps[place] for place in fewer)),
-                lambda: len(steps) > 2 and tries < MOST_TRIES and budget.is_left(),
-            )
-        return best
+        async def shows(places: tuple[int, ...]) -> bool:
+            shown = await self._showing(tuple(steps[place] for place in places), wanted)
+            shorter.extend([shown] if shown and len(shown.base.moments[-1].steps) < len(steps) else [])
+            return bool(shown)
+
+        if len(steps) > 2:  # One opens the page.
+            await shrink(range(len(steps)), [len(steps) - 1], shows, budget.is_left)
+        return shorter[-1] if shorter else None
 
     def _with_the_same_cause(self, found: list[Difference], pair: Pair) -> Entry | None:
         changes = [each for each in self._entries.in_order() if each.kind == "change"]

@@ -54,9 +54,6 @@ class Difference:
         """Then it may well be a time or an id."""
         return self.aspect in ("text", "value", "link") and general(self.before) == general(self.after)
 
-    def is_like(self, other: "Difference") -> bool:
-        return self.spot == other.spot or not self.causes.isdisjoint(other.causes)
-
     def __str__(self) -> str:
         before, after = (one_line(each, 80) for each in _from_where_they_part(self.before, self.after))
         line = self.line
