@@ -106,7 +106,7 @@ class Changes:
         return shorter[-1] if shorter else None
 
     def _with_the_same_cause(self, found: list[Difference], pair: Pair) -> Entry | None:
-        changes = [each for each in self._entries.in_order() if each.kind == "change"]
+        changes = [each for each in self._entries.in_order() if not each.is_a_failure]
         by_pixels = [each for each in changes if each.differences[0].aspect == "pixels"]
         if found[0].aspect == "pixels" and len(by_pixels) >= MOST_BY_PIXELS:
             return by_pixels[-1]

@@ -1,4 +1,4 @@
-"""Compares two commits for a while: the project's flows, the corpus, a search near the change, and walks."""
+"""Compares two commits for a while: the project's flows, the corpus, a search, walks and data checks."""
 
 import time
 from collections import deque
@@ -35,8 +35,8 @@ from qaloop.survey.sequences.player import SequenceOver
 from qaloop.survey.sequences.search import MOST_BREAKS, patience_for
 from qaloop.tracker.tracker import Tracker
 
-Work = Literal["confirm", "corpus", "search", "walk"]
-SHARES: dict[Work, float] = {"confirm": 4, "corpus": 4, "search": 4, "walk": 3}
+Work = Literal["confirm", "corpus", "search", "walk", "data"]
+SHARES: dict[Work, float] = {"confirm": 4, "corpus": 4, "search": 4, "walk": 3, "data": 3}
 SURVEY_SHARE = 0.2
 OVERTIME_SHARE, LEAST_OVERTIME = 0.2, timedelta(seconds=30)
 """For confirming what was seen before the time ran out."""
@@ -168,6 +168,7 @@ class _Comparer:
             "corpus": self._far,
             "search": self._idle_seconds < patience.total_seconds(),
             "walk": judge.walks.waiting,
+            "data": judge.data_checks.has_work,
         }
         shares = dict(SHARES)
         shares["walk"] *= 2 if judge.walks.has_urgent else 1
@@ -193,6 +194,8 @@ class _Comparer:
                 await judge.confirm_next()
             elif work == "walk":
                 await judge.take(await judge.walks.walk_next())
+            elif work == "data":
+                await judge.data_checks.run_next()
             elif work == "corpus":
                 await self._play((self._near or self._far).popleft())
             else:

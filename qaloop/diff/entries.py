@@ -43,6 +43,11 @@ class Entry:
     """For a fault that a page has as it loads: whatever differs there may only follow from it."""
     ticket: int | None = None
 
+    @property
+    def is_a_failure(self) -> bool:
+        """Something fails on one commit. Otherwise the two merely differ."""
+        return self.kind != "change" or self.finding is not None
+
     def add_also(self, sentence: str) -> None:
         if sentence not in (self.title, *self.also) and len(self.also) < MOST_ALSO:
             self.also.append(sentence)
@@ -91,8 +96,8 @@ class Entries:
         """A change that only follows from a bug, or from its cure, is folded into that."""
         entry.urls.add(entry.url)
         self._entries.append(entry)
-        for change in [each for each in self._entries if each.kind == "change"]:
-            causes = (each for each in self._entries if each.kind != "change" and each.explains(change))
+        for change in [each for each in self._entries if not each.is_a_failure]:
+            causes = (each for each in self._entries if each.is_a_failure and each.explains(change))
             if cause := next(causes, None):
                 self.fold(change, cause)
 

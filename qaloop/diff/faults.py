@@ -94,7 +94,8 @@ class Faults:
         sound = "It does not happen." if trace.passed else f"It is not there: {trace.explanation}"
         good, bad = (one_line(sound, 300), picture), (finding.actual, failure.steps[-1].png)
         (before, old_picture), (after, new_picture) = (good, bad) if is_bug else (bad, good)
-        kind: EntryKind = "bug" if is_bug else "fixed"
+        # A check may doubt its own finding, as with a number that is refused: the app may mean that.
+        kind: EntryKind = "fixed" if not is_bug else "change" if finding.doubt else "bug"
         entry = Entry(
             kind, finding.title, finding.url, before, after, finding.flow, (old_picture, new_picture), finding
         )
@@ -123,7 +124,7 @@ class Faults:
         first = findings[0]
         moments = list(pair.together())
         is_breaking = first.walker in BREAKING and first.severity != "minor"
-        own = (pair.head if entry.kind == "bug" else pair.base).moments
+        own = (pair.base if entry.kind == "fixed" else pair.head).moments
         if is_breaking and own and pair.is_whole:
             shared = {each.fingerprint for side in moments[-1] if side is not own[-1] for each in side.faults}
             findings += [each for each in own[-1].faults if each.fingerprint not in shared]
@@ -142,7 +143,7 @@ class Faults:
         if first.walker and not entry.spoils:
             entry.spoiled_places = {moments[0][0].place}
         # A failed expectation quotes what it saw.
-        seen = ((each, each.after if entry.kind == "bug" else each.before) for each in found[-1])
+        seen = ((each, each.before if entry.kind == "fixed" else each.after) for each in found[-1])
         entry.absorb([each for each, text in seen if text and f'"{text}"' in first.actual])
         # What differs on the first page as it loads was there before the steps, unless that is all they do.
         old = {cause for each in found[0] if len(moments) > 1 for cause in each.causes}

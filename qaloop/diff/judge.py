@@ -5,6 +5,7 @@ from collections import deque
 from qaloop.core.events import Progress
 from qaloop.diff.changes import Changes
 from qaloop.diff.checks import Checks
+from qaloop.diff.data_checks import DataChecks
 from qaloop.diff.entries import Entries, Entry
 from qaloop.diff.faults import Faults
 from qaloop.diff.mirror import Mirror, Pair
@@ -34,6 +35,7 @@ class Judge:
         self._tasks = Tasks(sides, mirror)
         self.checks = Checks(sides, self._faults, self.entries)
         self.walks = Walks(sides, mirror, self._faults, self._suspects)
+        self.data_checks = DataChecks(sides, self._faults, self._suspects)
         self.moves = 0
         """Those that both commits made, and that were compared."""
         self._waiting: deque[Pair] = deque()
@@ -49,7 +51,8 @@ class Judge:
         self.moves += sum(1 for _ in pair.together())
         for side, run in ((self._sides.base, pair.base), (self._sides.head, pair.head)):
             self._faults.note(side, [each for moment in run.moments for each in moment.faults])
-        self.walks.offer_screens(pair)
+        for steps in self.walks.offer_screens(pair):
+            self.data_checks.offer(steps)
         self._tried[pair] = set()
         while suspect := self._next_in(pair, only_faults=True):
             await self._confirm(suspect, pair)

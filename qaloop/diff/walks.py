@@ -22,6 +22,8 @@ from qaloop.walkers.contracts.walker import NAME as CONTRACT
 LEFT_OUT = (DEAD, CONTRACT)
 """These use every control, which sequences do anyway."""
 LONGEST_ROUTE = 6
+TURNS_TO_A_WALK = 4
+"""New screens may keep coming, so walks do not wait until each has been seen on a phone."""
 URGENT, NEW_PLACE, NEW_STRUCTURE, FAMILIAR = range(4)
 OTHER_CONDITIONS = (
     (ChangeCondition(viewport=(PHONE.width, PHONE.height)), "sizes"),
@@ -31,7 +33,7 @@ OTHER_CONDITIONS = (
 
 class Walks:
     def __init__(self, sides: Sides, mirror: Mirror, faults: Faults, suspects: Suspects) -> None:
-        self.walked = 0
+        self.walked = self._turns = 0
         self._sides, self._mirror, self._faults, self._suspects = sides, mirror, faults, suspects
         self._waiting: dict[Steps, tuple[int, int]] = {}
         """The head's steps to each screen, with its rank."""
@@ -48,7 +50,9 @@ class Walks:
     def has_urgent(self) -> bool:
         return any(rank == URGENT for rank, _ in self._waiting.values())
 
-    def offer_screens(self, pair: Pair) -> None:
+    def offer_screens(self, pair: Pair) -> list[Steps]:
+        """Gives the head's steps to those that are new."""
+        new = []
         for moment in pair.head.moments:
             is_copy = (moment.place, moment.structure) in self._offered
             if moment.lines and not (moment.status or is_copy or "://" in moment.url):
@@ -57,8 +61,10 @@ class Walks:
                 if steps := _route_to(moment, is_new_place=news[0]):
                     self._offered |= {(moment.place, moment.structure), moment.place, moment.structure}
                     self._unseen.extend([steps] if rank != FAMILIAR else [])
+                    new.append(steps)
                     fields = sum(line.is_control and line.role != "link" for line in moment.lines)
                     self._waiting.setdefault(steps, (rank, len(steps) * 100 - min(fields, 99)))
+        return new
 
     def hurry(self, moment: Moment) -> None:
         """For one of the head's on which something has changed."""
@@ -69,7 +75,9 @@ class Walks:
 
     async def walk_next(self) -> Pair:
         """Gives the screen as each commit shows it on a phone and in the dark, which sequences do not."""
-        sides, walks = self._sides, self.has_urgent or not self._unseen
+        self._turns += 1
+        is_due = bool(self._waiting) and self._turns % TURNS_TO_A_WALK == 0
+        sides, walks = self._sides, self.has_urgent or is_due or not self._unseen
         screen = min(self._waiting, key=self._waiting.__getitem__) if walks else self._unseen.popleft()
         if walks:
             del self._waiting[screen]

@@ -1,7 +1,6 @@
 """Compares tonight's commit with the last night's, and files the new bugs."""
 
 from dataclasses import replace
-from functools import partial
 
 from qaloop.core import events
 from qaloop.core.errors import CannotRun, UsageError
@@ -40,9 +39,13 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
         if not isinstance(event, OF_TONIGHT):
             emit(event)
 
+    async def on_entries(head: Stage, entries: list[Entry]) -> None:
+        emit(events.AppReached(url=head.sandbox.url))
+        await _file_bugs(tracker, job.night, head, entries)
+
     length = min(project.config.night.diff, (job.deadline - now()) * SHARE, job.limit / 2)
     folder = folder_for(project, f"night-{job.night}")
-    options = Options(length, folder, True, job.seed, on_entries=partial(_file_bugs, tracker, job.night))
+    options = Options(length, folder, True, job.seed, on_entries=on_entries)
     try:
         options = replace(options, rules=load_rules(project))
     except UsageError as error:
@@ -53,7 +56,6 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
         emit(events.Notice(text=one_line(str(error), 500)))
         return RoundEnded(outcome="done", summary=one_line(str(error), 500))
     page = write_whole(folder / "index.html", diff_page(comparison, project.root))
-    emit(events.AppReached(url=project.config.app.url))
     emit(events.CommitsCompared(comparison=comparison, page=page))
     return RoundEnded(outcome="done", summary=f"Since {base[:10]}: {comparison.sentence}")
 
