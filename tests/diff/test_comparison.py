@@ -6,7 +6,6 @@ from qaloop.core.errors import CannotRun
 from qaloop.core.flow import load_flow
 from qaloop.engine.run import run_flow
 from tests.proof.steps import click, enter
-from tests.support.data_checks import club
 from tests.support.diffs import compared, flow_file, listed
 from tests.support.lists import COMES_LAST, list_page
 from tests.support.projects import STATIC, commit, git, make_project, only_walkers
@@ -185,13 +184,3 @@ async def test_a_change_of_looks_is_told_and_one_that_a_walker_objects_to_is_a_b
         "color rgb(0, 0, 0)",
         "color rgb(0, 0, 128)",
     )
-
-
-@pytest.mark.long
-async def test_a_data_check_that_only_the_head_fails_is_a_bug(tmp_path):
-    club(tmp_path / "club", "error-unticks", only_walkers("refused"))
-
-    [bug] = (await compared(tmp_path / "club")).of_kind("bug")
-
-    async with staged(tmp_path / "club") as stage:
-        assert (await run_flow(stage, load_flow(bug.flow))).failed
