@@ -59,8 +59,12 @@ class Answer:
     @property
     def objections(self) -> Mapping[str, str]:
         """For a form that is known to be refused: in any language, as far as they stand at a field."""
-        controls = [each.control for each in self.form.fields] if self.form else []
-        return {**remarks_about(controls, self.before, self.after), **self.complaints}
+        fields = self.form.fields if self.form else ()
+        marked_up = {each.key: each.hint.complaint for each in fields if each.hint.complaint}
+        return marked_up or {
+            **remarks_about([each.control for each in fields], self.before, self.after),
+            **self.complaints,
+        }
 
     @property
     def keeps_a_mark(self) -> bool:

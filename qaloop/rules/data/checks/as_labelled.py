@@ -79,7 +79,7 @@ async def _rule(editor: Editor, plain: Button, other: Button) -> InferredRule:
         ),
         because="They may differ in something that no page shows, such as a mail.",
         is_certain=False,
-        cause=other.name,
+        cause=plain.name,
     )
 
 

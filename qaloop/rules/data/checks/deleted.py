@@ -111,8 +111,10 @@ async def _delete(
         return None
     before, stored = await probe.look(), await probe.stored()
     await probe.then(*asking)
-    if not probe.writes and await probe.stored() == stored:
-        await _confirm(probe, before)
+    is_done = bool(probe.writes) or await probe.stored() != stored
+    is_elsewhere = not ((now := await probe.list_of(records.selector)) and now.rows)
+    if not is_done or (is_elsewhere and probe.is_answer_to_a_write):
+        await _confirm(probe, before, is_elsewhere)
     now = await probe.list_of(records.selector)
     has_vanished = bool(now and now.rows) and not any(
         records.rows[places[0]].text == each.text for each in (now.rows if now else ())
@@ -160,7 +162,7 @@ async def _bulk_action(probe: Probe, page: Page) -> Steps:
     return ()
 
 
-async def _confirm(probe: Probe, before: Page) -> None:
+async def _confirm(probe: Probe, before: Page, is_elsewhere: bool) -> None:
     """By a button that has just appeared, if the app asks."""
     page = await probe.look()
     known = {spot.name for spot in before.controls if not spot.is_in_row}
@@ -169,7 +171,7 @@ async def _confirm(probe: Probe, before: Page) -> None:
         for spot in page.controls
         if spot.node.role == "button" and not spot.is_in_row and (spot.is_in_dialog or spot.name not in known)
     ]
-    is_asking = page.url != before.url or any(spot.is_in_dialog for spot in new) or page.veiled
+    is_asking = is_elsewhere or any(spot.is_in_dialog for spot in new) or page.veiled
     fit = [spot for spot in new if len(spot.name) > 1 and not (cancels(spot.name) or leaves(spot.name))]
     if answer := next((spot for spot in fit if destroys(spot.name)), fit[-1] if fit and is_asking else None):
         await probe.then(await probe.click_on(answer))
