@@ -171,6 +171,9 @@ class _Comparer:
             "data": judge.data_checks.has_work,
         }
         shares = dict(SHARES)
+        # Where coverage sees the whole change, the search knows where to go.
+        reach = self._code.reach()
+        shares["search"] *= 3 if reach.total and not reach.unmeasured else 1
         shares["walk"] *= 2 if judge.walks.has_urgent else 1
         ready = [work for work in shares if has_work[work]]
         return min(ready, key=lambda work: self._spent[work] / shares[work], default=None)

@@ -109,6 +109,8 @@ class Sides:
             context.corpus = self.base.context.corpus
         side = Side(name, stage, context, Fuzzer(context, rules, new_player=TracingPlayer))
         side.player.on_sighting = lambda _: None  # A fault that both have must not end the sequence.
+        if role == "head":
+            side.fuzzer.gestures.count_hits = lambda: context.corpus.hits
         side.player.portable = _Portable(stage, commit)
         return side
 

@@ -15,6 +15,7 @@ WEIGHTS: dict[Kind, float] = {
 NEVER_TRIED, NOT_TRIED_HERE, JUST_UNCOVERED = 2, 3, 5
 """What each multiplies an option's weight by."""
 DRAGGABLE = 8
+FAVOURED = 25
 TRIED_AFTER_THIS_SEQUENCE = 5
 """So each gesture gets its turn at the end of a kept sequence before any gets a second."""
 LEAST_CHANCE_OF_EFFECT = 0.08
@@ -32,6 +33,7 @@ class Chooser:
         """The tries of each option since it last reached something new."""
         self._tried_in: set[tuple[str, str]] = set()
         """Pairs of an option and a state, or of an option and the one before it."""
+        self._favoured: set[str] = set()
         self._last = ""
         self._offered: set[str] = set()
 
@@ -64,6 +66,10 @@ class Chooser:
             self._effects[option.key] += had_effect
             self._vain[option.key] = 0 if was_new else self._vain[option.key] + 1
 
+    def favour(self, option: Option) -> None:
+        """For one that runs the code under test, and so is worth making again with other values."""
+        self._favoured.add(option.key)
+
     def shun(self, option: Option) -> None:
         """For one that made the app hang or die, which is slow to see again."""
         self._tries[option.key] += 100
@@ -76,6 +82,7 @@ class Chooser:
         )
         if not self._is_guided:
             return promise
+        promise *= FAVOURED if key in self._favoured else 1
         promise *= max(LEAST_CHANCE_OF_EFFECT, (self._effects[key] + 1) / (tries + 1))
         promise *= 1 / math.sqrt(1 + self._vain[key]) if tries else NEVER_TRIED
         if option.is_in_frame or option.kind in ("link", "jump"):  # It does much the same from anywhere.

@@ -21,6 +21,8 @@ class Corpus:
     def __init__(self, stored: StoredCorpus, coverage: NightCoverage, night: int, keeps: bool) -> None:
         self.discoveries = 0
         """How often something new was reached, by this round or by one beside it."""
+        self.hits = 0
+        """How many of the offered moves ran changed code."""
         self._stored, self._coverage, self._night, self._keeps = stored, coverage, night, keeps
         self._novelty = Novelty()
         self._tonight: dict[str, KeptSequence] = {}
@@ -61,6 +63,9 @@ class Corpus:
         self, steps: Steps, reached: Iterable[str], last_page_at: int = 0, is_shortened: bool = False
     ) -> bool:
         """Keeps the steps if the last of them has reached something new."""
+        reached = list(reached)
+        pieces = (each.removeprefix("code ") for each in reached if kind_of(each) == "code")
+        self.hits += any(map(self._coverage.is_changed, pieces))
         if not (new := self._novelty.add(reached)):
             return False
         self.discoveries += 1

@@ -44,6 +44,8 @@ class Gestures:
         stage, rng, self._corpus = context.stage, context.rng, context.corpus
         self._stage, self._driver, self._player, self._rng = stage, stage.driver, player, rng
         self._rules = rules
+        self.count_hits: Callable[[], int] = lambda: 0
+        """How many moves have run the code under test. Gestures that add to it are favoured."""
         self._chooser = Chooser(rng, stage.project.config.survey.guided)
         self._forms = FormSender(stage.driver, player, rng)
         self._signals = SignalReader(stage.driver.signals)
@@ -61,7 +63,7 @@ class Gestures:
         states = (state_of(before), self._player.last_code)
         option = self._chooser.choose(await self._options(before), states)
         self._signals.fresh()
-        discoveries = self._corpus.discoveries
+        discoveries, hits = self._corpus.discoveries, self.count_hits()
         try:
             await self._make(option)
         except ActionError:
@@ -75,6 +77,8 @@ class Gestures:
         has_changed = (after.url, after.content) != (before.url, before.content)
         had_effect = has_changed or bool(signals or self._player.last_code)
         self._chooser.learn(option, had_effect, self._corpus.discoveries > discoveries)
+        if self.count_hits() > hits:
+            self._chooser.favour(option)
         if any(signal.kind == "dialog" and signal.resource in ("confirm", "prompt") for signal in signals):
             self._asking.add(option.key)
         if any(signal.kind == "dialog" and signal.resource == "file" for signal in signals):
