@@ -14,7 +14,7 @@ from qaloop.core.record import now
 from qaloop.demo.project import make_demo
 from qaloop.scheduler.plan import Plan
 
-LENGTH = timedelta(minutes=2)
+LENGTH = timedelta(minutes=2, seconds=40)
 
 
 def demo(

@@ -6,6 +6,7 @@ from typing import Any
 
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.errors import ActionError
+from qaloop.core.events import NotChecked
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move
@@ -21,7 +22,7 @@ from qaloop.rules.data.probe import Probe, Steps
 from qaloop.rules.data.protocol import DataCheck, InferredRule, NotUnderstood
 from qaloop.screens.lists import row_count
 from qaloop.screens.places import place_of
-from qaloop.screens.records.forms import read_forms
+from qaloop.screens.records.forms import RecordForm, read_forms
 from qaloop.screens.records.lists import RecordList, read_lists
 from qaloop.screens.spots import FIELDS
 from qaloop.screens.view import View, digest
@@ -70,32 +71,17 @@ class DataChecker:
         if seen in self._offered or len(route.steps) > LONGEST_ROUTE:
             return
         self._offered.add(seen)
-        driver, where = (
-            self._stage.driver,
-            {"screen": screen, "route": self._routes.of(route), "distance": distance},
-        )
+        where = {"screen": screen, "route": self._routes.of(route), "distance": distance}
         has_fields = any(spot.node.role in FIELDS for spot in view.spots)
-        for form in filter(may_keep_records, await read_forms(driver) if has_fields else []):
-            is_filled = any(
-                each.kind == "text" and each.value
-                for each in form.fields
-                if each.hint.is_required or not each.hint.type
-            )
-            place = (
-                place_of(form.action, self._context.tracker.map.moves.places())
-                if form.action.startswith("/")
-                else view.place
-            )
-            likeness = f"{form.key} {is_filled}"
-            self._offer(
-                OF_FORMS,
-                f"{place} {likeness}",
-                likeness,
-                label=f"{form} at {view.url}",
-                control=form.key,
-                **where,
-            )
-        for records in await read_lists(driver):
+        try:
+            forms = await read_forms(self._stage.driver) if has_fields else []
+            lists = await read_lists(self._stage.driver)
+        except ActionError as error:
+            self._stage.emit(NotChecked(url=view.url, walker="data checks", reason=str(error)))
+            return
+        for form in filter(may_keep_records, forms):
+            self._offer_form(form, view, **where)
+        for records in lists:
             self._offer_list(records, view.place, view.url, **where)
 
     async def make(self, move: Move, file: Callable[[Sequence[Finding]], Awaitable[None]]) -> str:
@@ -169,6 +155,21 @@ class DataChecker:
                 route=Flow(steps=steps),
                 distance=move.distance,
             )
+
+    def _offer_form(self, form: RecordForm, view: View, **fields: Any) -> None:
+        """One that is on many pages is known by its action. One that adds differs from one that edits."""
+        words = [each for each in form.fields if each.kind == "text" and not each.hint.type]
+        likeness = f"{form.key} {any(each.value for each in words[:1])}"
+        patterns = self._context.tracker.map.moves.places()
+        place = place_of(form.action, patterns) if form.action.startswith("/") else view.place
+        self._offer(
+            OF_FORMS,
+            f"{place} {likeness}",
+            likeness,
+            label=f"{form} at {view.url}",
+            control=form.key,
+            **fields,
+        )
 
     def _offer_list(self, records: RecordList, place: str, url: str, **fields: Any) -> None:
         """One with no search, no order and no controls promises nothing that could be checked."""

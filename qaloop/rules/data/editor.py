@@ -249,7 +249,10 @@ class Editor:
         if not (name and self.name in {**self.needed, **entries}):
             return way
         start = self.called(entries).split(" ")[0]
-        return (*way, steps.Assume(assume=steps.ExpectValue(target=name.target, matches=f"(?i){start}")))
+        return (
+            *way,
+            steps.Assume(assume=steps.ExpectValue(target=name.target, matches=f"(?i){re.escape(start)}")),
+        )
 
     def experiment(
         self,

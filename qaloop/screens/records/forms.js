@@ -14,19 +14,29 @@
   // Without a form element, it is the nearest box that has a button.
   const ownerOf = (field) =>
     field.form ??
-    q.closest(field.parentElement, (box) => box === document.body || [...box.querySelectorAll(BUTTONS)].some(isShown));
+    q.closest(
+      field.parentElement,
+      (box) => box === document.body || [...box.querySelectorAll(BUTTONS)].some(isShown),
+    );
 
   const kindOf = (field) => {
     if (field.localName === "select") return field.multiple ? "choices" : "choice";
     if (/^(checkbox|switch)$/.test(q.roleOf(field))) return "tick";
-    return { radio: "radio", password: "secret", file: "file", range: "other", color: "other" }[field.type] ?? "text";
+    return (
+      { radio: "radio", password: "secret", file: "file", range: "other", color: "other" }[field.type] ??
+      "text"
+    );
   };
   const nameOf = (field) => field.getAttribute("name") ?? "";
   const targetOf = (field) => {
     const named = nameOf(field) && `${field.localName}[name="${CSS.escape(nameOf(field))}"]`;
     const valued = named && `${named}[value="${CSS.escape(field.getAttribute("value") ?? "")}"]`;
     const isInGroup = /^(tick|radio)$/.test(kindOf(field));
-    return q.targetAmong(field, [q.byName(field), named && { css: named }, isInGroup && valued && { css: valued }]);
+    return q.targetAmong(field, [
+      q.byName(field),
+      named && { css: named },
+      isInGroup && valued && { css: valued },
+    ]);
   };
   const labelOf = (field) => {
     const cell = field.closest("td");
@@ -44,9 +54,14 @@
     is_ticked: q.statesOf(field).includes("checked"),
     options: [...(field.options ?? [])]
       .filter((option, at) => option.selected || (at < MOST_OPTIONS && !option.disabled && !option.hidden))
-      .map((option) => ({ label: q.squeeze(option.label), is_blank: !option.value, is_chosen: option.selected })),
+      .map((option) => ({
+        label: q.squeeze(option.label),
+        is_blank: !option.value,
+        is_chosen: option.selected,
+      })),
     // What is typed into a custom list only searches it.
-    is_usable: !q.isDisabled(field) && !field.readOnly && !(kindOf(field) === "text" && field.role === "combobox"),
+    is_usable:
+      !q.isDisabled(field) && !field.readOnly && !(kindOf(field) === "text" && field.role === "combobox"),
     is_long: !field.matches("input, select"),
     is_in_row: Boolean(field.closest("tr")?.closest("table").querySelector("thead")),
     bounds: q.boundsOf(field),
@@ -64,7 +79,10 @@
     const isItsOwn = (button) =>
       isForm
         ? (button.form ?? button.closest("form")) === owner
-        : owner.contains(button) && !button.form && follows(button, fields[0]) && (button.closest("li, tr") ?? owner).contains(fields[0]);
+        : owner.contains(button) &&
+          !button.form &&
+          follows(button, fields[0]) &&
+          (button.closest("li, tr") ?? owner).contains(fields[0]);
     const buttons = [...document.querySelectorAll(BUTTONS)].filter((each) => isItsOwn(each) && isShown(each));
     const sending = buttons.some(isSubmit) ? buttons.filter(isSubmit) : buttons;
     return {
@@ -78,4 +96,4 @@
       })),
     };
   });
-}
+};

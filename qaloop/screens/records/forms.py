@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from qaloop.core.expressions.placeholders import texts_replaced
 from qaloop.core.nodes import Bounds, Node
 from qaloop.core.targets import Target
-from qaloop.core.text import one_line
+from qaloop.core.text import one_line, printable
 from qaloop.drivers.protocol import Driver, Scriptable
 from qaloop.screens.controls import Control
 from qaloop.screens.filling import hints_of
@@ -99,11 +100,14 @@ class RecordForm:
         return best if best and shared[best] > len(self.fields) / 2 else None
 
 
+async def read_by_script(driver: Driver, script: Path, argument: object = None) -> list[Any]:
+    """What it finds in the top frame. Nothing, on a driver with no DOM."""
+    frames = await driver.evaluate(script, argument, [SELECTORS]) if isinstance(driver, Scriptable) else [[]]
+    return list(texts_replaced(frames[0], lambda text, _: printable(text)))
+
+
 async def read_forms(driver: Driver) -> list[RecordForm]:
-    """None on a driver with no DOM."""
-    if not isinstance(driver, Scriptable):
-        return []
-    forms = (await driver.evaluate(SCRIPT, needs=[SELECTORS]))[0]
+    forms = await read_by_script(driver, SCRIPT)
     ids = [field["id"] for form in forms for field in form["fields"]]
     hints = dict(zip(ids, await hints_of(driver, ids), strict=True))
     return [

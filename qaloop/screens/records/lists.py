@@ -8,8 +8,8 @@ from qaloop.core.record import Record
 from qaloop.core.steps import Action, Click, Hover
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line
-from qaloop.drivers.protocol import Driver, Scriptable
-from qaloop.screens.records.forms import SELECTORS
+from qaloop.drivers.protocol import Driver
+from qaloop.screens.records.forms import read_by_script
 from qaloop.screens.words import destroys
 
 SCRIPT = Path(__file__).with_name("lists.js")
@@ -42,6 +42,10 @@ class Row(Record):
     def identity(self) -> tuple[str, ...]:
         """Two records may read alike, but then they mostly link to different pages."""
         return self.text, *(each.href.partition("?")[0] for each in self.controls)
+
+    def cell(self, column: int) -> str:
+        """Empty on a page whose rows lack that column."""
+        return self.cells[column] if column < len(self.cells) else ""
 
     def target_of(self, control: RowControl, row: Target) -> Target:
         is_alone = [(each.role, each.name) for each in self.controls].count((control.role, control.name)) == 1
@@ -98,7 +102,7 @@ class RecordList(Record):
         return None
 
     def cells_of(self, column: int) -> list[str]:
-        return [row.cells[column] for row in self.rows]
+        return [row.cell(column) for row in self.rows]
 
     def every_row(self) -> Target:
         return Target(role=self.role or None, css=self.selector)
@@ -115,7 +119,5 @@ class RecordList(Record):
 
 async def read_lists(driver: Driver, selector: str = "", text: str = "") -> list[RecordList]:
     """The largest two; or the one whose rows `selector` finds; or the one with `text` in a row."""
-    if not isinstance(driver, Scriptable):
-        return []
-    frames = await driver.evaluate(SCRIPT, {"rows": selector, "text": text}, needs=[SELECTORS])
-    return [RecordList.model_validate(each) for each in frames[0]]
+    found = await read_by_script(driver, SCRIPT, {"rows": selector, "text": text})
+    return [RecordList.model_validate(each) for each in found]

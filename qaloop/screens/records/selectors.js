@@ -2,7 +2,9 @@
 (() => {
   const q = __qaloop;
   const GENERATED = /\d{2}|^(css|sc|jsx|svelte)-|[:_]r\w*[:_]/i;
-  const place = (node) => [...node.parentElement.children].indexOf(node) + 1;
+  // A form's field that is named "children" takes the place of that property.
+  q.childElements = (element) => [...Reflect.get(Element.prototype, "children", element)];
+  const place = (node) => q.childElements(node.parentElement).indexOf(node) + 1;
   const partOf = (node) => {
     const id = node.getAttribute("id");
     if (id && !GENERATED.test(id)) return `#${CSS.escape(id)}`;
@@ -23,7 +25,7 @@
     const parts = [];
     for (let node = element; node !== document.documentElement; node = node.parentElement) {
       const part = partOf(node);
-      const twins = [...node.parentElement.children].filter((each) => each.matches(part));
+      const twins = q.childElements(node.parentElement).filter((each) => each.matches(part));
       parts.unshift(twins.length > 1 ? `${part}:nth-child(${place(node)})` : part);
       if (document.querySelectorAll(parts.join(" > ")).length === 1) break;
     }

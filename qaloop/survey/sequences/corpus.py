@@ -61,13 +61,13 @@ class Corpus:
 
     def offer(
         self, steps: Steps, reached: Iterable[str], last_page_at: int = 0, is_shortened: bool = False
-    ) -> bool:
+    ) -> None:
         """Keeps the steps if the last of them has reached something new."""
         reached = list(reached)
         pieces = (each.removeprefix("code ") for each in reached if kind_of(each) == "code")
         self.hits += any(map(self._coverage.is_changed, pieces))
         if not (new := self._novelty.add(reached)):
-            return False
+            return
         self.discoveries += 1
         if self._keeps:
             key = key_of(steps)
@@ -83,7 +83,6 @@ class Corpus:
                     {"key": key, "steps": steps, "is_shortened": is_shortened} | facts
                 )
             )
-        return True
 
     def replace(self, old: KeptSequence, steps: Steps, is_shortened: bool) -> KeptSequence:
         """With fewer steps that reach the same."""

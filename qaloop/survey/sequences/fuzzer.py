@@ -22,6 +22,9 @@ IDLE_GESTURES = (2, 4, 12)
 """A sequence ends after this many gestures that reach nothing new."""
 UNGUIDED_GESTURES = 40
 MORE_IF_SLOW_TO_LOAD = 30
+"""Gestures."""
+RARER_IF_SLOW_TO_LOAD = 30
+"""Shortening is that many times rarer."""
 UNPLAYED_SHARE = 0.8
 """While seeds and the sequences of earlier nights wait."""
 CLEAN_START_AFTER_WRITES = 0.25
@@ -142,7 +145,7 @@ class Fuzzer:
 
     def _may_shorten(self) -> bool:
         """Each try loads the app, so where that is slow, it is rare."""
-        rarity = MORE_IF_SLOW_TO_LOAD if self._stage.is_slow_to_load else 1
+        rarity = RARER_IF_SLOW_TO_LOAD if self._stage.is_slow_to_load else 1
         return (self._moves_shortening + MOST_MOVES / 10) * rarity <= SHORTENING_SHARE * self.player.moves
 
     async def _shorten(self, sequence: KeptSequence) -> KeptSequence:

@@ -11,7 +11,6 @@ from qaloop.rules.data.entries import in_words
 from qaloop.rules.data.probe import Crashed, Page, Probe, Steps, loading
 from qaloop.rules.data.protocol import DataCheck, InferredRule
 from qaloop.screens.places import address_of, is_file, is_in_page
-from qaloop.screens.records.lists import RecordList
 from qaloop.screens.words import cancels, destroys, leaves
 
 MOST_PAGES_OPENED = 8
@@ -181,10 +180,10 @@ async def _judge(lister: Lister, plain: Sheet, deletion: Deletion) -> list[Infer
     view, column, probe = deletion.view, deletion.column, lister.probe
     again = (*loading(plain.url), *lister.since_route(view))
     await probe.then(*loading(plain.url))
-    plain_after = _names((await lister.read()).records, column)
+    plain_after = (await lister.read()).records.cells_of(column)
     await probe.then(*lister.since_route(view))
     after = (await lister.read()).records
-    names, later = view.records.cells_of(column), _names(after, column)
+    names, later = view.records.cells_of(column), after.cells_of(column)
     chosen = [names[place] for place in deletion.places]
     # One that reads otherwise now has been archived.
     stayed = [
@@ -241,10 +240,6 @@ async def _judge(lister: Lister, plain: Sheet, deletion: Deletion) -> list[Infer
         )
         return [rule("others-deleted", f"Deleting {where} removes other records too", actual, gone[0], doubt)]
     return []
-
-
-def _names(records: RecordList, column: int) -> list[str]:
-    return records.cells_of(column) if len(records.columns) > column else []
 
 
 async def _open_other_pages(probe: Probe) -> None:

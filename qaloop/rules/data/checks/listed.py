@@ -1,6 +1,5 @@
 """Paging shows each record once, a stated count is right, a search finds, and a sorted column is in order."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
@@ -16,7 +15,8 @@ from qaloop.rules.data.browsing import Lister, Pages, Sheet, searching
 from qaloop.rules.data.entries import in_words
 from qaloop.rules.data.probe import Steps, loading
 from qaloop.rules.data.protocol import DataCheck, Experiment, InferredRule
-from qaloop.screens.records.lists import NumberedText, Row
+from qaloop.screens.records.counts import slots_with, stated_numbers
+from qaloop.screens.records.lists import Row
 
 MOST_SORTED = 5
 FEWEST_TO_ORDER = 4
@@ -49,7 +49,7 @@ async def _searches(lister: Lister, whole: Pages, views: dict[str, Pages]) -> As
     first, column = whole.first, whole.first.name_column
     if not first.search or column is None:
         return
-    names = [row.cells[column] for row in whole.rows if len(row.cells) > column]
+    names = [name for row in whole.rows if (name := row.cell(column))]
     whole_names = [name for name in names if not name.endswith(("…", "..."))] or names
     oddest = max(whole_names, key=lambda name: len(re.findall(r"[^a-zA-Z\d ]", name)))
     results = {
@@ -86,12 +86,12 @@ async def _searches(lister: Lister, whole: Pages, views: dict[str, Pages]) -> As
         views["searched"] = pages = await lister.pages(searching(first, part))
         shown = {row.text for row in pages.rows}
         # A search may go by how a name begins.
-        beginnings = {row.cells[column].startswith(part) for row in pages.rows if len(row.cells) > column}
-        matching = [row for row in whole.rows if part in row.cells[column]]
+        beginnings = {row.cell(column).startswith(part) for row in pages.rows}
+        matching = [row for row in whole.rows if part in row.cell(column)]
         left = [
             row
             for row in matching
-            if row.text not in shown and row.cells[column].startswith(part) in beginnings
+            if row.text not in shown and row.cell(column).startswith(part) in beginnings
         ]
         if left and pages.is_complete and len(pages.sheets) == 1 and len(pages.rows) == len(first.rows):
             yield await _cut_off(lister, whole, pages, part, left, column)
@@ -115,15 +115,15 @@ async def _cut_off(
     lister: Lister, whole: Pages, pages: Pages, part: str, left: list[Row], column: int
 ) -> InferredRule:
     """Its flow asks for what a second page would bring: a count above one page's, or else the way there."""
-    first, name, turn = whole.first, left[0].cells[column], whole.sheets[1].steps[-1]
-    stated = next(_slots_of(first.numbers, len(whole.rows)), None) if whole.is_complete else None
+    first, name, turn = whole.first, left[0].cell(column), whole.sheets[1].steps[-1]
+    stated = next(iter(slots_with(first, len(whole.rows))), None) if whole.is_complete else None
     looking: list[AnyStep] = [ExpectVisible(target=getattr(turn, "target", first.every_row()))]
     if stated:
         reads = [
-            Read(read="stated", target=Target(css=stated[0])),
+            Read(read="stated", target=Target(css=stated.css)),
             Read(read="rows", target=first.every_row()),
         ]
-        looking = [*reads, ExpectHolds(that=f"{stated[1]} > size(rows)")]
+        looking = [*reads, ExpectHolds(that=f"{stated.expression('stated')} > size(rows)")]
     return InferredRule(
         fault="cut-off",
         title=f"The search at {whole.sheets[0].where} stops after one page of results",
@@ -181,7 +181,7 @@ async def _orders(lister: Lister, whole: Pages, views: dict[str, Pages]) -> Asyn
         kind = next((kind for kind in KINDS if _is_in_order(first.cells_of(at), kind) is not None), "")
         for clicks in ((click,), (click, click)) if kind else ():
             sheet = await lister.sheet(clicks)
-            cells = sheet.records.cells_of(at) if len(sheet.records.columns) > at else []
+            cells = sheet.records.cells_of(at)
             is_by_text = (
                 cells in (sorted(cells), sorted(cells, reverse=True)) and len(set(cells)) >= FEWEST_TO_ORDER
             )
@@ -321,13 +321,11 @@ def _counts(lister: Lister, whole: Pages, views: dict[str, Pages]) -> Iterator[I
     complete = [pages for pages in views.values() if pages.is_complete and pages.rows]
     # A pinned row is on each page, and counts once.
     complete = [pages for pages in complete if len({row.identity for row in pages.rows}) == len(pages.rows)]
-    slots = {
-        slot: len(pages.rows)
-        for pages in complete
-        for slot in _slots_of(pages.first.numbers, len(pages.rows))
-    }
-    for pages in (each for each in complete if not any(_slots_of(each.first.numbers, len(each.rows)))):
-        for slot, number in ((slot, each) for slot, each in _numbers(pages.first.numbers) if slot in slots):
+    slots = {slot: len(pages.rows) for pages in complete for slot in slots_with(pages.first, len(pages.rows))}
+    for pages in (each for each in complete if not slots_with(each.first, len(each.rows))):
+        for slot, number in (
+            (slot, each) for slot, each in stated_numbers(pages.first).items() if slot in slots
+        ):
             # One that never changes may count all records. A full page may lead on in an unknown way.
             is_full = (
                 len(pages.sheets) == 1
@@ -337,7 +335,7 @@ def _counts(lister: Lister, whole: Pages, views: dict[str, Pages]) -> Iterator[I
             if is_full or number in (slots[slot], len(pages.sheets), len(pages.first.rows)):
                 continue
             reading, rows = _reading(lister, pages, "page")
-            stated = Read(read="stated", target=Target(css=slot[0]))
+            stated = Read(read="stated", target=Target(css=slot.css))
             start = len(lister.since_route(pages.sheets[0]))
             yield InferredRule(
                 fault="wrong-count",
@@ -347,26 +345,11 @@ def _counts(lister: Lister, whole: Pages, views: dict[str, Pages]) -> Iterator[I
                 experiment=lister.experiment(
                     whole.first,
                     (*reading[:start], stated, *reading[start:]),
-                    ExpectHolds(that=f"{slot[1]} == size({rows})"),
+                    ExpectHolds(that=f"{slot.expression('stated')} == size({rows})"),
                 ),
                 because=f"The same text is right where the list holds {slots[slot]}.",
             )
             return
-
-
-def _numbers(texts: tuple[NumberedText, ...]) -> Iterator[tuple[tuple[str, str], int]]:
-    """Each whole number, after its slot: its text's selector, and an expression that reads it there."""
-    for each in texts:
-        for found in re.finditer(r"(?<![\d.,:/-])\d+(?![.,:/-]?\d)|(?<=\d-)\d+", each.text):
-            before = re.sub(r"\d+", r"\\d+", re.escape(each.text[: found.start()]))
-            # A plural's ending must not count, so three letters of the next word will do.
-            pattern = before + r"(\d+)" + re.escape(re.split(r"\d", each.text[found.end() :])[0][:4])
-            yield (each.css, f"number(extract(stated[0].text, {json.dumps(pattern)}))"), int(found[0])
-
-
-def _slots_of(texts: tuple[NumberedText, ...], count: int) -> Iterator[tuple[str, str]]:
-    """Those that hold this number, the last first: "1 to 10 of 10" ends with the total."""
-    return (slot for slot, number in reversed(list(_numbers(texts))) if number == count)
 
 
 def _reading(lister: Lister, pages: Pages, name: str) -> tuple[list[AnyStep], str]:
