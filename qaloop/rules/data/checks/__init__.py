@@ -1,4 +1,4 @@
-"""One data check a file. Each tuple has them in the order in which a survey runs them."""
+"""One data check a file. A survey runs them in this order: those that find most for their time come first."""
 
 from qaloop.rules.data.checks import (
     as_labelled,
@@ -14,10 +14,10 @@ from qaloop.rules.data.checks import (
 )
 
 OF_FORMS = (
-    saved.check,
     refused.check,
-    changed.check,
+    saved.check,
     as_labelled.check,
+    changed.check,
     linked.check,
     failure_shown.check,
     sent_once.check,
