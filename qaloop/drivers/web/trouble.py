@@ -1,6 +1,7 @@
 """Makes the requests of one action slow, failing or late, as its `network` asks."""
 
 import asyncio
+from base64 import b64encode
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any
@@ -10,6 +11,7 @@ from qaloop.core.steps.actions import NetworkTrouble
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
 STAGED = "x-qaloop-staged"
 """The header of a failure that a step asked for, and that is no fault of the app."""
+FAILURE = b64encode(b'{"error": "Internal Server Error"}').decode()
 SLOW_SECONDS = 1.0
 ARRIVAL_SECONDS = 0.5
 """For answers that were held back to reach the page."""
@@ -45,9 +47,9 @@ class Trouble:
         """What to tell DevTools about a request that may go out."""
         writes = method not in READING_METHODS and resource != "ping"
         if self._kind == "failing" and writes:
-            headers = {STAGED: "1", "content-type": "text/plain"}
+            headers = {STAGED: "1", "content-type": "application/json"}
             listed = [{"name": name, "value": value} for name, value in headers.items()]
-            return "Fetch.fulfillRequest", {"responseCode": 500, "responseHeaders": listed, "body": ""}
+            return "Fetch.fulfillRequest", {"responseCode": 500, "responseHeaders": listed, "body": FAILURE}
         # It is the answer that waits, so that the server has acted on the request by then.
         waits = writes if self._kind == "slow" else self._kind == "late" and resource in ("xhr", "fetch")
         return "Fetch.continueRequest", {"interceptResponse": True} if waits else {}

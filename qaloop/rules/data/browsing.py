@@ -180,7 +180,7 @@ async def next_page(probe: Probe, page: Page, number: int) -> Click | None:
 
 def _page_in(url: str | None) -> int | None:
     """The page or offset that an address names."""
-    query = parse_qsl(urlsplit(url or "").query)
+    query = parse_qsl((url or "").partition("?")[2].partition("#")[0])
     return next(
         (
             int(value)

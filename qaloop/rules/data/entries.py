@@ -1,6 +1,8 @@
 """What to enter in a field, how to enter it, and how to expect it back."""
 
 import re
+from contextlib import suppress
+from datetime import date, timedelta
 from typing import Literal
 
 from qaloop.core import steps
@@ -8,7 +10,7 @@ from qaloop.core.targets import Target
 from qaloop.screens.filling import text_entry
 from qaloop.screens.records.forms import Field, Value
 from qaloop.screens.uploads import endings_for, upload_of
-from qaloop.screens.values import PICKED, PLAIN_TEXT, value_for
+from qaloop.screens.values import PICKED, PLAIN_TEXT, Hint, value_for
 from qaloop.screens.words import destroys
 
 Entries = dict[Field, Value]
@@ -18,6 +20,7 @@ Shape = Literal["words", "number", "date", "formatted", "unknown"]
 MARKS = "Quillon Dulcimer Gambrel Theorbo Firkin Merlon Corbel Sextant Bodkin Finial Zither Gimbal".split()  # noqa: SIM905
 """Rare words, by which an entry is known wherever the app shows it."""
 DATES = ("2024-05-17", "2024-06-21")
+LEAST_YEAR = 1000
 NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _FORMATTED = re.compile(r"^[\W\d_]*$|^\S+@\S+$|^\w+://|^[{\[/#]")
@@ -58,15 +61,14 @@ def plain_value(field: Field, sample: Value, mark: str) -> Value | None:
         case "number":
             whole = int(re.split("[.,]", str(sample))[0]) if NUMBER.fullmatch(str(sample)) else 2
             near = (
+                2 * whole if abs(whole) < LEAST_YEAR else whole + 1,  # The next one might be rounded back.
                 whole + 1,
                 whole - 1,
                 *(int(each) for each in (field.hint.min, field.hint.max) if each.isdecimal()),
             )
             return next((str(each) for each in near if each and is_within_limits(field, each)), None)
         case "date":
-            return next(
-                each for each in (field.hint.min, field.hint.max, *DATES) if each not in ("", field.value)
-            )
+            return next((each for each in _dates_within(field.hint) if each != field.value), None)
         case "formatted":
             guesses = (
                 value_for("textbox", field.label, field.hint, is_awkward) for is_awkward in (False, True)
@@ -75,9 +77,19 @@ def plain_value(field: Field, sample: Value, mark: str) -> Value | None:
     return None
 
 
+def _dates_within(hint: Hint) -> list[str]:
+    """A limit is often today, which the page may show for other reasons. So they keep away from it."""
+    dates = list(DATES)
+    for limit, days in ((hint.min, 10), (hint.max, -10)):
+        with suppress(ValueError, OverflowError):
+            dates.append(str(date.fromisoformat(limit) + timedelta(days)))
+    return [each for each in dates if (hint.min or each) <= each <= (hint.max or each)]
+
+
 def is_within_limits(field: Field, number: int) -> bool:
     least, most = (
-        float(each) if NUMBER.fullmatch(each) else number for each in (field.hint.min, field.hint.max)
+        float(each.replace(",", ".")) if NUMBER.fullmatch(each) else number
+        for each in (field.hint.min, field.hint.max)
     )
     return least <= number <= most
 

@@ -13,6 +13,8 @@ from qaloop.screens.records.forms import read_by_script
 from qaloop.screens.words import destroys
 
 SCRIPT = Path(__file__).with_name("lists.js")
+_OTHER_KEYS = re.compile(r"[?&](?!(\w*_)?(id|pk)=)[^&]*", re.I)
+"""Of a query. They may carry the list's page or filter along."""
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 
@@ -41,7 +43,7 @@ class Row(Record):
     @property
     def identity(self) -> tuple[str, ...]:
         """Two records may read alike, but then they mostly link to different pages."""
-        return self.text, *(each.href.partition("?")[0] for each in self.controls)
+        return self.text, *(_OTHER_KEYS.sub("", each.href) for each in self.controls)
 
     def cell(self, column: int) -> str:
         """Empty on a page whose rows lack that column."""

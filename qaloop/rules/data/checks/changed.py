@@ -4,6 +4,7 @@ import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 
 from qaloop.core.errors import ActionError
 from qaloop.core.steps import AnyStep, ExpectCount, ExpectHidden, ExpectText, ExpectVisible, Goto, Read
@@ -196,25 +197,33 @@ def _on_its_page(
     edit: Editor, entries: Entries, before: Page, after: Page, doing: str
 ) -> Iterator[InferredRule]:
     """Only what has gone with nothing in its place. Anything else may be computed, or a time."""
-    names = [edit.called(each).casefold() for each in ({}, entries)]
+    names = re.compile("|".join(re.escape(edit.called(each)) for each in (entries, {})), re.I)
     old, new = (
-        [text for text in page.texts if not any(name in text.casefold() for name in names)]
-        for page in (before, after)
+        [re.sub(r"\d+", "#", names.sub("@", text)) for text in page.texts] for page in (before, after)
     )
-    masked = {re.sub(r"\d+", "#", text) for text in new}
-    gone = [text for text in old if re.sub(r"\d+", "#", text) not in masked and not _NOTHING.fullmatch(text)]
-    come = [text for text in new if text not in old and not re.search(r"\d", text)]
-    is_erased = all(_NOTHING.fullmatch(text.rpartition(":")[2]) for text in come)
-    if gone and is_erased and after.shows(edit.called(entries)):
-        way, wanted = edit.ways.page or (), ExpectVisible(target=Target(text=gone[0]))
-        experiment = edit.experiment(edit.saving(entries), *edit.way(way, entries), wanted)
-        label = gone[0].rpartition(":")[0] or "".join(old[: old.index(gone[0])][-1:] if come else [])
-        rule = _seen_on_a_page(
-            edit, f"{doing} erases {in_words(label.strip(' :') or gone[0])}", gone[0], "", experiment, label
+    way = edit.ways.page or ()
+    for change, start, _, first, last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        is_erased = change in ("delete", "replace") and all(
+            _NOTHING.fullmatch(text.rpartition(":")[2]) for text in new[first:last]
         )
-        yield replace(
-            rule, controls=[edit.experiment(edit.route, *edit.way(way, {}), *edit.way(way, {}), wanted)]
-        )
+        if (
+            is_erased
+            and not _NOTHING.fullmatch(gone := before.texts[start])
+            and after.shows(edit.called(entries))
+        ):
+            # Where a dash has taken its place, the text before it is its label.
+            label = gone.rpartition(":")[0] or (
+                before.texts[start - 1] if start and change == "replace" else ""
+            )
+            wanted = ExpectVisible(target=Target(text=gone))
+            experiment = edit.experiment(edit.saving(entries), *edit.way(way, entries), wanted)
+            rule = _seen_on_a_page(
+                edit, f"{doing} erases {in_words(label.strip(' :') or gone)}", gone, "", experiment, label
+            )
+            yield replace(
+                rule, controls=[edit.experiment(edit.route, *edit.way(way, {}), *edit.way(way, {}), wanted)]
+            )
+            return
 
 
 def _seen_on_a_page(

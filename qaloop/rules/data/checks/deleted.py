@@ -115,8 +115,12 @@ async def _delete(
     if not is_done or (is_elsewhere and probe.is_answer_to_a_write):
         await _confirm(probe, before, is_elsewhere)
     now = await probe.list_of(records.selector)
-    has_vanished = bool(now and now.rows) and not any(
-        records.rows[places[0]].text == each.text for each in (now.rows if now else ())
+    # An app that refuses may lead to another page of the list, which lacks that row too.
+    shown = {row.text for row in now.rows} if now else set()
+    has_vanished = (
+        all((row.text in shown) != (at in places) for at, row in enumerate(records.rows))
+        and bool(shown)
+        and len(records.rows) > len(places)
     )
     return Deletion(view, how, column, places, probe.steps[len(view.steps) :], has_vanished)
 

@@ -1,7 +1,7 @@
 """Paging shows each record once, a stated count is right, a search finds, and a sorted column is in order."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from itertools import pairwise
@@ -15,15 +15,16 @@ from qaloop.rules.data.browsing import Lister, Pages, Sheet, searching
 from qaloop.rules.data.entries import in_words
 from qaloop.rules.data.probe import Steps, loading
 from qaloop.rules.data.protocol import DataCheck, Experiment, InferredRule
-from qaloop.screens.records.counts import slots_with, stated_numbers
+from qaloop.screens.records.counts import Slot, slots_with, stated_numbers
 from qaloop.screens.records.lists import Row
 
 MOST_SORTED = 5
 FEWEST_TO_ORDER = 4
+LONGEST_UNIT = 3
 KINDS = {
     "numbers": "number(each.text)",
     "amounts": r"number(extract(each.text, '^\\D*(\\d+),\\d\\d?\\D*$'))",
-    "dates": r"number(extract(each.text, '\\d.*\\b(\\d{4})$'))",
+    "dates": r"number(extract(each.text, '^\\w{1,9}\\W{1,2}\\w{1,9}\\W{1,2}((?:19|20)\\d\\d)$'))",
 }
 """How to read a cell of each kind as a number. An amount has a decimal comma; of a date, the year will do."""
 
@@ -50,7 +51,8 @@ async def _searches(lister: Lister, whole: Pages, views: dict[str, Pages]) -> As
     if not first.search or column is None:
         return
     names = [name for row in whole.rows if (name := row.cell(column))]
-    whole_names = [name for name in names if not name.endswith(("…", "..."))] or names
+    if not (whole_names := [row.cell(column) for row in whole.rows if _is_only_a_name(row, column)]):
+        return
     oddest = max(whole_names, key=lambda name: len(re.findall(r"[^a-zA-Z\d ]", name)))
     results = {
         name: await lister.pages(searching(first, name))
@@ -95,6 +97,13 @@ async def _searches(lister: Lister, whole: Pages, views: dict[str, Pages]) -> As
         ]
         if left and pages.is_complete and len(pages.sheets) == 1 and len(pages.rows) == len(first.rows):
             yield await _cut_off(lister, whole, pages, part, left, column)
+
+
+def _is_only_a_name(row: Row, column: int) -> bool:
+    """A pin, a badge or an ellipsis in its cell is nothing that a search could find."""
+    cell = row.cell(column)
+    is_beside_its_link = any(each.name and each.name in cell and each.name != cell for each in row.controls)
+    return bool(re.fullmatch(r"\w[\w '’&.,/-]*\w", cell)) and not is_beside_its_link
 
 
 def _common_part(names: list[str], page_size: int) -> str:
@@ -213,8 +222,9 @@ def _ordered(kind: str) -> str:
 
 
 def _is_in_order(cells: list[str], kind: str) -> bool | None:
-    """None if they are not of that kind. A name with a number in it is no number."""
-    if kind != "dates" and any(len(re.findall(r"[^\W\d_]", each)) > 3 for each in cells):
+    """None if they are not of that kind. Numbers have one unit, unlike codes and names."""
+    units = {re.sub(r"[\d\s.,\u2212-]", "", each) for each in cells}
+    if kind != "dates" and (len(units) > 1 or any(len(each) > LONGEST_UNIT for each in units)):
         return None
     try:
         return is_true(_ordered(kind), {"cells": [{"text": each} for each in cells]}, DESKTOP.locale)
@@ -223,13 +233,16 @@ def _is_in_order(cells: list[str], kind: str) -> bool | None:
 
 
 def _same_records(lister: Lister, whole: Pages, ordered: Pages | None) -> Iterator[InferredRule]:
-    if not (ordered and whole.is_complete and ordered.is_complete and ordered.rows):
+    """By their names, since a row may be numbered by its place."""
+    column = whole.first.name_column
+    if column is None or not (ordered and whole.is_complete and ordered.is_complete and ordered.rows):
         return
-    if odd := {row.text for row in whole.rows} ^ {row.text for row in ordered.rows}:
-        one, all_of_one = _reading(lister, whole, "plain")
-        other, all_of_other = _reading(lister, ordered, "sorted")
+    if odd := {row.cell(column) for row in whole.rows} ^ {row.cell(column) for row in ordered.rows}:
+        names = whole.first.column_at(column)
+        one, all_of_one = _reading(lister, whole, "plain", names)
+        other, all_of_other = _reading(lister, ordered, "sorted", names)
         same = f"({all_of_one}).map(each, each.text).sort() == ({all_of_other}).map(each, each.text).sort()"
-        again, all_again = _reading(lister, whole, "sorted")
+        again, all_again = _reading(lister, whole, "sorted", names)
         yield InferredRule(
             fault="records-missing",
             title=f"The list at {whole.sheets[0].where} holds other records when it is sorted",
@@ -273,6 +286,7 @@ def _repeats(lister: Lister, whole: Pages, pages: Pages, how: str) -> Iterator[I
             (row for at, row in enumerate(other.records.rows) if places.get(row.identity, at) != at), None
         ):
             doing = (*lister.since_route(one), Read(read="earlier", target=rows), other.steps[-1])
+            has_link = any(len(each.href) > 1 for each in again.controls)
             once = ExpectHolds(that="later.all(each, !(each.text in earlier.map(one, one.text)))")
             yield InferredRule(
                 fault="on-two-pages",
@@ -280,7 +294,8 @@ def _repeats(lister: Lister, whole: Pages, pages: Pages, how: str) -> Iterator[I
                 expected="Each record is on one page.",
                 actual=f"{in_words(again.text)} is on a page, and again on the next.",
                 experiment=lister.experiment(whole.first, doing, Read(read="later", target=rows), once),
-                because="It stands at different places, so it is not pinned.",
+                because="It has the same link on both pages." if has_link else "Two records may read alike.",
+                is_certain=has_link,
             )
             return
 
@@ -321,7 +336,10 @@ def _counts(lister: Lister, whole: Pages, views: dict[str, Pages]) -> Iterator[I
     complete = [pages for pages in views.values() if pages.is_complete and pages.rows]
     # A pinned row is on each page, and counts once.
     complete = [pages for pages in complete if len({row.identity for row in pages.rows}) == len(pages.rows)]
-    slots = {slot: len(pages.rows) for pages in complete for slot in slots_with(pages.first, len(pages.rows))}
+    slots: defaultdict[Slot, set[int]] = defaultdict(set)
+    for pages in complete:
+        for slot in slots_with(pages.first, len(pages.rows)):
+            slots[slot].add(len(pages.rows))
     for pages in (each for each in complete if not slots_with(each.first, len(each.rows))):
         for slot, number in (
             (slot, each) for slot, each in stated_numbers(pages.first).items() if slot in slots
@@ -332,9 +350,13 @@ def _counts(lister: Lister, whole: Pages, views: dict[str, Pages]) -> Iterator[I
                 and len(pages.rows) >= len(whole.first.rows)
                 and number > len(pages.rows)
             )
-            if is_full or number in (slots[slot], len(pages.sheets), len(pages.first.rows)):
+            if (
+                is_full
+                or max(slots[slot]) == 1
+                or number in (*slots[slot], len(pages.sheets), len(pages.first.rows))
+            ):
                 continue
-            reading, rows = _reading(lister, pages, "page")
+            reading, rows = _reading(lister, pages, "page", pages.first.every_row())
             stated = Read(read="stated", target=Target(css=slot.css))
             start = len(lister.since_route(pages.sheets[0]))
             yield InferredRule(
@@ -347,18 +369,21 @@ def _counts(lister: Lister, whole: Pages, views: dict[str, Pages]) -> Iterator[I
                     (*reading[:start], stated, *reading[start:]),
                     ExpectHolds(that=f"{slot.expression('stated')} == size({rows})"),
                 ),
-                because=f"The same text is right where the list holds {slots[slot]}.",
+                because="The same text is right for two other numbers of records."
+                if len(slots[slot]) > 1
+                else "The text may count something else, and be right elsewhere by chance.",
+                is_certain=len(slots[slot]) > 1,
             )
             return
 
 
-def _reading(lister: Lister, pages: Pages, name: str) -> tuple[list[AnyStep], str]:
+def _reading(lister: Lister, pages: Pages, name: str, target: Target) -> tuple[list[AnyStep], str]:
     """The steps that read each page, and an expression for all the rows."""
     steps: list[AnyStep] = list(lister.since_route(pages.sheets[0]))
     for number, sheet in enumerate(pages.sheets, 1):
         steps += [
             *sheet.steps[-1:][: number - 1],
-            Read(read=f"{name}{number}", target=pages.first.every_row()),
+            Read(read=f"{name}{number}", target=target),
         ]
     return steps, " + ".join(f"{name}{number}" for number in range(1, len(pages.sheets) + 1))
 

@@ -70,7 +70,7 @@ def _lost(editor: Editor, answer: Answer, mistake: Entries) -> Iterator[Inferred
         if not is_alike(back := form.value_of(each), value) and (not back or is_alike(back, each.value))
     ]
     is_all = len(lost) == len(entered)
-    if is_all and not answer.complaints:
+    if is_all and not _is_said(editor, answer):
         return  # It may have been saved after all.
     [(wrong, text)] = mistake.items()
     for field in lost[:1] if is_all else lost:
@@ -103,7 +103,7 @@ def _lost(editor: Editor, answer: Answer, mistake: Entries) -> Iterator[Inferred
 
 
 async def _half_saved(editor: Editor, answer: Answer, mistake: Entries) -> list[InferredRule]:
-    if not (answer.complaints and answer.has_written and editor.name):
+    if not (_is_said(editor, answer) and answer.has_written and editor.name):
         return []
     probe, sent = editor.probe, editor.saving(answer.entries)
     marked = [each for each in answer.entries if each not in mistake and editor.shape_of(each) == "words"]
@@ -140,6 +140,10 @@ async def _half_saved(editor: Editor, answer: Answer, mistake: Entries) -> list[
                     actual=f"The form was refused, "
                     f"and after a reload {field} is {in_words(value)} all the same.",
                     experiment=editor.experiment(doing, *way, expectation, about=field),
+                    # A draft that the browser keeps would come back without any sending.
+                    controls=[
+                        editor.experiment(editor.filling({field: value}), *way, expectation, about=field)
+                    ],
                     because="The form says that it was refused.",
                     cause=editor.form.key,
                 )
@@ -190,9 +194,14 @@ async def _wrong_type_message(editor: Editor, entries: Entries, is_strict: bool 
     return ""
 
 
+def _is_said(editor: Editor, answer: Answer) -> bool:
+    """Whether the page says that it refuses. Any new words do, on a form that is left when it is accepted."""
+    return bool(answer.complaints or (answer.objections and editor.accepted and not editor.accepted.form))
+
+
 def _refusal(answer: Answer) -> list[Assume]:
     """That the form was refused, by the last thing that it newly says against it."""
-    said = " ".join(answer.complaints.values())
+    said = " ".join((answer.complaints or answer.objections).values())
     return [Assume(assume=ExpectVisible(target=Target(text=text))) for text in answer.news if text in said][
         -1:
     ]

@@ -80,7 +80,7 @@ def _of_a_plain_value(editor: Editor, trip: RoundTrip, field: Field) -> Iterator
         )
         if trip.is_property(field) or (is_text and was_held):
             yield rule
-        elif is_text and editor.creates:
+        elif field.label and field.kind != "choices":
             yield replace(rule, is_certain=False, because="The field may not be meant to be stored.")
 
 

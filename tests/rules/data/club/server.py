@@ -82,8 +82,8 @@ def listing(query):
     if "pins" in WAYS and 1 in ids:
         on_page = [1, *(at for at in on_page if at != 1)]
     rows = "".join(
-        f"""<tr><td><input type="checkbox" name="id" value="{at}" form="bulk" aria-label="Pick">
-        <td><a href="{e(link_to(at))}">{shown(members[at]["name"])}</a><td>{members[at]["fee"]}
+        f"""<tr><td><input type="checkbox" name="id" value="{at}" form="bulk" aria-label="Pick">{start + place + 1 if "numbers-rows" in WAYS else ""}
+        <td><a href="{e(link_to(at))}">{shown(members[at]["name"])}</a>{" (pinned)" * (at == 1 and "pins" in WAYS)}<td>{members[at]["fee"]}
         <td>{members[at]["level"]}<td>{"Yes" if members[at]["paid"] else "No"}
         <td><a href="/edit/{at}">{t("Edit")}</a>
         <form method="post" action="/delete"><button name="id" value="{place + 1 if "deletes-by-place" in WAYS and query else at}"
@@ -129,7 +129,10 @@ def store(at, values):
     old = members.get(at, {"phone": "", "fee": "", "note": "", "paid": False})
     new = old | {key: value for key, value in values.items() if key != "notify"} | {"shown_at": 0}
     if "tidies" in WAYS:
-        new |= {"name": new["name"].strip().upper(), "fee": new["fee"] and f"{float(new['fee']):.2f}"}
+        new |= {
+            "name": new["name"].strip().upper(),
+            "fee": new["fee"] and f"{round(float(new['fee']) / 3) * 3:.2f}",
+        }
     if "computes" in WAYS:
         new |= {"slug": re.sub(r"\W+", "-", new["name"].lower()), "total": str(float(new["fee"] or 0) * 12)}
         new |= {"stamp": time.strftime("%Y-%m-%d %H:%M:%S")}
@@ -183,7 +186,9 @@ def get(path, query):
         return 200, page(form(match[1], members.get(int(match[1]), {})))
     if (match := re.fullmatch(r"/members/(\d+)/[^/]+", path)) and (member := members.get(int(match[1]))):
         facts = "".join(f"<dt>{key.title()}<dd>{shown(member[key]) or '-'}" for key in ("note", "phone"))
-        return 200, page(f"<h1>{shown(member['name'])}</h1><dl>{facts}</dl><p>{member.get('stamp', '')}")
+        return 200, page(
+            f"<h1>{shown(member['name'])}</h1><dl>{facts}</dl><p>{member.get('stamp', 'Seen on 3 March')}"
+        )
     return (200, page(listing(query))) if path in ("/", "/members") else (404, page("<h1>Not found</h1>"))
 
 
