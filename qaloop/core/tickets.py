@@ -169,13 +169,13 @@ class Ticket(Record):
             return None
         if self.confidence == "opinion":
             return "It is an opinion. Accept it to have it fixed."
+        if self.finding.doubt:
+            return f"{self.finding.doubt} Accept it to have it fixed."
         if self.finding.rule and not (self.finding.walker or self.finding.backing):
             return (
                 f"Only a model's rule says that it is wrong. Accept it, or `qaloop adopt {self.id}`, to "
                 "have it fixed. Dismissing it retires the rule."
             )
-        if self.finding.doubt:
-            return f"{self.finding.doubt} Accept it to have it fixed."
         if not (self.finding.walker or self.finding.backing):
             return "Only a model's expectation says that it is wrong. Accept it to have it fixed."
         return None

@@ -123,7 +123,7 @@ def plain_values(flow: Flow) -> dict[str, Any]:
 @lru_cache(maxsize=1000)
 def _usable(name: str, schema: str) -> Given:
     given = Given(name, json.loads(schema))
-    _ = given.plain
+    _ = given.plain, given.edges
     return given
 
 

@@ -52,6 +52,8 @@ class RunOptions:
     """Waits for nothing once the app has settled. Good for a guess, never for a proof."""
     matches: dict[Target, list[Element]] | None = None
     """Remembers each target's matches. For hasty runs with no action, which may then share it."""
+    locale: str | None = None
+    """By which expressions read numbers, if that is not the browser's."""
     films: bool = False
     reads_trees: bool = False
     on_step: Callable[[StepRecord], Awaitable[None]] | None = None
@@ -61,7 +63,7 @@ class StepRunner:
     """Remembers variables, captures and downloads from one step to the next."""
 
     def __init__(self, stage: Stage, options: RunOptions | None = None, given: Values | None = None) -> None:
-        self.variables = Variables(stage.driver, given or {}, self._find)
+        self.variables = Variables(stage.driver, given or {}, self._find, options.locale if options else None)
         self.held: list[Held] = []
         """Each `holds` that passed."""
         self.performed: list[Action] = []

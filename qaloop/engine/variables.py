@@ -37,14 +37,22 @@ class Held:
 
 class Variables:
     def __init__(
-        self, driver: Driver, given: Values, find: Callable[[Target], Awaitable[list[Element]]]
+        self,
+        driver: Driver,
+        given: Values,
+        find: Callable[[Target], Awaitable[list[Element]]],
+        locale: str | None = None,
     ) -> None:
         self.values = dict(given)
-        self._driver, self._find = driver, find
+        self._driver, self._find, self._own_locale = driver, find, locale
         self._recent: list[steps.Read] = []
 
+    @property
+    def _locale(self) -> str:
+        return self._own_locale or self._driver.condition.locale
+
     def filled_in(self, step: steps.AnyStep) -> steps.PlainStep:
-        return filled_in(step, self.values, self._driver.condition.locale)
+        return filled_in(step, self.values, self._locale)
 
     def note_action(self) -> None:
         """What was read before it is never read again."""
@@ -67,13 +75,13 @@ class Variables:
         return bool(self._recent)
 
     def holds(self, that: str) -> bool:
-        return is_true(that, self.values, self._driver.condition.locale)
+        return is_true(that, self.values, self._locale)
 
     def snapshot(self, that: str) -> Held:
-        return Held(that, dict(self.values), self._driver.condition.locale)
+        return Held(that, dict(self.values), self._locale)
 
     def why_false(self, that: str) -> str:
-        return why_false(that, self.values, self._driver.condition.locale)
+        return why_false(that, self.values, self._locale)
 
 
 def _record(element: Element) -> dict[str, Any]:
@@ -95,12 +103,12 @@ def file_record(download: Signal) -> dict[str, Any]:
         content = download.file.read_bytes()
     except OSError as error:
         raise ActionError(f"The download {download.text} cannot be read: {error.strerror}.") from error
-    text = content.decode("utf-8-sig", errors="replace")
+    text = without_secrets(whole := content.decode("utf-8-sig", errors="replace"))
     return {
         "name": download.text,
         "text": text,
-        "rows": _rows(download.text, without_secrets(text)),
-        "base64": base64.b64encode(content).decode(),
+        "rows": _rows(download.text, text),
+        "base64": base64.b64encode(content if text == whole else text.encode()).decode(),
     }
 
 

@@ -36,7 +36,7 @@ async def check_tickets_rule(runner: CommitRunner, finding: Finding, commit: str
     trial = await _trial(runner, rule, route, commit, _fresh_values(rule, commit))
     if why := await _why_broken(runner, trial):
         return refused("rule", f"The ticket's flow passes, but its rule still breaks. {why}")
-    if not trial.counts["held"] and (stuck := trial.first("could-not-run")):
+    if trial.counts["could-not-run"] > trial.counts["held"] and (stuck := trial.first("could-not-run")):
         return refused("rule", f"The ticket's rule cannot be run with other values. {example(*stuck)}")
     return passed(
         "rule", f"{trial.account}{'' if trial.counts['held'] else ' So only the flow speaks for it.'}"

@@ -52,7 +52,11 @@ async def run_case(
             rule, values, could_not_run(Unjudgeable("missing-key", f"It needs {key}, which is not set."))
         )
     runner, url = (
-        StepRunner(stage, RunOptions(is_hasty=is_hasty, matches=matches if is_hasty else None), values),
+        StepRunner(
+            stage,
+            RunOptions(is_hasty=is_hasty, locale=rule.locale, matches=matches if is_hasty else None),
+            values,
+        ),
         "",
     )
     verdict = await runner.run(rule.flow.steps)

@@ -25,6 +25,7 @@ from qaloop.rules.values import simpler
 def flow_of(route: Flow, case: Case) -> Flow:
     """`route` led from a clean start to where the case began. The flow ends with the step that failed."""
     rule = case.rule.flow
+    route = route.model_copy(update={"locale": case.rule.locale or route.locale})
     own = [
         given_values(fields_of(step, 2), case.values, route.locale)
         for step in rule.steps[: case.verdict.step]

@@ -1,9 +1,12 @@
-"""The rules that no longer fit the app, told from what past nights made of them."""
+"""The rules that no longer fit the app, and the tickets that no longer fit their rule."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from qaloop.core.errors import UsageError
 from qaloop.core.events import RuleTried
-from qaloop.rules.rule import Rule
+from qaloop.core.project import Project
+from qaloop.rules.kept import KeptRules
+from qaloop.rules.rule import Rule, load_rules
 from qaloop.tracker.tracker import Tracker
 
 NIGHTS_READ = 10
@@ -31,3 +34,18 @@ def outgrown(rules: Sequence[Rule], tracker: Tracker) -> Iterator[tuple[Rule, st
             yield rule, f"No case got through: {latest[0].trouble}"
         elif [each.result for each in latest] == ["never-applied"] * IDLE_NIGHTS:
             yield rule, f"Its assumptions were never true in the last {IDLE_NIGHTS} nights."
+
+
+def doubt_tickets_of_changed_rules(project: Project, tracker: Tracker, night: int | None) -> None:
+    """Or a night would fix the app to a rule that has since been mended or thrown away."""
+    tickets = [
+        each for each in tracker.tickets.in_states("open") if each.finding.rule and not each.finding.doubt
+    ]
+    try:
+        rules = [*load_rules(project), *KeptRules(project, tracker).all()] if tickets else []
+    except UsageError:  # The survey tells the user. Meanwhile no rule of theirs can be compared.
+        return
+    for ticket in tickets:
+        was = ticket.finding.rule
+        if was and not any((was.steps, was.given) == (each.flow.steps, each.flow.given) for each in rules):
+            tracker.tickets.record_doubt(ticket.id, "Its rule has been changed or removed since.", night)

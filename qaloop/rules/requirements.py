@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
@@ -22,6 +23,8 @@ MOST_FILES = 200
 LONGEST_PASSAGE = 3_000
 SHORTEST_QUOTE = 15
 """Characters. A word or two is found in any text."""
+_SENTENCE_END = re.compile(r"[.!?;](?=\W|$)|\n\s*\n|\||^\s*(?:[-*+]|\d+[.)])\s|^#.*", re.MULTILINE)
+"""Or that of a list's item, a table's cell or a heading."""
 
 
 @dataclass(frozen=True)
@@ -55,16 +58,28 @@ class Requirements:
         return next((passage.file for passage in self.passages if is_quoted(quote, passage.text)), None)
 
     def citation(self, because: str) -> str:
-        """The quote with its file, or nothing if no requirement says that. A file's name may lead."""
+        """The quote with its file, or nothing if no requirement says that. A file's name may lead.
+
+        It must be whole sentences, since a part of one may say the opposite.
+        """
         quote = re.sub(r"^\S+\.\w+:\s+", "", because)
-        file = self.file_that_says(quote)
+        file = next((each.file for each in self.passages if _are_sentences_of(quote, each.text)), None)
         return f'{file}: "{one_line(quote, 500)}"' if file else ""
 
 
 def is_quoted(quote: str, text: str) -> bool:
     """Word for word, whatever the line breaks, punctuation and markup."""
-    wanted, words = (" ".join(re.findall(r"[^\W_]+", each.casefold())) for each in (quote, text))
-    return len(wanted) >= SHORTEST_QUOTE and wanted in words
+    return len(_words(quote)) >= SHORTEST_QUOTE and _words(quote) in _words(text)
+
+
+def _are_sentences_of(quote: str, text: str) -> bool:
+    sentences = list(filter(None, map(_words, _SENTENCE_END.split(text))))
+    runs = (accumulate(sentences[at:], "{} {}".format) for at in range(len(sentences)))
+    return is_quoted(quote, text) and any(_words(quote) in run for run in runs)
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
 
 
 def read_requirements(workspace: Workspace) -> Requirements:

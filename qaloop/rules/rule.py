@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from qaloop.core import steps
+from qaloop.core.conditions import DESKTOP
 from qaloop.core.errors import UsageError
 from qaloop.core.findings import Fingerprint
 from qaloop.core.flow import Flow
@@ -40,6 +41,11 @@ class Rule:
     @property
     def fingerprint(self) -> Fingerprint:
         return Fingerprint(kind="rule", template=self.name, observed="")
+
+    @property
+    def locale(self) -> str | None:
+        """None if it names none of its own."""
+        return None if self.flow.locale == DESKTOP.locale else self.flow.locale
 
     @property
     def wording(self) -> str:

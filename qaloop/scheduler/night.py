@@ -19,6 +19,7 @@ from qaloop.gate.fix_commits import adopt_lost_commits
 from qaloop.process.owners import OWNER
 from qaloop.process.programs import BackgroundProcess, python_module
 from qaloop.reports.morning import write_report
+from qaloop.rules.outgrown import doubt_tickets_of_changed_rules
 from qaloop.sandbox.workspace import Workspace, open_workspace
 from qaloop.scheduler.night_processes import (
     end_night_processes,
@@ -70,6 +71,7 @@ def supervise(
             source = workspace.source.model_copy(update={"base_commit": resumed.commit})
             workspace = workspace.model_copy(update={"source": source})
         night = resumed or _begin(workspace, tracker, plan)
+        doubt_tickets_of_changed_rules(project, tracker, night.id)
         with _kept_awake(project.config.night.keep_awake) as may_sleep:
             notices = [*notices_for(workspace, plan), *filter(None, [may_sleep])]
             opening: list[Event] = [events.NightStarted(night=night.id, deadline=night.deadline)]

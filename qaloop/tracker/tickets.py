@@ -81,6 +81,12 @@ class Tickets:
             edit.change(number, "adopted", text)
             edit.revise(number, edit.get(number).finding.model_copy(update={"backing": backing}))
 
+    def record_doubt(self, number: int, doubt: str, night: int | None) -> None:
+        """From then on it waits for a person."""
+        with self._store.editing(night=night) as edit:
+            edit.change(number, "flagged", doubt)
+            edit.revise(number, edit.get(number).finding.model_copy(update={"doubt": doubt}))
+
     def record_attempt(self, number: int, patch: str, receipt: Receipt) -> None:
         with self._store.editing() as edit:
             edit.set(number, patch=printable(patch), receipt=receipt.model_dump_json())

@@ -10,6 +10,8 @@ from qaloop.core.project import find_project
 from qaloop.core.record import now
 from qaloop.rounds.exploring.charters import of_outgrown_rules
 from qaloop.rules.kept import KeptRules
+from qaloop.rules.outgrown import doubt_tickets_of_changed_rules
+from qaloop.rules.requirements import Passage, Requirements
 from qaloop.rules.rule import load_rules
 from qaloop.tracker.tracker import Tracker
 from tests.support.projects import write_files
@@ -91,3 +93,30 @@ def test_a_rule_that_was_never_tried_could_not_run():
     )
     assert untried.joined(RuleTried(rule="A", discarded=1)).result == "never-applied"
     assert RuleTried(rule="A", cases=1).joined(untried).result == "held"
+
+
+def test_the_ticket_of_a_rule_that_was_mended_since_waits_even_once_that_is_adopted(project):
+    tracker = Tracker(project)
+    kept, tickets = KeptRules(project, tracker), [file_break_of(project, rule) for rule in (COUNT, LAST)]
+    keep(project.root, COUNT | {"steps": NEVER["steps"]})
+    kept.adopt(kept.all())
+
+    doubt_tickets_of_changed_rules(project, tracker, None)
+
+    mended, same = (tracker.tickets.get(each.id) for each in tickets)
+    assert "changed or removed" in mended.waits_because and same.may_be_fixed_unasked
+
+
+@pytest.mark.parametrize(
+    ("because", "is_backed"),
+    [
+        ("A guest must never be able to delete the project.", True),
+        ("roles.md: owners may rename it. They may not leave it", True),
+        ("able to delete the project", False),
+        ("A guest must never be able", False),
+    ],
+)
+def test_only_whole_sentences_of_a_requirement_back_a_rule(because, is_backed):
+    text = "# Roles\nA guest must never be\nable to delete the project.\n"
+    text += "- Owners may rename it. They may not leave it\n"
+    assert bool(Requirements((Passage("roles.md", text),)).citation(because)) == is_backed

@@ -17,6 +17,7 @@ from qaloop.rules.rule import Rule, load_rules
 from qaloop.rules.tampering import can_fail
 from tests.proof.steps import click, enter, goto, visible
 from tests.support.lists import COMES_LAST, ITEMS, holds, list_page, read, write_flow
+from tests.support.site import HEAD
 from tests.support.tickets import tracker_in
 
 pytestmark = pytest.mark.usefixtures("impatient")
@@ -130,3 +131,15 @@ async def test_a_rule_that_holds_whatever_it_reads_cannot_fail(attached_stage, s
     await after(attached_stage, enter("milk"), click("Add"))
     case = await run_case(attached_stage, rule_of(*steps), {})
     assert (case.result, can_fail(case)) == ("held", could)
+
+
+async def test_a_rule_reads_numbers_by_its_own_locale_and_so_does_its_tickets_flow(attached_stage, site):
+    site.pages["/"] = f"{HEAD}<output>1.234</output>"
+    stage = attached_stage
+    route, reading = await after(stage), read("total", css="output")
+    results = []
+    for number in (1234, 7):
+        flow = rule_of(reading, holds(f"number(total[0].text) == {number}")).flow
+        case = await run_case(stage, Rule(flow.model_copy(update={"locale": "de-DE"})), {})
+        results.append(case.result)
+    assert results == ["held", "broken"] and finding_of(route, case).flow.locale == "de-DE"

@@ -128,10 +128,8 @@ class RuleRunner:
                 tally.ticket = await self._prove(steps, case)
             finally:
                 self._is_proving, self._player.needs_start = False, True
-            tally.is_in_doubt, tally.needs_patience = (
-                tally.needs_patience and not tally.ticket,
-                not tally.ticket,
-            )
+            tally.is_in_doubt = (tally.needs_patience or tally.is_in_doubt) and not tally.ticket
+            tally.needs_patience = not tally.ticket
             del self._broken[name]
 
     async def _prove(self, steps: Steps, case: Case) -> int | None:
@@ -166,4 +164,5 @@ class RuleRunner:
             update={"backing": backing_of(case.rule, stage.sandbox.context.workspace)}
         )
         [filing] = await filer.file([backed], is_shrunk=True)
+        self._tallies[case.rule.name].is_in_doubt |= filing.is_troubled
         return filing.ticket.id if filing.ticket else None

@@ -49,6 +49,8 @@ class ExplorerSession(Session):
         """Without one, it is a plain session."""
         self.filed: list[Ticket] = []
         self.rules_tried: set[str] = set()
+        self.rules_reported: set[str] = set()
+        """The names of those whose break it has handed in."""
         """The text of each rule that it has handed in."""
         self.stops: dict[tuple[str, ...], Stop] = {}
         """By the screen, and the errors that came with it."""

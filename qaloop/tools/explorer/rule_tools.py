@@ -56,7 +56,9 @@ SENT_BACK: dict[Objection, str] = {
 
 class Written(Record):
     name: str = Field(pattern=r"\S", max_length=150, description="A sentence that states it.")
-    because: str = Field("", max_length=1_000, description="The requirement, word for word, if there is one.")
+    because: str = Field(
+        "", max_length=1_000, description="The requirement's whole sentence, word for word, if there is one."
+    )
     given: dict[str, Any] = Field({}, description='Each variable\'s JSON Schema. Use one as "${name}".')
     steps: list[dict[str, Any]] = Field(min_length=1, max_length=MOST_STEPS)
     stand_by: bool = False
@@ -107,6 +109,7 @@ async def _accept(session: ExplorerSession, rule: Rule, trial: RuleTrial, is_rew
         told.append("No requirement says `because` word for word, so its tickets will wait for a person.")
     if broken := trial.first("broken"):
         finding = counterexamples.finding_of(*broken).model_copy(update={"backing": backing})
+        session.rules_reported.add(rule.name)
         result = await session.hand_in(session.tracker.unproved.add(finding), partial(_shrunk, *broken))
         told.append(f"The case that broke is reported as a bug. {result}")
         told.append("If it is the rule that is wrong, write it again or drop it: that withdraws the report.")
@@ -127,10 +130,11 @@ async def _drop(session: ExplorerSession, given: Named) -> Answer:
 
 
 async def _withdraw_ticket(session: ExplorerSession, rule: Rule, why: str) -> list[str]:
-    await session.prover.forget(rule.fingerprint)
+    # An earlier round's report or ticket may be a true bug that this model has never seen.
+    if rule.name in session.rules_reported:
+        await session.prover.forget(rule.fingerprint)
     if not (ticket := _kept(session).ticket_of(rule)):
         return []
-    # An earlier round's ticket may be a true bug that this model has never seen.
     is_own = ticket.id in (each.id for each in session.filed)
     if (is_own or "stale" in ticket.flags) and session.tracker.explorations.withdraw(
         ticket.id, why, session.night
