@@ -62,19 +62,22 @@ class DataChecker:
     def _may_run(self) -> bool:
         return self._is_wanted and not self._context.why_not_unattended
 
-    async def offer(self, view: View, route: Flow, screen: str, distance: float) -> None:
-        """For the screen on show."""
+    async def offer(self, view: View, route: Flow, screen: str, by: Move | None) -> None:
+        """For the screen on show, to which that move has led."""
         if not self._may_run or route.condition != DESKTOP:
             return
         self._routes.note_links(view, route)
-        seen = f"{view.identity().key} {min(row_count(view), 2)}"
+        fields = [spot.node for spot in view.spots if spot.node.role in FIELDS]
+        was_sent = bool(by and by.kind == "fill")
+        is_filled = any(each.value for each in fields if each.role == "textbox")
+        seen = f"{view.identity().key} {min(row_count(view), 2)} {is_filled} {was_sent}"
         if seen in self._offered or len(route.steps) > LONGEST_ROUTE:
             return
         self._offered.add(seen)
-        where = {"screen": screen, "route": self._routes.of(route), "distance": distance}
-        has_fields = any(spot.node.role in FIELDS for spot in view.spots)
+        where = {"screen": screen, "route": self._routes.of(route), "distance": by.distance if by else 0}
         try:
-            forms = await read_forms(self._stage.driver) if has_fields else []
+            # A form that still holds what was just sent is the same one, refused.
+            forms = await read_forms(self._stage.driver) if fields and not (was_sent and is_filled) else []
             lists = await read_lists(self._stage.driver)
         except ActionError as error:
             self._stage.emit(NotChecked(url=view.url, walker="data checks", reason=str(error)))
