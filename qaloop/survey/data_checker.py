@@ -62,19 +62,20 @@ class DataChecker:
     def _may_run(self) -> bool:
         return self._is_wanted and not self._context.why_not_unattended
 
-    async def offer(self, view: View, route: Flow, screen: str, by: Move | None) -> None:
-        """For the screen on show, to which that move has led."""
+    async def offer(
+        self, view: View, route: Flow, screen: str, distance: float, was_sent: bool = False
+    ) -> None:
+        """For the screen on show. `was_sent`: sending a form has led to it."""
         if not self._may_run or route.condition != DESKTOP:
             return
         self._routes.note_links(view, route)
         fields = [spot.node for spot in view.spots if spot.node.role in FIELDS]
-        was_sent = bool(by and by.kind == "fill")
         is_filled = any(each.value for each in fields if each.role == "textbox")
         seen = f"{view.identity().key} {min(row_count(view), 2)} {is_filled} {was_sent}"
         if seen in self._offered or len(route.steps) > LONGEST_ROUTE:
             return
         self._offered.add(seen)
-        where = {"screen": screen, "route": self._routes.of(route), "distance": by.distance if by else 0}
+        where = {"screen": screen, "route": self._routes.of(route), "distance": distance}
         try:
             # A form that still holds what was just sent is the same one, refused.
             forms = await read_forms(self._stage.driver) if fields and not (was_sent and is_filled) else []

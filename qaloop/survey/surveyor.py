@@ -220,7 +220,8 @@ class Surveyor:
             await self._navigator.remember(view)
             has_changed_things = await self._navigator.has_changed_things()
             self._screen = self._mapper.note(view, route, has_changed_things, by, before)
-            await self._data.offer(view, route, self._screen, by)
+            distance, was_sent = (by.distance, by.kind == "fill") if by else (0, False)
+            await self._data.offer(view, route, self._screen, distance, was_sent)
         if route.condition == DESKTOP and self._stage.can_undo:
             self.on_route(steps_of(route))
             self._corpus.offer(steps_of(route), await self._observer.reached(view, before))

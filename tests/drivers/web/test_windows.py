@@ -122,7 +122,10 @@ async def test_a_clean_start_replaces_a_window_that_is_frozen_or_holds_much_memo
     window = driver._page
     await window.evaluate(f"void ({script})")
     driver = await show("<h1>Again</h1>")
-    assert driver._page is not window
+    heap = await (await driver._live.windows.session()).send("Runtime.getHeapUsage")
+    # The browser may have collected the garbage by itself, and then the window can stay.
+    is_emptied = "kept" in script and heap["usedSize"] + heap["backingStorageSize"] < windows.MOST_LEFT_BYTES
+    assert driver._page is not window or is_emptied
     assert await texts(driver, "h1") == ["Again"]
 
 
