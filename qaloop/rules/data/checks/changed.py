@@ -204,7 +204,7 @@ def _on_its_page(
     way = edit.ways.page or ()
     for change, start, _, first, last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         is_erased = change in ("delete", "replace") and all(
-            _NOTHING.fullmatch(text.rpartition(":")[2]) for text in new[first:last]
+            _NOTHING.fullmatch(text.rpartition(":")[2]) for text in after.texts[first:last]
         )
         if (
             is_erased

@@ -334,8 +334,10 @@ def _forgetting(lister: Lister, whole: Pages, pages: Pages, how: str) -> Iterato
 def _counts(lister: Lister, whole: Pages, views: dict[str, Pages]) -> Iterator[InferredRule]:
     """A number that is right in one view is a count. It is wrong where no number on the page is right."""
     complete = [pages for pages in views.values() if pages.is_complete and pages.rows]
+    if (column := whole.first.name_column) is None:
+        return
     # A pinned row is on each page, and counts once.
-    complete = [pages for pages in complete if len({row.identity for row in pages.rows}) == len(pages.rows)]
+    complete = [each for each in complete if len({row.cell(column) for row in each.rows}) == len(each.rows)]
     slots: defaultdict[Slot, set[int]] = defaultdict(set)
     for pages in complete:
         for slot in slots_with(pages.first, len(pages.rows)):
