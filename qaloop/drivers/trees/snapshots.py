@@ -165,14 +165,14 @@ class Snapshots:
 
     async def take(self) -> Entry:
         """The current tree. A slow read is reused for a moment, since a new one would be no fresher."""
-        if not self._last or time.monotonic() > self._fresh_until:
+        if not self._last or time.monotonic() >= self._fresh_until:
             return await self._read()
         return self.refs.read(self._last)
 
     async def _read(self) -> Entry:
         began = time.monotonic()
         self._last = await self._surface.read()
-        self._fresh_until = time.monotonic() + (time.monotonic() - began) / 4
+        self._fresh_until = time.monotonic() + (time.monotonic() - began) * self._surface.reuse_share
         return self.refs.read(self._last)
 
     async def settle(self, awaits_effect: bool = True) -> None:

@@ -45,6 +45,8 @@ class Surface(ABC):
     """Unless `idle` knows better, the app has settled when its tree has not changed for this long."""
     effect_seconds = 0.4
     """How long an action may take to change the tree at all."""
+    reuse_share = 0.25
+    """A tree is reused for this share of the time that it took to read."""
 
     @abstractmethod
     async def open(self, condition: Condition) -> None:

@@ -8,6 +8,7 @@ class Drawn(Surface):
 
     capabilities = frozenset({"bounds"})
     quiet_seconds = effect_seconds = 0
+    reuse_share = 0  # Tests change the widgets between two reads, with no action.
 
     def __init__(self, *widgets):
         self.widgets, self.clicked = widgets, []
