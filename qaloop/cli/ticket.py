@@ -11,7 +11,7 @@ from qaloop.cli.options import AsJson
 from qaloop.cli.output import say, say_json
 from qaloop.cli.ticket_view import ticket_text
 from qaloop.core.errors import UsageError
-from qaloop.core.findings import Severity
+from qaloop.core.findings import Category, Severity
 from qaloop.core.flow import load_flow
 from qaloop.core.project import find_state
 from qaloop.core.text import one_line
@@ -28,6 +28,7 @@ ACTIONS = {
     "reject": "[REASON]",
     "comment": "TEXT",
     "severity": "LEVEL",
+    "category": "CATEGORY",
     "label": "LABEL...",
     "unlabel": "LABEL...",
     "undo": "",
@@ -49,11 +50,13 @@ def ticket(
     expected: Annotated[str | None, Parameter(help="For new: what should happen.")] = None,
     actual: Annotated[str | None, Parameter(help="For new: what happens.")] = None,
     severity: Annotated[Severity | None, Parameter(help="For new; major unless given.")] = None,
+    category: Annotated[Category | None, Parameter(help="For new; behaviour unless given.")] = None,
     label: Annotated[tuple[str, ...], Parameter(help="For new; bug unless given.")] = (),
     as_json: AsJson = False,
 ) -> None:
     numbers, action, rest = _parse(words, reason)
-    given = {"url": url, "flow": flow, "expected": expected, "actual": actual, "severity": severity}
+    given = {"url": url, "flow": flow, "expected": expected, "actual": actual}
+    given |= {"severity": severity, "category": category}
     details: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if action != "new" and (details or label):
         raise UsageError(f"--{next(iter(details), 'label')} goes only with `qaloop ticket new`. {USAGE}")
@@ -105,6 +108,8 @@ def _act(triage: Triage, numbers: list[int], action: str, rest: list[str]) -> Tr
             return triage.mark_duplicate(numbers, *_leading_numbers(rest))
         case "severity":
             return triage.set_severity(numbers, cast(Severity, text))
+        case "category":
+            return triage.set_category(numbers, cast(Category, text))
         case "label":
             return triage.label(numbers, add=rest)
         case "unlabel":

@@ -25,7 +25,8 @@ def ticket_text(ticket: Ticket, attempts: Sequence[Attempt]) -> str:
 def _heading(ticket: Ticket) -> list[str]:
     state = f"duplicate of #{ticket.duplicate_of}" if ticket.duplicate_of else ticket.state
     rate = f" (failed in {ticket.failures} of {ticket.replays} replays)" if ticket.replays else ""
-    marks = [state, ticket.severity, ticket.confidence + rate, *["accepted"] * ticket.accepted, *ticket.flags]
+    marks = [state, ticket.severity, ticket.category, ticket.confidence + rate]
+    marks += [*["accepted"] * ticket.accepted, *ticket.flags]
     return [f"#{ticket.id} {one_line(ticket.title)}", ", ".join(marks), *filter(None, [ticket.waits_because])]
 
 

@@ -8,7 +8,7 @@ from cyclopts import Parameter, validators
 from qaloop.cli.options import AsJson
 from qaloop.cli.output import say, say_json, say_table
 from qaloop.core.errors import UsageError
-from qaloop.core.findings import Severity
+from qaloop.core.findings import Category, Severity
 from qaloop.core.project import find_state
 from qaloop.core.text import counted, printable
 from qaloop.core.tickets import Confidence, Flag, State, Ticket
@@ -24,6 +24,7 @@ def tickets(
     every_state: Annotated[bool, Parameter(name="--all", help="In every state, not only open.")] = False,
     state: Annotated[tuple[State, ...], Parameter(help="In this state instead.")] = (),
     severity: Annotated[tuple[Severity, ...], Parameter(help="Of this severity.")] = (),
+    category: Annotated[tuple[Category, ...], Parameter(help="Of this category.")] = (),
     confidence: Annotated[tuple[Confidence, ...], Parameter(help="Of this confidence.")] = (),
     label: Annotated[tuple[str, ...], Parameter(help="With this label.")] = (),
     flag: Annotated[tuple[Flag, ...], Parameter(help="With this flag.")] = (),
@@ -37,6 +38,7 @@ def tickets(
         text=text,
         states=state or (() if every_state else ("open",)),
         severities=severity,
+        categories=category,
         confidences=confidence,
         labels=tuple(map(printable, label)),
         flags=flag,
@@ -49,8 +51,8 @@ def tickets(
         say_json([ticket.public() for ticket in page.tickets])
         return
     if page.tickets:
-        say_table(("ID", "State", "Confidence", "Severity", "Title"), map(_row, page.tickets))
-    elif text or state or severity or confidence or label or flag:
+        say_table(("ID", "State", "Confidence", "Severity", "Category", "Title"), map(_row, page.tickets))
+    elif text or state or severity or category or confidence or label or flag:
         say("No ticket matches." if every_state or state else "No open ticket matches.")
     else:
         say("There are no tickets." if every_state else "There are no open tickets.")
@@ -64,4 +66,4 @@ def tickets(
 
 def _row(ticket: Ticket) -> tuple[object, ...]:
     title = " ".join((ticket.title, *(f"[{flag}]" for flag in ticket.flags)))
-    return ticket.id, ticket.state, ticket.confidence, ticket.severity, title
+    return ticket.id, ticket.state, ticket.confidence, ticket.severity, ticket.category, title

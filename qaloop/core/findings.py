@@ -1,7 +1,7 @@
 """Something that looked wrong once."""
 
 import hashlib
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import Field
 
@@ -12,7 +12,11 @@ from qaloop.core.steps import Expectation
 from qaloop.core.targets import Target
 
 Severity = Literal["critical", "major", "minor"]
+"""Critical loses or exposes data, or stops the app. Major blocks a task or gives a wrong result."""
 SEVERITIES: tuple[Severity, ...] = ("critical", "major", "minor")
+Category = Literal["data", "access", "error", "behaviour", "layout", "accessibility", "usability"]
+CATEGORIES: tuple[Category, ...] = get_args(Category)
+"""Within one severity, the most harmful first."""
 
 
 class Fingerprint(Record):
@@ -38,6 +42,7 @@ class Finding(Record):
     expected: str
     actual: str
     severity: Severity
+    category: Category = "behaviour"
     url: str
     """Relative to the app's origin, since ports change from night to night."""
     targets: tuple[Target, ...] = ()
@@ -73,6 +78,11 @@ class Finding(Record):
         return next((step for step in self.flow.steps[-1:] if isinstance(step, Expectation)), None)
 
     @property
+    def rank(self) -> tuple[int, int]:
+        """Sorts the most harmful first."""
+        return SEVERITIES.index(self.severity), CATEGORIES.index(self.category)
+
+    @property
     def when(self) -> str:
         """The widths and themes, in words."""
         ranges = ", ".join(str(low) if low == high else f"{low}–{high}" for low, high in self.widths)
@@ -82,5 +92,6 @@ class Finding(Record):
 
     def public(self) -> dict[str, Any]:
         """The keys of `--json` output."""
-        keys = {"title", "url", "targets", "widths", "themes", "locales", "severity", "expected", "actual"}
+        keys = {"title", "url", "targets", "widths", "themes", "locales", "expected", "actual"}
+        keys |= {"severity", "category"}
         return {"walker": self.walker} | self.model_dump(mode="json", include=keys, exclude_none=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from qaloop.core.evidence import Capture, Evidence
-from qaloop.core.findings import Finding, Severity
+from qaloop.core.findings import Category, Finding, Severity
 from qaloop.core.receipt import Receipt
 from qaloop.core.record import Record
 
@@ -21,6 +21,7 @@ ChangeKind = Literal[
     "reopened",
     "regressed",
     "severity",
+    "category",
     "labelled",
     "undone",
     "proved",
@@ -85,7 +86,7 @@ class Proof:
 class Ticket(Record):
     id: int
     finding: Finding
-    """With the severity and labels that the ticket has now."""
+    """With the severity, category and labels that the ticket has now."""
     state: State
     reason: str
     """Why it was dismissed, or why its last fix was rejected."""
@@ -129,6 +130,10 @@ class Ticket(Record):
     @property
     def severity(self) -> Severity:
         return self.finding.severity
+
+    @property
+    def category(self) -> Category:
+        return self.finding.category
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -46,6 +46,7 @@ def finding_of(
         expected=fault.expected,
         actual=fault.actual,
         severity=fault.severity,
+        category=fault.category or ("error" if fault.raised else walker.category),
         url=url,
         targets=tuple(culprit.label for culprit in fault.culprits),
         copies=max(1, len(fault.culprits)),

@@ -19,9 +19,9 @@ def tickets_to_fix(tracker: Tracker, config: FixConfig, night: int) -> list[Tick
         for ticket in tracker.tickets.in_states("open")
         if ticket.may_be_fixed_unasked
         and ticket.id not in tried
-        and (ticket.accepted or _rank(ticket) <= floor)
+        and (ticket.accepted or SEVERITIES.index(ticket.severity) <= floor)
     ]
-    return sorted(fixable, key=lambda ticket: (not ticket.accepted, _rank(ticket)))
+    return sorted(fixable, key=lambda ticket: (not ticket.accepted, ticket.finding.rank))
 
 
 def fixes_to_carry(tracker: Tracker, source: Source) -> list[Ticket]:
@@ -30,7 +30,3 @@ def fixes_to_carry(tracker: Tracker, source: Source) -> list[Ticket]:
         return []
     unmerged = source.git.log(f"^{source.base_commit}", branches="qaloop", reverse=True, topo_order=True)
     return [fixed[commit.id] for commit in unmerged if commit.id in fixed]
-
-
-def _rank(ticket: Ticket) -> int:
-    return SEVERITIES.index(ticket.severity)

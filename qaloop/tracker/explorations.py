@@ -60,14 +60,13 @@ class Explorations:
             return True
 
     def amend(self, ticket: int, changes: dict[str, str], night: int | None) -> bool:
-        """A model changes the words or the severity of what it reported. What was proved stays."""
+        """A model changes the words or the rating of what it reported. What was proved stays."""
         with self._store.editing("model", night) as edit:
             if not _is_untouched(known := edit.get(ticket)):
                 return False
             was = " ".join(f'Its {key} was "{getattr(known.finding, key)}".' for key in changes)
-            edit.change(
-                ticket, "amended", f"Amended. {was}", severity=changes.get("severity", known.severity)
-            )
+            rating = {key: changes[key] for key in ("severity", "category") if key in changes}
+            edit.change(ticket, "amended", f"Amended. {was}", **rating)
             edit.revise(ticket, known.finding.model_copy(update=changes))
             return True
 

@@ -121,8 +121,8 @@ class Lifecycle:
 
 def _take_proof(edit: Edit, number: int, finding: Finding, proof: Proof) -> None:
     now_is = edit.get(number)
-    kept: dict[str, object] = {"severity": now_is.severity, "labels": now_is.labels}
-    kept |= {"backing": finding.backing or now_is.finding.backing}
+    kept: dict[str, object] = {"severity": now_is.severity, "category": now_is.category}
+    kept |= {"labels": now_is.labels, "backing": finding.backing or now_is.finding.backing}
     counts = {"replays": proof.replays, "failures": proof.failures, "passes": 0}
     edit.set(number, confidence=proof.confidence, rechecked=now(), **counts)
     edit.set(number, commit=proof.commit, failed_commit=proof.commit)

@@ -65,6 +65,7 @@ tickets = Table(
     Column("finding", Text, nullable=False),
     Column("state", Text, nullable=False, index=True),
     Column("severity", Text, nullable=False),
+    Column("category", Text, nullable=False),
     Column("labels", JSON, nullable=False),
     Column("flags", JSON, nullable=False),
     Column("accepted", Boolean, nullable=False),

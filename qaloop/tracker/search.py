@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 from sqlalchemy import ColumnElement, Connection, Select, case, func, literal_column, or_, select
 
-from qaloop.core.findings import SEVERITIES, Finding, Severity
+from qaloop.core.findings import CATEGORIES, SEVERITIES, Category, Finding, Severity
 from qaloop.core.record import Record
 from qaloop.core.text import printable
 from qaloop.core.tickets import Confidence, Flag, State, Ticket
@@ -34,6 +34,7 @@ class Query(Record):
     """Words, or their beginnings, as a person types them. `12` or `#12` also finds that ticket."""
     states: tuple[State, ...] = ()
     severities: tuple[Severity, ...] = ()
+    categories: tuple[Category, ...] = ()
     confidences: tuple[Confidence, ...] = ()
     labels: tuple[str, ...] = ()
     flags: tuple[Flag, ...] = ()
@@ -124,10 +125,13 @@ def _share_much(one: str, other: str) -> bool:
 
 
 def _numbers(connection: Connection, query: Query) -> list[int]:
-    by_severity = case({name: place for place, name in enumerate(SEVERITIES)}, value=tickets.c.severity)
-    orders: dict[Order, Any] = {"newest": tickets.c.id.desc(), "oldest": tickets.c.id}
+    by_harm = [
+        case({name: place for place, name in enumerate(names)}, value=column)
+        for names, column in ((SEVERITIES, tickets.c.severity), (CATEGORIES, tickets.c.category))
+    ]
+    orders: dict[Order, Any] = {"newest": [tickets.c.id.desc()], "oldest": []}
     found = select(tickets.c.id).where(*_criteria(query))
-    numbers = list(connection.scalars(found.order_by(orders.get(query.order, by_severity), tickets.c.id)))
+    numbers = list(connection.scalars(found.order_by(*orders.get(query.order, by_harm), tickets.c.id)))
     if not (text := printable(query.text).strip()):
         return numbers
     places = {number: place for place, number in enumerate(_with_words(connection, text))}
@@ -136,7 +140,12 @@ def _numbers(connection: Connection, query: Query) -> list[int]:
 
 
 def _criteria(query: Query) -> list[ColumnElement[bool]]:
-    any_of = {"state": query.states, "severity": query.severities, "confidence": query.confidences}
+    any_of = {
+        "state": query.states,
+        "severity": query.severities,
+        "category": query.categories,
+        "confidence": query.confidences,
+    }
     exactly = {"accepted": query.accepted, "night": query.night}
     return [
         *(tickets.c[name].in_(values) for name, values in any_of.items() if values),

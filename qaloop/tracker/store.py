@@ -14,7 +14,7 @@ from sqlalchemy.dialects import sqlite
 
 from qaloop.core.errors import UsageError
 from qaloop.core.evidence import Capture
-from qaloop.core.findings import Finding, Fingerprint
+from qaloop.core.findings import SEVERITIES, Finding, Fingerprint
 from qaloop.core.receipt import Receipt
 from qaloop.core.record import now
 from qaloop.core.text import printable
@@ -123,7 +123,8 @@ def load_ticket(connection: Connection, folder: Path, number: int) -> Ticket:
 
 def _ticket(row: RowMapping, folder: Path, copies: dict[str, int], changes: list[Change]) -> Ticket:
     fields = dict(row)
-    triaged = {"severity": fields.pop("severity"), "labels": tuple(fields.pop("labels"))}
+    triaged = {name: fields.pop(name) for name in ("severity", "category")}
+    triaged["labels"] = tuple(fields.pop("labels"))
     return Ticket.model_validate(
         {
             **fields,
@@ -148,6 +149,7 @@ def add_ticket(edit: Edit, finding: Finding, proof: Proof) -> int:
         finding=finding.model_dump_json(),
         state="open",
         severity=finding.severity,
+        category=finding.category,
         labels=list(finding.labels),
         flags=[] if proof.is_on_base else ["branch-only"],
         accepted=edit.actor == "person",
@@ -181,6 +183,7 @@ def add_fingerprint(edit: Edit, number: int, fingerprint: Fingerprint) -> None:
 
 def add_sighting(edit: Edit, number: int, seen: Finding) -> None:
     """Records that the ticket's fault was seen again, adding the page, widths and themes."""
+    _rate_again(edit, edit.get(number), seen)
     known = edit.get(number).finding
     # A fix is checked by replaying the flow at each condition, and another page may differ at them.
     has_same_steps = seen.flow.steps == known.flow.steps
@@ -191,6 +194,21 @@ def add_sighting(edit: Edit, number: int, seen: Finding) -> None:
     }
     _add_occurrence(edit, number, seen)
     edit.revise(number, known.model_copy(update=wider))
+
+
+def _rate_again(edit: Edit, ticket: Ticket, seen: Finding) -> None:
+    """Takes the severity that a walker or a data check now gives, unless a person or a model has set one."""
+    known = ticket.finding
+    is_measured = seen.walker or "data" in seen.labels
+    changes = [each for each in ticket.history if each.kind in ("severity", "amended") and not each.is_undone]
+    if not is_measured or seen.walker != known.walker or any(each.actor != "qaloop" for each in changes):
+        return
+    was, now_is = SEVERITIES.index(known.severity), SEVERITIES.index(seen.severity)
+    # A milder copy elsewhere says nothing of this one, and must not make it go back and forth.
+    is_the_same_sight = not changes and (seen.url == known.url or seen.actual == known.actual)
+    if now_is < was or (now_is > was and is_the_same_sight):
+        text = f"Seen again, and rated {seen.severity} in place of {known.severity}."
+        edit.change(ticket.id, "severity", text, severity=seen.severity)
 
 
 def joined_ranges(ranges: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:

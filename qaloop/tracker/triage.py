@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 from uuid import uuid4
 
 from sqlalchemy import Row, and_, func, or_, select, update
 
 from qaloop.core.errors import UsageError
-from qaloop.core.findings import SEVERITIES, Finding, Fingerprint, Severity
+from qaloop.core.findings import CATEGORIES, SEVERITIES, Category, Finding, Fingerprint, Severity
 from qaloop.core.flow import Flow
 from qaloop.core.steps import Goto
 from qaloop.core.text import one_line, printable
@@ -108,13 +108,25 @@ class Triage:
         return action.done
 
     def set_severity(self, numbers: Sequence[int], severity: Severity) -> TriageResult:
-        if severity not in SEVERITIES:
-            raise UsageError(f'"{severity}" is not a severity. Choose from {", ".join(SEVERITIES)}.')
+        return self._rate(numbers, "severity", severity, SEVERITIES)
+
+    def set_category(self, numbers: Sequence[int], category: Category) -> TriageResult:
+        return self._rate(numbers, "category", category, CATEGORIES)
+
+    def _rate(
+        self,
+        numbers: Sequence[int],
+        what: Literal["severity", "category"],
+        value: str,
+        choices: Sequence[str],
+    ) -> TriageResult:
+        if value not in choices:
+            raise UsageError(f'"{value}" is not a {what}. Choose from {", ".join(choices)}.')
         with self._action(numbers) as action:
             for ticket in action.named:
-                if ticket.severity != severity:
-                    text = f"Severity changed from {ticket.severity} to {severity}."
-                    action.edit.change(ticket.id, "severity", text, severity=severity)
+                if (was := getattr(ticket, what)) != value:
+                    text = f"{what.capitalize()} changed from {was} to {value}."
+                    action.edit.change(ticket.id, what, text, **{what: value})
         return action.done
 
     def label(
@@ -135,6 +147,7 @@ class Triage:
         expected: str = "",
         actual: str = "",
         severity: Severity = "major",
+        category: Category = "behaviour",
         url: str | None = None,
         labels: Sequence[str] = (),
         flow: Flow | None = None,
@@ -151,6 +164,7 @@ class Triage:
             expected=_checked(expected, "expected behaviour"),
             actual=_checked(actual, "actual behaviour"),
             severity=severity,
+            category=category,
             url=url,
             widths=((flow.condition.width, flow.condition.width),),
             themes=(flow.theme,),

@@ -10,6 +10,8 @@ from qaloop.walkers.wording import and_others, sentence
 
 HARD_FOR_ANYONE = 3.0
 """The least contrast that WCAG allows even for large text."""
+UNREADABLE = 1.5
+"""Below this, text is as good as missing. Above it, it costs an effort and blocks nothing."""
 
 
 def _word(suspects: Sequence[Suspect]) -> Wording:
@@ -22,8 +24,13 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
         expected=f"A contrast of at least {facts['needed']}:1.",
         actual=f"{facts['colour']} on {facts['background']} has a contrast of {facts['ratio']}:1."
         + and_others(suspects),
-        severity="major" if is_hard else "minor",
+        severity="major" if facts["ratio"] < UNREADABLE else "minor",
     )
 
 
-walker = Walker("contrast", PageCheck(Path(__file__).with_suffix(".js"), _word, AXE), varies_with_theme=True)
+walker = Walker(
+    "contrast",
+    PageCheck(Path(__file__).with_suffix(".js"), _word, AXE),
+    varies_with_theme=True,
+    category="accessibility",
+)

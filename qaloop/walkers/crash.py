@@ -61,5 +61,11 @@ def _with_output(crash: Signal) -> str:
 
 
 walker = Walker(
-    NAME, walk, varies_with_size=False, needs=("process",), follows_steps=True, accepts_refusal=True
+    NAME,
+    walk,
+    varies_with_size=False,
+    needs=("process",),
+    follows_steps=True,
+    accepts_refusal=True,
+    category="error",
 )

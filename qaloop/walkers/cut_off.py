@@ -25,5 +25,9 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
 
 _check = PageCheck(Path(__file__).with_suffix(".js"), _word)
 walker = Walker(
-    "cut-off", _check, varies_with_theme=True, on_tree=TreeCheck(cut_off, _word, measures_the_window=True)
+    "cut-off",
+    _check,
+    varies_with_theme=True,
+    on_tree=TreeCheck(cut_off, _word, measures_the_window=True),
+    category="layout",
 )

@@ -91,4 +91,6 @@ def _with_traceback(fault: Fault, cause: Signal) -> Fault:
     return replace(fault, title=f"{fault.title} ({name})", actual=actual, raised=cause.raised)
 
 
-walker = Walker(NAME, walk, varies_with_size=False, needs=("requests",), accepts_refusal=True)
+walker = Walker(
+    NAME, walk, varies_with_size=False, needs=("requests",), accepts_refusal=True, category="error"
+)

@@ -14,7 +14,7 @@ async def walk(screen: Screen) -> Walk:
             title=f"The app hangs after: {one_line(str(screen.last_action), 80)}",
             expected="The app answers.",
             actual=signal.text,
-            severity="major",
+            severity="critical",
         )
         for signal in silences[:1]
     )
@@ -23,5 +23,11 @@ async def walk(screen: Screen) -> Walk:
 
 
 walker = Walker(
-    "hang", walk, varies_with_size=False, needs=("requests",), follows_steps=True, accepts_refusal=True
+    "hang",
+    walk,
+    varies_with_size=False,
+    needs=("requests",),
+    follows_steps=True,
+    accepts_refusal=True,
+    category="error",
 )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from qaloop.core.errors import ActionError
-from qaloop.core.findings import Severity
+from qaloop.core.findings import Category, Severity
 from qaloop.core.signals import Signal
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line
@@ -51,6 +51,7 @@ class Wording:
     expected: str
     actual: str
     severity: Severity
+    category: Category | None = None
 
 
 Word = Callable[[Sequence[Suspect]], Wording]
@@ -137,6 +138,7 @@ def _fault(suspects: Sequence[Suspect], word: Word) -> Fault:
         words.severity,
         tuple(_by_position(suspect) for suspect in suspects),
         frozenset(other for suspect in suspects for other in suspect.others),
+        category=words.category,
     )
 
 

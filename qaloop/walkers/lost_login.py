@@ -50,4 +50,5 @@ walker = Walker(
     needs=("addresses",),
     follows_steps=True,
     accepts_refusal=True,
+    category="access",
 )

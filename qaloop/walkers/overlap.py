@@ -22,4 +22,6 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
 
 
 _check = PageCheck(Path(__file__).with_suffix(".js"), _word)
-walker = Walker("overlap", _check, varies_with_theme=True, on_tree=TreeCheck(overlapping, _word))
+walker = Walker(
+    "overlap", _check, varies_with_theme=True, on_tree=TreeCheck(overlapping, _word), category="layout"
+)

@@ -4,9 +4,9 @@ async (source) => {
   try {
     const { examined, faults } = await (0, eval)(source)();
     const suspects = [...faults].map(
-      ({ element, kind = "fault", title, expected = "", actual = "", severity = "minor" }) =>
+      ({ element, kind = "fault", title, expected = "", actual = "", severity = "minor", category = null }) =>
         walk.suspectOf(
-          { element, kind, template: walk.templateOf(element), facts: { title, expected, actual, severity } },
+          { element, kind, template: walk.templateOf(element), facts: { title, expected, actual, severity, category } },
           new Map(),
         ),
     );

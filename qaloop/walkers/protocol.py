@@ -6,7 +6,7 @@ from typing import Protocol
 
 from qaloop.core.config import WalkersConfig
 from qaloop.core.errors import ActionError
-from qaloop.core.findings import Severity
+from qaloop.core.findings import Category, Severity
 from qaloop.core.nodes import Node
 from qaloop.core.signals import Raised
 from qaloop.core.steps import Action, Expectation
@@ -94,6 +94,8 @@ class Fault:
     """Ends its flow, where that says more than running the walker again would."""
     raised: Raised | None = None
     """The server's exception behind it. Faults with the same one are one bug, whatever walker saw them."""
+    category: Category | None = None
+    """Where it is not its walker's."""
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,8 @@ class Walker:
     """It judges time or memory, to which coverage adds. Its flows are replayed with none measured."""
     accepts_refusal: bool = False
     """Its pass counts on a page that answers 4xx, since refusing the request is a true fix."""
+    category: Category = "behaviour"
+    """Of its faults."""
 
     def fitted_to(self, driver: Driver) -> "Walker":
         if self.on_tree and "dom" not in driver.capabilities:

@@ -39,4 +39,4 @@ def _fault(error: str) -> Fault:
     )
 
 
-walker = Walker("script-error", walk, varies_with_size=False, needs=("errors",))
+walker = Walker("script-error", walk, varies_with_size=False, needs=("errors",), category="error")

@@ -42,4 +42,6 @@ def _fault(signal: Signal, raised: Raised, asked: str | None) -> Fault:
     )
 
 
-walker = Walker(NAME, walk, varies_with_size=False, needs=("process", "requests"), accepts_refusal=True)
+walker = Walker(
+    NAME, walk, varies_with_size=False, needs=("process", "requests"), accepts_refusal=True, category="error"
+)

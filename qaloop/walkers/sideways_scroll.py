@@ -23,4 +23,4 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
 
 
 _check = PageCheck(Path(__file__).with_suffix(".js"), _word)
-walker = Walker("sideways-scroll", _check, varies_with_theme=True)
+walker = Walker("sideways-scroll", _check, varies_with_theme=True, category="layout")

@@ -52,4 +52,4 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
     )
 
 
-walker = Walker("sliver", walk)
+walker = Walker("sliver", walk, category="layout")

@@ -20,4 +20,6 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
     )
 
 
-walker = Walker("spill", PageCheck(Path(__file__).with_suffix(".js"), _word), varies_with_theme=True)
+walker = Walker(
+    "spill", PageCheck(Path(__file__).with_suffix(".js"), _word), varies_with_theme=True, category="layout"
+)

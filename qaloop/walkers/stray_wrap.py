@@ -18,4 +18,9 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
     )
 
 
-walker = Walker("stray-wrap", PageCheck(Path(__file__).with_suffix(".js"), _word), varies_with_theme=True)
+walker = Walker(
+    "stray-wrap",
+    PageCheck(Path(__file__).with_suffix(".js"), _word),
+    varies_with_theme=True,
+    category="layout",
+)

@@ -22,4 +22,10 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
 
 
 _check = PageCheck(Path(__file__).with_suffix(".js"), _word, AXE, needs_style=False)
-walker = Walker("unnamed-control", _check, varies_with_theme=True, on_tree=TreeCheck(unnamed, _word, ()))
+walker = Walker(
+    "unnamed-control",
+    _check,
+    varies_with_theme=True,
+    on_tree=TreeCheck(unnamed, _word, ()),
+    category="accessibility",
+)

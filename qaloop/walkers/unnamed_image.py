@@ -19,4 +19,4 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
 
 
 _check = PageCheck(Path(__file__).with_suffix(".js"), _word, AXE, needs_style=False)
-walker = Walker("unnamed-image", _check, varies_with_theme=True)
+walker = Walker("unnamed-image", _check, varies_with_theme=True, category="accessibility")

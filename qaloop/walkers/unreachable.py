@@ -38,4 +38,5 @@ walker = Walker(
     _check,
     varies_with_theme=True,
     on_tree=TreeCheck(out_of_view, _word, measures_the_window=True),
+    category="layout",
 )

@@ -10,9 +10,11 @@ from sqlalchemy import inspect
 from qaloop.core.assets import asset_folder
 from qaloop.core.errors import CannotRun
 from qaloop.core.events import parse_event
+from qaloop.core.plugins import plugin_names
 from qaloop.tracker.database import Database
 from qaloop.tracker.schema import metadata
 from qaloop.tracker.search import Query
+from qaloop.walkers.registry import walker_named
 from tests.support.command_line import qaloop
 from tests.support.tickets import file_ticket, tracker_in
 
@@ -71,6 +73,15 @@ def test_the_tracker_of_each_release_still_works(stored, tmp_path):
     assert tracker.nights.latest().rounds
     assert [parse_event(line) for line in ask(path, "SELECT event FROM events")]
     assert file_ticket(tracker, "New").id == len(before) + 1
+
+
+def test_tickets_of_an_earlier_release_get_the_category_that_they_would_be_filed_with(tmp_path):
+    restored(RELEASED[0].with_name("night.db"), tmp_path)
+    stored = tracker_in(tmp_path).tickets.in_states()
+    got = {each.finding.walker or each.confidence: each.category for each in stored}
+    built_in = {name: walker_named(name).category for name in plugin_names("walker") if name in got}
+    assert {"accessibility", "error", "layout", "behaviour"} <= set(built_in.values())
+    assert got.items() >= (built_in | {"opinion": "usability", "filler": "behaviour"}).items()
 
 
 def test_a_migration_backs_up_first(tmp_path):

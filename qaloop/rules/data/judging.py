@@ -40,6 +40,7 @@ async def judge(stage: Stage, check: str, rule: InferredRule) -> Finding | None:
         actual=rule.actual,
         url=trace.url,
         severity=rule.severity,
+        category=rule.category,
         widths=(),
         themes=(),
         depends_on=(),

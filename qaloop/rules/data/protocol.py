@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.expressions.placeholders import texts_replaced
-from qaloop.core.findings import Severity
+from qaloop.core.findings import Category, Severity
 from qaloop.core.flow import Flow
 from qaloop.core.steps import AnyStep, Read
 from qaloop.core.steps.writing import fields_of
@@ -71,6 +71,8 @@ class InferredRule:
     cause: str = ""
     """Rules with the same check, fault and cause are one ticket, whatever form or list they came from."""
     severity: Severity = "major"
+    category: Category = "behaviour"
+    """`data` where what is stored is not what the user meant, and then critical if something is lost."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from qaloop.core.errors import UsageError
-from qaloop.core.findings import Finding, Severity
+from qaloop.core.findings import Category, Finding, Severity
 from qaloop.core.flow import Flow
 from qaloop.core.prompts import as_data
 from qaloop.core.record import Record
@@ -34,6 +34,7 @@ class _Report(Record):
 
 class Bug(_Report):
     severity: Severity
+    category: Category = "behaviour"
     expectation: Claim
 
 
@@ -47,6 +48,7 @@ class Amendment(Record):
     expected: str | None = None
     actual: str | None = None
     severity: Severity | None = None
+    category: Category | None = None
     withdraw: str | None = Field(None, pattern=r"\S", description="Why it is no bug after all.")
 
 
@@ -97,7 +99,7 @@ async def _amend(session: ExplorerSession, given: Amendment) -> Answer:
     elif changes:
         is_done = explorations.amend(given.ticket, changes, night)
     else:
-        raise UsageError("Give a title, expected, actual or severity, or withdraw it.")
+        raise UsageError("Give a title, expected, actual, severity or category, or withdraw it.")
     if not is_done:
         raise UsageError(f"Ticket {given.ticket} has been triaged or fixed, so it stays as it is.")
     return Answer(f"Ticket {given.ticket} is {'withdrawn' if given.withdraw else 'amended'}.")
@@ -135,6 +137,7 @@ async def _finding(
         actual=report.actual,
         url=url,
         severity=severity,
+        category=report.category if isinstance(report, Bug) else "usability",
         targets=targets,
         widths=((seen_at.width, seen_at.width),),
         themes=(seen_at.theme,),

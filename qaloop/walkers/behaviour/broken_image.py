@@ -32,4 +32,4 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
     )
 
 
-walker = Walker("broken-image", walk, varies_with_size=False)
+walker = Walker("broken-image", walk, varies_with_size=False, category="error")

@@ -147,4 +147,6 @@ def _fault(link: Control, identity: Identity, place: str, answer: Signal, cause:
     )
 
 
-walker = Walker("broken-link", walk, varies_with_size=False, acts=True, accepts_refusal=True)
+walker = Walker(
+    "broken-link", walk, varies_with_size=False, acts=True, accepts_refusal=True, category="error"
+)

@@ -20,4 +20,10 @@ async def walk(screen: Screen) -> Walk:
     return Walk(len(nodes), tuple(faults))
 
 
-walker = Walker("hardship", walk, varies_with_size=False, is_wanted=lambda config: bool(config.hardships))
+walker = Walker(
+    "hardship",
+    walk,
+    varies_with_size=False,
+    is_wanted=lambda config: bool(config.hardships),
+    category="error",
+)

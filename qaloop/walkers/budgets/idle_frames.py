@@ -29,4 +29,4 @@ async def walk(screen: Screen) -> Walk:
     return Walk(len(answers), (fault,))
 
 
-walker = Walker("idle-frames", walk, varies_with_size=False, is_wanted=has_budgets)
+walker = Walker("idle-frames", walk, varies_with_size=False, is_wanted=has_budgets, category="usability")

@@ -82,4 +82,5 @@ walker = Walker(
     acts=True,
     is_app_wide=True,
     is_wanted=lambda config: config.commands is not None,
+    category="usability",
 )

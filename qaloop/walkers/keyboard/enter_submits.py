@@ -68,4 +68,4 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
     )
 
 
-walker = Walker("enter-submits", walk, varies_with_size=False, acts=True)
+walker = Walker("enter-submits", walk, varies_with_size=False, acts=True, category="usability")

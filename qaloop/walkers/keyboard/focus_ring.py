@@ -43,4 +43,4 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
     )
 
 
-walker = Walker("focus-ring", walk, varies_with_size=False, acts=True)
+walker = Walker("focus-ring", walk, varies_with_size=False, acts=True, category="accessibility")

@@ -73,4 +73,4 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
     )
 
 
-walker = Walker("focus-trap", walk, varies_with_size=False, acts=True)
+walker = Walker("focus-trap", walk, varies_with_size=False, acts=True, category="accessibility")

@@ -55,4 +55,4 @@ def _word(suspects: Sequence[Suspect]) -> Wording:
     )
 
 
-walker = Walker("hidden-focus", walk, acts=True, blames_the_unseen=True)
+walker = Walker("hidden-focus", walk, acts=True, blames_the_unseen=True, category="accessibility")

@@ -40,4 +40,6 @@ async def _layout(screen: Screen) -> tuple[int, list[Fault]]:
     return max(each.examined for each in walks), [f for each in walks for f in each.faults if f.culprits]
 
 
-walker = Walker("pseudo-language", walk, acts=True, is_wanted=lambda config: config.languages.pseudo)
+walker = Walker(
+    "pseudo-language", walk, acts=True, is_wanted=lambda config: config.languages.pseudo, category="layout"
+)

@@ -83,4 +83,5 @@ walker = Walker(
     varies_with_size=False,
     fix_removes_culprit=True,
     is_wanted=lambda config: config.languages.pseudo_locale is not None,
+    category="usability",
 )

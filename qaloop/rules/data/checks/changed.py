@@ -94,6 +94,8 @@ def _in_the_form(edit: Editor, entries: Entries, form: RecordForm, doing: str) -
             is_certain = not (field.kind == "choice" and harm == "changes")
             yield InferredRule(
                 fault="side-effect",
+                category="data",
+                severity="critical",
                 title=f"{doing} {harm} {field}",
                 expected=f"{field} stays as it is.",
                 actual=f"{field} was {in_words(field.value)} and was not touched. "
@@ -149,6 +151,8 @@ def _in_the_list(
             )
             yield InferredRule(
                 fault="other-record",
+                category="data",
+                severity="critical",
                 title=f"{doing} changes another record",
                 expected=f"Only {in_words(old)} is changed.",
                 actual=f"{in_words(old)} was renamed, "
@@ -231,6 +235,8 @@ def _seen_on_a_page(
 ) -> InferredRule:
     return InferredRule(
         fault="side-effect",
+        category="data",
+        severity="critical",
         title=title,
         expected=f"The record still shows {in_words(was)}.",
         actual=f"The record showed {in_words(was)}, which was not touched. After saving, "
@@ -261,6 +267,7 @@ async def _clearing(full: Editor, filled: list[Field], entered: Entries) -> Asyn
             looking = (*full.looking_at(trip.form, alone), expecting(field, entries[field], is_exact=True))
             yield InferredRule(
                 fault="not-cleared",
+                category="data",
                 title=f"{field} at {full.where} cannot be "
                 f"{'unticked' if field.kind == 'tick' else 'cleared'}",
                 expected=f"After saving, {field} is {in_words(entries[field])}, "
@@ -297,6 +304,7 @@ async def _cancelling(editor: Editor) -> AsyncIterator[InferredRule]:
         absent = ExpectHidden(target=Target(text=name))
         yield InferredRule(
             fault="cancel-saves",
+            category="data",
             title=f"{in_words(cancel.name)} at {editor.where} keeps the changes",
             expected="What was entered is dropped.",
             actual=f"{in_words(name)} was entered and cancelled, and is shown all the same.",

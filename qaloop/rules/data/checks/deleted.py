@@ -206,6 +206,7 @@ async def _judge(lister: Lister, plain: Sheet, deletion: Deletion) -> list[Infer
         start = (*lister.since_route(view), read)
         return InferredRule(
             fault=fault,
+            category="behaviour" if fault == "not-deleted" else "data",
             title=title,
             expected=f"{in_words(tuple(chosen))} is deleted, and all others stay.",
             actual=f"{in_words(tuple(chosen))} was to be deleted. {actual}",

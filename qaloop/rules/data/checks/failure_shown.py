@@ -48,6 +48,8 @@ async def infer(editor: Editor) -> AsyncIterator[InferredRule]:
             return
     yield InferredRule(
         fault=fault,
+        category="data",
+        severity="critical" if fault == "claims-success" else "major",
         title=f"When saving fails, the form at {editor.where} {what}",
         expected="The page says that it failed, and keeps what was entered.",
         actual=f"The server answered 500. {actual}",

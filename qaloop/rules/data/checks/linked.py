@@ -98,6 +98,7 @@ async def _logging_in_again(editor: Editor) -> InferredRule | None:
     again = (*home, await probe.click_on(way_out), *actions, is_in)
     return InferredRule(
         fault="locked-out",
+        category="data",
         title=f"Saving the form at {editor.where} locks the user out",
         expected="The same login works as before.",
         actual="The password was not touched. After saving and logging out, the login fails.",

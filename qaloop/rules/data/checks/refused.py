@@ -135,6 +135,7 @@ async def _half_saved(editor: Editor, answer: Answer, mistake: Entries) -> list[
                 doing = (*editor.saving({field: value, **mistake}), *_refusal(answer))
                 rule = InferredRule(
                     fault="half-saved",
+                    category="data",
                     title=f"The form at {editor.where} saves {field} although it is refused",
                     expected="A form that is refused changes nothing.",
                     actual=f"The form was refused, "

@@ -234,6 +234,7 @@ async def _time_zones(editor: Editor, plain: RoundTrip) -> AsyncIterator[Inferre
                 experiment = _on_a_page(editor, dates, way, right)
                 yield InferredRule(
                     fault="day-off",
+                    category="data",
                     title=title,
                     expected=f"The page shows {in_words(right)}.",
                     actual=f"{dates[field]} was entered, and the page shows {in_words(wrong)}.",
@@ -276,6 +277,8 @@ async def _files(editor: Editor, plain: RoundTrip) -> AsyncIterator[InferredRule
             if (seen := await words_after(entries)) and seen == await words_after({}):
                 yield InferredRule(
                     fault="file-lost",
+                    category="data",
+                    severity="critical",
                     title=f"A file in {field} is not saved",
                     expected="The record shows that it has the file.",
                     actual=f"{in_words(entries[field])} was uploaded, "
@@ -305,6 +308,8 @@ def _in_the_form(
     looking = (*editor.looking_at(trip.form, entries), expecting(trip.form.same_as(field) or field, value))
     return InferredRule(
         fault=fault,
+        category="data",
+        severity="critical",
         title=title,
         expected=f"After saving, {field} is {in_words(value)}.",
         actual=f"{field} was saved as {in_words(value)}, and came back {in_words(trip.back(field))}.",

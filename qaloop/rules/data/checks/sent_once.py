@@ -20,6 +20,7 @@ async def infer(editor: Editor) -> AsyncIterator[InferredRule]:
         once = ExpectCount(target=records.row_with(name), equals=1)
         yield InferredRule(
             fault="sent-twice",
+            category="data",
             title=f"A double click on {in_words(editor.button.name)} at {editor.where} adds the record twice",
             expected="One record is added.",
             actual=f"The list has {in_words(name)} twice.",
