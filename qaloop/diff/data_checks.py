@@ -13,10 +13,8 @@ from qaloop.diff.faults import Faults, run_following
 from qaloop.diff.sides import Sides
 from qaloop.diff.suspects import Suspects
 from qaloop.engine.navigator import Navigator
-from qaloop.engine.walker_runner import WalkerRunner
 from qaloop.proof.shrinker import Shrinker
 from qaloop.survey.data_checker import DataChecker
-from qaloop.walkers.registry import quick_walkers
 
 SCREENS_A_DISTANCE = 4
 """Screens come in the order of the sequences, those near the change first, and their checks are ranked so."""
@@ -26,7 +24,7 @@ class DataChecks:
     def __init__(self, sides: Sides, faults: Faults, suspects: Suspects) -> None:
         self._sides, self._faults, self._suspects = sides, faults, suspects
         self._head, self._navigator = sides.head, Navigator(sides.head.stage)
-        self._checker = DataChecker(sides.head.context, self._navigator, self._errors_after)
+        self._checker = DataChecker(sides.head.context, self._navigator)
         self._screens: deque[Steps] = deque()
         self._read = 0
         self._may_have_moves = self._is_wanted = sides.head.stage.project.config.survey.data_checks
@@ -82,7 +80,3 @@ class DataChecks:
             if await self._faults.judge(self._head, each):
                 return True
         return False
-
-    async def _errors_after(self, route: Flow) -> list[Finding]:
-        runner = WalkerRunner(self._head.stage, route)
-        return await runner.after_action() or await runner.glance(quick_walkers(self._head.stage.project))

@@ -12,6 +12,7 @@ from qaloop.core.flow import Flow
 from qaloop.core.map import Move
 from qaloop.core.steps import Action
 from qaloop.engine.navigator import Navigator
+from qaloop.engine.walker_runner import WalkerRunner
 from qaloop.rules.data.browsing import Lister
 from qaloop.rules.data.checks import OF_FORMS, OF_LISTS
 from qaloop.rules.data.editor import Editor
@@ -28,12 +29,14 @@ from qaloop.screens.spots import FIELDS
 from qaloop.screens.view import View, digest
 from qaloop.survey.context import SurveyContext
 from qaloop.tracker.map import Offer
+from qaloop.walkers.registry import quick_walkers
 
 LONGEST_ROUTE = 15
 MOST_ALIKE = 3
 """Of forms with the same fields at different places."""
-RANK_OF_A_CHECK = 10
-"""Every form and list gets its first check before a near one gets its third."""
+RANK_OF_A_CHECK = 3
+RANK_OF_THE_PLAINEST = 24
+"""Faults go with kinds of field and ways to arrange a list, so the most varied get all their checks first."""
 MOST_JUDGED = 2
 """One cause is judged this often in a round. After that it is filed, or it has fooled its check."""
 OWN_RECORDS = ("pear", "apple", "quince", "fig")
@@ -41,13 +44,8 @@ OWN_RECORDS = ("pear", "apple", "quince", "fig")
 
 
 class DataChecker:
-    def __init__(
-        self,
-        context: SurveyContext,
-        navigator: Navigator,
-        look_for_errors: Callable[[Flow], Awaitable[list[Finding]]],
-    ) -> None:
-        self._context, self._stage, self._look_for_errors = context, context.stage, look_for_errors
+    def __init__(self, context: SurveyContext, navigator: Navigator) -> None:
+        self._context, self._stage = context, context.stage
         self.probe = Probe(context.stage, navigator, self._note_errors)
         config = context.stage.project.config
         self._is_wanted, self._silenced = config.survey.data_checks, config.walkers.silenced
@@ -170,6 +168,7 @@ class DataChecker:
             OF_FORMS,
             f"{place} {likeness}",
             likeness,
+            form.variety,
             label=f"{form} at {view.url}",
             control=form.key,
             **fields,
@@ -186,12 +185,16 @@ class DataChecker:
                 OF_LISTS,
                 f"{place} {records.selector}",
                 likeness,
+                records.variety,
                 label=f"{records} at {url}",
                 control=records.selector,
                 **fields,
             )
 
-    def _offer(self, checks: Sequence[DataCheck[Any]], subject: str, likeness: str, **fields: Any) -> None:
+    def _offer(
+        self, checks: Sequence[DataCheck[Any]], subject: str, likeness: str, variety: int, **fields: Any
+    ) -> None:
+        rank = RANK_OF_THE_PLAINEST // variety + round(fields["distance"]) + len(fields["route"].steps)
         moves = [
             Move(
                 key=digest([check.name, subject]),
@@ -200,7 +203,7 @@ class DataChecker:
                 check=check.name,
                 subject=digest([subject]),
                 likeness=f"{check.name} {likeness}",
-                rank=RANK_OF_A_CHECK * turn + round(2 * fields["distance"]),
+                rank=rank + RANK_OF_A_CHECK * turn,
                 **fields,
             )
             for turn, check in enumerate(checks)
@@ -211,4 +214,5 @@ class DataChecker:
         )
 
     async def _note_errors(self, route: Flow) -> None:
-        self._errors += await self._look_for_errors(route)
+        runner = WalkerRunner(self._stage, route)
+        self._errors += await runner.after_action() or await runner.glance(quick_walkers(self._stage.project))

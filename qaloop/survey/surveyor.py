@@ -44,7 +44,7 @@ class Surveyor:
         self._navigator = Navigator(stage)
         self._walks = Walks(stage, self._navigator, self._map, context.night)
         self._forms = FormSender(stage.driver, self._navigator, context.rng)
-        self._data = DataChecker(context, self._navigator, self._errors_after)
+        self._data = DataChecker(context, self._navigator)
         self._proofs = 0
         self._filed: set[tuple[Fingerprint, str]] = set()
         self._dropped: list[Finding] = []
@@ -240,9 +240,6 @@ class Surveyor:
                 self._navigator.start_afresh()
                 self._dropped += [finding] if filing.result == "dropped" else []
         self._proofs += sum(filing.was_replayed for filing in filings)
-
-    async def _errors_after(self, route: Flow) -> list[Finding]:
-        return await self._walks.after_action() or await self._walks.run_quick(route)
 
     async def _view(self) -> View:
         return await read_view(self._driver, self._map.moves.places())

@@ -22,7 +22,7 @@ class Pace:
 
 
 USUAL = Pace(
-    {"wide": 12, "data": 8, "walk": 2, "other": 2, "sequences": 4}, {"data": 100, "sequences": 200}, 4, 40
+    {"wide": 12, "data": 12, "walk": 2, "other": 2, "sequences": 4}, {"data": 100, "sequences": 200}, 4, 40
 )
 """While new places and forms wait, they get most of the time, and nothing else stands still."""
 SLOW_TO_LOAD = Pace(

@@ -61,3 +61,15 @@ async def test_data_that_is_not_qaloops_gets_no_data_checks(tmp_path, site):
     night = await attached(tmp_path, site, "saved", allow_writes=True)
     assert night.map.checked_subjects(1) == []
     assert "no data checks" in night.ended.summary
+
+
+async def test_the_form_with_most_kinds_of_field_is_checked_before_a_nearer_plain_one(tmp_path):
+    form = '<form onsubmit="return false"><input aria-label="{}">{}<button>Send</button></form>'
+    more = '<input type="date" aria-label="Day"><input type="checkbox" aria-label="Paid">'
+    pages = {
+        "index.html": HEAD + '<a href="bill.html">Bill</a>' + form.format("Wish", ""),
+        "bill.html": HEAD + form.format("Title", more),
+    }
+    make_project(tmp_path, pages, STATIC + NO_SEQUENCES + only_walkers("saved"))
+    night = await surveyed(find_project(tmp_path))
+    assert night.map.moves.take(2, 1, queue="data").label.endswith("at /bill.html")

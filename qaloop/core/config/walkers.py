@@ -10,7 +10,7 @@ from qaloop.core.record import Record
 from qaloop.core.targets import Target
 
 DATA_CHECKS = (
-    *("refused", "saved", "as-labelled", "changed", "linked", "failure-shown", "sent-once"),
+    *("saved", "refused", "changed", "as-labelled", "linked", "failure-shown", "sent-once"),
     *("listed", "deleted", "latest-wins"),
 )
 """They are silenced by name, as walkers are."""

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from qaloop.core.events import FindingDropped
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.steps import Read
 from qaloop.engine.run import run_flow
@@ -24,6 +25,7 @@ def fingerprint_of(check: str, rule: InferredRule) -> Fingerprint:
 async def judge(stage: Stage, check: str, rule: InferredRule) -> Finding | None:
     """None unless its last step fails, and each control passes. It leaves the app anywhere."""
     trace = await _run(stage, rule.experiment, rule.title, LATE_SECONDS)
+    _tell_if_unjudged(stage, rule, trace, "Its flow")
     if (
         not trace.failed
         or trace.verdict.step != len(trace.flow.steps)
@@ -31,7 +33,8 @@ async def judge(stage: Stage, check: str, rule: InferredRule) -> Finding | None:
     ):
         return None
     for control in rule.controls:
-        if not (await _run(stage, control, f"Control: {rule.title}", 0)).passed:
+        if not (tried := await _run(stage, control, f"Control: {rule.title}", 0)).passed:
+            _tell_if_unjudged(stage, rule, tried, "Its control")
             return None
     return finding_of_flow(
         trace.flow,
@@ -50,6 +53,13 @@ async def judge(stage: Stage, check: str, rule: InferredRule) -> Finding | None:
         rule_steps=len(trace.flow.steps),
         fingerprint=fingerprint_of(check, rule),
     )
+
+
+def _tell_if_unjudged(stage: Stage, rule: InferredRule, trace: Trace, subject: str) -> None:
+    """A false assumption is a judgement: the app did not do what the check took it to have done."""
+    if trace.verdict.reason not in (None, "assumption-false"):
+        reason = f"{subject} could not run: {trace.verdict.explained(trace.flow.steps)}"
+        stage.emit(FindingDropped(title=rule.title, reason=reason, is_unjudged=True))
 
 
 async def _run(stage: Stage, experiment: Experiment, name: str, pause: float) -> Trace:

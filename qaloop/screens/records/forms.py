@@ -78,6 +78,14 @@ class RecordForm:
     def key(self) -> str:
         return digest(sorted({masked(field.key) for field in self.fields if not field.is_in_row}))
 
+    @property
+    def variety(self) -> int:
+        """How many kinds of field it has. A choice of buttons counts as one, and so does holding values."""
+        fields = [each for each in self.fields if each.is_usable]
+        kinds = {(each.kind, each.hint.type, each.is_long) for each in fields}
+        is_filled = any(each.value for each in fields if each.kind == "text")
+        return max(len(kinds), 1) + (len(self.buttons) > 1) + is_filled
+
     def __str__(self) -> str:
         labels = ", ".join(field.label for field in self.fields if field.label)
         return f'the form with "{one_line(labels, 50)}"' if labels else "a form"

@@ -13,6 +13,8 @@ from qaloop.screens.records.forms import read_by_script
 from qaloop.screens.words import destroys
 
 SCRIPT = Path(__file__).with_name("lists.js")
+ROWS_OF_A_PAGE = 10
+"""A list with this many may well go on."""
 _OTHER_KEYS = re.compile(r"[?&](?!(\w*_)?(id|pk)=)[^&]*", re.I)
 """Of a query. They may carry the list's page or filter along."""
 _WORD = re.compile(r"[^\W\d_]{2}")
@@ -93,6 +95,19 @@ class RecordList(Record):
     def __str__(self) -> str:
         headings = ", ".join(column.heading for column in self.columns if column.heading)
         return f'the list with "{one_line(headings, 50)}"' if headings else "a list"
+
+    @property
+    def variety(self) -> int:
+        """One more than the number of things that can be done with it."""
+        controls = [each for row in self.rows for each in row.controls]
+        features = (
+            self.search,
+            any(each.sorter for each in self.columns),
+            any(each.role == "checkbox" for each in controls),
+            any(each.destroys for each in controls),
+            len(self.rows) >= ROWS_OF_A_PAGE,
+        )
+        return 1 + sum(map(bool, features))
 
     @cached_property
     def name_column(self) -> int | None:

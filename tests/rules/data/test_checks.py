@@ -1,10 +1,15 @@
+from dataclasses import replace
+
 import pytest
 
 from qaloop.core.config.walkers import DATA_CHECKS
-from qaloop.core.steps import Goto
+from qaloop.core.events import FindingDropped
+from qaloop.core.steps import Click, ExpectVisible, Goto
+from qaloop.core.targets import Target
 from qaloop.engine.run import run_flow
 from qaloop.rules.data import judging
 from qaloop.rules.data.checks import OF_FORMS, OF_LISTS
+from qaloop.rules.data.protocol import Experiment, InferredRule
 from tests.support.data_checks import club, findings_of, staged
 
 EDIT, ADD, LIST, SPA = "/edit/1", "/edit/0", "/members", "/spa"
@@ -126,3 +131,20 @@ async def test_nothing_is_found_where_an_app_only_does_what_it_may(tmp_path, way
     club(tmp_path, ways)
     async with staged(tmp_path) as stage:
         assert [each.title for each in await findings_of(stage, (Goto(url=url),), checks)] == []
+
+
+async def test_a_suspicion_whose_flow_or_control_cannot_run_is_told_as_unjudged(tmp_path, monkeypatch):
+    monkeypatch.setattr(judging, "LATE_SECONDS", 0)
+    club(tmp_path, "")
+    failing = Experiment([Goto(url=LIST)], [ExpectVisible(target=Target(text="Nobody"))])
+    stuck = replace(failing, doing=[Goto(url=LIST), Click(target=Target(text="No such button"))])
+    rule, events = InferredRule("not-saved", "It is lost", "Kept.", "Lost.", failing, "Others stay."), []
+    async with staged(tmp_path) as stage:
+        stage.emit = events.append
+        for each in (replace(rule, experiment=stuck), replace(rule, controls=[stuck])):
+            assert not await judging.judge(stage, "saved", each)
+    dropped = [each for each in events if isinstance(each, FindingDropped) and each.is_unjudged]
+    assert [each.reason.partition(":")[0] for each in dropped] == [
+        "Its flow could not run",
+        "Its control could not run",
+    ]

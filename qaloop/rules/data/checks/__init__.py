@@ -14,10 +14,10 @@ from qaloop.rules.data.checks import (
 )
 
 OF_FORMS = (
-    refused.check,
     saved.check,
-    as_labelled.check,
+    refused.check,
     changed.check,
+    as_labelled.check,
     linked.check,
     failure_shown.check,
     sent_once.check,

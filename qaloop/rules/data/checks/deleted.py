@@ -11,6 +11,7 @@ from qaloop.rules.data.entries import in_words
 from qaloop.rules.data.probe import Crashed, Page, Probe, Steps, loading
 from qaloop.rules.data.protocol import DataCheck, InferredRule
 from qaloop.screens.places import address_of, is_file, is_in_page
+from qaloop.screens.records.lists import RecordList
 from qaloop.screens.words import cancels, destroys, leaves
 
 MOST_PAGES_OPENED = 8
@@ -90,22 +91,10 @@ async def _delete(
     """None if the list offers no such way to delete."""
     probe, records = lister.probe, view.records
     await probe.go(view.steps)
-    for place in places:
-        row = records.rows[place]
-        control = next(
-            (each for each in row.controls if (each.role == "checkbox" if is_by_ticks else each.destroys)),
-            None,
-        )
-        if not control:
-            return None
-        if is_by_ticks:
-            await probe.then(SetValue(target=row.target_of(control, records.row_at(place)), value=True))
-    before = await probe.look()
-    assert control
     if not (
-        asking := await _bulk_action(probe, before)
+        asking := await _by_ticks(probe, records, places)
         if is_by_ticks
-        else row.pressing(control, records.row_at(places[0]))
+        else _by_its_button(records, places[0])
     ):
         return None
     before, stored = await probe.look(), await probe.stored()
@@ -123,6 +112,22 @@ async def _delete(
         and len(records.rows) > len(places)
     )
     return Deletion(view, how, column, places, probe.steps[len(view.steps) :], has_vanished)
+
+
+def _by_its_button(records: RecordList, place: int) -> Steps:
+    row = records.rows[place]
+    button = next((each for each in row.controls if each.destroys), None)
+    return row.pressing(button, records.row_at(place)) if button else ()
+
+
+async def _by_ticks(probe: Probe, records: RecordList, places: Sequence[int]) -> Steps:
+    """Ticks those rows, and gives the steps that then ask to delete them."""
+    for place in places:
+        row = records.rows[place]
+        if not (box := next((each for each in row.controls if each.role == "checkbox"), None)):
+            return ()
+        await probe.then(SetValue(target=row.target_of(box, records.row_at(place)), value=True))
+    return await _bulk_action(probe, await probe.look())
 
 
 async def _bulk_action(probe: Probe, page: Page) -> Steps:
