@@ -13,6 +13,7 @@ from qaloop.core.text import counted
 from qaloop.engine.stage import Stage, open_stage
 from qaloop.rounds.job import Job
 from qaloop.rules.kept import KeptRules
+from qaloop.rules.outgrown import release_tickets_of_mended_rules
 from qaloop.rules.rule import Rule, load_rules
 from qaloop.survey.context import SurveyContext
 from qaloop.survey.coverage import measuring
@@ -54,7 +55,7 @@ class SurveyRound:
         stage, tracker = context.stage, context.tracker
         self._job, self._stage, self._tracker, self._moves = job, stage, tracker, tracker.map.moves
         self._context, self._corpus, self._surveyor = context, context.corpus, Surveyor(context)
-        self._fuzzer = Fuzzer(context, _rules_of(stage, tracker))
+        self._fuzzer = Fuzzer(context, _rules_of(stage, tracker, job.night))
         config, night = stage.project.config.survey, tracker.nights.get(job.night)
         patience = config.patience or patience_for(night.deadline - night.started)
         self._search = Search(self._fuzzer, self._corpus, patience, job.idle_seconds, stage)
@@ -154,13 +155,14 @@ class SurveyRound:
         return True
 
 
-def _rules_of(stage: Stage, tracker: Tracker) -> list[Rule]:
+def _rules_of(stage: Stage, tracker: Tracker, night: int) -> list[Rule]:
     try:
         own = load_rules(stage.project)
     except UsageError as error:
         told = str(error).replace(f"{stage.project.given}/", "")
         stage.emit(Notice(text=f"No rule of {RULES_FOLDER} was tried. {told}"))
         own = []
+    release_tickets_of_mended_rules(own, tracker, night)
     return [*own, *KeptRules(stage.project, tracker, stage.emit).active(beside=own)]
 
 

@@ -47,5 +47,14 @@ def doubt_tickets_of_changed_rules(project: Project, tracker: Tracker, night: in
         return
     for ticket in tickets:
         was = ticket.finding.rule
-        if was and not any((was.steps, was.given) == (each.flow.steps, each.flow.given) for each in rules):
+        if was and not any(each.says_the_same_as(was) for each in rules):
             tracker.tickets.record_doubt(ticket.id, "Its rule has been changed or removed since.", night)
+
+
+def release_tickets_of_mended_rules(rules: Sequence[Rule], tracker: Tracker, night: int | None) -> None:
+    """A ticket that was dismissed because its rule was wrong must not hide what the mended rule finds."""
+    for rule in (each for each in rules if each.is_adopted):
+        ticket = tracker.tickets.with_fingerprint(rule.fingerprint)
+        was = ticket.finding.rule if ticket and ticket.state == "dismissed" else None
+        if ticket and was and not rule.says_the_same_as(was):
+            tracker.explorations.release(ticket.id, night)

@@ -52,6 +52,9 @@ class Rule:
         """A digest that changes whenever the rule is written anew."""
         return hashlib.sha256(self.flow.to_json().encode()).hexdigest()[:16]
 
+    def says_the_same_as(self, other: Flow) -> bool:
+        return (other.steps, other.given) == (self.flow.steps, self.flow.given)
+
     @property
     def as_the_projects(self) -> str:
         return f'The project\'s rule "{self.name}".'

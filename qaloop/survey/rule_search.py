@@ -13,10 +13,12 @@ from qaloop.core.record import now
 from qaloop.core.tickets import Ticket
 from qaloop.engine.stage import Stage
 from qaloop.proof.filing import Filer
+from qaloop.rules.outgrown import release_tickets_of_mended_rules
 from qaloop.rules.rule import Rule
 from qaloop.survey.context import SurveyContext
 from qaloop.survey.coverage import measuring
 from qaloop.survey.sequences.fuzzer import Fuzzer
+from qaloop.survey.sequences.rule_runner import RuleRunner
 from qaloop.survey.sequences.search import Search
 from qaloop.survey.sequences.seeds import seeds_of
 from qaloop.tracker.tracker import Tracker
@@ -37,8 +39,12 @@ async def search_with_rules(
     night: int | None = None,
     is_waited_for: bool = False,
 ) -> list[RuleResult]:
-    """It ends early once every rule is broken. While a model waits for it, shrinking is kept short."""
+    """It ends early once every rule is broken. While a model waits for it, shrinking is kept short.
+
+    If proofs have taken the time of rules that have had no case, it goes on for them, at most as long again.
+    """
     project = stage.project
+    release_tickets_of_mended_rules(rules, tracker, night)
     with TemporaryDirectory() as folder:
         # It begins with a copy of the nights' corpus, and leaves theirs and their coverage as they are.
         scratch = Tracker(project.model_copy(update={"root": Path(folder)}))
@@ -51,11 +57,17 @@ async def search_with_rules(
                 return [RuleResult(RuleTried(rule=rule.name, why_untried=why), None) for rule in rules]
             context.filer = Filer(stage, tracker, night)
             context.corpus.seed([*seeds_of(project, tracker), *kept])
-            fuzzer, end = Fuzzer(context, rules, walkers=()), time.monotonic() + length.total_seconds()
+            fuzzer, began = Fuzzer(context, rules, walkers=()), time.monotonic()
             search = Search(fuzzer, context.corpus, length, 0, stage)
-            while time.monotonic() < end and stage.can_undo:
+            while stage.can_undo and time.monotonic() < began + _seconds_allowed(length, fuzzer.rules):
                 await search.run_one()
                 if all(each.ticket for each in fuzzer.rules.results()):
                     break
     results = fuzzer.rules.results()
     return [RuleResult(each, tracker.tickets.get(each.ticket) if each.ticket else None) for each in results]
+
+
+def _seconds_allowed(length: timedelta, rules: RuleRunner) -> float:
+    seconds = length.total_seconds()
+    is_owed = not all(each.cases for each in rules.results())
+    return seconds + (min(rules.seconds_proving, seconds) if is_owed else 0)

@@ -1,12 +1,14 @@
 """The fixer's tools: editing files and running commands, then previewing and submitting the fix."""
 
 import os
-from datetime import timedelta
+from dataclasses import replace
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal, Protocol
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
+from qaloop.core.durations import time_left
 from qaloop.core.errors import ActionError
 from qaloop.core.events import CommandJudged, Emit
 from qaloop.core.record import Record
@@ -194,3 +196,13 @@ def submission_tools(submitter: Submitter, is_opinion: bool) -> list[Tool]:
         ),
         Tool("fix_decline", "End without a fix. A person then decides.", DeclineArguments, submitter.decline),
     ]
+
+
+def telling_the_time(tool: Tool, deadline: datetime) -> Tool:
+    """Its answers end with the time that is left."""
+
+    async def run(given: BaseModel) -> Answer:
+        answer = await tool.run(given)
+        return answer if answer.ends_round else replace(answer, text=f"{answer.text}\n{time_left(deadline)}")
+
+    return replace(tool, run=run)

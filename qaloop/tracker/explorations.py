@@ -7,7 +7,7 @@ from qaloop.core.personas import Exploration
 from qaloop.core.text import printable
 from qaloop.core.tickets import Ticket
 from qaloop.tracker.schema import explorations, fingerprints
-from qaloop.tracker.store import TicketStore
+from qaloop.tracker.store import Edit, TicketStore
 
 REMEMBERED = 1_000
 """About a month of nights."""
@@ -54,10 +54,13 @@ class Explorations:
                 return False
             reason = printable(f"Withdrawn. {why}")
             edit.change(ticket, "dismissed", reason, state="dismissed", reason=reason)
-            edit.connection.execute(delete(fingerprints).where(fingerprints.c.ticket == ticket))
-            nobodys = Fingerprint(kind="withdrawn", template=str(ticket), observed="")
-            edit.revise(ticket, known.finding.model_copy(update={"fingerprint": nobodys}))
+            _give_up_fingerprints(edit, known)
             return True
+
+    def release(self, ticket: int, night: int | None) -> None:
+        """A dismissed ticket stops answering for its rule, which has been written anew."""
+        with self._store.editing("qaloop", night) as edit:
+            _give_up_fingerprints(edit, edit.get(ticket))
 
     def amend(self, ticket: int, changes: dict[str, str], night: int | None) -> bool:
         """A model changes the words or the rating of what it reported. What was proved stays."""
@@ -80,3 +83,9 @@ class Explorations:
 def _is_untouched(ticket: Ticket) -> bool:
     is_triaged = any(each.actor == "person" and not each.is_undone for each in ticket.history)
     return ticket.state == "open" and not is_triaged
+
+
+def _give_up_fingerprints(edit: Edit, ticket: Ticket) -> None:
+    edit.connection.execute(delete(fingerprints).where(fingerprints.c.ticket == ticket.id))
+    nobodys = Fingerprint(kind="withdrawn", template=str(ticket.id), observed="")
+    edit.revise(ticket.id, ticket.finding.model_copy(update={"fingerprint": nobodys}))

@@ -96,6 +96,7 @@ async def test_a_rejections_reason_reaches_the_model_which_may_decline(shop):
     )
 
     assert "No shouting." in shop.requests[0].first_prompt
+    assert " min left]" in str(shop.requests[1].body)
     [waiting] = shop.tracker.attempts.waiting()
     assert (ended.outcome, waiting.outcome) == ("refused", "declined")
     assert waiting.reason == "The model declined (by design): It is our tone."

@@ -10,7 +10,7 @@ from qaloop.core.project import find_project
 from qaloop.core.record import now
 from qaloop.rounds.exploring.charters import of_outgrown_rules
 from qaloop.rules.kept import KeptRules
-from qaloop.rules.outgrown import doubt_tickets_of_changed_rules
+from qaloop.rules.outgrown import doubt_tickets_of_changed_rules, release_tickets_of_mended_rules
 from qaloop.rules.requirements import Passage, Requirements
 from qaloop.rules.rule import load_rules
 from qaloop.tracker.tracker import Tracker
@@ -120,3 +120,18 @@ def test_only_whole_sentences_of_a_requirement_back_a_rule(because, is_backed):
     text = "# Roles\nA guest must never be\nable to delete the project.\n"
     text += "- Owners may rename it. They may not leave it\n"
     assert bool(Requirements((Passage("roles.md", text),)).citation(because)) == is_backed
+
+
+@pytest.mark.parametrize(
+    ("dismissed", "still_answers"), [(NEVER, True), (COUNT | {"name": NEVER["name"]}, False)]
+)
+def test_a_dismissed_ticket_answers_for_the_users_rule_until_that_is_changed(
+    project, dismissed, still_answers
+):
+    tracker, [rule] = Tracker(project), load_rules(project)
+    tracker.triage.dismiss([file_break_of(project, dismissed).id])
+
+    release_tickets_of_mended_rules([rule], tracker, None)
+
+    assert bool(tracker.tickets.with_fingerprint(rule.fingerprint)) == still_answers
+    assert tracker.tickets.get(1).state == "dismissed"

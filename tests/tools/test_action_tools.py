@@ -8,6 +8,7 @@ from PIL import Image
 from qaloop.core import secrets, steps
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.targets import Target
+from qaloop.drivers.web.actions import _address
 from qaloop.tools.action_tools import ui_tools
 from qaloop.tools.session import Session
 from qaloop.tools.snapshot import MAX_CHARACTERS
@@ -177,6 +178,13 @@ async def test_a_secret_that_is_a_plain_word_breaks_neither_links_nor_expectatio
     await agent.session.act(steps.Type(target=Target(css="input"), env="APP_PASSWORD"))
     assert 'heading "New •••"' in await agent.call("ui_goto", url="/•••/reset")
     assert await agent.session.check(steps.ExpectText(target=Target(css="h1"), equals="New password")) is None
+
+
+def test_a_masked_secret_is_put_back_only_into_the_apps_own_addresses(monkeypatch):
+    monkeypatch.setattr(secrets, "_secrets", ["sesame"])
+    app, other = "http://127.0.0.1:81/", "http://127.0.0.1:8100/"
+    opened = [_address(f"{origin}?p=•••", app, lambda url: True) for origin in (app, other)]
+    assert opened == [f"{app}?p=sesame", f"{other}?p=•••"]
 
 
 async def test_a_key_can_dismiss_a_dialog_and_a_batch_of_keys_tells_the_focus(agent_on):

@@ -52,4 +52,4 @@ def _address(written: str, app_url: str, allows: Callable[[str], bool]) -> str:
     # The browser reads a backslash as a slash, and so would see another host than was judged.
     if not is_allowed or "\\" in url.split("/")[2]:
         raise ActionError(f"{url} is outside the app. To allow it, add its origin to app.origins.")
-    return with_secrets(url)
+    return with_secrets(url) if url.startswith(urljoin(app_url, "/")) else url  # No other origin gets one.

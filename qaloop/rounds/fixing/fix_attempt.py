@@ -15,7 +15,7 @@ from qaloop.rounds.fixing.attempt_log import AttemptLog
 from qaloop.rounds.fixing.submissions import Submissions, screen_text
 from qaloop.rounds.model_runner import ModelRunner, round_ended
 from qaloop.sandbox.sandbox import Sandbox
-from qaloop.tools.fixer import EditingTools, SubmitArguments, submission_tools
+from qaloop.tools.fixer import EditingTools, SubmitArguments, submission_tools, telling_the_time
 
 MOST_PATCH_SHOWN = 4000
 EARLIER_SHOWN = 3
@@ -88,12 +88,13 @@ class FixAttempt:
             last_patch=shortened(ticket.patch or "", MOST_PATCH_SHOWN),
             refusal=self._submissions.refusals[-1] if self._submissions.refusals else "",
         )
+        tools = [*self._editing.tools(), *submission_tools(self._submissions, is_opinion)]
         tripped = self._sandbox.set_tripwire("agent")
         try:
             return await model.run(
                 system=render_prompt("fix", given, config=config, is_opinion=is_opinion),
                 prompt=prompt,
-                tools=[*self._editing.tools(), *submission_tools(self._submissions, is_opinion)],
+                tools=[telling_the_time(each, self._log.job.deadline) for each in tools],
                 deadline=self._log.job.deadline,
                 folder=self._fixer_tree.folder,
             )

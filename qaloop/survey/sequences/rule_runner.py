@@ -1,5 +1,6 @@
 """Tries rules in the states that sequences reach. A rule's own actions become moves of the sequence."""
 
+import time
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -49,6 +50,7 @@ class RuleRunner:
         self._acting = [rule for rule in rules if not rule.is_invariant]
         self._broken: dict[str, tuple[Steps, Case]] = {}
         self._is_proving = False
+        self.seconds_proving = 0.0
         player.after_move = self._try_invariants
 
     @property
@@ -123,11 +125,12 @@ class RuleRunner:
     async def file_news(self) -> None:
         while self._broken:
             name, (steps, case) = next(iter(self._broken.items()))
-            tally, self._is_proving = self._tallies[name], True
+            tally, self._is_proving, began = self._tallies[name], True, time.monotonic()
             try:
                 tally.ticket = await self._prove(steps, case)
             finally:
                 self._is_proving, self._player.needs_start = False, True
+                self.seconds_proving += time.monotonic() - began
             tally.is_in_doubt = (tally.needs_patience or tally.is_in_doubt) and not tally.ticket
             tally.needs_patience = not tally.ticket
             del self._broken[name]

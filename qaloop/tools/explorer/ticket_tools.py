@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from qaloop.core.errors import UsageError
+from qaloop.core.events import FindingDropped
 from qaloop.core.findings import Category, Finding, Severity
 from qaloop.core.flow import Flow
 from qaloop.core.prompts import as_data
@@ -158,6 +159,9 @@ def _require_told_apart(session: ExplorerSession, report: _Report, finding: Find
     if report.same_as or tracker.tickets.with_fingerprint(finding.fingerprint):
         return
     if similar := tracker.search.sounding_like(finding, SIMILAR_SHOWN):
+        if isinstance(report, Opinion):  # It is not stored, and the round may end before the next call.
+            reason = f"It sounds like #{similar[0].id}, and the model did not say whether it is the same."
+            session.stage.emit(FindingDropped(title=finding.title, reason=reason, is_unjudged=True))
         listed = "\n".join(f"{each.id} ({each.state}): {each.title}" for each in similar)
         raise UsageError(
             f"Not filed yet. These tickets sound similar:\n{as_data(listed)}\n"

@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from qaloop.core.events import FindingDropped
 from qaloop.core.record import now
 from qaloop.core.steps import Click
 from qaloop.core.targets import Target
@@ -80,6 +81,17 @@ async def test_where_a_ticket_sounds_alike_the_model_must_say_whether_it_is_new(
     await explorer.call("ticket_file", **bug(same_as=same_as))
 
     assert (explorer.tickets[1].title, explorer.tickets[1].state) == (TITLE, state)
+
+
+async def test_an_opinion_that_is_asked_about_and_not_sent_again_leaves_a_trace(explore, monkeypatch):
+    explorer, events = await explore(), []
+    monkeypatch.setattr(explorer.session.stage, "emit", events.append)
+    file_ticket(explorer.session.tracker, "The count looks doubled")
+
+    await explorer.call("ticket_opinion", title=TITLE, expected="", actual="")
+
+    [dropped] = [each for each in events if isinstance(each, FindingDropped)]
+    assert (dropped.title, dropped.is_unjudged, len(explorer.tickets)) == (TITLE, True, 1)
 
 
 async def test_an_opinion_keeps_its_screenshot_waits_for_a_person_and_leaves_the_app_as_it_is(explore):
