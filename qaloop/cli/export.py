@@ -24,8 +24,13 @@ export = App(name="export", help="Hand tickets to other tools.")
 @export.command
 def markdown(first: Number, /, *more: Annotated[int, Parameter(show=False)]) -> None:
     """Print tickets as Markdown."""
-    tickets = list(map(Tracker(find_state(Path.cwd())).tickets.get, (first, *more)))
-    say("\n\n".join(f"## {as_text(each.title)}\n\n{ticket_markdown(each)}" for each in tickets))
+    project = find_state(Path.cwd())
+    tickets = list(map(Tracker(project).tickets.get, (first, *more)))
+    say(
+        "\n\n".join(
+            f"## {as_text(each.title)}\n\n{ticket_markdown(each, project.config.app)}" for each in tickets
+        )
+    )
 
 
 @export.command
@@ -62,7 +67,7 @@ def github(
     ] = "https://api.github.com",
 ) -> None:
     """Open a GitHub issue for each ticket that has none, with the token in GITHUB_TOKEN."""
-    tracker = Tracker(find_state(Path.cwd()))
+    tracker = Tracker(project := find_state(Path.cwd()))
     token = os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN", "")
     issues = GitHubIssues(api_url, repo, token.strip(), tell_notices)
     tickets = list(map(tracker.tickets.get, dict.fromkeys(numbers))) or [
@@ -71,5 +76,5 @@ def github(
     if not tickets:
         say("There is no ticket to send.")
         return
-    for sent in send_tickets(tickets, tracker, issues):
+    for sent in send_tickets(tickets, tracker, issues, project.config.app):
         say(f"#{sent.ticket.id} {'opened' if sent.is_new else 'was sent before'}: {sent.url}")

@@ -1,12 +1,13 @@
 """`qaloop replay`"""
 
 import asyncio
+import shlex
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -15,13 +16,17 @@ from qaloop.cli.output import say, say_json, tell_notices
 from qaloop.core.errors import UsageError
 from qaloop.core.events import Notice
 from qaloop.core.project import Project, find_project
-from qaloop.core.text import one_line, printable
+from qaloop.core.text import counted, one_line, printable
 from qaloop.engine.batch import NamedFlow, Replayed, replay_all
 from qaloop.engine.flow_files import flow_schema, is_other_data, json_files_in, load_checked
 from qaloop.engine.step_runner import RunOptions
 from qaloop.reports.junit import replays_junit
 from qaloop.reports.pages import write_whole
 from qaloop.reports.replay_page import replay_page
+from qaloop.sandbox.source import find_source
+
+if TYPE_CHECKING:
+    from qaloop.tracker.tracker import Tracker
 
 
 def replay(
@@ -31,6 +36,10 @@ def replay(
     html: Annotated[Path | None, Parameter(help="Write a page here, with screenshots and video.")] = None,
     update: Annotated[bool, Parameter(help="Write reference images that are missing or differ.")] = False,
     schema: Annotated[bool, Parameter(help="Print the JSON Schema of flows, and run nothing.")] = False,
+    at: Annotated[
+        str | None, Parameter(help="On this branch or commit, in place of the base branch.")
+    ] = None,
+    uncommitted: Annotated[bool, Parameter(help="On the checkout's files as they are now.")] = False,
     url: Url = None,
     allow_writes: AllowWrites = False,
     allow_remote: AllowRemote = False,
@@ -41,11 +50,14 @@ def replay(
         return 0
     if not flows:
         raise UsageError("Name a flow's file, a folder or a ticket's number, like `qaloop replay qa/flows`.")
+    if at and uncommitted:
+        raise UsageError("Give either --at or --uncommitted.")
     if folders := [path for path in (junit, html) if path and path.is_dir()]:
         raise UsageError(f"{folders[0]} is a folder. Name the file to write.")
     project = find_project(Path.cwd(), url, allow_writes, allow_remote=allow_remote)
     chosen = _chosen([each for given in flows for each in _named(given, project)], name)
-    replays = asyncio.run(_replay(project, chosen, html is not None, update, is_quiet=as_json))
+    results = replay_all(project, chosen, tell_notices, html is not None, update, at, uncommitted)
+    replays = asyncio.run(_tell_each(results, is_quiet=as_json))
     if junit:
         write_whole(junit, replays_junit(replays))
     if html:
@@ -53,17 +65,43 @@ def replay(
     if as_json:
         say_json([each.public() for each in replays])
     elif len(replays) > 1:
-        results = Counter(each.trace.verdict.label.replace("-", " ") for each in replays)
-        say(", ".join(f"{count} {result}" for result, count in results.items()))
+        counts = Counter(each.trace.verdict.label.replace("-", " ") for each in replays)
+        say(", ".join(f"{count} {result}" for result, count in counts.items()))
+    tickets = [int(given) for given in flows if _is_a_ticket(given)]
+    if not as_json and (revision := replays[-1].revision) and (tickets or at or uncommitted):
+        say(f"It ran on {revision.name}, on {replays[-1].ended.astimezone():%a %d %b at %H:%M}.")
+    if not (as_json or at or uncommitted) and any(each.trace.failed for each in replays):
+        for advice in _what_it_left_out(project, tickets):
+            tell_notices(Notice(text=advice))
     return max(each.trace.verdict.exit_code for each in replays)
+
+
+def _is_a_ticket(given: str) -> bool:
+    return given.isdecimal() and not Path(given).is_file()
+
+
+def _what_it_left_out(project: Project, tickets: list[int]) -> Iterator[str]:
+    """Where a fix may be that the base branch lacks."""
+    if not (project.config.app.start and (source := find_source(project))):
+        return
+    if changes := source.uncommitted():
+        yield f"It ran without {counted(len(changes), 'uncommitted change')}, which --uncommitted takes in."
+    for ticket in _tracker(project).tickets.named(tickets) if tickets else ():
+        fix, branch = ticket.fix_commit or "", shlex.quote(ticket.fix_branch or "")
+        if ticket.waits_to_be_merged and not source.git.is_ancestor(fix, source.base_commit):
+            yield f"Its fix is not merged. `qaloop replay {ticket.id} --at {branch}` tries that."
+
+
+def _tracker(project: Project) -> "Tracker":
+    from qaloop.tracker.tracker import Tracker  # Slow to import, and most replays need no tracker.
+
+    return Tracker(project)
 
 
 def _named(given: str, project: Project) -> Iterator[NamedFlow]:
     path = Path(given)
-    if given.isdecimal() and not path.is_file():
-        from qaloop.tracker.tracker import Tracker  # Slow to import, and most replays need no tracker.
-
-        ticket = Tracker(project).tickets.get(int(given))
+    if _is_a_ticket(given):
+        ticket = _tracker(project).tickets.get(int(given))
         options = RunOptions("ticket", (project.root,), found_at=ticket.finding.url)
         yield NamedFlow(f"ticket {ticket.id}", ticket.finding.flow, options)
     elif not path.is_dir():
@@ -87,11 +125,9 @@ def _chosen(flows: list[NamedFlow], name: str) -> list[NamedFlow]:
     return chosen
 
 
-async def _replay(
-    project: Project, flows: Sequence[NamedFlow], records: bool, updates: bool, is_quiet: bool
-) -> list[Replayed]:
+async def _tell_each(results: AsyncGenerator[Replayed], is_quiet: bool) -> list[Replayed]:
     replays = []
-    async with aclosing(replay_all(project, flows, tell_notices, records, updates)) as results:
+    async with aclosing(results):
         async for each in results:
             replays.append(each)
             trace, verdict = each.trace, each.trace.verdict

@@ -17,9 +17,9 @@ from qaloop.reports.exports.markdown import night_markdown
 from qaloop.reports.exports.message import SETTING, recipients_of, send_message
 from qaloop.reports.exports.night_json import night_json
 from qaloop.reports.junit import night_junit
-from qaloop.reports.morning import morning_page, report_path, write_report
+from qaloop.reports.morning import morning_page, report_path
 from qaloop.reports.pages import write_whole
-from qaloop.reports.summary import Summary, summarise
+from qaloop.reports.summary import Summary, reported_night, summarise
 from qaloop.tracker.tracker import Tracker
 
 Format = Literal["html", "markdown", "json", "junit"]
@@ -32,6 +32,9 @@ def report(
     output: Annotated[
         Path | None, Parameter(help="Where to write it; - prints it.", allow_leading_hyphen=True)
     ] = None,
+    number: Annotated[
+        int | None, Parameter(name="--night", help="Of this night; the last unless given.")
+    ] = None,
     as_json: AsJson = False,
     show: Annotated[bool, Parameter(name="--open", help="Open it in the browser.")] = False,
     send: Annotated[bool, Parameter(help="Send the morning message again.")] = False,
@@ -43,7 +46,7 @@ def report(
     project = find_state(Path.cwd())
     tracker = Tracker(project)
     known = load_baseline(baseline, update_baseline)
-    night = tracker.nights.latest()
+    night = reported_night(tracker, number)
     summary = summarise(project, tracker, night)
     if baseline and update_baseline:
         every = tracker.tickets.in_states("open", "fixed", "dismissed", "duplicate")
@@ -60,7 +63,7 @@ def report(
         if show:
             webbrowser.open(path.resolve().as_uri())
     if send:
-        _send(project, tracker, summary)
+        _send(project, summary)
     if not baseline:
         return 0
     if not summary.has_looked:
@@ -70,8 +73,10 @@ def report(
     return 1 if new else 0
 
 
-def _send(project: Project, tracker: Tracker, summary: Summary) -> None:
+def _send(project: Project, summary: Summary) -> None:
     if not (recipients := recipients_of(project)):
         raise UsageError(f"There is nobody to send it to. Set report.notify in qaloop.toml, or {SETTING}.")
-    page = write_report(project, tracker, summary.night)
+    page = write_whole(
+        report_path(project, summary.night.id if summary.night else None), morning_page(summary)
+    )
     send_message(recipients, summary, page, project.config.report.attach)

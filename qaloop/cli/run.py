@@ -17,8 +17,8 @@ from qaloop.core.project import Project, find_project
 from qaloop.core.record import now
 from qaloop.reports.code_reach import code_reach_of
 from qaloop.reports.exports.message import recipients_of, send_message
-from qaloop.reports.morning import report_path
-from qaloop.reports.summary import summarise
+from qaloop.reports.morning import morning_path
+from qaloop.reports.summary import reported_night, summarise
 from qaloop.scheduler.night import run_night
 from qaloop.scheduler.plan import Plan, parse_options
 from qaloop.tracker.tracker import Tracker
@@ -51,19 +51,19 @@ def conclude(project: Project, night: Night) -> Night:
     """Prints the report's path and sends the morning message. Raises if the night failed."""
     if (code := code_reach_of(night.id, Tracker(project))).tonight:
         say(code.sentence)
-    say(f"Report: {report_path(project, night.id)}")
-    _send_morning_message(project, night)
+    say(f"Report: {morning_path(project, Tracker(project))}")
+    _send_morning_message(project)
     if night.state == "failed":
         raise CannotRun(night.reason)
     return night
 
 
-def _send_morning_message(project: Project, night: Night) -> None:
+def _send_morning_message(project: Project) -> None:
     """A message that is lost does not undo the night."""
     try:
         if recipients := recipients_of(project):
-            summary = summarise(project, Tracker(project), night)
-            send_message(recipients, summary, report_path(project, night.id), project.config.report.attach)
+            summary = summarise(project, tracker := Tracker(project), reported_night(tracker))
+            send_message(recipients, summary, morning_path(project, tracker), project.config.report.attach)
     except QaloopError as error:
         tell_notices(Notice(text=str(error)))
 

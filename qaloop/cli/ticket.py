@@ -1,6 +1,7 @@
 """`qaloop ticket`"""
 
 import re
+import sys
 from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, cast
@@ -13,8 +14,9 @@ from qaloop.cli.ticket_view import ticket_text
 from qaloop.core.errors import UsageError
 from qaloop.core.findings import Category, Severity
 from qaloop.core.flow import load_flow
-from qaloop.core.project import find_state
+from qaloop.core.project import Project, find_state
 from qaloop.core.text import one_line
+from qaloop.gate.merging import Merging, update_branches
 from qaloop.tracker.tracker import Tracker
 from qaloop.tracker.triage import Triage, TriageResult
 
@@ -60,14 +62,19 @@ def ticket(
     details: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if action != "new" and (details or label):
         raise UsageError(f"--{next(iter(details), 'label')} goes only with `qaloop ticket new`. {USAGE}")
-    tracker = Tracker(find_state(Path.cwd()))
+    tracker = Tracker(project := find_state(Path.cwd()))
+    merging = update_branches(project, tracker)
     if action == "show":
-        _show(tracker, numbers, as_json)
+        _show(project, tracker, merging, numbers, as_json)
     elif action == "new":
         details |= {"flow": load_flow(flow)} if flow else {}
         _show_result(tracker.triage.file(" ".join(rest), labels=label, **details), as_json)
     else:
-        _show_result(_act(tracker.triage, numbers, action, rest), as_json)
+        done = _act(tracker.triage, numbers, action, rest)
+        news = update_branches(project, tracker).news
+        _show_result(done, as_json)
+        for sentence in news:
+            print(sentence, file=sys.stderr if as_json else sys.stdout)
 
 
 def _parse(words: tuple[str, ...], reason: str | None) -> tuple[list[int], str, list[str]]:
@@ -125,13 +132,19 @@ def _act(triage: Triage, numbers: list[int], action: str, rest: list[str]) -> Tr
     return with_text[action](numbers, text) if action in with_text else triage.comment(numbers, text)
 
 
-def _show(tracker: Tracker, numbers: list[int], as_json: bool) -> None:
+def _show(project: Project, tracker: Tracker, merging: Merging, numbers: list[int], as_json: bool) -> None:
     shown = [tracker.tickets.get(number) for number in numbers]
     if as_json:
         whole = [each.public() | each.model_dump(mode="json", include={"history"}) for each in shown]
         say_json(whole if len(whole) > 1 else whole[0])
     else:
-        say("\n\n\n".join(ticket_text(each, tracker.attempts.of_ticket(each.id)) for each in shown))
+        texts = (
+            ticket_text(
+                each, project.config.app, tracker.attempts.of_ticket(each.id), merging.offer_for(each)
+            )
+            for each in shown
+        )
+        say("\n\n\n".join(texts))
 
 
 def _show_result(done: TriageResult, as_json: bool) -> None:

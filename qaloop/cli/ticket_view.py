@@ -3,20 +3,23 @@
 from collections.abc import Sequence
 
 from qaloop.core.attempts import Attempt
+from qaloop.core.config import AppConfig
 from qaloop.core.text import counted, one_line
 from qaloop.core.tickets import Ticket
+from qaloop.gate.merging import Offer
+from qaloop.reports.steps import instructions, what_happens
 
 PAGES_SHOWN = 8
 HANG = "\n" + " " * 12
 
 
-def ticket_text(ticket: Ticket, attempts: Sequence[Attempt]) -> str:
+def ticket_text(ticket: Ticket, app: AppConfig, attempts: Sequence[Attempt], offer: Offer | None) -> str:
     parts = (
         _heading(ticket),
         _facts(ticket),
-        _steps(ticket),
+        _steps(ticket, app),
         _evidence(ticket),
-        _fix(attempts),
+        _fix(ticket, attempts, offer),
         _history(ticket),
     )
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
@@ -38,7 +41,7 @@ def _facts(ticket: Ticket) -> list[str]:
         pages += f" ({counted(ticket.occurrences, 'occurrence')})"
     return _fields(
         Expected=ticket.finding.expected,
-        Actual=ticket.finding.actual,
+        Actual=what_happens(ticket.finding),
         Backed_by=ticket.finding.backing,
         When=ticket.finding.when,
         Pages=pages,
@@ -48,10 +51,9 @@ def _facts(ticket: Ticket) -> list[str]:
     )
 
 
-def _steps(ticket: Ticket) -> list[str]:
-    flow = ticket.finding.flow
-    steps = (f"  {number}. {one_line(str(step), 500)}" for number, step in enumerate(flow.steps, 1))
-    return [f"From a clean start, at {flow.condition}:", *steps]
+def _steps(ticket: Ticket, app: AppConfig) -> list[str]:
+    told = instructions(ticket.finding, app)
+    return [f"{told.start}:", *(f"  {number}. {step}" for number, step in enumerate(told.steps, 1))]
 
 
 def _evidence(ticket: Ticket) -> list[str]:
@@ -66,14 +68,15 @@ def _evidence(ticket: Ticket) -> list[str]:
     )
 
 
-def _fix(attempts: Sequence[Attempt]) -> list[str]:
+def _fix(ticket: Ticket, attempts: Sequence[Attempt], offer: Offer | None) -> list[str]:
     if not attempts:
         return []
     last = attempts[-1]
     checks = last.receipt.checks if last.receipt else ()
     return _fields(
         Last_fix=f"{last.outcome}: {last.reason or last.summary}",
-        Commit=last.commit and f"{last.commit} on {last.branch}",
+        Commit=ticket.fix_commit and f"{ticket.fix_commit} on {ticket.fix_branch}",
+        Merge=offer and "\n".join(filter(None, (offer.warning, offer.command))),
         Receipt="\n".join(f"{'✓' if each.passed else '✗'} {each.name}. {each.observed}" for each in checks),
         Patch=last.patch_file,
         Before=last.before,

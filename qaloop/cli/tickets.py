@@ -12,6 +12,7 @@ from qaloop.core.findings import Category, Severity
 from qaloop.core.project import find_state
 from qaloop.core.text import counted, printable
 from qaloop.core.tickets import Confidence, Flag, State, Ticket
+from qaloop.gate.merging import update_branches
 from qaloop.tracker.search import LONGEST_QUERY, Order, Query
 from qaloop.tracker.store import LARGEST_ID
 from qaloop.tracker.tracker import Tracker
@@ -45,7 +46,8 @@ def tickets(
         order=sort or ("relevance" if text else "severity"),
         limit=limit,
     )
-    search = (tracker := Tracker(find_state(Path.cwd()))).search
+    search = (tracker := Tracker(project := find_state(Path.cwd()))).search
+    update_branches(project, tracker)
     page = search.page(query)
     if as_json:
         say_json([ticket.public() for ticket in page.tickets])

@@ -1,5 +1,6 @@
 """A finding after proof and deduplication."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -34,6 +35,9 @@ ChangeKind = Literal[
     "fixed",
     "fix-failed",
     "fix-rejected",
+    "fix-moved",
+    "fix-held",
+    "merged",
 ]
 
 
@@ -57,6 +61,7 @@ Flag = Literal[
     "regression",  # was closed, and fails again
     "stale",  # its steps no longer apply
     "branch-only",  # seen on a night's branch, and not yet on the base branch
+    "merged",  # its fix is on the base branch, where no recheck has tried it yet
 ]
 
 REPLAYS = 3
@@ -186,6 +191,10 @@ class Ticket(Record):
         return None
 
     @property
+    def waits_to_be_merged(self) -> bool:
+        return self.state == "fixed" and "merged" not in self.flags
+
+    @property
     def may_be_fixed_unasked(self) -> bool:
         return self.state == "open" and not self.waits_because
 
@@ -200,3 +209,9 @@ class Ticket(Record):
             "failure_rate": self.failure_rate,
             "flow": str(self.flow_file),
         }
+
+
+def numbered(tickets: Iterable[int]) -> str:
+    """As in "#1, #4 and #5"."""
+    *first, last = [f"#{each}" for each in tickets] or [""]
+    return f"{', '.join(first)} and {last}" if first else last

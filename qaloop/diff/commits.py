@@ -112,11 +112,5 @@ def find_commits(workspace: Workspace, base: str, head: str | None) -> Iterator[
 
 
 def _resolve(source: Source, revision: str) -> str:
-    if commit := source.git.resolve(f"{revision}^{{commit}}"):
-        return commit
-    advice = ""
-    if ".." in revision:
-        advice = " Give the two commits apart, as in `qaloop diff main HEAD`."
-    elif source.git.ask("rev-parse", "--is-shallow-repository") == "true":
-        advice = " This clone is shallow: `git fetch --unshallow` gets the rest."
-    raise UsageError(f'{source.repository} has no commit "{revision}".{advice}')
+    advice = " Give the two commits apart, as in `qaloop diff main HEAD`." if ".." in revision else ""
+    return source.commit_named(revision, advice)

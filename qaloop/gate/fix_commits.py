@@ -34,6 +34,11 @@ def commit_message(summary: str, ticket: Ticket, receipt: Receipt) -> str:
     return masked("\n\n".join(paragraphs)) + "\n"
 
 
+def ticket_named_in(commit: Commit) -> int | None:
+    named = re.search(rf"^{TRAILER}: (\d+)$", commit.message, re.M)
+    return int(named[1]) if named else None
+
+
 def adopt_lost_commits(project: Project, tracker: Tracker, night: Night) -> dict[int, str]:
     """Records the fixes that reached the night's branch just before a crash. Gives their commits, by ticket.
 
@@ -49,8 +54,7 @@ def adopt_lost_commits(project: Project, tracker: Tracker, night: Night) -> dict
         return {}
     tickets = {ticket.id: ticket for ticket in tracker.tickets.in_states()} if commits else {}
     for commit in commits:
-        named = re.search(rf"^{TRAILER}: (\d+)$", commit.message, re.M)
-        ticket = tickets.get(int(named[1])) if named else None
+        ticket = tickets.get(ticket_named_in(commit) or 0)
         if not (ticket and ticket.receipt) or not _is_lost(commit, ticket, tracker, night.branch):
             continue
         patch = git.patch(f"{commit.id}^", commit.id)
@@ -75,7 +79,7 @@ def _is_lost(commit: Commit, ticket: Ticket, tracker: Tracker, branch: str) -> b
     attempts = tracker.attempts.of_ticket(ticket.id)
     rejections = (each for each in ticket.history if each.kind == "fix-rejected" and not each.is_undone)
     return not (
-        any((each.commit, each.branch) == (commit.id, branch) for each in attempts)
+        any(each.branch == branch for each in attempts)  # Under another id, if the branch was rewritten.
         or (ticket.receipt and ticket.receipt.refusal)
         or any(each.at >= commit.committed for each in rejections)
     )

@@ -122,7 +122,7 @@ class Recheck:
     def _why_the_fix_is_lost(self, ticket: Ticket) -> str | None:
         if not ((source := self._source) and (fix := ticket.fix_commit)):
             return None
-        if source.git.is_ancestor(fix, source.base_commit):
+        if "merged" in ticket.flags or source.git.is_ancestor(fix, source.base_commit):
             return f"Its fix {fix[:10]} was merged, but its flow still fails."
         if source.git.is_on_a_branch(fix) or source.git.has_copy_on(fix, ticket.fix_branch or ""):
             return None

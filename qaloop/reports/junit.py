@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from typing import Literal
 from xml.etree import ElementTree
 
+from qaloop.core.config import AppConfig
 from qaloop.core.diffs import Comparison
 from qaloop.core.text import printable
 from qaloop.core.tickets import Ticket
 from qaloop.engine.batch import Replayed
+from qaloop.reports.steps import instructions
 from qaloop.reports.summary import Summary
 
 Problem = Literal["failure", "error", "skipped"]
@@ -78,18 +80,18 @@ def night_junit(summary: Summary, new: Sequence[Ticket]) -> str:
                 for each in summary.unjudged
             ),
             *(
-                _ticket_case(each, "failure" if each.id in failing else "skipped")
+                _ticket_case(each, summary.app, "failure" if each.id in failing else "skipped")
                 for each in summary.backlog.unmerged
             ),
-            *(_ticket_case(each, None) for each in summary.backlog.closed),
+            *(_ticket_case(each, summary.app, None) for each in summary.backlog.closed),
         ]
     )
 
 
-def _ticket_case(ticket: Ticket, problem: Problem | None) -> JunitCase:
-    finding = ticket.finding
-    steps = (f"{number}. {step}" for number, step in enumerate(finding.flow.steps, 1))
-    detail = "\n".join([f"Expected: {finding.expected}", f"When: {finding.when}", *steps])
+def _ticket_case(ticket: Ticket, app: AppConfig, problem: Problem | None) -> JunitCase:
+    finding, told = ticket.finding, instructions(ticket.finding, app)
+    steps = (f"{number}. {step}" for number, step in enumerate(told.steps, 1))
+    detail = "\n".join([f"Expected: {finding.expected}", f"When: {finding.when}", f"{told.start}:", *steps])
     message = finding.actual if problem == "failure" else f"Known. {finding.actual}"
     return JunitCase(f"#{ticket.id} {ticket.title}", finding.walker or "explore", problem, message, detail)
 

@@ -14,6 +14,9 @@ from PIL import Image
 from qaloop.core.assets import asset_folder
 from qaloop.core.durations import format_duration
 from qaloop.core.text import counted, one_line, printable
+from qaloop.core.tickets import numbered
+from qaloop.reports.cost import dollars
+from qaloop.reports.steps import instructions
 
 LARGEST_PICTURE = (1280, 1280)
 PICTURE_QUALITY = 72
@@ -49,10 +52,12 @@ def _templates() -> Environment:
     )
     templates.filters |= {
         "counted": counted,
-        "dollars": _dollars,
+        "dollars": dollars,
         "duration": format_duration,
         "embedded": embedded,
         "local": _local,
+        "instructions": instructions,
+        "numbered": numbered,
         "one_line": one_line,
         "quoted": lambda word: shlex.quote(str(word)),
     }
@@ -61,10 +66,6 @@ def _templates() -> Environment:
 
 def _local(moment: datetime, pattern: str = "%a %d %b, %H:%M") -> str:
     return moment.astimezone().strftime(pattern)
-
-
-def _dollars(amount: float) -> str:
-    return "under $0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
 
 
 def embedded(picture: Path | bytes) -> str:

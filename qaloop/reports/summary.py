@@ -3,14 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import takewhile
 from typing import Literal
 
+from qaloop.core.config import AppConfig
 from qaloop.core.durations import format_duration
+from qaloop.core.errors import UsageError
 from qaloop.core.events import (
     AppReached,
     CommitsCompared,
     FindingDropped,
-    ModelReplied,
     NotChecked,
     Notice,
     RuleTried,
@@ -19,8 +21,10 @@ from qaloop.core.events import (
 from qaloop.core.nights import Night, Timeline
 from qaloop.core.project import Project
 from qaloop.core.text import counted, one_line
+from qaloop.gate.merging import Merging, update_branches
 from qaloop.reports.backlog import Backlog, backlog_after
 from qaloop.reports.code_reach import CodeReach, code_reach_of
+from qaloop.reports.cost import Cost, cost_of
 from qaloop.reports.coverage import Coverage, coverage_of
 from qaloop.rules.kept import KeptRules
 from qaloop.rules.outgrown import each_rule_once
@@ -32,18 +36,14 @@ MOST_CHANGES = 10
 
 
 @dataclass(frozen=True)
-class Cost:
-    calls: int
-    tokens: int
-    usd: float
-    covered_usd: float
-    """What a subscription covered, at list prices."""
-
-
-@dataclass(frozen=True)
 class Summary:
     name: str
+    app: AppConfig
     night: Night | None
+    fix_runs: list[Night]
+    """The runs of `qaloop fix` that followed it."""
+    later_nights: int
+    merging: Merging
     was_reached: bool
     backlog: Backlog
     notices: list[str]
@@ -65,7 +65,7 @@ class Summary:
 
     @property
     def proved(self) -> int:
-        return sum(each.confidence == "proved" for each in (*self.backlog.new, *self.backlog.regressed))
+        return sum(each.confidence == "proved" for each in (*self.backlog.found, *self.backlog.came_back))
 
     @property
     def moves(self) -> int:
@@ -83,7 +83,7 @@ class Summary:
     @property
     def unjudged(self) -> list[FindingDropped]:
         """Findings that no replay could prove or disprove, then or later in the night."""
-        filed = [each.title for each in (*self.backlog.new, *self.backlog.regressed, *self.backlog.older)]
+        filed = [each.title for each in (*self.backlog.found, *self.backlog.came_back, *self.backlog.older)]
         latest = {each.title: each for each in self.dropped}.values()
         return [
             each
@@ -95,7 +95,7 @@ class Summary:
     def could_not_judge(self) -> bool:
         """Things looked wrong, and not one of them could be proved or disproved."""
         has_judged = (
-            self.backlog.new or self.backlog.regressed or any(not each.is_unjudged for each in self.dropped)
+            self.backlog.found or self.backlog.came_back or any(not each.is_unjudged for each in self.dropped)
         )
         return bool(self.unjudged) and not has_judged
 
@@ -113,11 +113,42 @@ class Summary:
     def tone(self) -> Literal["good", "warn", "bad"]:
         if not self.was_reached:
             return "bad" if self.night and self.night.state != "running" else "warn"
-        has_news = self.backlog.new or self.backlog.regressed or self._shortfall or self.unjudged
+        has_news = self.backlog.unmerged or self._shortfall or self.unjudged
         return "good" if self.has_looked and not has_news else "warn"
 
     @property
     def sentence(self) -> str:
+        return " ".join(filter(None, (self._of_the_night, self._of_the_backlog)))
+
+    @property
+    def _of_the_backlog(self) -> str:
+        """Said where the night's own count would leave a wrong idea of what is broken now."""
+        backlog = self.backlog
+        still_open, tonight = backlog.open_bugs, (*backlog.found, *backlog.came_back)
+        if not still_open:
+            return "None is open now." if tonight and not backlog.unmerged else ""
+        critical = sum(each.severity == "critical" for each in still_open)
+        if not (critical or backlog.older or any(each.state not in ("open", "fixed") for each in tonight)):
+            return ""
+        if len(still_open) == 1:
+            return f"1 {'critical ' * critical}bug is open."
+        return f"{len(still_open)} bugs are open" + (f", {critical} of them critical." if critical else ".")
+
+    @property
+    def since(self) -> list[str]:
+        """What has run after the night, in sentences."""
+        told = []
+        for run in self.fix_runs:
+            last = next((each for each in reversed(run.rounds) if each.ticket), None)
+            command = f"qaloop fix {last.ticket}" if last else "qaloop fix"
+            result = (last and last.summary) or run.reason or f"It is {run.state}."
+            told.append(f"{command} ran at {run.started.astimezone():%a %H:%M}: {one_line(result, 300)}")
+        if self.later_nights:
+            told.append(f"{counted(self.later_nights, 'night')} ran since. Tickets are as they are now.")
+        return told
+
+    @property
+    def _of_the_night(self) -> str:
         if not (night := self.night):
             return "No night has run here yet."
         is_running = night.state == "running"
@@ -140,7 +171,7 @@ class Summary:
 
     def _results(self, night: Night) -> list[str]:
         backlog = self.backlog
-        counts = ((len(backlog.new), "new bug"), (len(backlog.regressed), "regression"))
+        counts = ((len(backlog.found), "new bug"), (len(backlog.came_back), "regression"))
         found = " and ".join(counted(*each) for each in counts if each[0])
         where = f" on {counted(self.coverage.walked, 'screen')}" if self.coverage.walked else ""
         fixed = sum(each.outcome == "committed" for each in night.rounds)
@@ -164,22 +195,34 @@ class Summary:
         return "its survey did not finish" if surveys and "done" not in surveys else ""
 
 
+def reported_night(tracker: Tracker, number: int | None = None) -> Night | None:
+    """The one with that number, or else the last. A run of `qaloop fix` is told in the report before it."""
+    numbers = tracker.nights.numbers()
+    if number is not None and number not in numbers:
+        known = f"The last is night {numbers[-1]}." if numbers else "No night has run here yet."
+        raise UsageError(f"There is no night {number}. {known}")
+    whole = sorted(set(numbers) - tracker.nights.single_fixes()) or numbers
+    return tracker.nights.get(number or whole[-1]) if numbers else None
+
+
 def summarise(project: Project, tracker: Tracker, night: Night | None) -> Summary:
-    number = night.id if night else 0
-    replies = tracker.nights.events(number, ModelReplied)
+    """The tickets are as they are now, and so are the branches: both are first brought in step."""
+    number, merging = night.id if night else 0, update_branches(project, tracker)
+    single = tracker.nights.single_fixes()
+    later = [each for each in tracker.nights.numbers() if each > number]
+    fix_runs = [tracker.nights.get(each) for each in takewhile(single.__contains__, later)]
     return Summary(
         name=project.root.name,
+        app=project.config.app,
         night=night,
+        fix_runs=fix_runs,
+        later_nights=len(set(later) - single),
+        merging=merging,
         was_reached=bool(tracker.nights.events(number, AppReached)),
         backlog=backlog_after(number, tracker),
         notices=list(dict.fromkeys(each.text for each in tracker.nights.events(number, Notice))),
         timeline=tracker.nights.timeline(number) if night else Timeline(spans=()),
-        cost=Cost(
-            calls=len(replies),
-            tokens=sum(each.input_tokens + each.output_tokens for each in replies),
-            usd=sum(each.cost_usd for each in replies),
-            covered_usd=sum(each.covered_usd for each in replies),
-        ),
+        cost=cost_of([number, *(each.id for each in fix_runs)], tracker),
         dropped=tracker.nights.events(number, FindingDropped),
         not_checked=list({str(each): each for each in tracker.nights.events(number, NotChecked)}.values()),
         coverage=coverage_of(number, tracker),
@@ -189,5 +232,9 @@ def summarise(project: Project, tracker: Tracker, night: Night | None) -> Summar
         kept_rules=[rule.name for rule in KeptRules(project, tracker).active()],
         unproved=[each.finding.title for each in tracker.unproved.all()],
         compared=next(iter(tracker.nights.events(number, CommitsCompared)), None),
-        past=tracker.statistics.by_night()[-NIGHTS_SHOWN:],
+        past=[
+            each
+            for each in tracker.statistics.by_night()
+            if each.night <= number and each.night not in single
+        ][-NIGHTS_SHOWN:],
     )

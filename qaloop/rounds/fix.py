@@ -6,6 +6,7 @@ from qaloop.core.text import one_line
 from qaloop.core.tickets import Ticket
 from qaloop.gate.commit_runner import CommitRunner, open_commit_runner
 from qaloop.gate.fix_commits import adopt_lost_commits
+from qaloop.gate.merging import update_branches
 from qaloop.gate.observation import Observation, observe
 from qaloop.proof.backlog import passes_to_close
 from qaloop.rounds.fixing.attempt_log import AttemptLog
@@ -26,7 +27,9 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
         return RoundEnded(
             outcome="committed", summary=f"Committed {adopted[job.ticket][:10]} to {job.branch}."
         )
-    async with open_commit_runner(job.workspace, job.commit, emit) as runner:
+    update_branches(job.workspace.project, tracker, is_between_fixes=True)
+    tip = job.workspace.source and job.workspace.source.tip(job.branch)
+    async with open_commit_runner(job.workspace, tip or job.commit, emit) as runner:
         if job.ticket is None:
             return await carry_over(job, runner, tracker, emit) or await _gate_is_red(runner, emit)
         return await _fix(AttemptLog(job, tracker, tracker.tickets.get(job.ticket), emit), runner)

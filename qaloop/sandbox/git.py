@@ -177,6 +177,14 @@ class Repository:
         """A branch that was pushed and then deleted here still counts."""
         return bool(self.ask("for-each-ref", "refs/heads", "refs/remotes", count=1, contains=commit))
 
+    def is_checked_out(self, branch: str) -> bool:
+        """In any of the repository's work trees."""
+        return bool(self.ask("for-each-ref", f"refs/heads/{branch}", format="%(worktreepath)"))
+
+    def branch_tips(self) -> str:
+        """A text that changes whenever a branch moves, or another one is checked out."""
+        return self.ask("for-each-ref", "refs/heads", format="%(objectname) %(refname) %(worktreepath)") or ""
+
     # History
 
     def log(self, *revisions: str, **flags: Any) -> list[Commit]:

@@ -92,7 +92,7 @@ class ScratchRepo:
         quietly = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-maintenance")
         git(work_tree, "fetch", *quietly, str(self._git_folder), _EXPORTED)
 
-    def deliver(self, commit: str, branch: str) -> None:
+    def deliver(self, commit: str, branch: str, may_rewrite: bool = False) -> None:
         """Moves that branch of the user's repository forward to the commit."""
         self.git.run("update-ref", _EXPORTED, commit)
-        self.source.receive(self._git_folder, commit, branch)
+        self.source.receive(self._git_folder, commit, branch, may_rewrite)

@@ -1,4 +1,4 @@
-"""Where the app's code comes from: the user's repository. Only a night's branch is ever written to it."""
+"""Where the app's code comes from: the user's repository. Only nights' fixes are ever written to it."""
 
 from datetime import date
 from itertools import count
@@ -25,6 +25,14 @@ class Source(Record):
     def tip(self, branch: str) -> str | None:
         return self.git.resolve(f"refs/heads/{branch}")
 
+    def commit_named(self, revision: str, advice: str = "") -> str:
+        """Takes a revision as git knows it."""
+        if commit := self.git.resolve(f"{revision}^{{commit}}"):
+            return commit
+        if not advice and self.git.ask("rev-parse", "--is-shallow-repository") == "true":
+            advice = " This clone is shallow: `git fetch --unshallow` gets the rest."
+        raise UsageError(f'{self.repository} has no commit "{revision}".{advice}')
+
     def free_branch(self, day: date) -> str:
         # A branch is a file to git, so nothing can be named as if it were inside one.
         first = f"qaloop-{day}" if self.tip("qaloop") else f"qaloop/{day}"
@@ -36,12 +44,11 @@ class Source(Record):
         scope = (".", f":!{CONFIG_NAME}", ":!qa", ":!.qaloop", ":!.claude", ":!.mcp.json")
         return Repository(self.repository / self.subfolder).uncommitted(*scope)
 
-    def receive(self, work_tree: Path, commit: str, branch: str) -> None:
+    def receive(self, work_tree: Path, commit: str, branch: str, may_rewrite: bool = False) -> None:
         """Moves `branch` forward to a commit that was made in a sandbox. Git refuses if it is checked out."""
         quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-        self.git.run(
-            "fetch", *quietly, str(work_tree), f"{commit}:refs/heads/{branch}", no_auto_maintenance=True
-        )
+        moving = f"{'+' if may_rewrite else ''}{commit}:refs/heads/{branch}"
+        self.git.run("fetch", *quietly, str(work_tree), moving, no_auto_maintenance=True)
 
 
 def find_source(project: Project) -> Source | None:

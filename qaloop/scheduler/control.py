@@ -54,10 +54,8 @@ def clean_up_lost_night(project: Project, supervisor: int | None = None) -> None
     if supervisor and beat and beat.pid == supervisor:
         _end_supervisor(project, interrupts=False)
     with suppress(AlreadyRunning), exclusive_access(project) as tracker:
-        if interrupted := close_if_overdue(project, tracker):
-            write_report(project, tracker, interrupted)
-        elif night := tracker.nights.latest():
-            write_report(project, tracker, night)
+        if close_if_overdue(project, tracker) or tracker.nights.latest():
+            write_report(project, tracker)
 
 
 def _end_supervisor(project: Project, interrupts: bool) -> bool:

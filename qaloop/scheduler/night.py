@@ -16,6 +16,7 @@ from qaloop.core.nights import Night
 from qaloop.core.project import Project
 from qaloop.core.record import now
 from qaloop.gate.fix_commits import adopt_lost_commits
+from qaloop.gate.merging import update_branches
 from qaloop.process.owners import OWNER
 from qaloop.process.programs import BackgroundProcess, python_module
 from qaloop.reports.morning import write_report
@@ -70,6 +71,7 @@ def supervise(
         if resumed and resumed.commit and workspace.source:
             source = workspace.source.model_copy(update={"base_commit": resumed.commit})
             workspace = workspace.model_copy(update={"source": source})
+        update_branches(project, tracker)
         night = resumed or _begin(workspace, tracker, plan)
         doubt_tickets_of_changed_rules(project, tracker, night.id)
         with _kept_awake(project.config.night.keep_awake) as may_sleep:
@@ -84,10 +86,10 @@ def supervise(
         night = tracker.nights.get(night.id)
         adopt_lost_commits(project, tracker, night)  # The deadline may have ended a round in mid-commit.
         try:
-            write_report(project, tracker, night)
+            write_report(project, tracker)
         except OSError:  # The work trees may be what filled the disk.
             remove_night_folder(project)
-            write_report(project, tracker, night)
+            write_report(project, tracker)
         return night
 
 

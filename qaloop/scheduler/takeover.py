@@ -60,7 +60,7 @@ def close_night(project: Project, tracker: Tracker, night: Night, state: NightSt
     ending = NightResumed(at=at, last_seen=seen), NightEnded(at=at, state=state, reason=f"{LOST} {reason}")
     tracker.nights.record_all(night.id, [(None, event) for event in ending])
     closed = tracker.nights.get(night.id)
-    write_report(project, tracker, closed)
+    write_report(project, tracker)
     return closed
 
 

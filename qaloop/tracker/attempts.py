@@ -42,6 +42,10 @@ class Attempts:
     def of_night(self, night: int) -> list[Attempt]:
         return self._where(attempts.c.night == night)
 
+    def delivered(self) -> list[Attempt]:
+        """Those that put a commit on a branch."""
+        return self._where(func.json_extract(attempts.c.facts, "$.commit").is_not(None))
+
     def waiting(self) -> list[Attempt]:
         """The last attempt of each open ticket whose fix waits for a person."""
         stuck = select(tickets.c.id).where(

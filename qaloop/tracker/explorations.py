@@ -77,7 +77,7 @@ class Explorations:
         with self._store.editing("model", night) as edit:
             edit.get(ticket)
             edit.change(ticket, "commented", text)
-            edit.index(ticket)
+            edit.index(edit.get(ticket))
 
 
 def _is_untouched(ticket: Ticket) -> bool:

@@ -1,4 +1,4 @@
-"""What replays do to a ticket. Each looks at the ticket afresh, since a person may be triaging meanwhile."""
+"""What replays and git do to a ticket. Each looks at it afresh, since a person may be triaging meanwhile."""
 
 from qaloop.core.findings import Finding
 from qaloop.core.record import now
@@ -104,10 +104,46 @@ class Lifecycle:
     def lose_fix(self, number: int, why: str, night: int | None) -> bool:
         """Reopens a fixed ticket."""
         with self._store.editing(night=night) as edit:
-            if edit.get(number).state != "fixed":
+            if (ticket := edit.get(number)).state != "fixed":
                 return False
-            edit.change(number, "reopened", why, state="open", **NO_FIX)
+            edit.change(
+                number, "reopened", why, state="open", flags=without_flags(ticket, "merged"), **NO_FIX
+            )
             return True
+
+    def hold_fix(self, number: int, why: str) -> None:
+        """Reopens a ticket whose fix cannot stay without another one."""
+        with self._store.editing() as edit:
+            if edit.get(number).state == "fixed":
+                edit.change(number, "fix-held", why, state="open", **NO_FIX)
+
+    def restore_fix(self, number: int, commit: str, branch: str) -> None:
+        with self._store.editing() as edit:
+            if edit.get(number).state in ("open", "fixed"):
+                fix = {"state": "fixed", "fix_commit": commit, "fix_branch": branch}
+                edit.change(number, "fix-moved", f"Its fix is back on {branch}, as {commit[:10]}.", **fix)
+
+    def fix_moved(self, number: int, commit: str) -> None:
+        """Its branch holds it under another id."""
+        with self._store.editing() as edit:
+            if edit.get(number).state == "fixed":
+                edit.set(number, fix_commit=commit)
+
+    def note_on_fix(self, number: int, text: str) -> None:
+        with self._store.editing() as edit:
+            edit.change(number, "fix-moved", text)
+
+    def fix_merged(self, number: int, text: str) -> None:
+        with self._store.editing() as edit:
+            edit.change(number, "merged", text, flags=with_flag(edit.get(number), "merged"))
+
+    def fix_not_merged(self, number: int) -> None:
+        with self._store.editing() as edit:
+            flags = without_flags(ticket := edit.get(number), "merged")
+            if ticket.state == "fixed":
+                edit.change(number, "unflagged", "The branch that is checked out lacks its fix.", flags=flags)
+            else:
+                edit.set(number, flags=flags)
 
     def probed(self, number: int, commit: str, probe: Probe) -> Ticket:
         with self._store.editing() as edit:

@@ -68,6 +68,16 @@ class Nights:
             night = connection.scalar(select(func.max(nights.c.id)))
         return self.get(night) if night else None
 
+    def numbers(self) -> list[int]:
+        with self._database.reading() as connection:
+            return list(connection.scalars(select(nights.c.id).order_by(nights.c.id)))
+
+    def single_fixes(self) -> set[int]:
+        """The runs of `qaloop fix`, which are stored as nights with a ticket in their plan."""
+        ticket = func.json_extract(func.nullif(nights.c.plan, ""), "$.ticket")
+        with self._database.reading() as connection:
+            return set(connection.scalars(select(nights.c.id).where(ticket.is_not(None))))
+
     def plans(self) -> dict[int, str]:
         """What the recent nights were asked to do, as the scheduler stored it."""
         recent = select(nights.c.id, nights.c.plan).order_by(nights.c.id.desc()).limit(RECENT)

@@ -12,7 +12,7 @@ from qaloop.core.record import Record
 from qaloop.core.text import printable
 from qaloop.core.tickets import Confidence, Flag, State, Ticket
 from qaloop.tracker.schema import history, ticket_words, tickets
-from qaloop.tracker.store import LARGEST_ID, TicketStore, load_tickets
+from qaloop.tracker.store import LARGEST_ID, TicketStore, is_among, load_tickets
 
 LONGEST_QUERY = 1000
 CANDIDATES = 20
@@ -105,8 +105,7 @@ class Search:
             return connection.scalar(select(func.max(history.c.id))) or 0
 
     def _load(self, connection: Connection, numbers: list[int]) -> list[Ticket]:
-        listed = func.json_each(str(numbers)).table_valued("value")  # One parameter, however many they are.
-        found = load_tickets(connection, self._store.folder, tickets.c.id.in_(select(listed.c.value)))
+        found = load_tickets(connection, self._store.folder, is_among(numbers))
         by_number = {ticket.id: ticket for ticket in found}
         return [by_number[number] for number in numbers]
 

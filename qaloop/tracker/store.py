@@ -45,6 +45,12 @@ class Edit:
     def get(self, number: int) -> Ticket:
         return load_ticket(self.connection, self.folder, number)
 
+    def get_all(self, numbers: Iterable[int]) -> list[Ticket]:
+        """Each once, in the order given."""
+        wanted = list(dict.fromkeys(numbers))
+        found = {each.id: each for each in load_tickets(self.connection, self.folder, is_among(wanted))}
+        return [found.get(number) or self.get(number) for number in wanted]
+
     def set(self, number: int, **columns: Any) -> None:
         """Updates columns without a history row. For counters and other bookkeeping."""
         if columns:
@@ -62,12 +68,11 @@ class Edit:
 
     def revise(self, number: int, finding: Finding) -> None:
         self.set(number, finding=finding.model_dump_json())
-        self.index(number)
+        self.index(self.get(number))
 
-    def index(self, number: int) -> None:
+    def index(self, ticket: Ticket) -> None:
         """Rewrites the ticket's row in the full-text index."""
-        ticket = self.get(number)
-        finding = ticket.finding
+        number, finding = ticket.id, ticket.finding
         body = (finding.expected, finding.actual, finding.walker or "", *finding.targets, *ticket.urls)
         self.connection.execute(delete(ticket_words).where(ticket_words.c.rowid == number))
         self.connection.execute(
@@ -99,6 +104,11 @@ def with_flag(ticket: Ticket, flag: Flag) -> list[Flag]:
 
 def without_flags(ticket: Ticket, *flags: Flag) -> list[Flag]:
     return [flag for flag in ticket.flags if flag not in flags]
+
+
+def is_among(numbers: Iterable[int]) -> ColumnElement[bool]:
+    """One parameter, however many they are."""
+    return tickets.c.id.in_(select(func.json_each(str(list(numbers))).table_valued("value").c.value))
 
 
 def load_tickets(connection: Connection, folder: Path, *criteria: ColumnElement[bool]) -> list[Ticket]:
@@ -171,8 +181,8 @@ def add_ticket(edit: Edit, finding: Finding, proof: Proof) -> int:
     _add_occurrence(edit, number, finding)
     proved = f": it failed in {proof.failures} of {proof.replays} replays" if proof.replays else ""
     edit.change(number, "filed", f"Filed{proved}.")
-    edit.index(number)
-    write_files(edit.get(number), proof.capture)
+    edit.index(ticket := edit.get(number))
+    write_files(ticket, proof.capture)
     return number
 
 

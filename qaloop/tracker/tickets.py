@@ -1,6 +1,8 @@
 """Reading and filing tickets, and noting their fixes."""
 
-from sqlalchemy import ColumnElement, select
+from collections.abc import Iterable
+
+from sqlalchemy import ColumnElement, func, or_, select
 
 from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.receipt import Receipt
@@ -12,6 +14,7 @@ from qaloop.tracker.store import (
     add_fingerprint,
     add_sighting,
     add_ticket,
+    is_among,
     load_ticket,
     load_tickets,
     prune_evidence,
@@ -30,6 +33,12 @@ class Tickets:
     def in_states(self, *states: State) -> list[Ticket]:
         """Oldest first; all of them unless states are given."""
         return self._where(tickets.c.state.in_(states)) if states else self._where()
+
+    def named(self, numbers: Iterable[int]) -> list[Ticket]:
+        return self._where(is_among(numbers))
+
+    def fixed_or_merged(self) -> list[Ticket]:
+        return self._where(or_(tickets.c.state == "fixed", func.instr(tickets.c.flags, '"merged"') > 0))
 
     def with_fingerprint(self, fingerprint: Fingerprint) -> Ticket | None:
         number = select(fingerprints.c.ticket).where(fingerprints.c.digest == fingerprint.digest)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 from uuid import uuid4
 
-from sqlalchemy import Row, and_, func, or_, select, update
+from sqlalchemy import Row, and_, or_, select, update
 
 from qaloop.core.errors import UsageError
 from qaloop.core.findings import CATEGORIES, SEVERITIES, Category, Finding, Fingerprint, Severity
@@ -21,6 +21,7 @@ LONGEST_TEXT = 20_000
 LONGEST_TITLE = 200
 
 _BY_A_PERSON = and_(history.c.actor == "person", history.c.kind != "undone", ~history.c.is_undone)
+_LAST_ACTION = select(history.c.action).where(_BY_A_PERSON).order_by(history.c.action.desc()).limit(1)
 _UNDOABLE = or_(_BY_A_PERSON, and_(history.c.kind == "duplicate", ~history.c.is_undone))
 
 
@@ -69,14 +70,15 @@ class Triage:
         return action.done
 
     def mark_duplicate(self, numbers: Sequence[int], of: int) -> TriageResult:
+        """The original may be among them, and then stays as it is."""
         with self._action(numbers) as action:
             original = action.edit.get(of)
-            while original.duplicate_of and original.id not in numbers:
+            while original.duplicate_of:
                 original = action.edit.get(original.duplicate_of)
-            if original.id in numbers:
+            if set(numbers) == {original.id}:
                 raise UsageError(f"That would make ticket {original.id} a duplicate of itself.")
             for ticket in action.named:
-                if ticket.duplicate_of != original.id:
+                if original.id not in (ticket.id, ticket.duplicate_of):
                     columns = {"state": "duplicate", "duplicate_of": original.id}
                     action.edit.change(ticket.id, "duplicate", f"Same as #{original.id}.", **columns)
         return action.done
@@ -183,10 +185,16 @@ class Triage:
             _undo(undone.edit, numbers, action)
         return TriageResult(None, undone.done.tickets)
 
+    def last_action(self) -> int | None:
+        """The one that `undo` would take back."""
+        with self._store.database.reading() as connection:
+            action: int | None = connection.scalar(_LAST_ACTION)
+        return action
+
     @contextmanager
     def _action(self, numbers: Sequence[int], can: str = "", *states: State) -> Iterator[_Action]:
         with self._store.editing("person") as edit:
-            action = _Action(edit, [edit.get(number) for number in dict.fromkeys(numbers)])
+            action = _Action(edit, edit.get_all(numbers))
             for ticket in action.named:
                 if states and ticket.state not in states:
                     raise UsageError(
@@ -194,10 +202,10 @@ class Triage:
                         f"can {can}. Nothing was changed."
                     )
             yield action
-            changed = _changed_by(edit, edit.action)
-            for number in changed:
-                edit.index(number)
-            action.done = TriageResult(edit.action if changed else None, tuple(map(edit.get, changed)))
+            changed = edit.get_all(_changed_by(edit, edit.action))
+            for ticket in changed:
+                edit.index(ticket)
+            action.done = TriageResult(edit.action if changed else None, tuple(changed))
 
 
 def _checked(text: str, what: str, limit: int = LONGEST_TEXT) -> str:
@@ -230,7 +238,7 @@ def _undo(edit: Edit, numbers: Sequence[int], action: int | None) -> None:
             _undo_change(edit, change)
         return
     if action is None:
-        action = edit.connection.scalar(select(func.max(history.c.action)).where(_BY_A_PERSON)) or 0
+        action = edit.connection.scalar(_LAST_ACTION) or 0
     of_action = newest_first.where(history.c.action == action)
     if not (0 < action <= LARGEST_ID and (changes := edit.connection.execute(of_action).all())):
         raise UsageError("There is nothing to undo.")

@@ -19,13 +19,12 @@ from qaloop.core.project import Project
 from qaloop.core.record import Record
 from qaloop.core.text import printable
 from qaloop.reports.morning import morning_page
-from qaloop.reports.summary import summarise
-from qaloop.rules.kept import KeptRules
+from qaloop.reports.summary import reported_night, summarise
 from qaloop.scheduler.control import stop_night
 from qaloop.tracker.search import Query
 from qaloop.tracker.tracker import Tracker
-from qaloop.triage.actions import Asked, carry_out
-from qaloop.triage.replay_process import Replayer
+from qaloop.triage.actions import Actions, Asked
+from qaloop.triage.replay_process import ReplayAsked, Replayer
 from qaloop.triage.views import ListAsked, Views
 
 Body = TypeVar("Body", bound=Record)
@@ -34,21 +33,27 @@ EVIDENCE = re.compile(r"(tickets/\d{1,19}/evidence|attempts/\d{1,19})/[\w-]{1,50
 
 def triage_app(project: Project, token: str) -> Starlette:
     tracker = Tracker(project)
-    views, replayer = Views(project, tracker), Replayer(project)
+    views, actions, replayer = Views(project, tracker), Actions(project, tracker), Replayer(project)
 
-    def act(asked: Asked) -> object:
-        done = carry_out(asked, tracker, KeptRules(project, tracker))
-        said = done.tickets[0].history[-1].text if done.tickets else ""
-        return {"action": done.action, "tickets": [ticket.id for ticket in done.tickets], "said": said}
+    def outcome(request: Request) -> Response:
+        done = actions.outcome(request.path_params["request"])
+        return JSONResponse(done and done.model_dump())
 
     async def replay(request: Request) -> Response:
-        return JSONResponse((await replayer.replay(request.path_params["number"])).model_dump())
+        ticket = await run_in_threadpool(tracker.tickets.get, request.path_params["number"])
+        return JSONResponse((await replayer.replay(ticket, await _body(request, ReplayAsked))).model_dump())
+
+    async def stamp(request: Request) -> Response:
+        ticket = await run_in_threadpool(tracker.tickets.get, request.path_params["number"])
+        return JSONResponse(
+            await run_in_threadpool(replayer.stamp, ticket, await _body(request, ReplayAsked))
+        )
 
     def stop(_: Request) -> Response:
         return JSONResponse({"stopped": bool(stop_night(project))})
 
     def report(_: Request) -> Response:
-        return HTMLResponse(morning_page(summarise(project, tracker, tracker.nights.latest())))
+        return HTMLResponse(morning_page(summarise(project, tracker, reported_night(tracker))))
 
     def file(request: Request) -> Response:
         path = request.path_params["path"]
@@ -66,9 +71,11 @@ def triage_app(project: Project, token: str) -> Starlette:
         Route("/pulse", lambda _: JSONResponse(views.pulse().model_dump())),
         Route("/list", _taking(ListAsked, lambda asked: views.listing(asked).model_dump()), methods=["POST"]),
         Route("/numbers", _taking(Query, tracker.search.numbers), methods=["POST"]),
-        Route("/act", _taking(Asked, act), methods=["POST"]),
+        Route("/act", _taking(Asked, lambda asked: actions.carry_out(asked).model_dump()), methods=["POST"]),
+        Route("/outcomes/{request}", outcome, methods=["POST"]),
         Route("/tickets/{number:int}", lambda asked: HTMLResponse(views.ticket(asked.path_params["number"]))),
         Route("/tickets/{number:int}/replay", replay, methods=["POST"]),
+        Route("/tickets/{number:int}/stamp", stamp, methods=["POST"]),
         Route("/stop", stop, methods=["POST"]),
         Route("/report", report),
         Route("/files/{path:path}", file),
@@ -83,14 +90,18 @@ def triage_app(project: Project, token: str) -> Starlette:
 
 def _taking(kind: type[Body], answer: Callable[[Body], object]) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
-        try:
-            body = kind.model_validate_json(await request.body())
-        except ValidationError as error:
-            problem = error.errors()[0]
-            raise UsageError(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from error
+        body = await _body(request, kind)
         return JSONResponse(await run_in_threadpool(answer, body))  # The tracker may wait for its lock.
 
     return endpoint
+
+
+async def _body(request: Request, kind: type[Body]) -> Body:
+    try:
+        return kind.model_validate_json(await request.body() or "{}")
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise UsageError(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from error
 
 
 def _refused(_: Request, error: Exception) -> Response:

@@ -2,12 +2,16 @@
 
 from pathlib import Path
 
+from qaloop.core.findings import CATEGORIES, SEVERITIES
 from qaloop.core.nights import Night
 from qaloop.core.project import Project
 from qaloop.core.record import Record, now
+from qaloop.gate.merging import Merging, Offer, update_branches
 from qaloop.reports.backlog import shown_attempt
 from qaloop.reports.pages import render_page
+from qaloop.reports.steps import instructions
 from qaloop.rules.kept import KeptRules
+from qaloop.sandbox.git import Repository
 from qaloop.tracker.search import Query
 from qaloop.tracker.tracker import Tracker
 
@@ -34,6 +38,8 @@ class PulseAnswer(Record):
     night: str
     is_stoppable: bool
     labels: list[str]
+    can_undo: bool
+    offers: list[Offer]
 
 
 class Views:
@@ -41,9 +47,12 @@ class Views:
         self._project = project
         self._tracker = tracker
         self._labels: tuple[int, list[str]] = (-1, [])
+        self._merging: tuple[object, Merging] = (None, Merging())
 
     def page(self) -> str:
-        return render_page("triage/page.html", name=self._project.root.name)
+        return render_page(
+            "triage/page.html", name=self._project.root.name, severities=SEVERITIES, categories=CATEGORIES
+        )
 
     def listing(self, asked: ListAsked) -> Listing:
         search = self._tracker.search
@@ -58,14 +67,21 @@ class Views:
         return Listing(html=html, page=page, pages=pages, total=found.total)
 
     def ticket(self, number: int) -> str:
-        ticket = self._tracker.tickets.get(number)
+        merging, ticket = self._current_merging(), self._tracker.tickets.get(number)
         attempt = shown_attempt(ticket, self._tracker)
         rule = KeptRules(self._project, self._tracker).of_ticket(ticket)
         return render_page(
-            "triage/ticket.html", ticket=ticket, attempt=attempt, rule=rule, address=self._address
+            "triage/ticket.html",
+            ticket=ticket,
+            told=instructions(ticket.finding, self._project.config.app),
+            attempt=attempt,
+            offer=merging.offer_for(ticket),
+            rule=rule,
+            address=self._address,
         )
 
     def pulse(self) -> PulseAnswer:
+        offers = self._current_merging().offers
         night, revision = self._tracker.nights.latest(), self._tracker.search.revision()
         if self._labels[0] != revision:
             self._labels = revision, self._tracker.search.labels()
@@ -74,7 +90,17 @@ class Views:
             night=self._night(night),
             is_stoppable=bool(night and not night.ended),
             labels=self._labels[1],
+            can_undo=self._tracker.triage.last_action() is not None,
+            offers=offers,
         )
+
+    def _current_merging(self) -> Merging:
+        """Worked out anew only when a branch, a ticket or the night has changed."""
+        tips = Repository(self._project.root).branch_tips()
+        state = tips, self._tracker.search.revision(), self._tracker.nights.lock.running_night()
+        if self._merging[0] != state:
+            self._merging = state, update_branches(self._project, self._tracker)
+        return self._merging[1]
 
     def _night(self, night: Night | None) -> str:
         changes = self._tracker.statistics.changes_in(night.id) if night else []

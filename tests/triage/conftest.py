@@ -7,8 +7,8 @@ from qaloop.triage.server import TriageServer
 
 
 @contextmanager
-def serving(project):
-    server = TriageServer(project)
+def serving(project, port=0):
+    server = TriageServer(project, port)
     thread = threading.Thread(target=server.serve)
     thread.start()
     try:

@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from qaloop.core.flow import Flow
-from qaloop.core.steps import Click, ExpectVisible, Goto, Press
+from qaloop.core.steps import Click, Goto, Press
 from qaloop.core.targets import Target
 from qaloop.core.text import printable
 from qaloop.triage.views import PAGE_SIZE
@@ -14,24 +14,7 @@ from tests.support.pages import driver_at, faults_on
 from tests.support.projects import SOUND_PAGE, make_project
 from tests.support.rules import COUNT, file_break_of, keep
 from tests.support.tickets import file_ticket
-
-
-def with_tickets(folder, count):
-    morning = Morning(folder).begin()
-    for number in range(1, count + 1):
-        file_ticket(morning.tracker, f"Fault {number}", night=morning.night)
-    return morning.end()
-
-
-async def opened(page, url, title):
-    await page.goto(url)
-    await expect(page.locator("#ticket h2")).to_contain_text(title)
-
-
-async def keys(page, typed, then):
-    """All at once, as a quick typist would; then waits for the page to say `then`."""
-    await page.keyboard.type(typed)
-    await expect(page.get_by_role("status")).to_contain_text(then)
+from tests.support.triage import keys, opened, with_tickets
 
 
 async def test_tickets_are_triaged_and_taken_back_by_keyboard_alone(tmp_path, serve, page):
@@ -109,16 +92,6 @@ async def test_a_ticket_shows_its_film_strip_and_history_as_text(tmp_path, serve
     await expect(page.locator("#count")).to_have_text("1 ticket")
 
 
-async def test_a_ticket_is_replayed_from_the_page(tmp_path, serve, page):
-    morning = Morning(make_project(tmp_path, {"index.html": SOUND_PAGE})).begin()
-    morning.file(
-        "Sell is missing", flow=Flow(steps=(Goto(url="/"), ExpectVisible(target=Target(text="Sell"))))
-    )
-    await opened(page, serve(morning.end()), "Sell is missing")
-    await page.keyboard.press("r")
-    await expect(page.locator("#replayed")).to_contain_text("It still fails.", timeout=120_000)
-
-
 async def test_a_ticket_that_only_leads_to_a_screen_is_said_to_have_nothing_to_check(tmp_path, serve, page):
     morning = Morning(make_project(tmp_path, {"index.html": SOUND_PAGE})).begin()
     morning.file("It feels crowded", flow=Flow(steps=(Goto(url="/"),)))
@@ -136,6 +109,7 @@ async def test_a_running_night_is_shown_live_and_can_be_stopped(tmp_path, serve,
         try:
             await expect(page.locator("#night")).to_contain_text("sleep 600", timeout=120_000)
             await page.get_by_role("button", name="Stop the night").click()
+            await page.get_by_role("button", name="Stop it").click()
             await expect(page.locator("#night")).to_contain_text("stopped", timeout=60_000)
             night.communicate(timeout=60)
         finally:

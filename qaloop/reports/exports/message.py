@@ -55,9 +55,10 @@ def send_message(recipients: "Apprise", summary: Summary, report: Path, attach: 
 def _body(summary: Summary, report: Path) -> str:
     backlog = summary.backlog
     lists = {
+        "What matters most": backlog.serious,
         "Needs a decision": [work.ticket for work in backlog.decisions],
         "Fixed, ready to merge": [work.ticket for work in backlog.fixes],
-        "New and regressed": [ticket for group in backlog.groups for ticket in group],
+        "Accessibility and polish": [ticket for cause in backlog.polish for ticket in cause.tickets],
     }
     trouble = [one_line(summary.night.reason, 300)] if summary.night and summary.tone == "bad" else []
     listed = [_listed(heading, tickets) for heading, tickets in lists.items() if tickets]

@@ -13,7 +13,7 @@ from qaloop.reports.summary import Summary
 def night_json(summary: Summary) -> str:
     backlog, coverage = summary.backlog, summary.coverage
     compared = summary.compared
-    lists = ("new", "regressed", "older", "closed", "opinions")
+    lists = ("new", "regressed", "older", "closed", "opinions", "found", "merged")
     document = {
         "version": 1,
         "summary": summary.sentence,
@@ -24,6 +24,7 @@ def night_json(summary: Summary) -> str:
             work.ticket.public() | {"why": work.ticket.waits_because} for work in backlog.decisions
         ],
         "fixes": [_fix(work) for work in backlog.fixes],
+        "merge": [asdict(offer) for offer in summary.merging.offers],
         **{name: [ticket.public() for ticket in getattr(backlog, name)] for name in lists},
         "seconds": {kind: summary.timeline.total(kind).total_seconds() for kind in get_args(SpanKind)},
         "cost": asdict(summary.cost),

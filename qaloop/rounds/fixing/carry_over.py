@@ -49,7 +49,7 @@ def _record(carried: Carried, job: Job, runner: CommitRunner, tracker: Tracker) 
     pictures = [
         each.read_bytes() if each else None for each in ((first.before, first.after) if first else ())
     ]
-    if commit:
+    if commit and tracker.tickets.get(ticket.id).state != "open":  # Or a person has rejected it meanwhile.
         receipt = ticket.receipt or Receipt(checks=())
         tracker.tickets.record_fix(ticket.id, patch, receipt, commit, job.branch or "", job.night)
     tracker.attempts.record(facts, Work(patch, *pictures))

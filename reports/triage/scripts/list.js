@@ -9,11 +9,12 @@ const rowOf = (number) => rows().find((row) => numberOf(row) === number);
 
 export const place = { current: Number(location.hash.slice(1)) || null, selected: new Set() };
 let listing = { html: "", page: 0, pages: 1, total: 0 };
+let everything = null; // The selection that was made of all that match, and so is meant to reach beyond the page.
 let index = 0; // Where the current ticket stands, or stood before it stopped matching.
 
 function query() {
   const { text, order, ...choices } = Object.fromEntries(new FormData(filters));
-  const lists = Object.entries(choices).map(([name, value]) => [name, value ? [value] : []]);
+  const lists = Object.entries(choices).map(([name, value]) => [name, value ? (name === "states" ? value.split(",") : [value]) : []]);
   // A number names one ticket, whatever state it is in.
   return /^#\d+$/.test(text.trim()) ? { text } : { text: text.toWellFormed(), order, ...Object.fromEntries(lists) };
 }
@@ -82,11 +83,15 @@ export async function refilter() {
 }
 
 export async function selectAll() {
-  place.selected = new Set(place.selected.size >= listing.total ? [] : await ask("numbers", query()));
+  place.selected = everything = new Set(place.selected.size >= listing.total ? [] : await ask("numbers", query()));
   draw();
 }
 
+/** The tickets that were selected one by one, and that the page no longer shows. */
+export const outOfSight = () => (place.selected === everything ? [] : [...place.selected].filter((number) => !rowOf(number)));
+
 export function toggle(number) {
+  if (!place.selected.size) everything = null;
   if (number && !place.selected.delete(number)) place.selected.add(number);
   draw();
 }

@@ -3,17 +3,20 @@ import { ask } from "./server.js";
 
 const $ = (id) => document.getElementById(id);
 const VERDICTS = {
-  passed: ["good", "It passes now."],
+  passed: ["good", "It passes."],
   failed: ["bad", "It still fails."],
   "nothing-to-check": ["warn", "This ticket has nothing to check."],
 };
+const WITHOUT_ITS_FIX = ["warn", "It fails without its fix, which is not merged yet."];
+const TRY_THE_FIX = "Press b to replay it on the fix's branch.";
+const TRY_THE_TREE = "That leaves out uncommitted work; press w to replay it on the working tree.";
+const OUT_OF_DATE = "Out of date: the code or the flow has changed since. Replay it again.";
 const replays = new Map();
 let shown = { number: null, html: null };
 let wanted = null;
 
-export const shownState = () => $("ticket").firstElementChild?.dataset.state;
-
-export const isAdoptable = () => Boolean($("ticket").firstElementChild?.hasAttribute("data-adoptable"));
+/** Its number as `ticket`, its `state`, and the keys `adoptable` and `unmerged` where they hold. */
+export const shownTicket = () => $("ticket").firstElementChild?.dataset;
 
 export async function show(number) {
   wanted = number;
@@ -36,23 +39,38 @@ function update(html) {
   const parts = [...after.children].map((part) => live.get(part.outerHTML) ?? part);
   for (const part of [...article.children]) if (!parts.includes(part)) part.remove();
   parts.forEach((part, at) => article.children[at] === part || article.insertBefore(part, article.children[at] ?? null));
-  article.dataset.state = after.dataset.state;
+  for (const key of Object.keys(article.dataset)) delete article.dataset[key];
+  Object.assign(article.dataset, after.dataset);
 }
 
-export async function replay(number) {
-  const tell = (tone, text) => replays.set(number, { tone, text }) && drawReplay();
-  tell("", "Replaying from a clean start…");
+/** `on` is "base", "fix" or "working-tree". */
+export async function replay(number, on) {
+  const tell = (told) => replays.set(number, told) && drawReplay();
+  const lacksItsFix = on === "base" && "unmerged" in shownTicket();
+  tell({ tone: "", text: "Replaying from a clean start…" });
   $("reading").scrollTop = 0;
   try {
-    const { result, reason, output } = await ask(`tickets/${number}/replay`, {});
-    const [tone, verdict] = VERDICTS[reason ?? result] ?? ["warn", "It could not be replayed."];
-    tell(tone, `${verdict}\n\n${output.trim()}`);
+    const { result, reason, output, ran, stamp } = await ask(`tickets/${number}/replay`, { on });
+    const isExpected = result === "failed" && lacksItsFix;
+    const [tone, verdict] = isExpected ? WITHOUT_ITS_FIX : (VERDICTS[reason ?? result] ?? ["warn", "It could not be replayed."]);
+    const advice = result === "failed" && on === "base" ? ` ${isExpected ? TRY_THE_FIX : TRY_THE_TREE}` : "";
+    tell({ tone, text: `${verdict} ${ran}${advice}\n\n${output.trim()}`, on, stamp });
   } catch (error) {
-    tell("warn", error.message);
+    tell({ tone: "warn", text: error.message });
   }
 }
 
+/** Marks the shown verdict if its branch, its files or its flow have changed since. */
+export async function checkReplay() {
+  const told = replays.get(shown.number);
+  if (!told?.stamp) return;
+  told.isOutOfDate = told.stamp !== (await ask(`tickets/${shown.number}/stamp`, { on: told.on }));
+  drawReplay();
+}
+
 function drawReplay() {
-  const { tone = "", text = "" } = replays.get(shown.number) ?? {};
-  Object.assign($("replayed"), { className: tone, textContent: text, hidden: !text });
+  const { tone = "", text = "", isOutOfDate } = replays.get(shown.number) ?? {};
+  const whole = isOutOfDate ? `${OUT_OF_DATE}\n\n${text}` : text;
+  if ($("replayed").textContent === whole) return;
+  Object.assign($("replayed"), { className: isOutOfDate ? "quiet" : tone, textContent: whole, hidden: !text });
 }

@@ -4,16 +4,30 @@ import pytest
 from markdown_it import MarkdownIt
 
 from qaloop.core.text import one_line
-from qaloop.reports.exports.markdown import as_text
+from qaloop.reports.exports.markdown import as_text, night_markdown
 from tests.support.command_line import qaloop
-from tests.support.mornings import HOSTILE, PATCH, Morning
+from tests.support.mornings import HOSTILE, PATCH, Morning, measured_morning
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 @pytest.mark.parametrize(
     "text",
-    [HOSTILE, "# a", "- a", "1. a", "1) a", "> a", "---", "a\n\n# b", "&lt; \\* ~~a~~", "![a](b)", "===="],
+    [
+        HOSTILE,
+        "# a",
+        "- a",
+        "1. a",
+        "1) a",
+        "> a",
+        "---",
+        "a\n\n# b",
+        "&lt; \\* ~~a~~",
+        "![a](b)",
+        "====",
+        "a ##",
+        "#",
+    ],
 )
 def test_text_stays_text_in_markdown(text):
     _, inline, _ = blocks = MARKDOWN.parse(as_text(text))
@@ -25,6 +39,22 @@ def test_text_stays_text_in_markdown(text):
 
 def test_text_mentions_nobody_and_refers_to_no_issue():
     assert MARKDOWN.renderInline(as_text("@all #12 GH-3")) == "@\u2060all #\u206012 GH-\u20603"
+
+
+def test_raw_markdown_can_be_read():
+    said = as_text('#999999 on #fff erases "#tag", as in #12')
+    assert said == '`#999999` on `#fff` erases "#tag", as in #\u206012'
+
+
+def test_markdown_names_the_rules_the_code_reached_and_what_was_never_reached(tmp_path):
+    text = night_markdown(measured_morning(tmp_path).summary)
+    for line in (
+        "Held: The count is right.",
+        "Night 1: 25%",
+        "Night 2: 75%",
+        "Export on /. A banner covers it.",
+    ):
+        assert line in text
 
 
 def test_the_night_as_markdown_keeps_a_diff_inside_its_fence(morning):
