@@ -1,6 +1,6 @@
 // Every control has a name that a screen reader can say.
 (() => {
-  const { checks, askAxe, everyElement, parentOf, templateOf } = __qaloop.walk;
+  const { checks, askAxe, everyElement, labelBeside, parentOf, templateOf } = __qaloop.walk;
   const RULES = [
     "aria-command-name", "aria-input-field-name", "aria-toggle-field-name", "button-name", "input-button-name",
     "input-image-alt", "label", "link-name", "select-name", "summary-name",
@@ -31,13 +31,26 @@
     return /[.#]/.test(templateOf(element, 2)) ? templateOf(element, 2) : templateOf(element);
   };
 
+  // A form that ties no label to its field has one fault, however each field is built.
+  const withFormsAsOne = (faults) => {
+    const formOf = ({ element, facts }) => facts.label && element.closest("form, [role=form]");
+    for (const [form, untied] of Map.groupBy(faults, formOf)) {
+      if (!form || new Set(untied.map(({ template }) => template)).size < 2) continue;
+      const template = `labels in ${templateOf(form, 1)}, from ${untied[0].template} ${untied[0].element.name}`;
+      for (const fault of untied) Object.assign(fault, { template: template.replace(/\d+/g, "") });
+    }
+    return faults;
+  };
+
   checks.unnamed_control = async (scene) => {
     const shown = everyElement(CONTROLS, scene.memory).filter((each) =>
       each.checkVisibility({ visibilityProperty: true }),
     );
     const looks = new Map(shown.filter((element) => !isPlainlyNamed(element)).map((element) => [element, lookOf(element)]));
     const { failed, incomplete } = await askAxe(RULES, looks, scene.memory);
-    const faults = failed.map(({ element }) => ({ element, kind: "no-name", template: componentOf(element) }));
+    const faults = withFormsAsOne(
+      failed.map(({ element }) => ({ element, kind: "no-name", template: componentOf(element), facts: { label: labelBeside(element) } })),
+    );
     return { examined: shown.length, faults, unsure: incomplete.map(({ element }) => element) };
   };
 })();

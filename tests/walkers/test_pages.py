@@ -1,8 +1,10 @@
 """Each walker's own pages: `pages/<walker>/fail` must fail, and the look-alikes in `pass` must not."""
 
+from io import BytesIO
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from qaloop.walkers.registry import walker_named
 
@@ -92,3 +94,41 @@ async def test_a_class_that_a_framework_gives_every_box_does_not_make_two_faults
     screen = await visit(f'<div class="widget"><div class="widget">{boxes}</div></div>')
     faults = (await walker_named("unnamed-control").walk(screen)).faults
     assert [fault.template for fault in faults] == ["div.search > input", "div.editor > input"]
+
+
+FAR = '<label style="display: inline-block; width: 400px">{}:</label>'
+UNTIED = (
+    f'<form><div class="name">{FAR.format("Name")}<input></div>'
+    f'<div class="kind">{FAR.format("Kind")}<div class="wrap"><select><option>1</select></div></div>'
+    f'<div class="notes">{FAR.format("Notes")}<textarea></textarea></div>'
+    '<div class="tick"><input type="checkbox"> <span>In stock</span></div></form>'
+)
+
+
+async def test_a_form_whose_labels_are_not_tied_to_its_fields_is_one_minor_fault(visit):
+    [fault] = (await walker_named("unnamed-control").walk(await visit(UNTIED))).faults
+    assert (len(fault.culprits), fault.severity) == (4, "minor")
+    assert fault.actual == 'The fields beside "Name", "Kind", "Notes", "In stock" have no accessible name.'
+
+
+async def test_a_field_is_told_by_its_label_however_far_off_that_stands(visit):
+    page = f'<div style="margin-top: 650px">{FAR.format("Date of birth")}<input></div>'
+    [fault] = (await walker_named("unnamed-control").walk(await visit(page))).faults
+    assert fault.title == 'A field next to "Date of birth" has no name for screen readers'
+
+
+@pytest.mark.parametrize(("colour", "severity"), [("#999", "minor"), ("#f4f4f4", "major")])
+async def test_faint_text_is_polish_unless_it_is_as_good_as_missing(visit, colour, severity):
+    [fault] = (
+        await walker_named("contrast").walk(await visit(f'<p style="color: {colour}">Free returns'))
+    ).faults
+    assert fault.severity == severity
+
+
+async def test_the_picture_of_a_button_that_shows_only_under_the_pointer_shows_it(visit):
+    style = "button { opacity: 0; background: blue; transition: 9s } p:hover button { opacity: 1 }"
+    screen = await visit(f'<style>{style}</style><p>Milk <button style="width: 40px; height: 40px"></button>')
+    [fault] = (await walker_named("unnamed-control").walk(screen)).faults
+    [button] = await screen.driver.find(fault.culprits[0].target)
+    picture = Image.open(BytesIO(await screen.driver.screenshot([fault.culprits[0].target])))
+    assert picture.getpixel((button.bounds.x + 20, button.bounds.y + 20)) == (0, 0, 255)

@@ -8,23 +8,42 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error, Page
 
+from qaloop.core.nodes import Bounds
 from qaloop.core.targets import Target
 from qaloop.drivers.outlines import outlined
 from qaloop.drivers.web.frames import host_id
 from qaloop.drivers.web.locating import find
 from qaloop.drivers.web.scripts import call
+from qaloop.drivers.web.windows import OUTSIDE
 
 
 async def screenshot(page: Page, marks: Sequence[Target]) -> bytes:
+    is_transparent = False
     if marks and (first := await find(page, marks[0])):
         frame = first[0].frame
+        is_transparent = await call(frame, "isTransparent", first[0].element.id)
         await call(frame, "reveal", first[0].element.id)
         while frame.parent_frame:
             await call(frame.parent_frame, "reveal", await host_id(frame))
             frame = frame.parent_frame
-    png = await page.screenshot(timeout=0)
+    if is_transparent and (boxes := await _boxes(page, marks)):
+        return outlined(await _while_hovering(page, boxes[0]), boxes)
+    return outlined(await page.screenshot(timeout=0), await _boxes(page, marks))
+
+
+async def _boxes(page: Page, marks: Sequence[Target]) -> list[Bounds]:
     boxes = [match.element.bounds for target in marks for match in (await find(page, target))[:1]]
-    return outlined(png, [box for box in boxes if box and (box.width or box.height)])
+    return [box for box in boxes if box and (box.width or box.height)]
+
+
+async def _while_hovering(page: Page, box: Bounds) -> bytes:
+    """Many a row shows its buttons only under the pointer, and an outline would hold empty space."""
+    before = await call(page.main_frame, "hoveredPoint")
+    await page.mouse.move(box.x + box.width / 2, box.y + box.height / 2)
+    try:
+        return await page.screenshot(timeout=0, animations="disabled")
+    finally:
+        await page.mouse.move(*(before or OUTSIDE))
 
 
 SETTINGS = {"format": "jpeg", "quality": 80, "maxWidth": 1280, "maxHeight": 1280}

@@ -3,6 +3,9 @@
   const { shared, widthOf, heightOf } = __qaloop.walk;
   const NEAR = 100; // Pixels along a line; a quarter of that between lines.
   const MOST_TEXTS = 400;
+  const LONGEST_LABEL = 80;
+  const FIELDS = "input:not([type=hidden], [type=submit], [type=button], [type=reset], [type=image]), select, textarea";
+  const NO_LABEL = `${FIELDS}, button, h1, h2, h3`;
   const ICON = /^(?:fa|bi|mdi|lucide|glyphicon|octicon|icon|ti|ri|pi)-([a-z]{2,}(?:-[a-z]+)*)$/;
   const ICON_STYLE = /^(solid|regular|light|brands|fw|xs|sm|md|lg|small|large|spin|stack|only|button|btn|link)$/;
   const TEMPLATE_DEPTH = 3; // Tells a header's link from a footer's, yet not one page from the next.
@@ -112,6 +115,27 @@
     }
     return nearest.text;
   };
+  // The words that a sighted person takes for a field's label, by where they stand in the markup.
+  const labelBeside = (field) => {
+    if (!field.matches(FIELDS)) return "";
+    const isTick = field.matches("[type=checkbox], [type=radio]");
+    const wordsFrom = (start, side) => {
+      for (let node = start[side]; node; node = node[side]) {
+        const isElement = node.nodeType === Node.ELEMENT_NODE;
+        if (isElement && (node.matches(NO_LABEL) || node.querySelector(NO_LABEL) || node.control)) return null;
+        const text = isElement && !node.matches("script, style") ? node.textContent : node.nodeType === Node.TEXT_NODE ? node.data : "";
+        const words = text.trim().replace(/\s+/g, " ").replace(/[\s:*]+$/, "");
+        if (/\p{L}{2}/u.test(words)) return words.length <= LONGEST_LABEL ? words.toWellFormed() : null;
+      }
+      return ""; // Nothing on that side, so the search goes on one box further out.
+    };
+    for (let node = field, depth = 0; node && node !== document.body && depth < 4; node = node.parentElement, depth++) {
+      const [before, after] = ["previousSibling", "nextSibling"].map((side) => wordsFrom(node, side));
+      const words = isTick ? after || before : before || (depth === 0 && after);
+      if (words || before === null || node.parentElement?.localName === "form") return words || "";
+    }
+    return "";
+  };
   // What the app's own code calls the picture on a control that has no words.
   const iconOf = (element) => {
     const names = [element, ...element.querySelectorAll("i, span, svg, use, img")].slice(0, 6).flatMap((each) => [
@@ -133,7 +157,7 @@
   const describe = (element) => {
     const [text, place] = [textOf(element), placeOf(element)];
     if (text) return { noun: nounOf(element), text, place, neighbour: "" };
-    const [noun, neighbour] = [nounOf(element), neighbourOf(element)];
+    const [noun, neighbour] = [nounOf(element), labelBeside(element) || neighbourOf(element)];
     const icon = /button|link/.test(noun) && iconOf(element);
     return {
       noun: icon ? `${noun.replace("icon ", "")} with the "${icon}" icon` : noun,
@@ -156,5 +180,5 @@
     facts,
   });
 
-  Object.assign(__qaloop.walk, { parentOf, partOf, templateOf, describe, describeRegion, suspectOf });
+  Object.assign(__qaloop.walk, { parentOf, partOf, templateOf, labelBeside, describe, describeRegion, suspectOf });
 })();

@@ -1,4 +1,4 @@
-// Scrolling that needs no pointer.
+// Bringing things into view with no pointer, and telling when that is not enough.
 (q) => {
   q.scrollPage = (left, top) => {
     const before = [scrollX, scrollY].join();
@@ -7,6 +7,14 @@
     );
     if (!isLocked) window.scrollBy({ left, top, behavior: "instant" });
     return [scrollX, scrollY].join() !== before;
+  };
+
+  q.isTransparent = (id) => q.elementOf(id)?.checkVisibility({ opacityProperty: true }) === false;
+
+  // The middle of what the pointer rests on, or null.
+  q.hoveredPoint = () => {
+    const box = [...document.querySelectorAll("body :hover")].pop()?.getBoundingClientRect();
+    return box ? [box.left + box.width / 2, box.top + box.height / 2] : null;
   };
 
   // Scrolls as a person could: only the page and vertical scrollers, never a box that clips its content.
