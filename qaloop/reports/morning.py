@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -38,7 +39,7 @@ def write_report(project: Project, tracker: Tracker) -> Path:
 def morning_page(summary: Summary) -> str:
     paths = list(islice(dict.fromkeys(filter(None, _pictures(summary.backlog))), MOST_PICTURES))
     with ThreadPoolExecutor() as pool:
-        pictures = dict(zip(paths, pool.map(embedded, paths), strict=True))
+        pictures = dict(zip(paths, pool.map(partial(embedded, trims=True), paths), strict=True))
     limits = {"most": MOST_LISTED, "most_changes": MOST_CHANGES, "most_on_top": MOST_ON_TOP}
     return render_page(
         "morning.html", summary=summary, pictures=pictures, nights_shown=NIGHTS_SHOWN, **limits

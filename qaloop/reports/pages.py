@@ -9,7 +9,7 @@ from io import BytesIO
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
-from PIL import Image
+from PIL import Image, ImageChops
 
 from qaloop.core.assets import asset_folder
 from qaloop.core.durations import format_duration
@@ -20,6 +20,7 @@ from qaloop.reports.steps import instructions
 
 LARGEST_PICTURE = (1280, 1280)
 PICTURE_QUALITY = 72
+SHORTEST_PICTURE, MARGIN = 240, 48
 
 
 def render_page(template: str, /, **values: object) -> str:
@@ -68,13 +69,24 @@ def _local(moment: datetime, pattern: str = "%a %d %b, %H:%M") -> str:
     return moment.astimezone().strftime(pattern)
 
 
-def embedded(picture: Path | bytes) -> str:
+def embedded(picture: Path | bytes, trims: bool = False) -> str:
     """A `data:` address. Empty where the file is gone or damaged, which must not cost the whole page."""
     packed = BytesIO()
     try:
         with Image.open(BytesIO(picture) if isinstance(picture, bytes) else picture) as image:
             image.thumbnail(LARGEST_PICTURE)
-            image.convert("RGB").save(packed, "WEBP", quality=PICTURE_QUALITY, method=1)
+            shown = image.convert("RGB")
+            (_without_empty_end(shown) if trims else shown).save(
+                packed, "WEBP", quality=PICTURE_QUALITY, method=1
+            )
     except OSError:
         return ""
     return f"data:image/webp;base64,{b64encode(packed.getvalue()).decode()}"
+
+
+def _without_empty_end(image: Image.Image) -> Image.Image:
+    """A short page leaves most of a window empty: there each row of pixels is like the last."""
+    last_row = image.crop((0, image.height - 1, image.width, image.height))
+    content = ImageChops.difference(image, last_row.resize(image.size, Image.Resampling.NEAREST)).getbbox()
+    height = max(content[3] + MARGIN if content else 0, SHORTEST_PICTURE)
+    return image.crop((0, 0, image.width, min(height, image.height)))

@@ -115,7 +115,9 @@ def _said(step: steps.AnyStep) -> str:
         case steps.Read(target=Target() as target):
             return f'Note what {_spoken(target, "each")} says, as "{step.read}"'
         case steps.Assume():
-            return f"Only go on if this is so. {_said(step.assume)}"
+            return _said(step.assume).replace("Expect", "Before going on, expect", 1)
+        case steps.ExpectCount():
+            return str(step).replace(f"of {step.target}", _spoken(step.target, "", step.equals != 1))
         case steps.ExpectWalker():
             it = _spoken(step.target) if step.target else "the page"
             return HOW_TO_SEE.get(step.walker, "Look at {it}").format(it=it)
@@ -163,15 +165,16 @@ def _with_spoken_targets(step: Record) -> Record:
     return step.model_copy(update=changed)
 
 
-def _spoken(target: Target, article: str = "the") -> str:
+def _spoken(target: Target, article: str = "the", is_plural: bool = False) -> str:
     """As in `the 2nd "Delete" button in the table`. A selector shows only where nothing else tells."""
     noun = NOUNS.get(target.role or "", target.role) or ("text" if target.text else "element")
+    noun += ("es" if noun.endswith(("x", "ch")) else "s") if is_plural else ""
     place = "" if target.nth is None else _ordinal(target.nth)
     selector = target.test_id or target.css or target.xpath
     if target.name:
         words = [place, f'"{target.name}"', noun]
     elif target.text:
-        words = [place, noun, f'"{target.text}"' if noun == "text" else f'with "{target.text}"']
+        words = [place, noun, f'"{target.text}"' if not target.role else f'with "{target.text}"']
     else:
         words = [place, noun, f"({selector})" if selector else ""]
     within = f"in {_spoken(target.within)}" if target.within else ""

@@ -54,7 +54,7 @@ async def test_the_second_morning_opens_with_the_worst_open_bug_its_steps_and_a_
 
     await expect(page.locator("h1")).to_contain_text("7 bugs are open, 1 of them critical.")
     assert [" ".join(each.split()) for each in await page.locator(".tiles a").all_inner_texts()] == [
-        *("1 critical", "5 more that matter", "1 accessibility and polish")
+        *("1 critical", "5 other serious", "1 accessibility, polish")
     ]
     first = page.locator("article").first
     await expect(first.locator("h3")).to_have_text("#7 Tags are lost")

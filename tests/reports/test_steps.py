@@ -55,6 +55,10 @@ def test_it_says_as_whom_and_at_what_size():
             'Type "a" into the "Title" field',
         ),
         ({"expect": "visible", "target": {"text": "Milk"}}, 'Expect the text "Milk" to be visible'),
+        (
+            {"assume": "count", "target": {"role": "link"}, "at_least": 2},
+            "Before going on, expect at least 2 links",
+        ),
         ({"read": "rows", "target": {"role": "listitem"}}, 'Note what each list item says, as "rows"'),
         (
             {"do": "click", "target": {"role": "link", "name": "${rows[2].text}"}},
