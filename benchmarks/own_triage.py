@@ -1,6 +1,6 @@
 """A night of qaloop on its own triage page: `python -m benchmarks.own_triage night FOLDER 8m`.
 
-The page serves a seeded tracker with tickets in every state, and two fixes on a branch. The night has the data
+The page serves a tracker with tickets of every kind, and two fixes on a branch. The night has the data
 checks, and the rules in `own_triage_rules/`. `qaloop tickets` in FOLDER lists what it filed.
 """
 
