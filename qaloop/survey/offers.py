@@ -220,5 +220,7 @@ def _unsafe_rank(control: Control, url: str | None = None) -> int:
 
 def _move(here: Position, key: str, kind: str, label: str, rank: int, **more: Any) -> Move:
     rank += round(RANK_OF_DISTANCE * more.get("distance", here.distance))
+    # What only a write has brought about costs a clean start and its whole route, for each move.
+    rank += len(here.route.steps) if here.has_changed_things else 0
     fields = {"key": digest([key]), "kind": kind, "label": label, "rank": rank, "screen": here.screen}
     return Move.model_validate(fields | {"route": here.route, "distance": here.distance + 1} | more)

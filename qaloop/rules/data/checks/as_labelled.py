@@ -18,6 +18,8 @@ _TIME = re.compile(r"\d+:\d\d(:\d\d)?")
 
 
 async def infer(editor: Editor) -> AsyncIterator[InferredRule]:
+    if not editor.name:
+        return  # Nothing shows that it did its work, and two buttons may well fail alike.
     bar = editor.button and editor.button.bar
     buttons = list(
         {each.name: each for each in editor.form.buttons if each.bar == bar and each.name}.values()
