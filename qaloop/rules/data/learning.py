@@ -1,24 +1,33 @@
 """Finds out what a form needs to be accepted, by sending it with marked values."""
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from random import Random
 
-from qaloop.core.steps import Click, DoubleClick, Goto, Hover
+from qaloop.core.errors import ActionError
+from qaloop.core.polling import Poll
+from qaloop.core.steps import Click, DoubleClick, Goto, Hover, Select
+from qaloop.core.targets import Target
 from qaloop.core.text import one_line
 from qaloop.rules.data.editor import Answer, Editor
 from qaloop.rules.data.locating import Locator
-from qaloop.rules.data.probe import Crashed, Probe, Steps, loading
+from qaloop.rules.data.probe import Crashed, Page, Probe, Steps, loading
 from qaloop.rules.data.protocol import NotUnderstood
 from qaloop.screens.corrections import corrections_for
 from qaloop.screens.records.forms import Field, RecordForm, Value
 from qaloop.screens.values import is_for_searching, is_made_up
+from qaloop.screens.words import destroys
 
 MOST_TRIES = 8
 MOST_MARKED = 8
 MOST_OF_A_LOGIN = 3
 LONGEST_TAIL = 3
+MOST_PICKERS = 4
+OPTIONS_SECONDS = 3
+"""A picker may ask the server for its options."""
 
 
 def may_keep_records(form: RecordForm) -> bool:
@@ -34,6 +43,43 @@ async def learn(probe: Probe, route: Steps, key: str) -> Editor:
     tails = await _follow(probe, route)
     if not (form := next((each for each in await probe.forms() if each.key == key), None)):
         raise NotUnderstood("It was no longer there.")
+    try:
+        return await _get_accepted(probe, route, form, tails)
+    except NotUnderstood:
+        # The choices become part of the way to the form, so each check finds them made.
+        if not (picks := await _pick_in_each(probe, route, form.pickers[:MOST_PICKERS])):
+            raise
+        await probe.go(route := (*route, *picks))
+        return await _get_accepted(probe, route, form.among(await probe.forms()) or form, tails)
+
+
+async def _pick_in_each(probe: Probe, route: Steps, pickers: Sequence[Target]) -> Steps:
+    picks: Steps = ()
+    for picker in pickers:
+        with suppress(ActionError):
+            await probe.go((*route, *picks))
+            known = set(_options_on(await probe.look()))
+            await probe.then(Click(target=picker))
+            poll = Poll(OPTIONS_SECONDS, every=0.2)
+            while (
+                not (new := [each for each in _options_on(await probe.look()) if each not in known])
+                and await poll.again()
+            ):
+                pass
+            for _, name in new[:1]:
+                await probe.go((*route, *picks, pick := Select(target=picker, option=name)))
+                picks += (pick,)
+    return picks
+
+
+def _options_on(page: Page) -> list[tuple[str | None, str]]:
+    options = (node for node in page.tree.walk() if node.role == "option" and "disabled" not in node.states)
+    return [
+        (node.ref, node.name) for node in options if re.search(r"\w", node.name) and not destroys(node.name)
+    ]
+
+
+async def _get_accepted(probe: Probe, route: Steps, form: RecordForm, tails: list[Steps]) -> Editor:
     url, refusal = await probe.stage.driver.location(), ""
     attempt = _Attempt(Editor(probe, route, form, next(iter(form.buttons), None), url))
     for _ in range(MOST_TRIES):

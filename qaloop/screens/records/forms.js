@@ -85,7 +85,9 @@
           (button.closest("li, tr") ?? owner).contains(fields[0]);
     const buttons = [...document.querySelectorAll(BUTTONS)].filter((each) => isItsOwn(each) && isShown(each));
     const sending = buttons.some(isSubmit) ? buttons.filter(isSubmit) : buttons;
+    const pickers = [...owner.querySelectorAll("[role=combobox]:not(select, tr *)")].filter(isShown);
     return {
+      pickers: pickers.map((each) => q.targetAmong(each, [q.byName(each)])),
       action: isForm ? (owner.getAttribute("action") ?? "") : "",
       is_search: isForm && owner.matches("[method=get i], [role=search]"),
       fields: fields.slice(0, MOST_FIELDS).map(describe),

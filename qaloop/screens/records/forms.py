@@ -73,6 +73,8 @@ class RecordForm:
     """Those that may save it, the likeliest first."""
     action: str
     is_search: bool
+    pickers: tuple[Target, ...]
+    """Lists that the app draws itself. What they offer shows only once they are opened."""
 
     @property
     def key(self) -> str:
@@ -120,7 +122,11 @@ async def read_forms(driver: Driver) -> list[RecordForm]:
     hints = dict(zip(ids, await hints_of(driver, ids), strict=True))
     return [
         RecordForm(
-            _fields(form["fields"], hints), _buttons(form["buttons"]), form["action"], form["is_search"]
+            _fields(form["fields"], hints),
+            _buttons(form["buttons"]),
+            form["action"],
+            form["is_search"],
+            tuple(Target(**each) for each in form["pickers"]),
         )
         for form in forms
     ]

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,8 @@ from qaloop.rules.data import judging
 from qaloop.rules.data.checks import OF_FORMS, OF_LISTS
 from qaloop.rules.data.protocol import Experiment, InferredRule
 from tests.support.data_checks import club, findings_of, staged
+from tests.support.projects import STATIC, make_project
+from tests.support.site import HEAD
 
 EDIT, ADD, LIST, SPA = "/edit/1", "/edit/0", "/members", "/spa"
 # The app's ways, its page, the check, and a part of the title of each fault. Faults that do not hide
@@ -148,3 +151,12 @@ async def test_a_suspicion_whose_flow_or_control_cannot_run_is_told_as_unjudged(
         "Its flow could not run",
         "Its control could not run",
     ]
+
+
+async def test_a_form_that_needs_a_choice_in_a_list_of_the_apps_own_is_checked(tmp_path, monkeypatch):
+    monkeypatch.setattr(judging, "LATE_SECONDS", 0)
+    make_project(tmp_path, {"index.html": HEAD + Path(__file__).with_name("picker.html").read_text()}, STATIC)
+    async with staged(tmp_path) as stage:
+        finding, *_ = await findings_of(stage, (Goto(url="/"),), ["saved"])
+    assert finding.fingerprint.observed.startswith("shown-")
+    assert 'Choose "Attic" in combobox "Shelf"' in map(str, finding.flow.steps)
