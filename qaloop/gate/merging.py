@@ -30,7 +30,7 @@ class Offer:
     tickets: tuple[int, ...]
     """Those whose fixes the command brings."""
     command: str
-    """Empty where the branch is gone."""
+    """Empty where the commits are gone."""
     warning: str = ""
     """Why the branch is not to be merged as it is."""
 
@@ -158,7 +158,10 @@ class _Update:
         is_wanted = any(each.waits_to_be_merged and each.fix_branch == name for each in tickets)
         if obstacle:
             offer = self._offer_of_commits(branch, obstacle)
-            self._merging.news.append(offer.warning)
+            last = self._tracker.triage.last_action()
+            changes = (each for fix in branch.refused for each in fix.ticket.history)
+            if branch.lacking or any(each.action == last for each in changes):
+                self._merging.news.append(offer.warning)
         elif self._source.tip(name):
             merged = {each.id for each in tickets if "merged" in each.flags}
             offer = Offer(name, tuple(each for each in commits if each not in merged), _merge(name))
@@ -176,7 +179,8 @@ class _Update:
         wrong = "still holds the refused" if branch.refused else "still lacks the"
         named = numbered(fix.ticket.id for fix in branch.refused or branch.lacking)
         warning = f"Do not merge {branch.name} yet: it {wrong} fix of {named}, since {obstacle}."
-        return Offer(branch.name, tuple(commits), f"git cherry-pick {' '.join(commits.values())}", warning)
+        command = f"git cherry-pick {' '.join(commits.values())}" if commits else ""
+        return Offer(branch.name, tuple(commits), command, warning)
 
     def _record(self, branch: NightBranch, rewrite: Rewrite) -> None:
         lifecycle, name = self._tracker.lifecycle, branch.name

@@ -13,6 +13,10 @@ from qaloop.sandbox.source import Source
 
 DROPPED, REPLACED = "refs/qaloop/dropped", "refs/qaloop/replaced"
 """Commits that have left a branch, and the tips that a branch has had. They keep git from pruning them."""
+FILE = "100644"
+PROSE = (".md", ".rst", ".txt")
+_NEW_BLOCK = re.compile(r"\n+\S")
+"""Code that begins so does not go on with what stands before it."""
 _DEFINITION = re.compile(r"\b(?:def|class|function|const|let|var|func|fn)\s+(\w{3,})|(--[\w-]{3,})\s*:")
 
 
@@ -88,7 +92,7 @@ class NightBranch:
     def lacking(self) -> list[Fix]:
         """Those that were dropped, and stand again."""
         absent = (fix for fix in self.fixes if fix.is_offered and fix.ticket.id not in self.commits)
-        return [fix for fix in absent if self.dropped_commit(fix)]
+        return [fix for fix in absent if fix.ticket.waits_to_be_merged and self.dropped_commit(fix)]
 
     def dropped_commit(self, fix: Fix) -> str | None:
         return self._git.resolve(fix.ref)
@@ -116,7 +120,7 @@ class NightBranch:
             as_made = fix.delivery.commit or ""
             is_in_its_place = self._git.parents(as_made) == [tip]
             needed = [each for each, other in left_out.items() if self._uses_names_of(commit, other, tip)]
-            if picked := None if needed else as_made if is_in_its_place else repo.cherry_pick(commit, tip):
+            if picked := None if needed else as_made if is_in_its_place else _moved(repo, commit, tip):
                 commits |= {number: picked} if picked != tip else {}
                 tip = picked
                 continue
@@ -153,6 +157,29 @@ class NightBranch:
 
     def _paths(self, commit: str) -> set[str]:
         return {each.path for each in self._git.changed_files(f"{commit}^", commit)}
+
+
+def _moved(repo: ScratchRepo, commit: str, onto: str) -> str | None:
+    """None if it conflicts. Git also calls it a conflict when two fixes each add to the end of a file."""
+    if picked := repo.cherry_pick(commit, onto):
+        return picked
+    git, parent = repo.git, f"{commit}^"
+    dropped = {each.path: each for each in git.changed_files(onto, parent)}
+    before, after = {}, {}
+    for own in git.changed_files(parent, commit):
+        if not (other := dropped.get(own.path)) or {other.old_mode, own.old_mode, own.new_mode} != {FILE}:
+            continue
+        kept, between, last = map(git.read, (other.old_blob, own.old_blob, own.new_blob))
+        added = last[len(between) :]
+        stands_alone = own.path.endswith(PROSE) or _NEW_BLOCK.match(added)
+        if stands_alone and between.startswith(kept) and last.startswith(between) and kept.endswith("\n"):
+            before[own.path] = FILE, other.old_blob
+            after[own.path] = FILE, git.run("hash-object", "-w", "--stdin", stdin=kept + added).strip()
+    if not after:
+        return None
+    start = repo.commit(repo.tree_with(parent, before), onto)
+    message = git.log(commit, max_count=1)[0].message
+    return repo.cherry_pick(repo.commit(repo.tree_with(commit, after), start, message), onto)
 
 
 def _defined_in(code: str) -> set[str]:

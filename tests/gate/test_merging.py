@@ -110,6 +110,18 @@ def test_a_later_fix_that_depends_on_a_dropped_one_leaves_and_returns_with_it(tm
     assert git(tmp_path, "rev-parse", BRANCH) == morning.commits[-1]
 
 
+def test_fixes_that_only_add_to_the_end_of_the_same_files_do_not_depend_on_each_other(tmp_path):
+    morning = Morning(make_project(tmp_path, {"needs.md": "- Zero\n", "test_it.py": "import it\n"})).begin()
+    needs, tests = "- Zero\n", "import it\n"
+    for name in ("one", "two"):
+        needs, tests = f"{needs}- {name}\n", f"{tests}\n\ndef test_{name}():\n    it.{name}()\n"
+        morning.fix(morning.file(name), {"needs.md": needs, "test_it.py": tests})
+    morning.end().tracker.triage.reject_fix([1])
+    assert update(morning).offers[0].tickets == (2,)
+    assert git(tmp_path, "show", f"{BRANCH}:needs.md") == "- Zero\n- two"
+    assert git(tmp_path, "show", f"{BRANCH}:test_it.py") == "import it\n\n\ndef test_two():\n    it.two()"
+
+
 def test_the_next_night_carries_what_is_left(tmp_path):
     morning = fixed(tmp_path).end()
     morning.tracker.triage.reject_fix([1])

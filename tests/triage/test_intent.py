@@ -161,7 +161,7 @@ def waiting(tmp_path):
 
 
 async def test_decisions_flaky_tickets_and_regressions_say_what_they_are(waiting, serve, page):
-    await opened(page, serve(waiting), "The sum looks odd")
+    await opened(page, url := serve(waiting), "The sum looks odd")
     ticket, rows = page.locator("#ticket"), page.locator("#list li")
     await expect(rows.filter(has_text="to decide")).to_have_count(2)
     await expect(ticket).to_contain_text("Accept it to have it fixed.")
@@ -176,7 +176,7 @@ async def test_decisions_flaky_tickets_and_regressions_say_what_they_are(waiting
     await expect(ticket.locator(".chip.bad")).to_have_text("regression")
     await expect(ticket.locator(".history")).to_contain_text("It fails again")
 
-    await page.goto(page.url.partition("?")[0] + "report")
+    await page.goto(url + "report")
     await expect(page.locator("h1")).to_contain_text("1 regression")
     await expect(page.locator("#bugs article", has_text="Pin is dead")).to_contain_text("regression")
     await expect(page.locator("#decisions .row .command").first).to_have_text("qaloop fix 2")

@@ -118,10 +118,10 @@ async def test_a_running_night_is_shown_live_and_can_be_stopped(tmp_path, serve,
 
 
 async def test_the_walkers_find_nothing_on_the_page(tmp_path, serve):
-    async with driver_at(serve(busy_morning(tmp_path))) as driver:
+    async with driver_at(url := serve(busy_morning(tmp_path))) as driver:
         assert await driver.find(Target(text="From a clean start"))
         assert await faults_on(driver) == []
-        await driver.perform(Goto(url=f"{(await driver.location()).partition('?')[0]}?states=#2"))
+        await driver.perform(Goto(url=f"{url}?states=#2"))
         await driver.perform(Click(target=Target(text="Receipt:")))
         await driver.perform(Press(key="x"))
         await driver.perform(Press(key="d"))

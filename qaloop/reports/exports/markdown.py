@@ -19,7 +19,7 @@ from qaloop.reports.summary import MOST_CHANGES, NIGHTS_SHOWN, Summary
 LONGEST_TEXT = 2000
 MOST_MISSED = 15
 _MARKUP = re.compile(
-    r"[\\`*_\[\]<>|~&$]|:(?=\w+:|//)|(?<=www)\.|^[-+=#]|(?<= )#(?=#*$)|(?<=\d)[.)](?= )", re.I
+    r"[\\`*_\[\]<>|~$]|&(?=#?\w+;)|:(?=\w+:|//)|(?<=www)\.|^[-+=#]|(?<= )#(?=#*$)|(?<=\d)[.)](?= )", re.I
 )
 _MENTION = re.compile(r"@(?=\w)|(#|\bGH-)(?=\d)", re.I)
 """GitHub reads these as a mention or a reference even after a backslash, so a word joiner breaks them."""

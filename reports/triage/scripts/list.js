@@ -48,8 +48,9 @@ export function draw() {
   $("all").disabled = !total && !place.selected.size;
   $("all").checked = place.selected.size >= Math.max(total, 1);
   $("all").indeterminate = place.selected.size > 0 && !$("all").checked;
-  const chosen = new URLSearchParams(new FormData(filters));
-  history.replaceState(null, "", `?${chosen}${place.current ? `#${place.current}` : ""}`);
+  const changed = [...filters.elements].filter((field) => field.value !== (field.options?.[0].value ?? ""));
+  const chosen = String(new URLSearchParams(changed.map((field) => [field.name, field.value])));
+  history.replaceState(null, "", `${location.pathname}${chosen && `?${chosen}`}${place.current ? `#${place.current}` : ""}`);
 }
 
 function goTo(at) {
