@@ -68,7 +68,7 @@ async def test_the_second_morning_opens_with_the_worst_open_bug_its_steps_and_a_
 async def test_rules_the_code_reached_by_night_and_what_was_never_reached_are_shown(tmp_path, page):
     morning = measured_morning(tmp_path)
     await page.goto(report_of(morning).as_uri())
-    await expect(page.locator("#rules")).to_contain_text("Held The count is right. 12 cases")
+    await expect(page.locator("#rules")).to_contain_text("Held: The count is right. 12 cases")
     plot = page.get_by_role("img", name="Code reached: night 1, 25%; night 2, 75%")
     first, second = [await each.bounding_box() for each in await plot.locator("circle").all()]
     assert first["x"] < second["x"] and first["y"] > second["y"]

@@ -16,6 +16,7 @@ from qaloop.rounds.job import Job
 from qaloop.sandbox.workspace import open_workspace
 from tests.support.fixing import FEW_WALKERS
 from tests.support.messages_api import MessagesApi, call
+from tests.support.mornings import Morning
 from tests.support.projects import STATIC, commit, git, make_project, use_model
 from tests.support.site import HEAD
 from tests.support.tickets import RECEIPT, file_ticket, tracker_in
@@ -128,6 +129,14 @@ async def test_an_opinion_with_no_expectation_leaves_a_patch_and_pictures_but_no
     assert "+<p>Welcome</p>" in waiting.patch
     assert waiting.before.read_bytes() != waiting.after.read_bytes()
     assert shop.tracker.tickets.get(number).state == "open"
+
+
+async def test_a_fix_is_not_built_on_one_that_was_rejected_during_the_night(shop):
+    morning = Morning(shop.folder).begin(branch=BRANCH)
+    morning.fix(morning.file("Help is missing"), {"help.html": HEAD + "Help"})
+    shop.tracker.triage.reject_fix([1])
+    assert (await shop.round(shop.file_missing("Welcome"), GREET, SUBMIT)).outcome == "committed"
+    assert git(shop.folder, "log", "--format=%s", f"main..{BRANCH}") == "Greet properly"
 
 
 async def test_a_commit_that_a_killed_round_did_not_record_is_adopted(shop):
