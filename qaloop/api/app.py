@@ -59,6 +59,12 @@ class App:
     def press(self, key: str) -> None:
         self.step(do="press", key=key)
 
+    def act_as(self, user: str) -> None:
+        self.step(do="as", user=user)
+
+    def open_mail(self, to: str | None = None, subject: str = "") -> None:
+        self.step(do="open_mail", to=to, subject=subject)
+
     def step(self, **fields: Any) -> None:
         """Any step, with the fields that it has in a flow. A locator may stand for a target."""
         __tracebackhide__ = True

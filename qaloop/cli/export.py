@@ -44,7 +44,7 @@ def playwright(
     """Write tickets as tests for Playwright's own runner."""
     project = find_state(Path.cwd())
     tickets = map(Tracker(project).tickets.get, (first, *more))
-    tests = [playwright_test(ticket, project.login(), replay) for ticket in tickets]
+    tests = [playwright_test(ticket, project.login(), replay, project.logins()) for ticket in tickets]
     files = {output / name: text for test in tests for name, text in test.files.items()}
     for path, text in files.items():
         if path.exists() and path.read_bytes() != text.encode():

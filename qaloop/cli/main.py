@@ -20,6 +20,7 @@ COMMANDS = {
     "schedule": "Run every night.",
     "check": "Run the walkers on pages as they load.",
     "replay": "Run flows, or the flows of tickets.",
+    "record": "Open a browser, and write what you do as a flow or a login.",
     "rules": "Try rules in many states and with many values.",
     "adopt": "Take rules that models wrote into qa/rules, or list them.",
     "diff": "Compare what two commits do: new bugs, changes and fixes.",

@@ -6,9 +6,13 @@ from qaloop.core.conditions import Condition
 from qaloop.core.flow import Flow
 from qaloop.core.record import Record
 
-MoveKind = Literal["open", "operate", "hover", "fill", "walk", "strain", "check"]
+MoveKind = Literal[
+    "open", "operate", "hover", "fill", "walk", "strain", "check",
+    "follow", "sign-up", "mail", "hand-over", "access",
+]  # fmt: skip
 """Follow a link; use or hover over a control; send a form; run the walkers, or those that start afresh; run a
-data check."""
+data check. Follow a whole route; sign up; read a mail; have others look for what a user wrote; run an access
+check."""
 Queue = Literal["named", "wide", "other", "walk", "data"]
 """What the user named; the first of each kind of link, form and control; the rest; walks; data checks."""
 MoveOutcome = Literal["done", "failed", "blocked", "unsafe"]
@@ -61,6 +65,10 @@ class Move(Record):
     """The key of the control or form on that screen."""
     url: str = ""
     """Where a link leads."""
+    source: str = ""
+    """The address of the page with that link."""
+    is_listed: bool = False
+    """Whether the link stands in a list, as that of a record does."""
     place: str = ""
     """What that address shares with its copies."""
     likeness: str = ""
@@ -69,11 +77,15 @@ class Move(Record):
     """Of a walk: all that the screen shows, by which it is known under another address."""
     is_awkward: bool = False
     """Whether a form gets awkward values."""
+    mark: str = ""
+    """The text that a form gets in place of the usual one, by which it is known on other pages."""
+    email: str = ""
+    """The address that a form gets in place of the usual one."""
     needs_route: bool = True
     """False where opening `url` does as well as following the route."""
     is_unsafe: bool = False
     check: str = ""
-    """The name of a data check."""
+    """The name of a data check or an access check."""
     subject: str = ""
     """The same for the checks of one form or list."""
 

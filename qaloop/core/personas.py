@@ -31,6 +31,8 @@ class Persona(Record):
     viewport: Viewport | None = None
     theme: Theme | None = None
     locale: Locale | None = None
+    user: str | None = None
+    """As whom it begins."""
     pointer: bool = True
     screenshots: bool | Literal["always"] = True
     """True leaves them to the model; "always" also shows it each new screen."""

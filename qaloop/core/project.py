@@ -7,11 +7,14 @@ from qaloop.core.documents import load_document, parse_toml
 from qaloop.core.errors import UsageError
 from qaloop.core.flow import Flow, load_flow
 from qaloop.core.record import Record
+from qaloop.core.steps.writing import fields_of
+from qaloop.core.users import FIRST, VISITOR
 
 CONFIG_NAME = "qaloop.toml"
 STATE_NAME = ".qaloop"
 FLOWS_FOLDER = "qa/flows"
 RULES_FOLDER = "qa/rules"
+SIGNED_UP_FOLDER = f"{STATE_NAME}/users"
 
 
 class Project(Record):
@@ -44,8 +47,33 @@ class Project(Record):
             (self.state_folder / ".gitignore").write_text("*\n")
         return self.state_folder
 
+    def path_of(self, written: str) -> Path:
+        """For a file that git may ignore, or that lies in the user's home."""
+        return self.root / Path(written).expanduser()
+
     def login(self) -> Flow | None:
-        return load_flow(self.given / self.config.app.login) if self.config.app.login else None
+        return _load_login(self.given / self.config.app.login) if self.config.app.login else None
+
+    def login_files(self) -> dict[str, Path]:
+        """By the user's name. They include the flows with which nights have signed up."""
+        app = self.config.app
+        return {
+            **({FIRST: self.given / app.login} if app.login else {}),
+            **self.signed_up(),
+            **{name: self.given / user.login for name, user in app.users.items()},
+        }
+
+    def signed_up(self) -> dict[str, Path]:
+        return {path.stem: path for path in sorted((self.root / SIGNED_UP_FOLDER).glob("*.json"))}
+
+    def require_user(self, name: str) -> None:
+        if name not in (known := dict.fromkeys([FIRST, *self.login_files(), VISITOR])):
+            raise UsageError(
+                f'There is no user "{name}". Choose from {", ".join(known)}, or add [app.users.{name}].'
+            )
+
+    def logins(self) -> dict[str, Flow]:
+        return {name: _load_login(path) for name, path in self.login_files().items()}
 
     def switches(self) -> list[Flow]:
         """The flows that turn on the app's own theme or language."""
@@ -102,6 +130,13 @@ def stored_project(folder: Path) -> Project:
         if not (root / STATE_NAME).is_dir():
             raise
         return _without_config(root.resolve())
+
+
+def _load_login(path: Path) -> Flow:
+    flow = load_flow(path)
+    if any(fields_of(step).get("do") == "as" for step in flow.steps):
+        raise UsageError(f'{path}: a login is one user\'s, so it cannot hold an "as" step.')
+    return flow
 
 
 def _without_config(root: Path) -> Project:

@@ -19,7 +19,13 @@ def read_secret(variable: str, public: str = "") -> str:
     secret = os.environ.get(variable)
     if not secret:
         raise UsageError(f"The flow types the environment variable {variable}, which is not set. Export it.")
-    if secret not in public and secret not in _secrets:
+    if secret not in public:
+        keep_secret(secret)
+    return secret
+
+
+def keep_secret(secret: str) -> None:
+    if secret not in _secrets:
         escaped = (json.dumps(secret, ensure_ascii=plain)[1:-1] for plain in (True, False))
         in_addresses = (
             quote(secret),
@@ -32,7 +38,6 @@ def read_secret(variable: str, public: str = "") -> str:
         _secrets.append(secret)
         _masks.clear()
         _masks.update(ordered)
-    return secret
 
 
 def without_secrets(text: str) -> str:

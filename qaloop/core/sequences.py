@@ -8,7 +8,7 @@ from pydantic import Field
 
 from qaloop.core.flow import Flow
 from qaloop.core.record import Record
-from qaloop.core.steps import Action, Gesture
+from qaloop.core.steps import Action, As, Gesture, LoadState, OpenMail
 
 MOST_MOVES = 200
 """Of one sequence."""
@@ -47,7 +47,7 @@ def key_of(steps: Steps) -> str:
 
 
 def steps_of(flow: Flow) -> Steps:
-    gestures = (step for step in flow.steps if isinstance(step, Gesture))
+    gestures = (step for step in flow.steps if isinstance(step, Gesture | As | OpenMail))
     return tuple(SequenceStep(action=step) for step in gestures if may_be_kept(step))[:MOST_MOVES]
 
 
@@ -56,7 +56,7 @@ def may_be_kept(action: Action) -> bool:
 
     Nor if it troubles the network, since walkers would take that for the app's fault.
     """
-    reads_a_file = getattr(action, "content", "") is None
+    reads_a_file = getattr(action, "content", "") is None or isinstance(action, LoadState)
     return not (reads_a_file or getattr(action, "env", None) or getattr(action, "network", None))
 
 

@@ -3,9 +3,12 @@
 import re
 from urllib.parse import urlsplit
 
+MAIL_PATH = "/.qaloop/mail/"
+"""Under the app's origin. The browser is given what lies there by qaloop, and never asks the app."""
 LONGEST_SERIAL = 9
 """A longer number is a timestamp, or random."""
 _ID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?=[a-f]*\d)[0-9a-f]{8,}\b|\d+", re.I)
+_TOKEN = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{16,}")
 
 
 def origin_of(url: str) -> str:
@@ -33,6 +36,11 @@ def without_ids(text: str) -> str:
 def has_random_id(url: str) -> bool:
     """Whether it holds a UUID or a hash, which another clean start or another seed may make otherwise."""
     return any(not found.isdecimal() or len(found) > LONGEST_SERIAL for found in _ID.findall(url))
+
+
+def has_token(text: str) -> bool:
+    """Whether it holds a run of letters and digits that nobody could guess, as a link in a mail does."""
+    return bool(_TOKEN.search(text))
 
 
 def around_ids(url: str) -> tuple[str, str]:

@@ -71,11 +71,13 @@ class Commits:
         if self.differing_keys and (own := self._app_of(commit)):
             app = app.model_copy(update={key: getattr(own, key) for key in self.differing_keys})
         given = project.given
-        if app.login in self.changed and (login := self.read(commit, app.login)):
+        changed = (path for path in app.login_files if path in self.changed)
+        if logins := {path: text for path in changed if (text := self.read(commit, path))}:
             given = workspace.folder / f"given-{commit}"
             shutil.copytree(project.given, given, dirs_exist_ok=True)
-            (given / app.login).parent.mkdir(parents=True, exist_ok=True)
-            (given / app.login).write_text(login, errors="surrogateescape")
+            for path, text in logins.items():
+                (given / path).parent.mkdir(parents=True, exist_ok=True)
+                (given / path).write_text(text, errors="surrogateescape")
         config = project.config.model_copy(update={"app": app})
         project = project.model_copy(update={"config": config, "given": given})
         return workspace.model_copy(update={"project": project})

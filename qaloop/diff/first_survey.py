@@ -28,7 +28,7 @@ async def survey(side: Side, budget: TimeBudget) -> list[KeptSequence]:
     """Every route that had an effect, with its worth if it reached something new."""
     context, routes = side.context, list[Steps]()
     context.filer = _NoFiler(side.stage, context.tracker, None)
-    surveyor, moves = Surveyor(context), context.tracker.map.moves
+    surveyor, moves = Surveyor(context, is_for_everyone=False), context.tracker.map.moves
     surveyor.on_route = routes.append
     await surveyor.begin()
     for order in cycle(ORDERS):

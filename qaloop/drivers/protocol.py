@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+from qaloop.core.browser_state import BrowserState
 from qaloop.core.conditions import Condition
 from qaloop.core.config import AppConfig
 from qaloop.core.nodes import Element, Node
 from qaloop.core.script_runs import ScriptRun
 from qaloop.core.signals import Request, Signal
-from qaloop.core.steps import Action
+from qaloop.core.steps import Action, AnyStep
 from qaloop.core.targets import Target
 from qaloop.drivers.capabilities import Capability
 from qaloop.drivers.writes import WriteGuard
@@ -168,6 +169,47 @@ class Resumable(Protocol):
     def restoring(self, state: Any) -> AbstractAsyncContextManager[None]:
         """After `open`. The page that is opened within it finds that state."""
         ...
+
+
+@runtime_checkable
+class Browsing(Protocol):
+    """A driver with a browser of its own, which can hold several users' states and show qaloop's pages."""
+
+    async def switch_profile(self, name: str) -> bool:
+        """True if that profile is new, and so blank. `open` ends all but the one named by the empty text."""
+        ...
+
+    async def show_page(self, path: str, html: str) -> None:
+        """With its scripts off. The path lies under `MAIL_PATH`, and can be opened again until `open`."""
+
+    async def load_state(self, state: BrowserState) -> None: ...
+
+
+@dataclass(frozen=True)
+class Deed:
+    """One thing that a person did in a recorded window."""
+
+    step: AnyStep | None = None
+    secret: str | None = None
+    """`password` or `code`, if the step's text is one."""
+    dialog_reply: dict[str, Any] | None = None
+    """How they answered the dialog that the step before raised, as fields of that step."""
+    wants_mail: bool = False
+    is_lost: bool = False
+    """No target finds the element again."""
+
+
+@runtime_checkable
+class Recordable(Protocol):
+    """A driver whose window a person can use."""
+
+    is_visible: bool
+    """Set it before the first `open`, or after `close`."""
+
+    async def record(self, tell: Callable[[Deed], None], on_ready: Callable[[], None]) -> None:
+        """Returns when they have closed the last window."""
+
+    async def read_state(self) -> BrowserState: ...
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from qaloop.core.browser_state import load_browser_state
 from qaloop.core.documents import read_text
 from qaloop.core.errors import UsageError
 from qaloop.core.flow import Flow, FlowFile, load_flow
+from qaloop.core.one_time_codes import generator_for
 from qaloop.core.project import Project
 from qaloop.core.secrets import read_secret
-from qaloop.core.steps import Assume, ExpectWalker, Type
+from qaloop.core.steps import As, Assume, ExpectWalker, LoadState, OpenMail, Type
 from qaloop.engine.given import given_of
 from qaloop.walkers.registry import walker_named
 
@@ -57,10 +59,18 @@ def require_runnable(flow: Flow, project: Project) -> None:
         try:
             if isinstance(step, ExpectWalker):
                 walker_named(step.walker, project)
+            elif isinstance(step, As):
+                project.require_user(step.user)
+            elif isinstance(step, OpenMail) and not project.config.app.mail:
+                raise UsageError("No mail is caught. Set mail = true under [app].")
+            elif isinstance(step, LoadState):
+                load_browser_state(project.path_of(step.file))
+            elif isinstance(step, Type) and step.env and step.totp:
+                generator_for(step.env)
             elif isinstance(step, Type) and step.env:
                 read_secret(step.env, public=project.config.app.url)
         except UsageError as error:
-            field = "walker" if isinstance(step, ExpectWalker) else "env"
+            field = next((each for each in ("walker", "user", "file", "env") if hasattr(step, each)), "do")
             raise UsageError(f"step {number}, {field}: {error}") from error
 
 

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 from qaloop.core.conditions import Condition
 from qaloop.core.errors import AppError
 from qaloop.core.flow import Flow
+from qaloop.core.project import SIGNED_UP_FOLDER
 from qaloop.core.steps import Expectation, Gesture, Goto, Type
+from qaloop.core.users import FIRST
 from qaloop.engine.given import plain_values
 from qaloop.engine.saved_login import SavedLogin
 from qaloop.engine.step_runner import RunOptions, StepRunner
@@ -33,41 +35,49 @@ class _Signs:
 
 
 class Login:
-    def __init__(self, stage: Stage, flow: Flow) -> None:
-        self._stage, self._flow = stage, flow
+    def __init__(self, stage: Stage, flow: Flow, user: str) -> None:
+        self._stage, self.flow, self._user = stage, flow, user
         self.saved = SavedLogin(stage, flow)
         self._landing = stage.home
         self._signs: dict[tuple[str | None, Condition], _Signs | None] = {}
 
     def forget_saved(self) -> None:
-        self.saved = SavedLogin(self._stage, self._flow)
+        self.saved = SavedLogin(self._stage, self.flow)
 
     async def log_in(self, resumes: bool = False) -> bool:
         """False if it was to resume the saved login, and that no longer works."""
         driver, wanted = self._stage.driver, self._stage.driver.condition
         # The flow was written for one layout. On a phone, what it clicks or expects may be folded away.
-        own = wanted.model_copy(update=self._flow.condition.model_dump(include={"width", "height"}))
+        own = wanted.model_copy(update=self.flow.condition.model_dump(include={"width", "height"}))
         is_resized = own != wanted and "sizes" in driver.capabilities
         if is_resized:
             await driver.set_condition(own)
         if not resumes:
             await self._run_flow()
-            await self.saved.save()
+            if self._user == self._stage.users.first:  # The others log in on data that steps have changed.
+                await self.saved.save()
         elif not await self.saved.resume():
             return False
         if is_resized:
             await driver.set_condition(wanted)
         return True
 
+    @property
+    def _source(self) -> str | None:
+        app = self._stage.project.config.app
+        if self._user in app.users:
+            return app.users[self._user].login
+        return app.login if self._user == FIRST else f"{SIGNED_UP_FOLDER}/{self._user}.json"
+
     async def _run_flow(self) -> None:
-        stage, steps = self._stage, self._flow.steps
-        await stage.open_home_for(self._flow)
-        verdict = await StepRunner(stage, RunOptions(), plain_values(self._flow)).run(steps)
+        stage, steps = self._stage, self.flow.steps
+        await stage.open_home_for(self.flow)
+        verdict = await StepRunner(stage, RunOptions(), plain_values(self.flow)).run(steps)
         if verdict.is_drift:
             raise verdict.error(verdict.observed)
         if verdict.step:
             raise AppError(
-                f"The login ({stage.project.config.app.login}) failed at step {verdict.step}. "
+                f"The login ({self._source}) failed at step {verdict.step}. "
                 f"{steps[verdict.step - 1]}: {verdict.observed}"
             )
         if (url := await stage.driver.location()).startswith("/"):
@@ -78,7 +88,7 @@ class Login:
         if any(leaves(str(step)) for step in flow.steps) or not await self._shows_form():
             return False
         asked_for = {step.url for step in flow.steps if isinstance(step, Goto)} - {self._stage.home.url}
-        opened = {step.url for step in self._flow.steps if isinstance(step, Goto)}
+        opened = {step.url for step in self.flow.steps if isinstance(step, Goto)}
         here = await self._stage.driver.location()
         return not (here in asked_for and (here in opened or LOGIN_PAGE.search(here)))
 
@@ -110,11 +120,11 @@ class Login:
         """True if the login flow ends in a check, and this flow never leaves the first page."""
         home = self._stage.home
         stays = location == home.url and all(step == home for step in flow.steps if isinstance(step, Goto))
-        return stays and isinstance(self._flow.steps[-1], Expectation)
+        return stays and isinstance(self.flow.steps[-1], Expectation)
 
     async def _passes_its_own_check(self) -> bool:
         """All that there is to go by where no page differs."""
-        if not isinstance(check := self._flow.steps[-1], Expectation):
+        if not isinstance(check := self.flow.steps[-1], Expectation):
             return False
         await self._stage.open_page(self._landing)
         return (await StepRunner(self._stage).run([check], patience=0)).result == "passed"
@@ -129,6 +139,8 @@ class Login:
         await stage.open_as_a_visitor(stage.started_at)
         as_a_visitor = {page: await self._read(page) for page in pages}
         await stage.clean_start(stage.started_at)
+        for step in stage.users.opening(self._user):
+            await stage.perform(step)
         for page in pages:
             if (shown := await self._read(page)) != as_a_visitor[page]:
                 return _Signs(page, shown - as_a_visitor[page], as_a_visitor[page] - shown)
@@ -142,7 +154,7 @@ class Login:
         return frozenset([view.place, *(f"{node.role} {masked(node.name or node.value)}" for node in parts)])
 
     async def _shows_form(self) -> bool:
-        gestures = [step for step in self._flow.steps if isinstance(step, Gesture)]
+        gestures = [step for step in self.flow.steps if isinstance(step, Gesture)]
         if (first := next((at for at, step in enumerate(gestures) if isinstance(step, Type)), None)) is None:
             return False
         fields = list(takewhile(lambda step: isinstance(step, Type), gestures[first:]))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.core.flow import Flow
-from qaloop.core.steps import Action, Goto, Press
+from qaloop.core.steps import Action, As, Goto, OpenMail, Press
 from qaloop.drivers.protocol import Driver, Identity, Scriptable
 from qaloop.engine.server_trouble import TROUBLES
 from qaloop.engine.stage import Stage
@@ -113,7 +113,12 @@ class Navigator:
             await self._stage.clean_start(route.condition)
             self._needs_clean_start = self._was_used = False
             self._signals_read = 0
-        if not (route.steps and isinstance(route.steps[0], Goto)):
+        users, start = self._stage.users, route.steps[0] if route.steps else None
+        if isinstance(start, As) and not start.same_page:
+            return
+        if users.current != users.first:
+            await self._perform(As(user=users.first))
+        if not isinstance(start, Goto):
             await self._perform(self._stage.home)
 
     async def step(self, action: Action, pinned: Sequence[Identity] = ()) -> Flow:
@@ -169,13 +174,15 @@ class Navigator:
 
     async def _perform(self, action: Action, pinned: Sequence[Identity] = ()) -> None:
         driver = self._stage.driver
-        if not isinstance(action, Goto):
+        if isinstance(action, OpenMail):
+            self._needs_clean_start = True  # A link in it may change things without a write.
+        if not isinstance(action, Goto | As):
             self._was_used = True
             await self._stage.perform(action, pinned)
             return
         await self.has_changed_things()
         self._landmarks.clear()
-        await self._stage.open_page(action)
+        await (self._stage.open_page(action) if isinstance(action, Goto) else self._stage.perform(action))
         # What a page stores and sends as it loads, it does after a clean start too.
         self._stored, self._was_used, self._signals_read = (
             await read_stored(self._stage.driver),

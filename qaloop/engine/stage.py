@@ -11,24 +11,39 @@ from datetime import timedelta
 from functools import cached_property
 from statistics import median_low
 
+from qaloop.core.browser_state import load_browser_state
 from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.errors import ActionError, AppError, NoAnswer
 from qaloop.core.events import AppReached, Emit, Progress
 from qaloop.core.flow import Flow
+from qaloop.core.one_time_codes import wait_for_a_code
 from qaloop.core.plugins import load_plugin
 from qaloop.core.polling import Poll
 from qaloop.core.secrets import read_secret
 from qaloop.core.signals import Raised, Request
-from qaloop.core.steps import Action, CallTool, Goto, Relaunch, Reload, Template
+from qaloop.core.steps import (
+    Action,
+    As,
+    CallTool,
+    Goto,
+    LoadState,
+    OpenMail,
+    Relaunch,
+    Reload,
+    Template,
+    Type,
+)
 from qaloop.core.urls import relative_to
-from qaloop.drivers.capabilities import within_means
-from qaloop.drivers.protocol import Driver, DriverSettings, Identity, Networked, Resumable
+from qaloop.drivers.capabilities import Unable, within_means
+from qaloop.drivers.protocol import Browsing, Driver, DriverSettings, Identity, Networked, Resumable
 from qaloop.engine.code.meter import CodeMeter
 from qaloop.engine.login import Login
+from qaloop.engine.mail import open_mail
 from qaloop.engine.native_app import HOME, NativeApp
 from qaloop.engine.network_limits import NetworkLimits, allowed_origins
 from qaloop.engine.server_log import ServerLog
 from qaloop.engine.server_trouble import TROUBLES, no_answer, signal_trouble
+from qaloop.engine.users import Users
 from qaloop.process.programs import CommandResult, run_shell
 from qaloop.sandbox.app_control import NativeAppDriver
 from qaloop.sandbox.app_data import DataStamp
@@ -67,8 +82,7 @@ class Stage:
                 read_secret(name)
         self.started_at = DESKTOP
         self._trail: list[Action] = []
-        login = self.project.login()
-        self.login = Login(self, login) if login else None
+        self.users = Users(self)
         self._printed = 0
         """How much the server had printed before the last action."""
         self._is_dirty = False
@@ -84,6 +98,21 @@ class Stage:
     @cached_property
     def policy(self) -> Policy:
         return Policy(self.project, self.project.root if self.is_attached else self.sandbox.code)
+
+    @property
+    def login(self) -> Login | None:
+        """That of the user who acts now."""
+        return self.users.login_of(self.users.current)
+
+    @property
+    def has_browser(self) -> bool:
+        """Whether the browser is qaloop's own, and not the app's."""
+        return isinstance(self.driver, Browsing) and not self.is_native
+
+    def browser_for(self, step: Action) -> Browsing:
+        if not (self.has_browser and isinstance(self.driver, Browsing)):
+            raise Unable(f"{step}: that needs the web driver.")
+        return self.driver
 
     @property
     def can_undo(self) -> bool:
@@ -128,8 +157,8 @@ class Stage:
             await self.code.follow(commit)
             await self.sandbox.prepare(commit)
             self.commit, self._is_cold = commit, True
-            if self.login:
-                self.login.forget_saved()
+            if login := self.users.login_of(self.users.first):
+                login.forget_saved()
 
     async def measure_code(self) -> None:
         """From the next clean start on, `code.take()` tells which of the project's code has run."""
@@ -141,6 +170,7 @@ class Stage:
         self.emit(Progress(doing="making a clean start", condition=condition))
         await self.code.follow(self.commit)
         self._forget_signals()
+        self.users.current = self.users.first
         saved = self.login.saved if self.login and not self._is_cold else None
         resumes = bool(saved and saved.fits(condition))
         self._is_dirty |= bool(saved and resumes and not saved.outlasts_a_restart)
@@ -150,6 +180,7 @@ class Stage:
         if self.login or not self._native:  # A native app has shown its first screen already.
             self._forget_signals()
         self.server_log.skip()
+        self.sandbox.mailbox.empty()
         self._is_dirty, self._stamp = False, self.sandbox.data.stamp()
         self.started_at, self._trail = condition, []
         if self._native:
@@ -188,11 +219,16 @@ class Stage:
         self._trail.append(action)
         await self.read_server_log()  # What came late belongs to the action before.
         self.server_log.begin_action()
-        if isinstance(action, Goto) and (not self._native or self._native.is_used):
+        if isinstance(action, Goto | As | OpenMail) and (not self._native or self._native.is_used):
             self._forget_signals()  # Walkers blame a page only for what happened since it was opened.
         if isinstance(action, CallTool):
             await self.call(action)
             return
+        if isinstance(action, As | OpenMail | LoadState):
+            await self._perform_in_the_browser(action)
+            return
+        if isinstance(action, Type) and action.env and action.totp:
+            await wait_for_a_code(action.env, must_be_new=not self.can_undo)
         if self._native:
             await self._native.perform(action, pinned)
             return
@@ -215,6 +251,18 @@ class Stage:
             raise
         self.limits.excuse_server_errors()
         await self.read_server_log()
+
+    async def _perform_in_the_browser(self, action: As | OpenMail | LoadState) -> None:
+        if isinstance(action, OpenMail):
+            await open_mail(action, self.sandbox, self.browser_for(action))
+        elif isinstance(action, LoadState):
+            await self.browser_for(action).load_state(load_browser_state(self.project.path_of(action.file)))
+        else:
+            trail = list(self._trail)
+            try:
+                await self.users.switch(action)
+            finally:
+                self._trail = trail  # The steps of a login are no part of a route.
 
     async def read_server_log(self) -> list[Raised]:
         """Adds the exceptions that the server has logged by now to the signals. Gives `ServerLog.logged`."""
@@ -294,6 +342,7 @@ class Stage:
                 self.server_log.note_start()
         finally:
             await opening
+        self.sandbox.mailbox.empty()
         with self.limits.logging_in():
             return not self.login or await self.login.log_in(resumes)
 
@@ -301,6 +350,7 @@ class Stage:
         if isinstance(self.driver, Resumable):
             self.driver.keeps_caches = keeps_caches
         await self.driver.open(condition)
+        self.users.current = self.users.first
 
     async def _needs_restart(self) -> bool:
         if self._is_dirty or not self.sandbox.is_running or self.sandbox.data.stamp() != self._stamp:

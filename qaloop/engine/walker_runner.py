@@ -11,9 +11,10 @@ from qaloop.core.events import NotChecked, Notice, Progress, ScreenWalked
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow, load_flow
 from qaloop.core.project import Project
-from qaloop.core.steps import Goto
+from qaloop.core.steps import As, Goto
 from qaloop.core.targets import Target
 from qaloop.core.text import counted, one_line
+from qaloop.core.urls import MAIL_PATH
 from qaloop.drivers.protocol import Scriptable
 from qaloop.engine.findings import ALL_WIDTHS, each_once, finding_of
 from qaloop.engine.run import run_flow
@@ -23,7 +24,7 @@ from qaloop.engine.sweep import sweep
 from qaloop.screens.view import View, read_view
 from qaloop.walkers.in_page import SHARED
 from qaloop.walkers.protocol import Screen, Walk, Walker
-from qaloop.walkers.registry import acting_walkers, all_walkers, step_walkers
+from qaloop.walkers.registry import acting_walkers, all_walkers, quick_walkers, step_walkers
 from qaloop.walkers.silence import unsilenced
 
 PATHS = Path(__file__).with_name("paths.js")
@@ -45,6 +46,10 @@ async def walk_screen(
     The screen is left as it is, unless `acting` lets the walkers use the app and start it afresh.
     """
     runner = WalkerRunner(stage, route, done)
+    if (await stage.driver.location()).startswith(MAIL_PATH):
+        return await runner.glance(
+            quick_walkers(stage.project)
+        )  # No mail program shows it as a browser does.
     findings = await (runner.sweep if sweeps else runner.glance)(all_walkers(stage.project))
     if acting:
         findings += await runner.act(each for each in acting_walkers(stage.project) if each.name not in but)
@@ -265,7 +270,8 @@ def _switched(stage: Stage, route: Flow, variant: Variant) -> Flow:
     steps = route.steps
     if variant.switch:
         switch = load_flow(stage.project.given / variant.switch).steps
-        at = 0 if isinstance(switch[0], Goto) or not (steps and isinstance(steps[0], Goto)) else 1
+        at = int(bool(steps) and isinstance(steps[0], As))  # It is that user's browser that must be switched.
+        at += not isinstance(switch[0], Goto) and any(isinstance(step, Goto) for step in steps[at : at + 1])
         steps = (*steps[:at], *switch, *steps[at:])
     return route.model_copy(update={"steps": steps, **variant.change})
 

@@ -130,9 +130,16 @@ class Checks:
         return f"The app {where}{f', after {services}' if services else ''}."
 
     async def login(self) -> str:
-        if not (login := self._config.app.login):
+        if not (files := self._config.app.login_files):
             raise CheckSkipped("None is configured (app.login).")
+        paths = {name: user.login for name, user in self._config.app.users.items()}
+        users = self._stage.users
+        return " ".join([await self._login_of(user, paths.get(user, files[0])) for user in users.logged_in])
+
+    async def _login_of(self, user: str, login: str) -> str:
         await self._stage.clean_start(DESKTOP)
+        for step in self._stage.users.opening(user):
+            await self._stage.perform(step)
         match await has_logged_in(self._stage):
             case None:
                 return f"{login} passed. Whether it logged in cannot be seen in this kind of app."
@@ -169,8 +176,9 @@ class Checks:
             self._emit(
                 Notice(
                     text="The first page asks for a password, so nights see only what a visitor does. To get "
-                    'further, have app.seed make a user, set login = "qa/login.json" under [app], and write '
-                    f"there, with that user's values:\n{flow.to_json().strip()}"
+                    'further, have app.seed make a user, set login = "qa/login.json" under [app], and run '
+                    "`qaloop record --login`. Or write this there, with that user's "
+                    f"values:\n{flow.to_json().strip()}"
                 )
             )
         return f"Check that {file} shows your app."

@@ -9,6 +9,7 @@ from qaloop.core.config.app import Service
 from qaloop.core.config.sections import USUAL_TESTS
 from qaloop.core.errors import UsageError
 from qaloop.onboarding.stacks import node, postgres, python, static
+from qaloop.onboarding.stacks.mail import MailSetup, mail_setup
 from qaloop.onboarding.stacks.part import POSTGRES, AppPart, path_in, text_of
 from qaloop.sandbox.env_files import EXAMPLES, read_env_file
 from qaloop.sandbox.git import ask_git
@@ -31,6 +32,7 @@ class Draft:
     seeds: list[str] = field(default_factory=list)
     copy: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    mail: MailSetup | None = None
 
     def joined(self, key: str) -> str | None:
         return " && ".join(dict.fromkeys(filter(None, (getattr(part, key) for part in self.parts)))) or None
@@ -71,6 +73,10 @@ def draft_for(root: Path) -> Draft:
     if not draft.parts and (virtualenv := python.virtualenv_in(root)):
         draft.env |= python.path_with(virtualenv)
     _add_database(draft, root, folders, variables)
+    if draft.joined("start") and (mail := mail_setup(root, draft.parts, variables)):
+        draft.mail, draft.env = mail, draft.env | mail.env
+        draft.copy += mail.files
+        draft.notes.append(mail.note)
     if len(draft.parts) > 1:
         _connect_api(draft, root, variables)
     if any(path.lower().endswith((".sqlite3", ".sqlite", ".db")) for path in draft.copy):

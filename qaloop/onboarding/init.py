@@ -45,6 +45,7 @@ def initialise(root: Path, backend: str = "none") -> Initialised:
         CONFIG_NAME: _config(draft, backend, requirements),
         GATE: _gate(draft),
         f"{requirements}/README.md": README,
+        **(draft.mail.files if draft.mail else {}),
     }
     notes = draft.notes
     if os.path.lexists(root / CONFIG_NAME):

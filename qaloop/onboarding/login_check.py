@@ -14,12 +14,11 @@ from qaloop.screens.view import read_view
 
 async def has_logged_in(stage: Stage) -> bool | None:
     """Whether the login that has just run changed anything. None for an app that has no visitor's view."""
-    login, flow = stage.login, stage.project.login()
-    if not (login and flow) or stage.is_native or "addresses" not in stage.driver.capabilities:
+    if not (login := stage.login) or stage.is_native or "addresses" not in stage.driver.capabilities:
         return None
     if await login.works() and login.has_signs:
         return True
-    return await _a_visitor_fails(stage, flow)
+    return await _a_visitor_fails(stage, login.flow)
 
 
 async def _a_visitor_fails(stage: Stage, flow: Flow) -> bool:

@@ -85,7 +85,9 @@ def essentials(flow: Flow, trace: Sequence[AfterStep], is_there_anyway: bool) ->
     # What it compares with was read before some steps, and is a wrong guess without them.
     first_read = next((at for at, step in enumerate(route) if isinstance(step, steps.Read)), len(route))
     assumptions = (at for at, step in enumerate(route) if isinstance(step, steps.Assume))
-    kept = {*sending, *supplying, *assumptions, *range(first_read, len(route))}
+    # What one user must not see, another rightly does.
+    users = (at for at, step in enumerate(route) if isinstance(step, steps.As))
+    kept = {*sending, *supplying, *assumptions, *users, *range(first_read, len(route))}
     for place in sending:  # With the form that each sends.
         while place > 0 and isinstance(route[place - 1], INPUTS):
             place -= 1

@@ -130,7 +130,7 @@ def _shape(value: Any, typed: Sequence[str], key: str = "") -> Any:
             return _screen(value, typed)
         case str() if key in ("css", "xpath", "test_id"):
             return without_ids(_GENERATED.sub("*", value))
-        case str() if key not in ("do", "expect", "role", "key"):
+        case str() if key not in ("do", "expect", "role", "key", "user"):
             return _plain(value, typed)
         case int() if not isinstance(value, bool):
             return "#"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.findings import Finding
-from qaloop.core.steps import ChangeCondition, Goto
+from qaloop.core.steps import As, ChangeCondition, Goto
 from qaloop.engine.stage import Stage
 from qaloop.proof.budget import TimeBudget
 from qaloop.proof.localising import localise, localise_walkers
@@ -64,7 +64,7 @@ def _is_out_of_reach(trial: Trial) -> bool:
     return (
         bool(trial.finding.walker and stuck and not trial.verdicts)
         and flow.viewport != (DESKTOP.width, DESKTOP.height)
-        and not all(isinstance(step, Goto) for step in flow.steps[:-1])
+        and not all(isinstance(step, Goto | As) for step in flow.steps[:-1])
     )
 
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
-from qaloop.core.steps import Goto
+from qaloop.core.steps import As, Goto, OpenMail
 from qaloop.engine.run import blames_a_step
 from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import RunOptions
@@ -56,8 +56,11 @@ class Shrinker:
     async def minimise(self, finding: Finding) -> Shrunk:
         """Only a guess, until the shorter flow is proved."""
         route = self._route
-        opens = bool(route) and isinstance(route[0], Goto)
-        if len(route) <= opens or not self._budget.is_left():
+        # An address that a mail has led to holds a token, which would not last.
+        has_mail = any(isinstance(step, OpenMail) for step in route)
+        opens = bool(route) and isinstance(route[0], Goto) and not has_mail
+        is_one_users_page = [type(step) for step in route] == [As, Goto]
+        if len(route) <= opens or is_one_users_page or not self._budget.is_left():
             return Shrunk(finding)
         if blames_a_step(self._stage, finding.flow):
             return Shrunk(finding)  # Its fingerprint names its last action, and each hang takes long to see.

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import socket
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Literal
 
+from qaloop.core.config.app import MAIL
 from qaloop.core.errors import AppError, CannotRun
 from qaloop.core.events import CommandEnded, CommandStarted, Emit, Notice
 from qaloop.process.command_runner import PROGRAM, PYTHON, CommandRunner, CommandSpec, RunningCommand
@@ -27,6 +29,7 @@ from qaloop.sandbox.context import SandboxContext
 from qaloop.sandbox.environment import registry_variables
 from qaloop.sandbox.external_data.protection import ExternalData
 from qaloop.sandbox.layout import Layout
+from qaloop.sandbox.mailbox import Mailbox
 from qaloop.sandbox.placeholders import fill_command
 from qaloop.sandbox.probes.probes import Probes
 from qaloop.sandbox.remedies import remedy_for
@@ -69,6 +72,7 @@ class Commands:
         self.extra_variables: dict[str, str] = {}
         """Added to the environment of every command."""
         self.probes = Probes(context.layout.run / "probes")
+        self.mailbox = Mailbox()
         self._external_data, self._emit = external_data, emit
         self._runners: dict[Isolation, tuple[CommandRunner, list[str]]] = {}
 
@@ -81,11 +85,12 @@ class Commands:
             adopts = self.context.project.config.sandbox.subreaper
             self._runners[isolation] = CommandRunner(wrapper, self.context.layout.metadata, adopts), wrapper
             if isolation == "inside":
-                self._external_data.start_proxy(self._runners[isolation][0])
+                self.serve_inside()
         return self._runners[isolation][0]
 
     def close(self) -> None:
         self._external_data.stop_proxy()
+        self.mailbox.close()
         while self._runners:
             self._runners.popitem()[1][0].close()
 
@@ -138,8 +143,19 @@ class Commands:
         self._runners["inside"] = runner, self._wrapper("inside")
         return earlier
 
-    def use_proxy(self) -> None:
+    def serve_inside(self) -> None:
+        """Opens the read-only proxy and the mailbox to the commands of the present runner."""
         self._external_data.start_proxy(self.runner())
+        if not (self.context.app.mail and self.context.app.start):
+            return
+        port = self.context.ports[MAIL]
+        if not self.context.containment.has_network:
+            self.mailbox.serve(self.runner().listen([("127.0.0.1", port), ("::1", port)]))
+            return
+        try:
+            self.mailbox.serve([socket.create_server(("127.0.0.1", port))])
+        except OSError as error:
+            raise AppError(f"Cannot catch mail on port {port}: {error.strerror}. Try again.") from error
 
     def launch(
         self,

@@ -116,7 +116,7 @@ class SandboxContext:
             # A second run of the same project must not choose the ports that the first has yet to open.
             seed = f"{self.project.root} {top.name if has_siblings(top) else ''} {self.layout.folder.name}"
             ports: dict[str, int] = {}
-            for each in (APP, *(service.name for service in self.app.services)):
+            for each in self.app.port_names:
                 ports[each] = choose_port(f"{seed} {each}", {*taken, *ports.values()})
             save_record(file, _Ports(by_name=ports))
         return ports

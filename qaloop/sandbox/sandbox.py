@@ -50,7 +50,7 @@ class Sandbox:
         self.external_data = ExternalData(self.context, emit)
         self._app_config, self._emit = self.context.app, emit
         self._commands = Commands(self.context, self.external_data, emit)
-        self.probes = self._commands.probes
+        self.probes, self.mailbox = self._commands.probes, self._commands.mailbox
         self._servers = Servers(self._commands, self.external_data, emit)
         self._spare = Spare(self._commands, self._servers, self.data)
         self._prepared_file = self.context.layout.metadata / "prepared.json"

@@ -81,7 +81,7 @@ class Spare:
         self._other.folder.rename(self._own.folder)
         passing.rename(self._other.folder)
         self._data.swap_with(self._other_data)
-        self._commands.use_proxy()
+        self._commands.serve_inside()
         self.begin(from_checkpoint, earlier)
         if started.probes:
             await self._commands.probes.listen(started.probes)

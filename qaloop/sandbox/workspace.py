@@ -42,7 +42,7 @@ def open_workspace(project: Project) -> Iterator[Workspace]:
         given.mkdir()
         if (project.root / "qa").is_dir():
             shutil.copytree(project.root / "qa", given / "qa", ignore_dangling_symlinks=True)
-        flows = [project.config.app.login, *project.config.walkers.flow_files]
+        flows = [*project.config.app.login_files, *project.config.walkers.flow_files]
         copy_files([*gate_files(project), *_files_inside(project.root, flows)], project.root, given)
         yield Workspace(
             folder=folder,
@@ -66,7 +66,7 @@ def copy_files(paths: list[str], origin: Path, destination: Path) -> None:
         shutil.copy2(origin / path, destination / path)
 
 
-def _files_inside(folder: Path, words: list[str | None]) -> list[str]:
+def _files_inside(folder: Path, words: list[str]) -> list[str]:
     paths = (Path(word) for word in words if word)
     return [
         str(path)

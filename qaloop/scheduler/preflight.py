@@ -5,6 +5,7 @@ from qaloop.core.nights import RoundKind
 from qaloop.core.personas import all_personas, load_persona
 from qaloop.core.plugins import require_plugin
 from qaloop.core.text import counted
+from qaloop.core.users import FIRST
 from qaloop.reports.exports.message import recipients_of
 from qaloop.rules.requirements import read_requirements
 from qaloop.sandbox.containment.level import find_containment
@@ -18,15 +19,16 @@ def require_usable(workspace: Workspace, plan: Plan) -> None:
     """Raises for mistakes in the config now, and not in the middle of the night."""
     project = workspace.project
     require_plugin("driver", project.config.app.driver)
-    project.login()
+    project.logins()
     project.switches()
     recipients_of(project)
     for name in plan.personas:
-        load_persona(name, project.given)
+        project.require_user(load_persona(name, project.given).user or FIRST)
     if project.config.model.backend != "none" and (plan.wants("explore") or plan.wants("fix")):
         from qaloop.agents.protocol import load_backend
 
-        all_personas(project.given)
+        for persona in all_personas(project.given):
+            project.require_user(persona.user or FIRST)
         load_backend(project.config.model)
     unavailable = unavailable_rounds(workspace)
     if plan.only and all(kind in unavailable for kind in plan.only):

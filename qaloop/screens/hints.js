@@ -31,6 +31,7 @@
       pattern: field.getAttribute("pattern") ?? "",
       placeholder: field.getAttribute("placeholder") ?? "",
       accept: field.getAttribute("accept") ?? "",
+      autocomplete: field.getAttribute("autocomplete") ?? "",
       is_required: field.required === true || field.getAttribute("aria-required") === "true",
       browsers_complaint: field.willValidate && !field.form?.noValidate ? field.validationMessage : "",
       complaint: [...new Set([...complaintBeside(field), ...told])].filter(Boolean).join(" ").slice(0, 500),

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
-from qaloop.core.urls import relative_to
+from qaloop.core.urls import has_token, relative_to
 
 ANY = "*"
 MANY = 20
@@ -84,4 +84,4 @@ def _route_in(url: str) -> str:
 def _segments(url: str) -> list[str]:
     path = re.sub(r"/(index\.html?)?$", "", urlsplit(url).path)
     whole = f"{path}/#{route}" if (route := _route_in(url)) else path
-    return [":id" if _ID.fullmatch(segment) else segment for segment in whole.split("/")]
+    return [":id" if _ID.fullmatch(each) or has_token(each) else each for each in whole.split("/")]

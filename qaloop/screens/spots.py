@@ -18,6 +18,7 @@ ZONES = frozenset({*DIALOGS, *FRAME, "main", "form", "search", "tabpanel", "ifra
 GROUPS = frozenset(
     {*ZONES, "region", "menu", "tablist", "toolbar", "table", "grid", "list", "tree", "listbox"}
 )
+LISTS = frozenset({"list", "table", "grid"})
 NAMED_GROUPS = frozenset({"form", "tabpanel", "menu"})
 ITEMS = frozenset({"listitem", "row", "article"})
 UNDER_A_HANDLE = 40
@@ -41,6 +42,10 @@ class Spot:
     @property
     def is_in_frame(self) -> bool:
         return not FRAME.isdisjoint(self.context)
+
+    @property
+    def is_in_a_list(self) -> bool:
+        return not self.is_in_frame and (self.is_in_row or not LISTS.isdisjoint(self.context))
 
     @property
     def is_in_dialog(self) -> bool:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from random import Random
+from zlib import crc32
 
 from qaloop.screens.view import View
 
@@ -10,12 +11,14 @@ AWKWARD_TEXT = 'Zoë O\'Neil & Søn <b>"100%"</b> 日本語 🙂 and a good many
 """Odd, yet nothing that a maintainer could call unfair: every word is short enough to wrap."""
 SECRET = "Example-pass-42!"
 PLAIN_TEXT = "Garden plan"
+PLAIN_EMAIL = "ada@example.test"
 WORDS = ("Kiwi", "Tulip", "Walnut", "Heron", "Quince", "Otter")
 """Short, since each key takes time, and unlikely to be an app's own."""
 PICKED = ("date", "time", "month", "week", "datetime-local", "color")
 """Fields whose value is chosen rather than typed."""
 TEXT_EDGES = ("", "", " ", "0", "-1", "a/b", " Kiwi ", "Kiwi's <b>", "%Kiwi?#&", AWKWARD_TEXT, "Kiwi " * 60)
 NUMBER_EDGES = ("", "0", "-1", "0.5", "1", "9999999999", "99999999999999999999")
+_SYLLABLES = [consonant + vowel for consonant in "lmrv" for vowel in "aeio"]
 _CODE = re.compile(r"NaN|undefined|null|Infinity|Invalid Date|[{\[]")
 """Typed into a field and shown again, it would look like a value that the app has leaked."""
 _MADE_UP = re.compile(rf"(?<![a-z])({'|'.join(WORDS)}|Zoë|zo%C3|Garden.{{1,3}}plan)(?![a-z])", re.I)
@@ -34,6 +37,7 @@ class Hint:
     pattern: str = ""
     placeholder: str = ""
     accept: str = ""
+    autocomplete: str = ""
     is_required: bool = False
     browsers_complaint: str = ""
     """Why the browser would not send the field's value."""
@@ -47,7 +51,7 @@ _KINDS = (
     (r"^week", "2024-W20", "2020-W53"),
     (r"^color|colou?r", "#336699", "#ffffff"),
     (r"^password|pass(word|phrase)", SECRET, SECRET),
-    (r"e-?mail", "ada@example.test", "zoe.o'neil+lists@mail.example.test"),
+    (r"e-?mail", PLAIN_EMAIL, "zoe.o'neil+lists@mail.example.test"),
     (r"\b(url|website|homepage)\b", "https://example.test/", "https://example.test/a%20b?c=d&e#f"),
     (r"\b(date|birthday|dob|due)\b", "2024-05-17", "2024-02-29"),
     (r"\btime\b", "09:30", "23:59"),
@@ -110,6 +114,16 @@ def shown_names(view: View) -> list[str]:
 
 def fresh_word(rng: Random) -> str:
     return f"{rng.choice(WORDS)}{rng.randrange(100)}"
+
+
+def mark_of(seed: str) -> str:
+    """A plausible text that no other seed gives. It has no digit, since those are masked as counts."""
+    number = crc32(seed.encode(errors="replace"))
+    return f"{PLAIN_TEXT} " + "".join(_SYLLABLES[number >> shift & 15] for shift in (0, 4, 8, 12))
+
+
+def is_a_mark(text: str) -> bool:
+    return bool(re.fullmatch(rf"{PLAIN_TEXT} ({'|'.join(_SYLLABLES)}){{4}}", text))
 
 
 def is_made_up(text: str) -> bool:

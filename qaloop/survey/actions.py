@@ -2,7 +2,7 @@
 
 from qaloop.core.errors import ActionError, Covered
 from qaloop.core.map import Move
-from qaloop.core.steps import Action, Click, Goto, Hover, Press, Select
+from qaloop.core.steps import Action, As, Click, Goto, Hover, Press, Select, Type
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Driver, Identity
 from qaloop.engine.navigator import Navigator
@@ -10,6 +10,7 @@ from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.data_guard import guarded
 from qaloop.screens.filling import choices_in, entry_for
 from qaloop.screens.forms import Form, forms_of, same_form
+from qaloop.screens.values import PLAIN_EMAIL, PLAIN_TEXT
 from qaloop.screens.view import View, read_view
 from qaloop.screens.words import DISMISSING
 from qaloop.survey.form_sender import MOST_FIELDS
@@ -19,14 +20,15 @@ MOST_REFUSALS = 2
 
 
 async def open_link(navigator: Navigator, move: Move) -> None:
-    steps = (*(move.route.steps if move.needs_route else ()), *([Goto(url=move.url)] if move.url else []))
+    way = move.route.steps if move.needs_route else [s for s in move.route.steps if isinstance(s, As)][-1:]
+    steps = (*way, *([Goto(url=move.url)] if move.url else []))
     await navigator.go(move.route.model_copy(update={"steps": steps}))
 
 
 async def operate(
     navigator: Navigator, driver: Driver, move: Move, view: View, can_undo: bool
 ) -> tuple[Control, Identity]:
-    control = _control_in(view, move.control)
+    control = control_in(view, move.control)
     identity = await driver.identify(control.node.ref or "")
     action: Action = Click(target=identity.target)
     if move.kind == "hover":
@@ -80,7 +82,7 @@ async def _enter_values(
             if entry := await entry_for(
                 driver, field, move.is_awkward and (can_undo or not field.node.value)
             ):
-                await navigator.act(entry)
+                await navigator.act(_with_own_text(entry, move))
                 last = getattr(entry, "target", None)
         except ActionError:
             if (refusals := refusals + 1) >= MOST_REFUSALS:
@@ -88,7 +90,12 @@ async def _enter_values(
     return last
 
 
-def _control_in(view: View, key: str) -> Control:
+def _with_own_text(entry: Action, move: Move) -> Action:
+    own = {PLAIN_TEXT: move.mark, PLAIN_EMAIL: move.email}.get(entry.text) if isinstance(entry, Type) else ""
+    return entry.model_copy(update={"text": own}) if own else entry
+
+
+def control_in(view: View, key: str) -> Control:
     if control := next((each for each in controls_of(view) if each.key == key), None):
         return control
     raise ActionError("The control is gone.")

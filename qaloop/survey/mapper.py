@@ -4,6 +4,7 @@ from qaloop.core.events import Notice
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move, ScreenIdentity
 from qaloop.core.steps import Click
+from qaloop.core.urls import MAIL_PATH
 from qaloop.engine.stage import Stage
 from qaloop.screens.controls import controls_of
 from qaloop.screens.places import address_of, place_of
@@ -25,9 +26,9 @@ class Mapper:
     def __init__(self, map_: Map, night: int, stage: Stage) -> None:
         self._map, self._night, self._stage = map_, night, stage
         self._features: dict[str, set[str]] = {}
-        self._offered: set[str] = set()
-        self._met: dict[str, set[str]] = {}
-        self._linked: set[str] = set()
+        self._offered: set[tuple[str, str]] = set()
+        self._met: dict[tuple[str, str], set[str]] = {}
+        self._linked: dict[str, set[str]] = {}
 
     def offer_named(self, home: str, route: Flow) -> None:
         """The places in `survey.first`."""
@@ -51,22 +52,37 @@ class Mapper:
             key = screen.key
             if not by:
                 self._add(screen, view, route, None, None)
-        if by and before and key != by.screen and key in self._offered:
+        users = self._stage.users
+        user = "" if users.current == users.first else users.current
+        if by and before and key != by.screen and (user, key) in self._offered:
             return key  # A way back, such as closing what was opened, uncovers nothing.
-        self._offered.add(key)
+        self._offered.add((user, key))
         patterns = self._map.moves.places()
-        met = self._met.setdefault(view.place, set())
-        here = Position(view, key, route, has_changed_things, patterns, before, by, met, self._linked)
+        met, linked = self._met.setdefault((user, view.place), set()), self._linked.setdefault(user, set())
+        here = Position(
+            view,
+            key,
+            route,
+            has_changed_things,
+            patterns,
+            before,
+            by,
+            met,
+            linked,
+            user,
+            bool(self._stage.login),
+        )
         can_narrow = "sizes" in self._stage.driver.capabilities
         offers = offers_at(here, self._stage.sandbox.url, can_narrow)
         self._map.moves.offer([self._hurried(each, view) for each in offers], self._night)
-        self._linked.update(each.move.place for each in offers)
+        linked.update(each.move.place for each in offers)
         met.update(control.key for control in controls_of(view))
         return key
 
     def note_for_walk(self, view: View, route: Flow) -> None:
         """For a screen that only a sequence has reached. Sequences go on from it, so it offers no moves."""
-        self._add(view.identity(), view, route, None, None)
+        if not view.url.startswith(MAIL_PATH):
+            self._add(view.identity(), view, route, None, None)
 
     def _hurried(self, offer: Offer, view: View) -> Offer:
         """At a place that the user named, the walk, forms and controls go first too."""

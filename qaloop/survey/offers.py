@@ -8,12 +8,14 @@ from typing import Any
 from qaloop.core.conditions import PHONE
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move
-from qaloop.core.steps import Click, Goto, Press
+from qaloop.core.steps import As, Click, Goto, Press
+from qaloop.core.users import in_words
 from qaloop.screens import places
 from qaloop.screens.controls import Control, all_controls_of, controls_of
 from qaloop.screens.filling import choices_in
 from qaloop.screens.forms import Form, forms_of
 from qaloop.screens.spots import FIELDS, PRESSED, TOGGLES
+from qaloop.screens.values import mark_of
 from qaloop.screens.view import View, digest
 from qaloop.screens.words import SKIPPING, destroys, is_secret, leaves
 from qaloop.tracker.map import Offer
@@ -45,10 +47,18 @@ class Position:
     """The keys of the controls that could be used on earlier screens at this place."""
     linked: Set[str] = frozenset()
     """The places to which earlier screens had links."""
+    user: str = ""
+    """Who acts, unless that is the first user."""
+    is_logged_in: bool = False
 
     @property
     def distance(self) -> float:
         return self.by.distance if self.by else 0
+
+    @property
+    def whose(self) -> str:
+        """Ends the key of a move that each user makes for themselves."""
+        return f" as {self.user}" if self.user else ""
 
 
 def offers_at(here: Position, app_url: str, can_narrow: bool = True) -> list[Offer]:
@@ -65,7 +75,7 @@ def offers_at(here: Position, app_url: str, can_narrow: bool = True) -> list[Off
         if any(each in fresh for each in (*form.fields, form.button))
         for each in _fillings(here, form)
     ]
-    if can_narrow and all(isinstance(step, Goto) for step in here.route.steps):
+    if can_narrow and all(isinstance(step, Goto | As) for step in here.route.steps):
         offers += _narrower(here)
     return offers
 
@@ -121,14 +131,16 @@ def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Of
         )
         move = _move(
             here,
-            f"open {address}",
+            f"open {address}{here.whose}",
             "open",
             str(link),
             rank + (0 if places.holds_a_record(place) else min(link.turn, LATEST_TURN) // 2),
             control=link.key,
             url=address,
+            source=view.url,
+            is_listed=link.spot.is_in_a_list,
             place=place,
-            likeness=f"{place}?{'&'.join(keys)}",
+            likeness=f"{place}?{'&'.join(keys)}{here.whose}",
             needs_route=here.has_changed_things,
             distance=distance,
             queue="wide" if rank == NEW_PLACE else "other",
@@ -181,7 +193,7 @@ def _uses(here: Position, control: Control, scope: str, forms: list[Form]) -> It
         likeness, most = f"again {likeness}", None
     move = _move(
         here,
-        f"operate {place} {scope} {control.key}{by_touch}",
+        f"operate {place} {scope} {control.key}{by_touch}{here.whose}",
         "operate",
         str(control),
         rank + min(control.turn, LATEST_TURN),
@@ -201,13 +213,14 @@ def _fillings(here: Position, form: Form) -> Iterator[Offer]:
     for is_awkward in (False, True):
         move = _move(
             here,
-            f"fill {here.view.place} {form.key} {is_awkward}",
+            f"fill {here.view.place} {form.key} {is_awkward}{'' if is_awkward else here.whose}",
             "fill",
             f"{form}, with {'awkward' if is_awkward else 'plausible'} values",
             AWKWARD if is_awkward else FORM,
             control=form.key,
             likeness=f"{form.key} {is_awkward}",
             is_awkward=is_awkward,
+            mark=mark_of(f"{here.user} {form.key}") if here.is_logged_in and not is_awkward else "",
             queue="other" if is_awkward else "wide",
             is_unsafe=is_unsafe,
         )
@@ -222,5 +235,6 @@ def _move(here: Position, key: str, kind: str, label: str, rank: int, **more: An
     rank += round(RANK_OF_DISTANCE * more.get("distance", here.distance))
     # What only a write has brought about costs a clean start and its whole route, for each move.
     rank += len(here.route.steps) if here.has_changed_things else 0
+    label = f"as {in_words(here.user)}, {label}" if here.user else label
     fields = {"key": digest([key]), "kind": kind, "label": label, "rank": rank, "screen": here.screen}
     return Move.model_validate(fields | {"route": here.route, "distance": here.distance + 1} | more)

@@ -19,6 +19,7 @@ from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move, MoveOutcome
 from qaloop.core.sequences import Steps, steps_of
+from qaloop.core.steps import As, Click, OpenMail
 from qaloop.core.text import one_line
 from qaloop.engine.error_pages import is_sound
 from qaloop.engine.navigator import Navigator
@@ -28,7 +29,11 @@ from qaloop.survey import actions
 from qaloop.survey.context import SurveyContext
 from qaloop.survey.data_checker import DataChecker
 from qaloop.survey.form_sender import FormSender
+from qaloop.survey.users import user_moves
+from qaloop.survey.users.arrival import Arrival
+from qaloop.survey.users.user_moves import UserMoves
 from qaloop.survey.walks import Walks
+from qaloop.walkers.behaviour import forbidden
 from qaloop.walkers.behaviour.dead_control import is_meant_to_act
 from qaloop.walkers.lost_login import may_end_the_login
 
@@ -36,7 +41,8 @@ STEPS_OF_A_PROOF = 10
 
 
 class Surveyor:
-    def __init__(self, context: SurveyContext) -> None:
+    def __init__(self, context: SurveyContext, is_for_everyone: bool = True) -> None:
+        """Unless it is for everyone, it is the first user alone, and reads no mail."""
         stage, self._map = context.stage, context.tracker.map
         self._stage, self._driver = stage, stage.driver
         self._mapper, self._filer = context.mapper, context.filer
@@ -45,6 +51,7 @@ class Surveyor:
         self._walks = Walks(stage, self._navigator, self._map, context.night)
         self._forms = FormSender(stage.driver, self._navigator, context.rng)
         self._data = DataChecker(context, self._navigator)
+        self._users = UserMoves(context, self._navigator, self._walks, self._forms, is_for_everyone)
         self._proofs = 0
         self._filed: set[tuple[Fingerprint, str]] = set()
         self._dropped: list[Finding] = []
@@ -72,6 +79,7 @@ class Surveyor:
         findings = await self._arrive(None, None)
         self._mapper.offer_named(self._screen or "", route)
         self._walks.offer_app_wide(self._screen or "", route)
+        self._users.begin(self._screen or "")
         await self._file(findings)
 
     async def make(self, move: Move) -> int:
@@ -88,6 +96,8 @@ class Surveyor:
                 outcome = "unsafe"
             elif move.kind == "check":
                 cause = await self._data.make(move, self._file)
+            elif move.kind in user_moves.KINDS:
+                findings += await self._users.make(move)
             else:
                 await self._with_a_second_chance(move, findings)
         except UnsafeAction:
@@ -134,6 +144,7 @@ class Surveyor:
             findings += await self._walks.make(move)
             return
         self._has_navigated = False
+        self._users.before_move()
         try:
             seen = await self._make(move)
         except (ActionError, AppError):
@@ -160,11 +171,14 @@ class Surveyor:
         if move.kind == "open":
             self._has_navigated = bool(move.url)
             return await self._open(move)
+        if move.kind == "follow":
+            await self._users.follow(move)
+            return await self._arrive(move, None)
         await self._navigator.go(move.route)
         before, signals = await self._view(), len(self._driver.signals)
         await self._navigator.remember(before)
         if move.kind == "fill":
-            return await self._fill(move, before)
+            return await self._fill(move, before) + await self._if_forbidden(move, signals)
         control, identity = await actions.operate(
             self._navigator, self._driver, move, before, self._stage.can_undo
         )
@@ -175,7 +189,7 @@ class Surveyor:
         ignored = "#" if move.route.device else ""
         looks = [(each.url.rstrip(ignored), each.content, each.features) for each in (before, after)]
         if looks[0] != looks[1] or len(self._driver.signals) != signals:
-            return await self._arrive(move, before, after)
+            return await self._arrive(move, before, after) + await self._if_forbidden(move, signals)
         if move.kind == "operate" and is_meant_to_act(control):
             return await self._walks.ask_if_dead(move.route, identity)
         return (
@@ -207,11 +221,29 @@ class Surveyor:
                 self._navigator, self._driver, move, await self._view(), self._stage.can_undo
             )
             view = await self._view()
+        if status == forbidden.FORBIDDEN and move.control and self._stage.login:
+            await self._navigator.go(move.route)
+            link = actions.control_in(await self._view(), move.control)
+            identity = await self._driver.identify(link.node.ref or "")
+            return await self._walks.ask_if_forbidden(move.route, identity.target)
         # The walk of the screen with the link tells of a broken one.
         findings = [] if self._stage.error_page else await self._arrive(move, None, view)
         if is_diverted:
             self._navigator.start_afresh()
         return findings
+
+    async def _if_forbidden(self, move: Move, earlier_signals: int) -> list[Finding]:
+        """A wrong password, or an awkward value, may rightly be refused."""
+        route, is_fair = (
+            self._navigator.route,
+            not (move.kind == "fill" and (move.is_unsafe or move.is_awkward)),
+        )
+        is_refused = self._stage.login and forbidden.refusal_among(self._driver.signals[earlier_signals:])
+        if not (is_fair and is_refused and route and isinstance(last := route.steps[-1], Click)):
+            return []
+        return await self._walks.ask_if_forbidden(
+            route.model_copy(update={"steps": route.steps[:-1]}), last.target
+        )
 
     async def _arrive(self, by: Move | None, before: View | None, view: View | None = None) -> list[Finding]:
         view, route = view or await self._view(), self._navigator.route
@@ -221,7 +253,9 @@ class Surveyor:
             has_changed_things = await self._navigator.has_changed_things()
             self._screen = self._mapper.note(view, route, has_changed_things, by, before)
             distance, was_sent = (by.distance, by.kind == "fill") if by else (0, False)
-            await self._data.offer(view, route, self._screen, distance, was_sent)
+            if not any(isinstance(step, As | OpenMail) for step in route.steps):
+                await self._data.offer(view, route, self._screen, distance, was_sent)
+            await self._users.offer(Arrival(view, route, self._screen, by, has_changed_things))
         if route.condition == DESKTOP and self._stage.can_undo:
             self.on_route(steps_of(route))
             self._corpus.offer(steps_of(route), await self._observer.reached(view, before))

@@ -3,6 +3,7 @@
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move
+from qaloop.core.targets import Target
 from qaloop.drivers.protocol import Identity
 from qaloop.engine.navigator import Navigator
 from qaloop.engine.stage import Stage
@@ -10,13 +11,15 @@ from qaloop.engine.walker_runner import WalkerRunner, variants_of, walk_variant
 from qaloop.screens.data_guard import is_language_known
 from qaloop.screens.view import View
 from qaloop.tracker.map import Map, Offer
+from qaloop.walkers.behaviour import forbidden
 from qaloop.walkers.contracts.walker import NAME as CONTRACT
 from qaloop.walkers.contracts.walker import has_contracts
-from qaloop.walkers.registry import acting_walkers, all_walkers, quick_walkers
+from qaloop.walkers.registry import acting_walkers, all_walkers, quick_walkers, walker_named
 
 APP_WIDE = "the whole app"
 APP_WIDE_RANK, VARIANT_RANK, CONTRACT_RANK = 26, 18, 50
 DEAD = "dead-control"
+OF_A_MAIL = ("leaked-value", "broken-link")
 
 
 class Walks:
@@ -54,6 +57,22 @@ class Walks:
         findings = await self.run_quick(self._navigator.route or route)
         self._navigator.lose_track()
         return findings + await WalkerRunner(self._stage, route).glance(self._dead, only=control.id)
+
+    async def ask_if_forbidden(self, route: Flow, control: Target) -> list[Finding]:
+        """For a control on that route's screen."""
+        if forbidden.NAME in self._stage.project.config.walkers.silenced:
+            return []
+        await self._navigator.go(route)
+        matches = await self._stage.driver.find(control)
+        self._navigator.start_afresh()
+        runner, walker = WalkerRunner(self._stage, route), walker_named(forbidden.NAME, self._stage.project)
+        return await runner.glance([walker], only=matches[0].id) if matches else []
+
+    async def run_on_mail(self, route: Flow) -> list[Finding]:
+        """Its looks are left alone, since no mail program shows it as a browser does."""
+        self._navigator.start_afresh()
+        walkers = (each for each in (*self._quick, *self._acting) if each.name in OF_A_MAIL)
+        return await WalkerRunner(self._stage, route).glance(walkers)
 
     def offer_app_wide(self, screen: str, route: Flow) -> None:
         if self._app_wide:

@@ -27,7 +27,8 @@ DESCRIPTION = (
     'Run steps in order, up to the first that fails. A step is like {"do":"type","target":T,"text":"x"} or '
     '{"expect":"text","target":T,"equals":"x"}; T is {"ref"} or of role, name, text, within, nth. '
     "do: goto(url) click hover type set(value) select(option) press(key) drag(to) upload(file,content) "
-    "menu(path) reload back close_window. expect: visible hidden text value url count state(state) download. "
+    "menu(path) reload back close_window as(user) open_mail(to,subject). "
+    "expect: visible hidden text value url count state(state) download. "
     'Dialogs are accepted, unless a step has "dialog":"dismiss". '
     '{"read":"rows","target":T} keeps each match\'s text, name, value, checked, cells for CEL: '
     '{"expect":"holds","that":"size(rows)==2"}, or "${rows[0].text}" in a value.'

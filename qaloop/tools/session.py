@@ -82,6 +82,8 @@ class Session:
             self._note(action)  # It was carried out, though its request was not.
             raise
         self._note(action)
+        if isinstance(action, steps.As):
+            self._shown = None  # Each ref is another in this user's window.
         if isinstance(action, steps.Type):
             await self._note_cut_text(action)
 
@@ -147,10 +149,11 @@ class Session:
         lines = lines_of_screen(tree)
         changed = None if self._shown is None else changes_text(self._shown, lines)
         title = f" ({one_line(tree.name, 80)})" if tree.name else ""
-        heading = (
-            [f"Page {one_line(location)}{title}"] if changed is None or location != self._shown_at else []
-        )
-        self._shown, self._shown_at = lines, location
+        users = self.stage.users
+        who = f", as {users.current}" if users.current != users.first else ""
+        is_new = changed is None or location + who != self._shown_at
+        heading = [f"Page {one_line(location)}{title}{who}"] if is_new else []
+        self._shown, self._shown_at = lines, location + who
         folded = self._landmarks.folded(lines)
         if not changed:
             changed = snapshot_text(lines if is_whole else folded)

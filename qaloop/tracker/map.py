@@ -32,6 +32,8 @@ Links get none, or the survey would follow one branch for ever.
 MOST_TRIES = 2
 """A move during which this many rounds have died is left for another night."""
 
+LOOKING = ("walk", "strain", "check", "hand-over", "access")
+"""The kinds of move that lead to no place of their own."""
 COPIED = {"key", "kind", "label", "screen", "place", "likeness", "content"}
 CONDITIONS = TypeAdapter(tuple[Condition, ...])
 
@@ -121,6 +123,13 @@ class Moves:
         with self._database.reading() as connection:
             return Counter(connection.scalars(select(outcome).where(moves.c.offered_night == night)))
 
+    def links(self, night: int) -> list[Move]:
+        """Tonight's moves that open an address, made or not."""
+        query = select(moves.c.move).where(moves.c.kind == "open", moves.c.offered_night == night)
+        with self._database.reading() as connection:
+            found = map(Move.model_validate_json, connection.scalars(query.order_by(moves.c.id)))
+            return [move for move in found if move.url and move.control]
+
     def places(self) -> list[str]:
         """The patterns of addresses that turned out to be copies of one screen."""
         with self._database.reading() as connection:
@@ -169,7 +178,7 @@ class Map:
         query = (
             select(screens.c.url, moves.c.label, moves.c.outcome, moves.c.cause)
             .join(screens, screens.c.key == moves.c.screen)
-            .where(moves.c.visits == 0, moves.c.kind.not_in(("walk", "strain", "check")))
+            .where(moves.c.visits == 0, moves.c.kind.not_in(LOOKING))
             .order_by(moves.c.rank, moves.c.id)
         )
         with self._database.reading() as connection:

@@ -1,7 +1,7 @@
 """The walkers that are installed, and a project's own."""
 
 from qaloop.core.config import WalkersConfig
-from qaloop.core.config.walkers import DATA_CHECKS
+from qaloop.core.config.walkers import ACCESS_CHECKS, DATA_CHECKS
 from qaloop.core.errors import UsageError
 from qaloop.core.plugins import load_plugin, plugin_names
 from qaloop.core.project import Project
@@ -42,10 +42,12 @@ def step_walkers(project: Project | None = None) -> list[Walker]:
 def _wanted(project: Project | None) -> list[Walker]:
     walkers = {name: walker_named(name) for name in plugin_names("walker")} | _own(project)
     config = project.config.walkers if project else WalkersConfig()
-    if unknown := [rule.walker for rule in config.silence if rule.walker not in (*walkers, *DATA_CHECKS)]:
+    known = (*walkers, *DATA_CHECKS, *ACCESS_CHECKS)
+    if unknown := [rule.walker for rule in config.silence if rule.walker not in known]:
         raise UsageError(
             f'walkers.silence names "{unknown[0]}". The walkers are: {", ".join(walkers)}. '
-            f"The data checks are: {', '.join(DATA_CHECKS)}."
+            f"The data checks are: {', '.join(DATA_CHECKS)}. "
+            f"The access checks are: {', '.join(ACCESS_CHECKS)}."
         )
     off = config.silenced
     return [walker for name, walker in walkers.items() if name not in off and walker.is_wanted(config)]

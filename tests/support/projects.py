@@ -2,7 +2,7 @@
 
 import subprocess
 
-from qaloop.core.config.walkers import DATA_CHECKS
+from qaloop.core.config.walkers import ACCESS_CHECKS, DATA_CHECKS
 from qaloop.core.plugins import plugin_names
 from tests.support.command_line import environment
 from tests.support.site import HEAD
@@ -56,5 +56,5 @@ def go_deep_for(folder, patience):
 
 def only_walkers(*names):
     """Config that silences the rest, which then cost a test no time."""
-    silenced = (name for name in (*plugin_names("walker"), *DATA_CHECKS) if name not in names)
+    silenced = (name for name in (*plugin_names("walker"), *DATA_CHECKS, *ACCESS_CHECKS) if name not in names)
     return "".join(f'[[walkers.silence]]\nwalker = "{name}"\n' for name in silenced)

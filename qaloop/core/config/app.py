@@ -12,9 +12,13 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 from qaloop.core.durations import Duration
 from qaloop.core.errors import UsageError
 from qaloop.core.record import Record
+from qaloop.core.users import FIRST, VISITOR
 
 APP = "app"
 """The app's own name among its services, as in `{port.app}`."""
+
+MAIL = "mail"
+"""The name of the port on which mail is caught."""
 
 IN_A_BROWSER = ("web", "page-object")
 """The drivers that have nothing to open without a url."""
@@ -64,6 +68,18 @@ class Service(Record):
     """Unless told, a service is contained like the app, but for one that a container engine runs."""
 
 
+class UserConfig(Record):
+    login: str = Field(min_length=1)
+
+
+def _is_free(name: str) -> str:
+    if name in (FIRST, VISITOR):
+        raise ValueError(f'the name "{name}" is built in. Give this user another')
+    if not re.fullmatch(r"[\w-]+", name):
+        raise ValueError(f'"{name}" is no name for a user. Use letters, digits, - and _')
+    return name
+
+
 class AppConfig(Record):
     model_config = ConfigDict(serialize_by_alias=True)
 
@@ -79,6 +95,9 @@ class AppConfig(Record):
     page_object: str | None = Field(default=None, alias="object")
     """The name on `window` of a canvas app's object, where the page has more than one."""
     login: str | None = None
+    users: dict[Annotated[str, AfterValidator(_is_free)], UserConfig] = {}
+    mail: bool = False
+    """Whether the sandbox catches SMTP on `{port.mail}`."""
     basic_auth: str | None = None
     """The environment variable that holds `user:password`, for an app behind HTTP basic authentication."""
     env: Variables = {}
@@ -117,6 +136,14 @@ class AppConfig(Record):
         return user, password
 
     @property
+    def login_files(self) -> list[str]:
+        return [path for path in (self.login, *(user.login for user in self.users.values())) if path]
+
+    @property
+    def port_names(self) -> list[str]:
+        return [APP, *(service.name for service in self.services), *[MAIL] * self.mail]
+
+    @property
     def commands(self) -> list[str]:
         of_services = (text for each in self.services for text in (each.start, each.ready, each.stop))
         return [
@@ -151,11 +178,13 @@ class AppConfig(Record):
 
     @model_validator(mode="after")
     def _each_named_port_has_one_service(self) -> Self:
-        names = [APP, *(service.name for service in self.services)]
+        names = self.port_names
         if taken := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f'the name "{taken}" is taken: give each service a name of its own')
         for text in (*self.commands, self.url, *self.env.values(), *self.origins):
             for name in _NAMED_PORT.findall(text):
+                if name == MAIL and name not in names:
+                    raise ValueError("{port.mail} is used, but no mail is caught. Set mail = true")
                 if name not in names:
                     raise ValueError(f'{{port.{name}}} is used, but no [[app.services]] has name = "{name}"')
         return self

@@ -14,6 +14,8 @@ DATA_CHECKS = (
     *("listed", "deleted", "latest-wins"),
 )
 """They are silenced by name, as walkers are."""
+ACCESS_CHECKS = ("own-data", "logged-out")
+"""So are these."""
 
 
 class Silence(Record):

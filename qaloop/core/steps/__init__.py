@@ -2,6 +2,7 @@
 
 from qaloop.core.steps.actions import (
     Action,
+    As,
     Back,
     CallTool,
     Capture,
@@ -13,7 +14,9 @@ from qaloop.core.steps.actions import (
     Gesture,
     Goto,
     Hover,
+    LoadState,
     Menu,
+    OpenMail,
     Pointing,
     Press,
     Relaunch,
@@ -57,6 +60,7 @@ from qaloop.core.steps.writing import AnyStep, PlainStep
 __all__ = [
     "Action",
     "AnyStep",
+    "As",
     "Assume",
     "Back",
     "CallTool",
@@ -90,7 +94,9 @@ __all__ = [
     "Gesture",
     "Goto",
     "Hover",
+    "LoadState",
     "Menu",
+    "OpenMail",
     "PlainExpectation",
     "PlainStep",
     "Pointing",

@@ -143,6 +143,9 @@ class Type(Gesture):
     target: Target
     text: str = ""
     env: Words | None = Field(None, description="The environment variable that holds a secret to type.")
+    totp: bool = Field(
+        False, exclude_if=lambda is_on: not is_on, description="Types that secret's current one-time code."
+    )
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -150,11 +153,13 @@ class Type(Gesture):
             raise ValueError("give either text or env")
         if not self.env and "text" not in self.model_fields_set:
             raise ValueError("text is required")
+        if self.totp and not self.env:
+            raise ValueError("totp needs env, the variable that holds the secret")
         return self
 
     def _sentence(self) -> str:
         what = f"the secret in ${self.env}" if self.env else f'"{self.text}"'
-        return f"Type {what} into {self.target}"
+        return f"Type {'the one-time code for ' * self.totp}{what} into {self.target}"
 
 
 class SetValue(Gesture):
@@ -319,6 +324,44 @@ class Relaunch(Record):
         return "Restart the app"
 
 
+class As(Record):
+    """Goes on as another user, in a browser state of their own. The first time, they are logged in."""
+
+    do: Literal["as"] = "as"
+    user: Words = Field(description="A name under app.users, first or visitor.")
+    same_page: bool = Field(False, description="Opens the address at which the user before them stands.")
+
+    def __str__(self) -> str:
+        who = {"first": "the first user", "visitor": "a visitor"}.get(self.user, self.user)
+        return f"Go on as {who}" + (", and open the same address" if self.same_page else "")
+
+
+class OpenMail(Record):
+    """Waits for the newest such mail, and shows it as the current page."""
+
+    do: Literal["open_mail"] = "open_mail"
+    to: Words | None = Field(None, description="One of its recipients.")
+    subject: str = Field("", description="A part of its subject, in any letter case.")
+
+    @property
+    def wanted(self) -> str:
+        about = f' with "{self.subject}" in its subject' if self.subject else ""
+        return f"mail{f' to {self.to}' if self.to else ''}{about}"
+
+    def __str__(self) -> str:
+        return f"Open the newest {self.wanted}"
+
+
+class LoadState(Record):
+    """Gives the browser the cookies and storage that were saved after a login."""
+
+    do: Literal["load_state"] = "load_state"
+    file: Words = Field(description="A storage state as Playwright writes it, from the project's folder.")
+
+    def __str__(self) -> str:
+        return f"Load the browser state in {self.file}"
+
+
 class Capture(Record):
     """Remembers how the target, or the window, looks or reads, for a later `same` or `different`."""
 
@@ -352,5 +395,8 @@ Action = (
     | CallTool
     | ChangeCondition
     | Relaunch
+    | As
+    | OpenMail
+    | LoadState
     | Capture
 )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from qaloop.core.errors import UsageError
-from qaloop.core.steps.actions import Type, Upload
+from qaloop.core.steps.actions import LoadState, Type, Upload
 from qaloop.core.steps.expectations import (
     Assume,
     ExpectCommand,
@@ -32,7 +32,7 @@ def require_screen_only(step: AnyStep) -> None:
             _require_screen_only_as_written(step, step.written)
         case Upload(content=None):
             raise UsageError(READS_A_FILE)
-        case Type(env=str()) | ExpectCommand() | ExpectImage() | ExpectEventually():
+        case Type(env=str()) | LoadState() | ExpectCommand() | ExpectImage() | ExpectEventually():
             raise UsageError(f"{step}: {OUTSIDE}")
 
 
@@ -42,7 +42,8 @@ def _require_screen_only_as_written(step: Template, fields: dict[str, Any]) -> N
         raise UsageError(ACTS)
     if fields.get("do") == "upload" and fields.get("content") is None:
         raise UsageError(READS_A_FILE)
-    if fields.get("env") or fields.get("expect", fields.get("assume")) in ("command", "image", "eventually"):
+    kind = fields.get("do", fields.get("expect", fields.get("assume")))
+    if fields.get("env") or kind in ("load_state", "command", "image", "eventually"):
         raise UsageError(f"{step}: {OUTSIDE}")
     if isinstance(during := fields.get("during"), dict):
         _require_screen_only_as_written(step, during)

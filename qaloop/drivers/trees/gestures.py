@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from qaloop.core import steps
 from qaloop.core.errors import ActionError, Covered, NotActionable
 from qaloop.core.nodes import Bounds
+from qaloop.core.one_time_codes import secret_to_type
 from qaloop.core.polling import Poll
-from qaloop.core.secrets import read_secret
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line
 from qaloop.drivers import protocol
@@ -46,7 +46,7 @@ class Gestures:
             case steps.Pointing():
                 await self._point(action)
             case steps.Type():
-                text = read_secret(action.env) if action.env else action.text
+                text = secret_to_type(action.env, action.totp) if action.env else action.text
                 await surface.type(await self._field(action.target, TYPED), text)
             case steps.SetValue():
                 await self._set(action)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -25,6 +26,7 @@ FEATURES = (
     *("CDPScreenshotNewSurface", "SkipListAccountsWithoutGaiaCookies"),  # Playwright's, which ours replace.
 )
 WEB_MCP = "--enable-blink-features=WebMCP"
+OF_THE_SCREEN = ("DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR")
 REMEDY = (
     "Install Chromium (`apt install chromium-headless-shell` or `playwright install chromium`), "
     f"or set {SETTING}."
@@ -45,14 +47,24 @@ def installed_browsers(playwright: Playwright) -> list[str]:
     raise BrowserError(f"No browser was found on PATH or among Playwright's downloads. {REMEDY}")
 
 
-async def launch(playwright: Playwright, arguments: Sequence[str] = ()) -> Browser:
+async def launch(playwright: Playwright, arguments: Sequence[str] = (), is_visible: bool = False) -> Browser:
     """The first that starts. Ubuntu's `chromium-browser` may be a stub that only says to install the snap."""
     flags = [*QUIET, *LEAN, f"--enable-features={','.join(FEATURES)}", WEB_MCP, *arguments]
-    failures = []
-    for path in installed_browsers(playwright):
+    failures, paths, screen = [], installed_browsers(playwright), {}
+    if is_visible:
+        screen = {name: os.environ[name] for name in OF_THE_SCREEN if name in os.environ}
+        if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & screen.keys():
+            raise BrowserError("There is no screen to show a browser on: DISPLAY is not set.")
+        if not (paths := [path for path in paths if "headless" not in Path(path).name]):
+            raise BrowserError(f"Only a headless browser is installed. Install Chromium, or set {SETTING}.")
+    for path in paths:
         try:
             return await playwright.chromium.launch(
-                executable_path=Path(path), args=flags, env={**without_keys()}
+                executable_path=Path(path),
+                args=flags,
+                env={**without_keys(), **screen},
+                headless=not is_visible,
+                handle_sigint=not is_visible,
             )
         except Error as error:
             failures.append(f"The browser {path} did not start: {one_line(error.message)}")

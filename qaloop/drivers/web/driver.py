@@ -20,6 +20,7 @@ from playwright.async_api import (
 )
 
 from qaloop.core import steps
+from qaloop.core.browser_state import BrowserState
 from qaloop.core.conditions import DESKTOP, Condition
 from qaloop.core.errors import ActionError, BrowserError, NotActionable
 from qaloop.core.nodes import Element, Node
@@ -30,11 +31,12 @@ from qaloop.core.text import one_line, printable
 from qaloop.core.urls import origin_of, relative_to
 from qaloop.drivers.capabilities import OF_A_BROWSER, Capability
 from qaloop.drivers.menus import follow_menu
-from qaloop.drivers.protocol import Chance, DriverSettings, Identity
+from qaloop.drivers.protocol import Chance, Deed, DriverSettings, Identity
 from qaloop.drivers.web import actions, fields, identifying, locating, saved_state, screenshots
 from qaloop.drivers.web.browser import launch
 from qaloop.drivers.web.frames import in_each_frame
 from qaloop.drivers.web.listener import Listener
+from qaloop.drivers.web.recorder import Recorder
 from qaloop.drivers.web.request_log import RequestLog
 from qaloop.drivers.web.screenshots import Screencast
 from qaloop.drivers.web.script_coverage import NO_CODE_CACHE, ScriptCoverage
@@ -65,9 +67,10 @@ class WebDriver:
         self.writes_allowed = True
         self.read_only_origins: set[str] = set()
         self.guard: WriteGuard | None = None
-        self.keeps_caches = False
+        self.keeps_caches = self.is_visible = False
         self.chance: Chance | None = None
         self._chance_script = AsyncExitStack()
+        self._clock_shift_ms = 0
         self._settings = settings
         self._is_opening = False
         self._traffic = Traffic(settings, self._may_write, self._report)
@@ -83,6 +86,9 @@ class WebDriver:
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._opened: TimedCalls | None = None
+        self._profile = ""
+        self._waiting: dict[str, TimedCalls] = {}
+        """The other profiles. Their pages stay open, as those of other users would."""
 
     @property
     def capabilities(self) -> frozenset[Capability]:
@@ -97,7 +103,9 @@ class WebDriver:
     async def open(self, condition: Condition) -> None:
         self._is_opening = True  # What the last page sends as it closes must not reach the restored data.
         self._trouble.end()
+        self._traffic.own_pages.clear()
         try:
+            await self._end_other_profiles()
             if self._browser and self._caches_code and not self._may_cache_code:
                 await self._browser.close()
                 self._browser = self._opened = None
@@ -121,8 +129,56 @@ class WebDriver:
             await self._playwright.stop()
         self._traffic.close()
         self._playwright = self._browser = self._opened = None
-        self._chance_script = AsyncExitStack()
+        self._chance_script, self._profile, self._waiting = AsyncExitStack(), "", {}
         self.writes_allowed = True
+
+    async def switch_profile(self, name: str) -> bool:
+        if name == self._profile:
+            return False
+        self._waiting[self._profile], self._profile = self._live, name
+        self._opened = known = self._waiting.pop(name, None)
+        if known:
+            await self._change(self.condition, hurries=True)
+            return False
+        try:
+            await self._open_context(self.condition)
+            if script := self._script_of_chance():
+                await self._live.windows.context.add_init_script(script)
+        except Error as error:
+            raise BrowserError(f"The browser opened no window: {one_line(error.message)}") from error
+        return True
+
+    async def show_page(self, path: str, html: str) -> None:
+        self._traffic.own_pages[path] = html
+        session = await self._live.read(self._live.windows.session)
+        # The app's service worker might answer for any address of its origin.
+        await self._live.once(session.send("Network.enable"))
+        await self._live.once(session.send("Network.setBypassServiceWorker", {"bypass": True}))
+        try:
+            await self.perform(steps.Goto(url=path))
+        finally:
+            with suppress(Error):
+                await session.send("Network.setBypassServiceWorker", {"bypass": False})
+                await session.send("Network.disable")
+
+    async def load_state(self, state: BrowserState) -> None:
+        windows = self._live.windows
+        windows.cache.has_written = True  # As a login would have: what comes now is for this user alone.
+        windows.note_origins(each.origin for each in state.origins)
+        await self._live.once(windows.context.set_storage_state(state.for_playwright()))
+
+    async def record(self, tell: Callable[[Deed], None], on_ready: Callable[[], None]) -> None:
+        recorder = Recorder(self._live.windows, self._settings.url, tell)
+        await self._live.once(recorder.start())
+        self._listener.answers_dialogs = False
+        on_ready()
+        try:
+            await recorder.wait_until_closed()
+        finally:
+            self._listener.answers_dialogs = True
+
+    async def read_state(self) -> BrowserState:
+        return BrowserState.model_validate(await self._live.once(self._live.windows.context.storage_state()))
 
     async def save_state(self) -> Any:
         return await self._live.once(saved_state.save(self._live.windows))
@@ -264,10 +320,20 @@ class WebDriver:
         with suppress(Error):  # Its context may be closed by now.
             await self._chance_script.aclose()
         if self.chance:
-            shift_ms = round((self.chance.clock - time.time()) * 1000)
-            script = f"({source('chance.js')})({self.chance.seed}, {shift_ms})"
+            self._clock_shift_ms = round((self.chance.clock - time.time()) * 1000)
+        if script := self._script_of_chance():
             added = await self._live.windows.context.add_init_script(script)
             await self._chance_script.enter_async_context(added)
+
+    def _script_of_chance(self) -> str:
+        return f"({source('chance.js')})({self.chance.seed}, {self._clock_shift_ms})" if self.chance else ""
+
+    async def _end_other_profiles(self) -> None:
+        profiles = self._waiting | ({self._profile: self._opened} if self._opened else {})
+        self._opened, self._profile, self._waiting = profiles.pop("", None), "", {}
+        for profile in profiles.values():
+            with suppress(Error):
+                await profile.windows.context.close()
 
     async def _wipe(self, condition: Condition) -> bool:
         if self._opened and self._opened.windows.born_at == condition and not self._opened.windows.is_worn:
@@ -317,7 +383,8 @@ class WebDriver:
 
     def _on_page(self, page: Page) -> None:
         page.on("websocket", self._traffic.on_socket)
-        page.on("filechooser", lambda _: self._listener.on_file_chooser())
+        if not self.is_visible:  # Listening keeps the chooser from opening.
+            page.on("filechooser", lambda _: self._listener.on_file_chooser())
 
     async def _running_playwright(self) -> Playwright:
         if not self._playwright:
@@ -333,6 +400,6 @@ class WebDriver:
                 arguments.append("--ignore-certificate-errors")
             self._caches_code = self._may_cache_code
             arguments += [] if self._caches_code else [NO_CODE_CACHE]
-            self._browser = await launch(await self._running_playwright(), arguments)
+            self._browser = await launch(await self._running_playwright(), arguments, self.is_visible)
             await self._traffic.police(self._browser, self._trouble)
         return self._browser

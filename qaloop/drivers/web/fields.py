@@ -9,8 +9,8 @@ from playwright.async_api import Error, FileChooser, FilePayload, Frame, Page
 
 from qaloop.core import steps
 from qaloop.core.errors import NotActionable
+from qaloop.core.one_time_codes import secret_to_type
 from qaloop.core.polling import Poll
-from qaloop.core.secrets import read_secret
 from qaloop.core.targets import Target
 from qaloop.drivers import protocol
 from qaloop.drivers.keys import key_named
@@ -27,7 +27,7 @@ LIST_SECONDS = 0.5
 
 
 async def type_text(targeter: Targeter, action: steps.Type, app_url: str) -> None:
-    text = read_secret(action.env, public=app_url) if action.env else action.text
+    text = secret_to_type(action.env, action.totp, public=app_url) if action.env else action.text
     await _fill(targeter, action.target, text, is_secret=bool(action.env))
 
 

@@ -35,6 +35,8 @@ class Listener:
     ) -> None:
         self.gesture = Gesture()
         """The latest action, which says how to answer dialogs until the next one."""
+        self.answers_dialogs = True
+        """False while a person uses the window."""
         self._app_url = app_url
         self._allows = allows
         self._report = report
@@ -92,6 +94,8 @@ class Listener:
         )
 
     async def _on_dialog(self, dialog: Dialog) -> None:
+        if not self.answers_dialogs:
+            return
         text = ": ".join(filter(None, (dialog.type, dialog.message)))
         is_question = dialog.type in ("confirm", "prompt")
         is_dismissed = self.gesture.dialog == "dismiss" or (is_question and not self._may_confirm(text))

@@ -6,6 +6,7 @@ that can navigate or write are stopped on their way, to be judged here.
 """
 
 import asyncio
+from base64 import b64encode
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -16,7 +17,7 @@ from playwright.async_api import Browser, Error, Request, WebSocket
 
 from qaloop.core.signals import Signal, SignalKind
 from qaloop.core.text import one_line, printable
-from qaloop.core.urls import origin_of, relative_to
+from qaloop.core.urls import MAIL_PATH, origin_of, relative_to
 from qaloop.drivers.protocol import DriverSettings
 from qaloop.drivers.web.trouble import READING_METHODS, Trouble
 from qaloop.drivers.writes import Write, write_of
@@ -25,12 +26,19 @@ JUDGED = ("Document", "XHR", "Fetch", "Ping", "CSPViolationReport")
 """Kinds of request, as DevTools names them."""
 JUDGED_BY_PLAYWRIGHTS_NAMES = ("document", "xhr", "fetch", "ping", "cspreport")
 SOCKET_SCHEMES = {"http": "ws", "https": "wss"}
+OWN_PAGES_HEADERS = {
+    "Content-Type": "text/html; charset=utf-8",
+    "Content-Security-Policy": "script-src 'none'; object-src 'none'; frame-src 'none'; form-action 'none'",
+    "Cache-Control": "no-store",
+}
 
 
 class Traffic:
     def __init__(
         self, settings: DriverSettings, may_write: Callable[[Write], bool], report: Callable[[Signal], None]
     ) -> None:
+        self.own_pages: dict[str, str] = {}
+        """The HTML of what lies under `MAIL_PATH`, by its path."""
         self._app_url = settings.url
         self._origins = {origin_of(_as_http(url)) for url in (settings.url, *settings.origins)}
         self._may_write = may_write
@@ -65,6 +73,8 @@ class Traffic:
                 if "responseStatusCode" in paused or "responseErrorReason" in paused:
                     await trouble.hold_back(url)
                     await session.send("Fetch.continueRequest", which)
+                elif (address := relative_to(self._app_url, url)).startswith(MAIL_PATH):
+                    await session.send("Fetch.fulfillRequest", which | self._own_page(address))
                 elif self._admits(method, url, resource, write):
                     command, parameters = trouble.command_for(method, resource)
                     await session.send(command, which | parameters)
@@ -89,6 +99,14 @@ class Traffic:
         if self._proxy:
             self._proxy.close()
             self._proxy = None
+
+    def _own_page(self, path: str) -> dict[str, Any]:
+        html = self.own_pages.get(path, "<!doctype html><title>Not found</title>Not found")
+        return {
+            "responseCode": 200 if path in self.own_pages else 404,
+            "responseHeaders": [{"name": name, "value": value} for name, value in OWN_PAGES_HEADERS.items()],
+            "body": b64encode(html.encode(errors="replace")).decode(),
+        }
 
     def _admits(self, method: str, url: str, resource: str, write: Write | None = None) -> bool:
         if not self.allows(url):

@@ -1,7 +1,7 @@
 """The browser's windows. The newest is current, and one that crashes or freezes is brought back."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 
 from playwright.async_api import BrowserContext, CDPSession, Error, Page, Request
@@ -64,6 +64,10 @@ class Windows:
         """Whether there is only qaloop's own window, and it has shown no origin but the present one."""
         origins = [origin for origin in self._origins if origin.startswith("http")]
         return self.context.pages == [self._own] and origins == [origin_of(self.page.url)]
+
+    def note_origins(self, origins: Iterable[str]) -> None:
+        """Those whose storage was filled without a visit, so that `wipe` clears it."""
+        self._origins.update(origins)
 
     async def session(self, page: Page | None = None) -> CDPSession:
         """Returns once the window is fit for use."""

@@ -59,7 +59,7 @@ def why_protected(change: Change, baseline: Baseline) -> str | None:
         return "part of the gate"
     if path in baseline.seed_files:
         return "the seed, on whose data the flow runs"
-    if path == baseline.project.config.app.login:
+    if path in baseline.project.config.app.login_files:
         return "qaloop's own"
     if is_new_walker(change, baseline) or is_new_rule(change, baseline):
         return None

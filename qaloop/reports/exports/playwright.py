@@ -1,6 +1,6 @@
 """A ticket as a test for Playwright's own runner, which fails until the bug is fixed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from qaloop.core import steps
@@ -8,6 +8,7 @@ from qaloop.core.errors import UsageError
 from qaloop.core.flow import Flow
 from qaloop.core.plugins import plugin_names
 from qaloop.core.tickets import Ticket
+from qaloop.core.users import FIRST, VISITOR
 from qaloop.reports.exports.playwright_steps import (
     NoPlaywrightEqual,
     action_code,
@@ -33,21 +34,38 @@ class PlaywrightTest:
     """What Playwright alone cannot do. The test then has `qaloop replay` run the flow."""
 
 
-def playwright_test(ticket: Ticket, login: Flow | None, by_replay: bool = False) -> PlaywrightTest:
+def playwright_test(
+    ticket: Ticket, login: Flow | None, by_replay: bool = False, logins: Mapping[str, Flow] | None = None
+) -> PlaywrightTest:
+    """`logins` are those of the other users, by name."""
     flow, name = ticket.finding.flow, f"ticket-{ticket.id}"
     if not ticket.finding.expectation:
         raise UsageError(f"Ticket {ticket.id} is an opinion: it has no expectation that a test could check.")
+    named = dict.fromkeys(step.user for step in flow.steps if isinstance(step, steps.As))
+    known = {VISITOR: None, FIRST: login, **(logins or {})}
+    others = {user: known[user] for user in named if user in known}
+    firsts = [user for user, own in others.items() if (own and own.steps) == (login and login.steps)]
     values = {"js": js, "name": name, "title": ticket.title, "condition": flow.condition}
     try:
         if by_replay or flow.condition.hardship:
             raise NoPlaywrightEqual(flow.condition.hardship or "--replay")
-        code = {"login": [*_statements(login)] if login else [], "steps": [*_statements(flow)]}
+        if unknown := [user for user in named if user not in known]:
+            raise NoPlaywrightEqual(f"the user {unknown[0]}")
+        code = {
+            "login": [*_statements(login)] if login else [],
+            "steps": [*_statements(flow)],
+            "firsts": firsts,
+            "others": {
+                user: [*_statements(own)] if own else [] for user, own in others.items() if user not in firsts
+            },
+        }
     except NoPlaywrightEqual as why:
         spec = render_page("playwright/replay.spec.js", **values)
         return PlaywrightTest({f"{name}.spec.js": spec, f"{name}.json": flow.to_json()}, str(why))
     walkers = (
         step
-        for step in (*(login.steps if login else ()), *flow.steps)
+        for each in (login, *others.values(), flow)
+        for step in (each.steps if each else ())
         if isinstance(step, steps.ExpectWalker)
     )
     checks = [check for step in walkers if (check := _page_check(step.walker))]

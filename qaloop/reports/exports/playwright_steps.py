@@ -52,7 +52,9 @@ def action_code(step: steps.Action, condition: Condition) -> str:
             return "await page.goBack();"
         case steps.Click() | steps.DoubleClick() | steps.RightClick() | steps.Hover():
             return f"await {locator(step.target)}.{POINTINGS[step.do]}({_pointer_options(step)});"
-        case steps.Type():
+        case steps.As():
+            return f"await actAs({js(step.user)}{', page.url()' * step.same_page});"
+        case steps.Type(totp=False):
             text = f"process.env[{js(step.env)}]" if step.env else js(step.text)
             return f"await {locator(step.target)}.fill({text});"
         case steps.SetValue(value=bool()):

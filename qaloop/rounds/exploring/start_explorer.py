@@ -83,6 +83,8 @@ async def start_explorer(
         known=_known(tracker, charter, area),
         notes=_notes(earlier, charter),
         snapshot=as_data(snapshot),
+        users=list(dict.fromkeys([*session.stage.users.everyone, *workspace.project.signed_up()])),
+        has_mail=workspace.project.config.app.mail,
     )
     system = render_prompt(
         "explore", given, persona=who.text, limits=who, owns_data=not session.stage.is_attached

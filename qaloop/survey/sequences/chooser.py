@@ -10,7 +10,7 @@ from qaloop.survey.sequences.options import Kind, Option
 WEIGHTS: dict[Kind, float] = {
     **{"send": 14, "click": 12, "link": 8, "send-edge": 6, "upload": 5, "type": 4, "choose": 4, "jump": 4},
     **{"rule": 30, "shortcut": 4, "tick": 3, "double-click": 2, "hover": 1, "right-click": 0.7, "drag": 0.7},
-    **{"back": 1, "reload": 1, "key": 0.7, "scroll": 0.2},
+    **{"back": 1, "reload": 1, "key": 0.7, "scroll": 0.2, "as": 2, "mail": 20},
 }
 NEVER_TRIED, NOT_TRIED_HERE, JUST_UNCOVERED = 2, 3, 5
 """What each multiplies an option's weight by."""

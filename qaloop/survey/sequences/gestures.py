@@ -7,7 +7,10 @@ from qaloop.core import steps
 from qaloop.core.errors import ActionError
 from qaloop.core.signals import SignalReader
 from qaloop.core.targets import Target
+from qaloop.core.urls import MAIL_PATH
+from qaloop.core.users import VISITOR
 from qaloop.drivers.protocol import Identity
+from qaloop.engine.mail import opening_of
 from qaloop.screens.filling import hint_for, hints_for, takes_text
 from qaloop.screens.lists import how_many_ticked, row_ticks
 from qaloop.screens.shortcuts import shortcuts_on
@@ -103,11 +106,31 @@ class Gestures:
             if "dom" in capabilities:
                 for nth in range(len(await self._driver.find(FILE_FIELD))):
                     self._unseen[build] += _uploads(FILE_FIELD.model_copy(update={"nth": nth}), view)
-        here = {each.subject: each for each in options if each.kind == "link"}
+        is_a_mail = view.url.startswith(MAIL_PATH)  # Its links hold tokens, which do not last.
+        here = {each.subject: each for each in options if each.kind == "link" and not is_a_mail}
         self._links |= {
             subject: Option("jump", subject, detail=link.detail) for subject, link in here.items()
         }
-        return [*options, *self._unseen[build], *self._jumps(here), *self._rules.options(view)]
+        return [
+            *options,
+            *self._unseen[build],
+            *self._jumps(here),
+            *self._rules.options(view),
+            *self._of_users(),
+        ]
+
+    def _of_users(self) -> list[Option]:
+        """To pass to another user, on this page or on their own, and to read a mail that has come."""
+        users, mails = self._stage.users, self._stage.sandbox.mailbox.mails
+        if not self._stage.has_browser:
+            return []
+        names = users.logged_in if len(users.logged_in) > 1 or users.current == VISITOR else []
+        others = (name for name in names if name != users.current)
+        passing = [
+            Option("as", f"{name} {where}", detail=name) for name in others for where in ("here", "there")
+        ]
+        unread = (opening_of(each) for each in mails[-1:] if not each.was_opened)
+        return [*passing, *(Option("mail", step.subject, detail=step.to or "") for step in unread)]
 
     def _jumps(self, here: dict[str, Option]) -> list[Option]:
         """To addresses that other screens have linked to. Those that were never followed come first."""
@@ -136,6 +159,10 @@ class Gestures:
                     await self._point(steps.Press, option, key=option.detail)
             case Option(kind="rule"):
                 await self._rules.run(option.subject)
+            case Option(kind="as"):
+                await act(steps.As(user=option.detail, same_page=option.subject.endswith(" here")))
+            case Option(kind="mail"):
+                await act(steps.OpenMail(to=option.detail, subject=option.subject))
             case Option(kind="tick"):
                 await self._tick(option.spots, 2 if option.detail == "several" else MOST_TICKS)
             case Option(kind="drag"):

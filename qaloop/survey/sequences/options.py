@@ -20,7 +20,7 @@ from qaloop.survey.sequences.novelty import general_place
 
 Kind = Literal[
     "click", "link", "double-click", "right-click", "hover", "drag", "send", "send-edge", "choose", "type",
-    "tick", "upload", "key", "shortcut", "back", "reload", "scroll", "jump", "rule",
+    "tick", "upload", "key", "shortcut", "back", "reload", "scroll", "jump", "rule", "as", "mail",
 ]  # fmt: skip
 NEEDS: dict[Kind, Capability] = {
     **dict.fromkeys(("double-click", "right-click", "hover", "drag", "scroll"), "pointer"),
@@ -44,7 +44,7 @@ class Option:
     target: Target | None = None
     """Of an upload. A file field is often hidden, and so in no tree."""
     detail: str = ""
-    """A key, an address, or how many rows to tick."""
+    """A key, an address, a user, or how many rows to tick."""
 
     @property
     def key(self) -> str:

@@ -11,8 +11,9 @@ from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
 from qaloop.core.sequences import MOST_MOVES, SequenceStep, Steps, may_be_kept
 from qaloop.core.signals import SignalReader
-from qaloop.core.steps import Action, Goto
+from qaloop.core.steps import Action, As, Goto, OpenMail
 from qaloop.core.targets import Target
+from qaloop.core.urls import MAIL_PATH, has_token
 from qaloop.drivers.protocol import Identity, Networked, in_a_hurry
 from qaloop.engine.stage import Stage
 from qaloop.engine.walker_runner import WalkerRunner
@@ -104,7 +105,8 @@ class Player:
         except WriteBlocked as error:
             self.needs_start = True
             raise SequenceOver from error
-        if isinstance(action, Goto) or (step.url and self.steps and step.url != self.steps[-1].url):
+        is_new_page = isinstance(action, Goto) or (step.url and self.steps and step.url != self.steps[-1].url)
+        if is_new_page and not self._has_made(As, OpenMail):  # Else its address alone does not lead there.
             self.last_page_at = len(self.steps)
         await self._go_on_from((step,))
 
@@ -132,8 +134,11 @@ class Player:
         `opens` begins by opening the first step's page.
         """
         self.reached, waits_left = set(), MOST_WAITS * waits
+        users = self._stage.users
         for place, step in enumerate(steps):
             try:
+                if opens and not place and users.current != users.first:
+                    await self.act(As(user=users.first))
                 if opens and not place and not isinstance(step.action, Goto):
                     await self.act(Goto(url=step.url) if step.url else self._stage.home)
                 await self._play_step(step, waits_left > 0)
@@ -207,12 +212,17 @@ class Player:
                 self.sightings[finding.fingerprint] = Sighting(finding, steps)
                 self.on_sighting(self.sightings[finding.fingerprint])
 
+    def _has_made(self, *kinds: type) -> bool:
+        return any(isinstance(step.action, kinds) for step in self.steps)
+
     def _address(self) -> str:
         """Empty where opening the address would not bring this page, as with the answer to a form."""
         if (
             not self._view
             or "addresses" not in self._driver.capabilities
             or not self._view.url.startswith("/")
+            or self._view.url.startswith(MAIL_PATH)
+            or (has_token(self._view.url) and self._has_made(OpenMail))
         ):
             return ""
         page = self._driver.page_request if isinstance(self._driver, Networked) else None

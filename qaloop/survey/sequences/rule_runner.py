@@ -9,6 +9,7 @@ from qaloop.core.events import FindingDropped, RuleTried
 from qaloop.core.flow import Flow
 from qaloop.core.nodes import Element
 from qaloop.core.sequences import Steps
+from qaloop.core.steps import As
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import in_a_hurry
 from qaloop.engine.run import run_flow
@@ -99,6 +100,9 @@ class RuleRunner:
                 await self._try(rule, matches)
 
     def _that_may_apply(self, rules: list[Rule], view: View) -> list[Rule]:
+        if self._stage.users.current != self._stage.users.first:
+            # What holds for the first user need not hold for another, so a rule for them says so.
+            rules = [rule for rule in rules if isinstance(rule.flow.steps[0], As)]
         answers = applies(rules, view.tree, view.url) if rules else {}
         for rule in rules:
             self._tallies[rule.name].discarded += answers[rule] is False

@@ -116,6 +116,11 @@ class ExplorerSession(Session):
     async def start_unseen(self) -> None:
         await super().start_unseen()
         self._is_troubled = False
+        users = self.stage.users
+        for step in (
+            users.opening(users.named(self.persona.user)) if self.persona and self.persona.user else ()
+        ):
+            await super().do(step)
         await self._note_screen()
 
     async def do(self, action: Action) -> None:
@@ -137,6 +142,8 @@ class ExplorerSession(Session):
     async def start_at(self, route: Flow | None) -> str:
         """The page at the route's end, or the first page if this persona cannot go that way."""
         await self.start_unseen()
+        if route and self.persona and self.persona.user:
+            route = route if self.stage.users.after(route) == self.stage.users.current else None
         try:
             for step in route.steps if route else ():
                 if isinstance(step, Action) and [step] != self.steps:
@@ -149,7 +156,7 @@ class ExplorerSession(Session):
         """A clean start, and as many of the steps as can be made."""
         await self.start_unseen()
         with suppress(ActionError, UsageError, WriteBlocked):
-            for step in steps[1:]:
+            for step in steps[len(self.steps) :]:
                 await self.do(step)
 
     async def _require_able(self, action: Action) -> None:

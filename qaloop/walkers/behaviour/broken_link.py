@@ -8,6 +8,7 @@ from qaloop.core.errors import ActionError, WriteBlocked
 from qaloop.core.signals import Signal
 from qaloop.core.steps import Click
 from qaloop.core.text import one_line
+from qaloop.core.urls import MAIL_PATH
 from qaloop.drivers.protocol import Identity
 from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.data_guard import guarded
@@ -89,9 +90,12 @@ async def _links(screen: Screen) -> dict[str, tuple[Control, str]]:
     """By address, each with its place."""
     view = await read_view(screen.driver)
     found: dict[str, Control] = {}
+    is_a_mail = screen.can_undo and view.url.startswith(MAIL_PATH)  # Resetting and unsubscribing are its job.
     for link in controls_of(view):
         href = link.node.url
-        if not href or is_in_page(href) or leaves(link.name, href) or destroys(link.name, href):
+        if not href or is_in_page(href):
+            continue
+        if not is_a_mail and (leaves(link.name, href) or destroys(link.name, href)):
             continue
         if address := address_of(href, view.url, screen.app_url):
             found.setdefault(address.partition("#")[0], link)

@@ -38,7 +38,18 @@
     if (area) yield { role: q.roleOf(area), name: q.nameOf(area) || undefined };
   }
 
+  // A link that spells out its address, as one in a mail does, reads otherwise with each port and token.
+  const spelledOut = (link, name) => {
+    if (!link.matches("a[href]") || !/^https?:\/\/(localhost|127\.0\.0\.1):\d+/.test(name)) return null;
+    const parts = link.pathname.split("/");
+    const varying = parts.findIndex((part) => /\d|.{25}/.test(part));
+    const start = varying < 0 ? link.pathname : `${parts.slice(0, varying).join("/")}/`;
+    return { role: "link", text: start, css: `a[href*=${JSON.stringify(start)}]` };
+  };
+
   function* candidates(element, role, name, text) {
+    const byAddress = spelledOut(element, name);
+    if (byAddress) return yield byAddress;
     const testId = element.getAttribute("data-testid");
     const field = element.getAttribute("name");
     const named = role && name && name.length <= MAX_LABEL ? { role, name } : null;

@@ -1,0 +1,95 @@
+"""Catches the mail that a sandbox sends by SMTP. Nothing is passed on."""
+
+import asyncio
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from email import message_from_bytes, policy
+from email.message import EmailMessage
+from threading import Thread
+from typing import Any
+
+from aiosmtpd.smtp import SMTP, AuthResult, Envelope
+
+MOST_KEPT = 200
+
+
+@dataclass(eq=False)
+class Mail:
+    recipients: tuple[str, ...]
+    """As the server was given them, so with those in Bcc."""
+    message: EmailMessage
+    was_opened: bool = False
+
+    @property
+    def subject(self) -> str:
+        return " ".join(str(self.message.get("Subject", "")).split())
+
+    def fits(self, to: str | None, subject: str) -> bool:
+        is_theirs = not to or to.casefold() in (each.casefold() for each in self.recipients)
+        return is_theirs and " ".join(subject.split()).casefold() in self.subject.casefold()
+
+
+class _Session(SMTP):
+    line_length_limit = 2**20  # Real servers take the long lines of a template too.
+
+
+class Mailbox:
+    def __init__(self) -> None:
+        self.mails: list[Mail] = []
+        """The oldest first."""
+        self._serving: tuple[Thread, asyncio.AbstractEventLoop, asyncio.Event] | None = None
+
+    def serve(self, listeners: Sequence[socket.socket]) -> None:
+        """On a thread of its own, since qaloop may be waiting for the very command that sends."""
+        self.close()
+        loop, is_over = asyncio.new_event_loop(), asyncio.Event()
+
+        def run() -> None:
+            with asyncio.Runner(loop_factory=lambda: loop) as runner:
+                runner.run(self._serve(listeners, is_over))
+
+        self._serving = Thread(target=run, daemon=True), loop, is_over
+        self._serving[0].start()
+
+    def close(self) -> None:
+        if self._serving:
+            (thread, loop, is_over), self._serving = self._serving, None
+            loop.call_soon_threadsafe(is_over.set)
+            thread.join()
+
+    def empty(self) -> None:
+        self.mails.clear()
+
+    @contextmanager
+    def set_aside(self) -> Iterator[None]:
+        """For a login, which must find its own mail and no older one, and leaves none that it has opened."""
+        earlier, self.mails = self.mails, []
+        try:
+            yield
+        finally:
+            self.mails[:] = [*earlier, *(each for each in self.mails if not each.was_opened)]
+
+    async def handle_DATA(self, server: SMTP, session: Any, envelope: Envelope) -> str:
+        content = (envelope.original_content or b"").replace(b"\r\n", b"\n")
+        self.mails.append(Mail(tuple(envelope.rcpt_tos), message_from_bytes(content, policy=policy.default)))
+        del self.mails[:-MOST_KEPT]
+        return "250 OK"
+
+    async def _serve(self, listeners: Sequence[socket.socket], is_over: asyncio.Event) -> None:
+        loop = asyncio.get_running_loop()
+        servers = [await loop.create_server(self._session, sock=each) for each in listeners]
+        await is_over.wait()
+        for server in servers:
+            server.close()
+
+    def _session(self) -> SMTP:
+        return _Session(
+            self,
+            hostname="localhost",
+            enable_SMTPUTF8=True,
+            auth_require_tls=False,
+            authenticator=lambda *_: AuthResult(success=True),
+            loop=asyncio.get_running_loop(),
+        )

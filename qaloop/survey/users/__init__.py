@@ -1,0 +1,1 @@
+"""The survey's moves that concern several users, their mail, and who sees what."""

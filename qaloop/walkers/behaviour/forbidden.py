@@ -1,0 +1,96 @@
+"""A control that a user is offered does not end in "forbidden".
+
+A 403 is the right answer to a stale page or a wrong password, so this runs only where it is asked for: the
+survey asks after a move that began on a fresh page and met one.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from qaloop.core.errors import ActionError, WriteBlocked
+from qaloop.core.signals import Signal
+from qaloop.core.steps import Click
+from qaloop.drivers.protocol import Identity
+from qaloop.screens.controls import Control, controls_of
+from qaloop.screens.data_guard import guarded
+from qaloop.screens.places import address_of, is_in_page, place_of
+from qaloop.screens.spots import PRESSED
+from qaloop.screens.view import View, read_view
+from qaloop.screens.words import leaves, masked
+from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
+from qaloop.walkers.wording import sentence
+
+NAME = "forbidden"
+FORBIDDEN = 403
+MOST_TRIED = 20
+
+
+def refusal_among(signals: Iterable[Signal]) -> Signal | None:
+    """Of a page or a write. A script may well ask for more data than its user may see, and do without."""
+    refusals = (each for each in signals if each.kind == "failed-request" and each.status == FORBIDDEN)
+    return next((each for each in refusals if each.resource == "document" or _is_a_write(each)), None)
+
+
+def _is_a_write(request: Signal) -> bool:
+    return request.resource in ("fetch", "xhr") and not request.text.startswith("GET ")
+
+
+async def walk(screen: Screen) -> Walk:
+    driver, view = screen.driver, await read_view(screen.driver)
+    asked: list[tuple[Control, Identity]] = []
+    for control in controls_of(view):
+        is_pressed = control.node.role in PRESSED or "clickable" in control.node.states
+        if is_pressed and screen.only_fault in (None, _kind(control, view, screen)):
+            with suppress(ActionError):
+                identity = await driver.identify(control.node.ref or "")
+                if identity.id in (screen.only or [identity.id]) and not leaves(
+                    control.name, control.node.url
+                ):
+                    asked.append((control, identity))
+    faults: dict[str, Fault] = {}
+    doubt = f"Only {MOST_TRIED} controls were tried." if len(asked) > MOST_TRIED else ""
+    for turn, (control, identity) in enumerate(asked[:MOST_TRIED]):
+        try:
+            if turn:
+                await screen.reset()
+            earlier = len(driver.signals)
+            async with guarded(driver, screen.can_undo, [control]):
+                await driver.perform(Click(target=identity.target))
+        except (ActionError, WriteBlocked) as error:
+            doubt = str(error)
+            continue
+        if refusal := refusal_among(driver.signals[earlier:]):
+            kind = _kind(control, view, screen)
+            faults.setdefault(kind, _fault(kind, control, identity, refusal))
+    return Walk(len(view.spots), tuple(faults.values()), doubt=doubt)
+
+
+def _kind(control: Control, view: View, screen: Screen) -> str:
+    """A link may be named after a record, so it is known by where it leads."""
+    href = control.node.url
+    if href and not is_in_page(href) and (address := address_of(href, view.url, screen.app_url)):
+        return f"link to {place_of(address) or '/'}"
+    return f"{control.node.role} {masked(control.name)}".strip()
+
+
+def _fault(kind: str, control: Control, identity: Identity, refusal: Signal) -> Fault:
+    return Fault(
+        kind=kind,
+        template=place_of(refusal.url),
+        title=sentence(f'{control} is offered, but ends in "forbidden"'),
+        expected="A user is offered only what they may do.",
+        actual=f"{refusal.text}.",
+        severity="major",
+        culprits=(identity,),
+    )
+
+
+walker = Walker(
+    NAME,
+    walk,
+    varies_with_size=False,
+    acts=True,
+    is_wanted=lambda _: False,
+    fix_removes_culprit=True,
+    needs=("requests",),
+)
