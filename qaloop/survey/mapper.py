@@ -80,7 +80,7 @@ class Mapper:
         return key
 
     def note_for_walk(self, view: View, route: Flow) -> None:
-        """For a screen that only a sequence has reached. Sequences go on from it, so it offers no moves."""
+        """For a screen that offers no moves, since sequences or the visitor's own map go on from it."""
         if not view.url.startswith(MAIL_PATH):
             self._add(view.identity(), view, route, None, None)
 

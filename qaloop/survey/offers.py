@@ -126,9 +126,10 @@ def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Of
     for address, link in _most_telling_first(addresses):
         place, keys = place_of[address], places.changed_keys(address, view.url)
         is_unsafe = leaves(link.name, address) or destroys(link.name, address)
-        rank = (
-            _unsafe_rank(link, address) if is_unsafe else QUERY if keys and place == view.place else NEW_PLACE
-        )
+        rank = QUERY if keys and place == view.place else NEW_PLACE
+        # A visitor has nothing to lose by "Reset your password", and it leads to a whole part of the app.
+        if is_unsafe and (here.is_logged_in or not is_secret(f"{link.name} {address}")):
+            rank = _unsafe_rank(link, address)
         move = _move(
             here,
             f"open {address}{here.whose}",

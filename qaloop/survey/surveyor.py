@@ -248,7 +248,12 @@ class Surveyor:
     async def _arrive(self, by: Move | None, before: View | None, view: View | None = None) -> list[Finding]:
         view, route = view or await self._view(), self._navigator.route
         assert route is not None
-        if is_sound(self._stage.error_page) and not view.is_outside and (_is_a_page(view) or not by):
+        is_a_screen = (
+            is_sound(self._stage.error_page) and not view.is_outside and (_is_a_page(view) or not by)
+        )
+        if is_a_screen and by and self._users.has_logged_out(by, view):
+            self._mapper.note_for_walk(view, route)
+        elif is_a_screen:
             await self._navigator.remember(view)
             has_changed_things = await self._navigator.has_changed_things()
             self._screen = self._mapper.note(view, route, has_changed_things, by, before)

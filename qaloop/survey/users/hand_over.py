@@ -8,7 +8,8 @@ from qaloop.core.urls import has_random_id
 from qaloop.core.users import in_words
 from qaloop.engine.stage import Stage
 from qaloop.screens.places import place_of
-from qaloop.survey.users.arrival import Arrival, move_from, then
+from qaloop.survey.offers import NEW_PLACE
+from qaloop.survey.users.arrival import Arrival, marks_in, move_from, then
 from qaloop.survey.users.pages import Reader
 from qaloop.tracker.map import Offer
 
@@ -21,9 +22,14 @@ MOST_FOLLOWED = 2
 
 def offers_at(here: Arrival, stage: Stage) -> Iterator[Offer]:
     turns = 1 + sum(isinstance(step, As) for step in here.route.steps[1:])
-    if here.by and here.by.mark and len(stage.users.logged_in) > 1 and turns < MOST_TURNS:
+    if (
+        here.by
+        and here.by.mark in marks_in(here.route)
+        and len(stage.users.logged_in) > 1
+        and turns < MOST_TURNS
+    ):
         label = f"what others see after {here.by.label}"
-        fields = {"mark": here.by.mark, "likeness": f"hand-over {here.by.control}"}
+        fields = {"mark": here.by.mark, "likeness": f"hand-over {here.by.control}", "rank": NEW_PLACE}
         yield Offer(here.move("hand-over", here.by.key, label, **fields))
 
 

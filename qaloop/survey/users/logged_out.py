@@ -27,7 +27,7 @@ MOST_PAGES = 12
 
 
 def offers_at(here: Arrival, stage: Stage) -> Iterator[Offer]:
-    if not here.has_changed_things and _ways_out(here.view):
+    if not here.has_changed_things and ways_out(here.view):
         user = stage.users.current
         label = f"what {in_words(user)} sees after logging out"
         yield Offer(here.move("access", f"{NAME} {user}", label, check=NAME, queue="data"))
@@ -83,7 +83,7 @@ async def _log_out(reader: Reader) -> list[Click]:
     driver, clicks, known = reader.stage.driver, list[Click](), set[str]()
     start = view = (await reader.here()).view
     earlier = len(driver.signals)
-    while len(clicks) < 2 and (ways := [each for each in _ways_out(view) if each.key not in known]):
+    while len(clicks) < 2 and (ways := [each for each in ways_out(view) if each.key not in known]):
         known |= {each.key for each in ways}
         clicks.append(Click(target=(await driver.identify(ways[0].node.ref or "")).target))
         await reader.act(clicks[-1])
@@ -103,10 +103,10 @@ async def _log_out(reader: Reader) -> list[Click]:
 
 def _was_a_link(view: View) -> bool:
     """One that is followed and leads back to the same page has done its work, or should have."""
-    return any(each.node.url and not is_in_page(each.node.url) for each in _ways_out(view)[:1])
+    return any(each.node.url and not is_in_page(each.node.url) for each in ways_out(view)[:1])
 
 
-def _ways_out(view: View) -> list[Control]:
+def ways_out(view: View) -> list[Control]:
     """One in a row may end some other session, as in a list of devices."""
     return [
         each for each in controls_of(view) if leaves(each.name, each.node.url) and not each.spot.is_in_row

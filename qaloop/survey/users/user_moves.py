@@ -11,6 +11,8 @@ from qaloop.core.text import one_line
 from qaloop.core.users import VISITOR, in_words
 from qaloop.engine.navigator import Navigator
 from qaloop.screens.accounts import account_forms
+from qaloop.screens.view import View
+from qaloop.screens.words import leaves
 from qaloop.survey.context import SurveyContext
 from qaloop.survey.form_sender import FormSender
 from qaloop.survey.users import hand_over, logged_out, own_data
@@ -48,6 +50,11 @@ class UserMoves:
 
     def before_move(self) -> None:
         self._mail.note_what_is_there()
+
+    def has_logged_out(self, by: Move, view: View) -> bool:
+        """What lies beyond is the visitor's, and no part of this user's map."""
+        is_leaving = self._is_wanted and self._stage.login and by.is_unsafe and leaves(by.label, by.url)
+        return bool(is_leaving) and not logged_out.ways_out(view)
 
     async def offer(self, here: Arrival) -> None:
         if not self._is_wanted or self._context.why_not_unattended or here.route.condition != DESKTOP:
