@@ -5,6 +5,7 @@ from typing import Literal
 from qaloop.core.conditions import Condition
 from qaloop.core.flow import Flow
 from qaloop.core.record import Record
+from qaloop.core.targets import Target
 
 MoveKind = Literal[
     "open", "operate", "hover", "fill", "walk", "strain", "check",
@@ -65,6 +66,8 @@ class Move(Record):
     """The key of the control or form on that screen."""
     url: str = ""
     """Where a link leads."""
+    link: Target | None = None
+    """Is clicked in place of opening `url`, where that holds an id which each start makes anew."""
     source: str = ""
     """The address of the page with that link."""
     is_listed: bool = False

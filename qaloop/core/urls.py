@@ -8,7 +8,7 @@ MAIL_PATH = "/.qaloop/mail/"
 LONGEST_SERIAL = 9
 """A longer number is a timestamp, or random."""
 _ID = re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?=[a-f]*\d)[0-9a-f]{8,}\b|\d+", re.I)
-_TOKEN = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{16,}")
+_TOKEN = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{16,}|[\da-f]{8}-[\da-f-]{15,}")
 
 
 def origin_of(url: str) -> str:

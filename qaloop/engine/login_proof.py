@@ -5,8 +5,8 @@ from qaloop.core.flow import Flow
 from qaloop.core.steps import AnyStep, As, ExpectVisible, Goto
 from qaloop.core.urls import has_random_id, has_token
 from qaloop.core.users import VISITOR
-from qaloop.engine.run import run_flow
 from qaloop.engine.stage import Stage
+from qaloop.engine.step_runner import StepRunner
 from qaloop.screens.accounts import account_forms
 from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.view import View, read_view
@@ -40,10 +40,13 @@ async def proved_login(stage: Stage, flow: Flow) -> Flow:
 
 
 async def _follow(stage: Stage, flow: Flow, steps: tuple[AnyStep, ...]) -> None:
-    trace = await run_flow(stage, flow.model_copy(update={"steps": (As(user=VISITOR), *steps)}))
-    if not trace.passed:
-        number = (trace.verdict.step or 1) - 1
-        raise ActionError(f"{f'At step {number}: ' * bool(number)}{trace.verdict.observed}")
+    """As a login is run: in a blank browser, which may write even to an attached app."""
+    await stage.clean_start(flow.condition)
+    await stage.perform(As(user=VISITOR))
+    with stage.limits.logging_in():
+        verdict = await StepRunner(stage).run(steps)
+    if verdict.result != "passed":
+        raise verdict.error(f"It stopped at {verdict.explained(steps)}")
 
 
 def _likeliest(view: View) -> list[Control]:

@@ -175,10 +175,10 @@ class Checks:
         if not self._config.app.login and (flow := await proposed_login(self._stage)):
             self._emit(
                 Notice(
-                    text="The first page asks for a password, so nights see only what a visitor does. To get "
-                    'further, have app.seed make a user, set login = "qa/login.json" under [app], and run '
-                    "`qaloop record --login`. Or write this there, with that user's "
-                    f"values:\n{flow.to_json().strip()}"
+                    text="The first page asks for a password, so nights see only what a visitor does, unless "
+                    "they can sign up. To get further, have app.seed make a user, set "
+                    'login = "qa/login.json" under [app], and run `qaloop record --login`. Or write this '
+                    f"there, with that user's values:\n{flow.to_json().strip()}"
                 )
             )
         return f"Check that {file} shows your app."

@@ -9,6 +9,7 @@ from qaloop.core.conditions import DESKTOP, STANDARD, Condition
 from qaloop.core.events import ScreenWalked
 from qaloop.core.map import CheckedSubject, MappedScreen, Unreached
 from qaloop.core.text import counted
+from qaloop.core.users import FIRST, in_words, user_after
 from qaloop.tracker.tracker import Tracker
 
 
@@ -109,8 +110,10 @@ def _by_page(screens: Sequence[MappedScreen]) -> list[list[MappedScreen]]:
 def _row(states: Sequence[MappedScreen], conditions: Sequence[Condition]) -> Row:
     walked = tuple(any(condition in each.conditions for each in states) for condition in conditions)
     plainest = min(states, key=lambda each: len(each.url))
+    users = dict.fromkeys(user_after(each.route.steps) for each in states)
+    who = "" if FIRST in users else f"As {' and '.join(map(in_words, users))}: "
     return Row(
-        plainest.title, plainest.url, walked, len(states), sum(bool(each.conditions) for each in states)
+        who + plainest.title, plainest.url, walked, len(states), sum(bool(each.conditions) for each in states)
     )
 
 

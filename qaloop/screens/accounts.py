@@ -12,6 +12,7 @@ from qaloop.screens.values import PLAIN_EMAIL, Hint, value_for
 from qaloop.screens.view import View
 
 Purpose = Literal["password", "email", "name", "other"]
+Kind = Literal["sign-up", "login", "mail"]
 JOINING = re.compile(r"sign[\W_]?up|regist|\bjoin\b|(create|new)\W+(\w+\W+){0,2}account|inscri", re.I)
 LOGGING_IN = re.compile(r"(log|sign)[\W_]?(in|on)\b|anmelden|connexion|iniciar", re.I)
 _A_NAME = re.compile(r"user|login|nick|handle|benutzer|usuario|identifiant", re.I)
@@ -22,11 +23,12 @@ class AccountForm:
     form: Form
     purposes: tuple[Purpose, ...]
     """One for each field."""
-    kind: Literal["sign-up", "login", "mail"]
+    kind: Kind
     """A `mail` form asks for an address and no password, as for a reset or a link to log in with."""
 
 
-async def account_forms(driver: Driver, view: View) -> list[AccountForm]:
+async def account_forms(driver: Driver, view: View, opener: str = "") -> list[AccountForm]:
+    """`opener` names the control that has led to this screen."""
     found = []
     for form in forms_of(controls_of(view)):
         hints = await hints_for(driver, form.fields)
@@ -34,7 +36,7 @@ async def account_forms(driver: Driver, view: View) -> list[AccountForm]:
         passwords, says_who = purposes.count("password"), bool({"email", "name"} & set(purposes))
         button = form.button.name if form.button else ""
         is_joining = JOINING.search(button) or (
-            JOINING.search(" ".join([view.place, *view.headings])) and not LOGGING_IN.search(button)
+            JOINING.search(" ".join([opener, view.place, *view.headings])) and not LOGGING_IN.search(button)
         )
         is_new = passwords > 1 or any("new-password" in hint.autocomplete for hint in hints)
         if says_who and (is_new or (is_joining and (passwords or "email" in purposes))):

@@ -22,13 +22,15 @@ MOST_REFUSALS = 2
 async def open_link(navigator: Navigator, move: Move) -> None:
     way = move.route.steps if move.needs_route else [s for s in move.route.steps if isinstance(s, As)][-1:]
     steps = (*way, *([Goto(url=move.url)] if move.url else []))
+    if move.link:
+        steps = (*move.route.steps, Click(target=move.link))
     await navigator.go(move.route.model_copy(update={"steps": steps}))
 
 
 async def operate(
     navigator: Navigator, driver: Driver, move: Move, view: View, can_undo: bool
 ) -> tuple[Control, Identity]:
-    control = control_in(view, move.control)
+    control = _control_in(view, move.control)
     identity = await driver.identify(control.node.ref or "")
     action: Action = Click(target=identity.target)
     if move.kind == "hover":
@@ -95,7 +97,14 @@ def _with_own_text(entry: Action, move: Move) -> Action:
     return entry.model_copy(update={"text": own}) if own else entry
 
 
-def control_in(view: View, key: str) -> Control:
+async def link_of(move: Move, driver: Driver) -> Target:
+    """On the screen that offers it."""
+    if move.link:
+        return move.link
+    return (await driver.identify(_control_in(await read_view(driver), move.control).node.ref or "")).target
+
+
+def _control_in(view: View, key: str) -> Control:
     if control := next((each for each in controls_of(view) if each.key == key), None):
         return control
     raise ActionError("The control is gone.")

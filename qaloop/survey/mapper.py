@@ -3,7 +3,7 @@
 from qaloop.core.events import Notice
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move, ScreenIdentity
-from qaloop.core.steps import Click
+from qaloop.core.steps import Click, OpenMail
 from qaloop.core.urls import MAIL_PATH
 from qaloop.engine.stage import Stage
 from qaloop.screens.controls import controls_of
@@ -59,6 +59,11 @@ class Mapper:
         self._offered.add((user, key))
         patterns = self._map.moves.places()
         met, linked = self._met.setdefault((user, view.place), set()), self._linked.setdefault(user, set())
+        is_logged_in = bool(self._stage.login)
+        has_mail = any(isinstance(step, OpenMail) for step in route.steps)
+        has_new_ids = has_mail or (
+            is_logged_in and (has_changed_things or users.current in self._stage.project.signed_up())
+        )
         here = Position(
             view,
             key,
@@ -70,7 +75,8 @@ class Mapper:
             met,
             linked,
             user,
-            bool(self._stage.login),
+            is_logged_in,
+            has_new_ids,
         )
         can_narrow = "sizes" in self._stage.driver.capabilities
         offers = offers_at(here, self._stage.sandbox.url, can_narrow)

@@ -9,11 +9,13 @@ from qaloop.core.conditions import PHONE
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move
 from qaloop.core.steps import As, Click, Goto, Press
+from qaloop.core.urls import has_random_id
 from qaloop.core.users import in_words
 from qaloop.screens import places
 from qaloop.screens.controls import Control, all_controls_of, controls_of
 from qaloop.screens.filling import choices_in
 from qaloop.screens.forms import Form, forms_of
+from qaloop.screens.links import hrefs_on, lasting_link
 from qaloop.screens.spots import FIELDS, PRESSED, TOGGLES
 from qaloop.screens.values import mark_of
 from qaloop.screens.view import View, digest
@@ -50,6 +52,8 @@ class Position:
     user: str = ""
     """Who acts, unless that is the first user."""
     is_logged_in: bool = False
+    has_new_ids: bool = False
+    """Whether the route makes the records, or the account, whose random ids the links may hold."""
 
     @property
     def distance(self) -> float:
@@ -121,6 +125,7 @@ def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Of
         *places.patterns_among(a for a, link in addresses.items() if not link.spot.is_in_frame),
     ]
     place_of = {address: places.place_of(address, patterns) for address in addresses}
+    hrefs = hrefs_on(view) if here.has_new_ids else []
     # Each branch gets a like share: a page that leads to twice as many places puts each one step further.
     distance = here.distance + math.log2(max(2, len(set(place_of.values()) - here.linked)))
     for address, link in _most_telling_first(addresses):
@@ -130,14 +135,20 @@ def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Of
         # A visitor has nothing to lose by "Reset your password", and it leads to a whole part of the app.
         if is_unsafe and (here.is_logged_in or not is_secret(f"{link.name} {address}")):
             rank = _unsafe_rank(link, address)
+        href = link.node.url or ""
+        varies = here.has_new_ids and has_random_id(href) and href in hrefs
+        if varies and link.spot.is_veiled:
+            continue
+        target = lasting_link(href, hrefs) if varies else None
         move = _move(
             here,
-            f"open {address}{here.whose}",
+            f"open {target or address}{here.whose}",
             "open",
             str(link),
             rank + (0 if places.holds_a_record(place) else min(link.turn, LATEST_TURN) // 2),
             control=link.key,
             url=address,
+            link=target,
             source=view.url,
             is_listed=link.spot.is_in_a_list,
             place=place,

@@ -215,7 +215,9 @@ class Surveyor:
         is_diverted = bool(move.url) and place_of(view.url) != place_of(move.url)
         if (is_diverted or status in (401, 403)) and not self._navigator.is_fresh:
             raise ActionError("The login may have ended.")
-        if status == 404 and move.control:  # A single-page app may know a page that its server does not.
+        if (
+            status == 404 and move.control and not move.link
+        ):  # A single-page app may know a page that its server does not.
             await self._navigator.go(move.route)
             await actions.operate(
                 self._navigator, self._driver, move, await self._view(), self._stage.can_undo
@@ -223,9 +225,7 @@ class Surveyor:
             view = await self._view()
         if status == forbidden.FORBIDDEN and move.control and self._stage.login:
             await self._navigator.go(move.route)
-            link = actions.control_in(await self._view(), move.control)
-            identity = await self._driver.identify(link.node.ref or "")
-            return await self._walks.ask_if_forbidden(move.route, identity.target)
+            return await self._walks.ask_if_forbidden(move.route, await actions.link_of(move, self._driver))
         # The walk of the screen with the link tells of a broken one.
         findings = [] if self._stage.error_page else await self._arrive(move, None, view)
         if is_diverted:

@@ -118,7 +118,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def open_forgot(self):
         if (email := self.sent.get("Email")) in passwords:
-            extra = f"Hello undefined\nHelp is at {OWN}/helpdesk\n" * ("bad-mail" in FAULTS)
+            extra = "Hello undefined\n" * ("bad-mail" in FAULTS) + f"Help is at {OWN}/desk\n" * (
+                "desk" in EXTRAS
+            )
             send(email, "Reset your password", f"{extra}{link('reset', email)}\nYour code is 481516.")
         self.show("Forgotten password", form("Send", "Email"))
 
@@ -138,6 +140,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def open_help(self):
         self.show("Help", "<p>Ask at the desk.</p>")
+
+    def open_desk(self):
+        self.show("Not found", status=404) if "bad-mail" in FAULTS else self.open_help()
 
     def own_(self):
         if title := self.sent.get("Title"):

@@ -51,7 +51,7 @@ async def surveyed(project):
 
 @pytest.mark.long
 async def test_planted_faults_are_filed_and_their_flows_pass_once_they_are_fixed(tmp_path):
-    given = {"users": ("alice", "bob"), "extras": "forgot", "config": CHECKS}
+    given = {"users": ("alice", "bob"), "extras": "forgot desk", "config": CHECKS}
     faulty = make_club(tmp_path / "faulty", faults="leaks keeps-session offers-admin bad-mail", **given)
 
     survey = await surveyed(find_project(faulty))
@@ -62,7 +62,8 @@ async def test_planted_faults_are_filed_and_their_flows_pass_once_they_are_fixed
     )
     leak = tickets["own-data"]
     assert "alice" in leak.title.lower() and "bob" in leak.title.lower() and leak.finding.doubt
-    assert "/helpdesk" in tickets["broken-link"].finding.actual
+    assert leak.category == "access"
+    assert "/desk" in tickets["broken-link"].finding.actual
     assert any(isinstance(step, OpenMail) for step in tickets["leaked-value"].finding.flow.steps)
     assert "Password changed" in [screen.title for screen in survey.screens]
     async with staged(make_club(tmp_path / "sound", **given)) as stage:

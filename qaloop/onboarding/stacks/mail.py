@@ -19,7 +19,7 @@ _SENDERS = {
     "Nodemailer": r"""["']nodemailer["']""",
 }
 _READ = re.compile(
-    r"""(?:(?:env|config)[\w.]*[(\[]\s*["']|\benv\.)(?P<name>[A-Z_]*(?:MAIL|SMTP)[A-Z_]*)(?P<rest>.*)"""
+    r"""(?:(?:env|config)[\w.]*[(\[]\s*["']|\benv\.)(?P<name>[A-Z_]*(?:MAIL|SMTP)[A-Z_]*)(?=(?P<rest>.*))"""
 )
 _VALUES = {
     r"(HOST|HOSTNAME|SERVER)$": "127.0.0.1",

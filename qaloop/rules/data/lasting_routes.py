@@ -1,11 +1,9 @@
 """Routes that hold no random id, and so still lead somewhere after the next seed."""
 
-import json
-
 from qaloop.core.flow import Flow
 from qaloop.core.steps import AnyStep, Click, Goto
-from qaloop.core.targets import Target
-from qaloop.core.urls import around_ids, has_random_id
+from qaloop.core.urls import has_random_id
+from qaloop.screens.links import hrefs_on, lasting_link
 from qaloop.screens.places import address_of
 from qaloop.screens.view import View
 
@@ -23,16 +21,6 @@ class LastingRoutes:
         return route.model_copy(update={"steps": sum(steps, ())})
 
     def note_links(self, view: View, route: Flow) -> None:
-        hrefs = [node.url for node in view.tree.walk() if node.role == "link" and node.url]
-        for at, href in enumerate(hrefs):
-            address = address_of(href, view.url, self._app_url) if has_random_id(href) else None
-            if address and address not in self._ways:
-                start, end = around_ids(href)
-                css = "a" + "".join(
-                    f"[href{sign}={json.dumps(part)}]" for sign, part in (("^", start), ("$", end)) if part
-                )
-                nth = sum(each.startswith(start) and each.endswith(end) for each in hrefs[:at])
-                self._ways[address] = (
-                    *self.of(route).steps,
-                    Click(target=Target(role="link", css=css, nth=nth)),
-                )
+        for href in filter(has_random_id, hrefs := hrefs_on(view)):
+            if (address := address_of(href, view.url, self._app_url)) and address not in self._ways:
+                self._ways[address] = (*self.of(route).steps, Click(target=lasting_link(href, hrefs)))

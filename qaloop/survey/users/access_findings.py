@@ -43,6 +43,7 @@ async def access_findings(
         actual=fault.actual,
         url=url,
         severity=fault.severity,
+        category="access",
         widths=(),
         themes=(),
         depends_on=(),

@@ -12,7 +12,7 @@ from qaloop.core.events import NotChecked
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move
-from qaloop.core.steps import As, ExpectHidden, ExpectVisible, Goto
+from qaloop.core.steps import As, Back, Click, ExpectHidden, ExpectVisible, Goto
 from qaloop.core.text import one_line
 from qaloop.core.urls import has_random_id, has_token
 from qaloop.core.users import VISITOR, in_words
@@ -61,6 +61,9 @@ def offers_at(here: Arrival, stage: Stage) -> Iterator[Offer]:
 async def make(move: Move, reader: Reader) -> list[Finding]:
     stage, page = reader.stage, await reader.here()
     owner = stage.users.after(move.route)
+    if has_random_id(move.source) and isinstance(move.route.steps[-1], Click):  # Its id may be another now.
+        await reader.act(Back())
+        move = move.model_copy(update={"source": (await reader.here()).view.url})
     for other in [] if page.is_an_error else [each for each in stage.users.everyone if each != owner]:
         if not (data := await _Suspicion(move, reader, page, owner, other).data_shown()):
             continue

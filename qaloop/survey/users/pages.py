@@ -104,7 +104,9 @@ class Reader:
     async def begin(self, route: Flow) -> None:
         """Pages are then read on the data as that route leaves it."""
         await self._navigator.go(route)
-        self._pages = {} if await self._navigator.has_changed_things() else self._as_seeded
+        # Users who sign up are made anew at each start.
+        is_other = await self._navigator.has_changed_things() or self.stage.project.signed_up()
+        self._pages = {} if is_other else self._as_seeded
 
     async def here(self, asked: str = "") -> Page:
         view = await self._navigator.look()

@@ -15,7 +15,7 @@ from qaloop.engine.mail import opening_of
 from qaloop.engine.navigator import Navigator
 from qaloop.engine.run import run_flow
 from qaloop.engine.stage import Stage
-from qaloop.screens.accounts import LOGGING_IN, AccountForm, account_forms
+from qaloop.screens.accounts import LOGGING_IN, AccountForm, Kind, account_forms
 from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.filling import entry_for
 from qaloop.screens.forms import same_form
@@ -94,7 +94,7 @@ class SignUp:
         self._navigator.start_afresh()
         await self._navigator.go(move.route)
         self._mail.note_what_is_there()
-        if not (form := await self._form_here("sign-up")):
+        if not (form := await self._form_here("sign-up", move.control)):
             raise ActionError("The form is gone.")
         person = await self._send(form, Person(name, f"{name}@{DOMAIN}", PASSWORD))
         await self._confirm(person, move)
@@ -122,7 +122,9 @@ class SignUp:
             await self._click(button)
         else:
             await navigator.step(Press(key="Enter"))
-        if account.kind == "sign-up" and await self._form_here("sign-up"):
+        is_still_there = account.kind == "sign-up" and await self._form_here("sign-up", form.key)
+        # "Please check your mail" reads like a complaint.
+        if is_still_there and not await self._mail.await_new(is_likely=True):
             await self._forms.correct(form, before, filled)
         typed = (step for step in self._route.steps[earlier:] if isinstance(step, Type))
         return replace(
@@ -161,9 +163,17 @@ class SignUp:
             self._navigator.route = route  # Looking for it is no part of the login.
         return form
 
-    async def _form_here(self, kind: str) -> AccountForm | None:
+    async def _form_here(self, kind: Kind, key: str = "") -> AccountForm | None:
+        """With `key`, that very form, whose kind may have been told by what led to it."""
         forms = await account_forms(self._stage.driver, await self._navigator.look())
-        return next((each for each in forms if each.kind == kind), None)
+        return next(
+            (
+                replace(each, kind=kind)
+                for each in forms
+                if (each.form.key == key if key else each.kind == kind)
+            ),
+            None,
+        )
 
     async def _click(self, control: Control) -> None:
         identity = await self._stage.driver.identify(control.node.ref or "")

@@ -69,7 +69,7 @@ class UserMoves:
             if self._navigator.has_written:
                 self._queue(*hand_over.offers_at(here, self._stage))
         elif not here.has_changed_things:
-            forms = await account_forms(self._stage.driver, here.view)
+            forms = await account_forms(self._stage.driver, here.view, here.by.label if here.by else "")
             self._mail.offer_forms(here, [each for each in forms if each.kind == "mail"])
             self._queue(*self._sign_up.offers_at(here, forms))
 

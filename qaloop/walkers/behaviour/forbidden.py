@@ -93,4 +93,5 @@ walker = Walker(
     is_wanted=lambda _: False,
     fix_removes_culprit=True,
     needs=("requests",),
+    category="access",
 )

@@ -37,6 +37,17 @@ FLOWS = {
     ],
     "An error": [HOME, {"expect": "walker", "walker": "script-error", "fault": "Error: no row #"}],
     "An image": [HOME, {"expect": "walker", "walker": "failed-request", "fault": "GET /logo-#.svg 404"}],
+    "Two users": [
+        HOME,
+        {"do": "as", "user": "visitor", "same_page": True},
+        {"do": "click", "target": {"text": "Save"}},
+        {"do": "as", "user": "bob"},
+        {"do": "click", "target": {"text": "Save"}},
+        {"do": "as", "user": "first"},
+        {"expect": "visible", "target": {"text": "Nothing yet"}},
+        {"do": "as", "user": "bob"},
+        {"expect": "text", "target": {"role": "status"}, "equals": "Saved for bob"},
+    ],
     "A capture": [HOME, {"do": "capture", "name": "a"}, {"expect": "visible", "target": {"name": "Pin"}}],
     "A rule": [
         HOME,
@@ -76,7 +87,11 @@ def run_playwright(folder, site):
 
 
 async def test_an_exported_test_fails_for_its_bug_and_passes_once_that_is_fixed(tmp_path, site):
-    (tmp_path / "qaloop.toml").write_text(f'[app]\nurl = "{site.url}"\nlogin = "login.json"')
+    (tmp_path / "qaloop.toml").write_text(
+        f'[app]\nurl = "{site.url}"\nlogin = "login.json"\nusers.bob.login = "bob.json"'
+    )
+    bobs = [LOGIN[0], {"do": "type", "target": {"name": "Password"}, "text": "bob"}, LOGIN[2]]
+    (tmp_path / "bob.json").write_text(json.dumps({"steps": bobs}))
     (tmp_path / "login.json").write_text(json.dumps({"steps": LOGIN}))
     (tmp_path / "node_modules").symlink_to(MODULES)
     async with async_playwright() as playwright:
@@ -89,10 +104,10 @@ async def test_an_exported_test_fails_for_its_bug_and_passes_once_that_is_fixed(
     ]
 
     exported = qaloop(tmp_path, "export", "playwright", *numbers, "--output", "e2e")
-    assert ["calls qaloop" in line for line in exported.out.splitlines()] == [False] * 4 + [True] * 2
+    assert ["calls qaloop" in line for line in exported.out.splitlines()] == [False] * 5 + [True] * 2
 
     serve(site, is_mended=False)
-    causes = ("Lost", '"noun"', "no row 7", "GET /logo-12.svg 404", "Pin", "Lost")
+    causes = ("Lost", '"noun"', "no row 7", "GET /logo-12.svg 404", "Lost", "Pin", "Lost")
     for cause, message in zip(causes, run_playwright(tmp_path, site), strict=True):
         assert cause in message
     serve(site, is_mended=True)
