@@ -8,7 +8,7 @@ from typing import Any
 from qaloop.core.conditions import PHONE
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move
-from qaloop.core.steps import As, Click, Goto, Press
+from qaloop.core.steps import As, Click, Goto, OpenMail, Press
 from qaloop.core.urls import has_random_id
 from qaloop.core.users import in_words
 from qaloop.screens import places
@@ -246,7 +246,9 @@ def _unsafe_rank(control: Control, url: str | None = None) -> int:
 def _move(here: Position, key: str, kind: str, label: str, rank: int, **more: Any) -> Move:
     rank += round(RANK_OF_DISTANCE * more.get("distance", here.distance))
     # What only a write has brought about costs a clean start and its whole route, for each move.
-    rank += len(here.route.steps) if here.has_changed_things else 0
+    # Where it came by mail or from another user, there is no cheaper way to it.
+    has_no_other_way = any(isinstance(step, As | OpenMail) for step in here.route.steps[1:])
+    rank += len(here.route.steps) if here.has_changed_things and not has_no_other_way else 0
     label = f"as {in_words(here.user)}, {label}" if here.user else label
     fields = {"key": digest([key]), "kind": kind, "label": label, "rank": rank, "screen": here.screen}
     return Move.model_validate(fields | {"route": here.route, "distance": here.distance + 1} | more)

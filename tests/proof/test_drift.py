@@ -52,9 +52,14 @@ def notices(shop):
     return " ".join(event.text for event in shop.events if isinstance(event, Notice))
 
 
+def log_in_with(flow, stage, monkeypatch):
+    login = Login(stage, flow, stage.users.first)
+    monkeypatch.setattr(stage.users, "login_of", lambda _: login)
+
+
 async def test_a_lost_login_neither_files_nor_closes(shop, monkeypatch):
     login = Flow(steps=[goto("/login"), enter("ann", "User"), click("Enter")])
-    monkeypatch.setattr(shop.stage, "login", Login(shop.stage, login))
+    log_in_with(login, shop.stage, monkeypatch)
     shop.serve(home=LOGIN_FORM, login=LOGIN_FORM)
     assert (await shop.report(goto(), visible("Your notes"))).result == "dropped"
     ticket = await rechecked(shop, NO_ERROR)
@@ -65,7 +70,7 @@ async def test_a_lost_login_neither_files_nor_closes(shop, monkeypatch):
 
 async def test_a_session_that_ends_at_once_closes_nothing_though_the_login_itself_passes(shop, monkeypatch):
     login = Flow(steps=[goto(), enter("ann", "User"), click("Enter"), visible("Welcome")])
-    monkeypatch.setattr(shop.stage, "login", Login(shop.stage, login))
+    log_in_with(login, shop.stage, monkeypatch)
     form = LOGIN_FORM.replace("<button", """<button onclick="this.after('Welcome')" """)
     shop.serve(home=form, orders=form)
     ticket = await rechecked(shop, Flow(steps=[goto("/orders"), NO_ERROR.steps[-1]]))

@@ -34,6 +34,7 @@ def offers_at(here: Arrival, stage: Stage) -> Iterator[Offer]:
 
 
 async def make(move: Move, reader: Reader) -> list[Offer]:
+    """Where another sees it counts as near, or the long way there would put it behind the whole map."""
     users, offers = reader.stage.users, []
     writer = users.after(move.route)
     for other in [each for each in users.logged_in if each != writer][:MOST_READERS]:
@@ -45,5 +46,5 @@ async def make(move: Move, reader: Reader) -> list[Offer]:
                 then(move.route, As(user=other), Goto(url=address)),
                 f"{other} {place_of(address)} {move.mark}",
             )
-            offers.append(Offer(move_from(move.screen, move.distance, "follow", key, label, route=route)))
+            offers.append(Offer(move_from(move.screen, 0, "follow", key, label, route=route)))
     return offers

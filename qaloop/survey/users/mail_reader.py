@@ -113,7 +113,7 @@ class MailReader:
             click = Click(target=(await self._stage.driver.identify(link.node.ref or "")).target)
             place = place_of(link.node.url or "")
             label, route = f"the link to {place or '/'} in {move.label}", then(move.route, click)
-            self._queue(Offer(move_from(move.screen, move.distance, "follow", place, label, route=route)))
+            self._queue(Offer(move_from(move.screen, 0, "follow", place, label, route=route)))
         return await self._walks.run_on_mail(move.route)
 
     def _tell_of_other_hosts(self, mail: View) -> None:
