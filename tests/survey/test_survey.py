@@ -12,6 +12,7 @@ from qaloop.core.map import REASONS, Move
 from qaloop.core.project import find_project
 from qaloop.core.record import now
 from qaloop.core.steps import Goto
+from qaloop.core.users import VISITOR, user_after
 from qaloop.engine.stage import open_stage
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.survey.context import SurveyContext
@@ -55,7 +56,10 @@ def test_it_gets_through_a_menu_a_dialog_and_a_form(shop):
 
 def test_250_rows_lead_to_one_screen_although_an_earlier_link_logs_out(shop):
     assert shop.titles.index("Bye") < shop.titles.index("Books")
-    assert (shop.titles.count("Books"), shop.titles.count("A book"), "Closed" in shop.titles) == (1, 1, False)
+    assert (shop.titles.count("Books"), shop.titles.count("A book")) == (1, 1)
+    assert {user_after(each.route.steps) for each in shop.map.screens() if each.title == "Closed"} == {
+        VISITOR
+    }
 
 
 def test_it_deletes_too_and_loses_nothing_by_it(shop):
