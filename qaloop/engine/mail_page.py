@@ -22,7 +22,7 @@ _ACTIVE = "//script | //base | //meta | //title | //iframe | //object | //embed"
 def page_of(mail: Mail) -> str:
     message = mail.message
     fields = {
-        "From": str(message.get("From", "")),
+        "From": mail.header("From"),
         "To": ", ".join(mail.recipients),
         "Attached": ", ".join(filter(None, (each.get_filename() for each in message.iter_attachments()))),
     }

@@ -24,7 +24,12 @@ class Mail:
 
     @property
     def subject(self) -> str:
-        return " ".join(str(self.message.get("Subject", "")).split())
+        return self.header("Subject")
+
+    def header(self, name: str) -> str:
+        """Decoded, but not parsed: Python's parser raises for some malformed addresses."""
+        written = next((value for key, value in self.message.raw_items() if key.lower() == name.lower()), "")
+        return " ".join(str(policy.default.header_fetch_parse("Subject", written)).split())
 
     def fits(self, to: str | None, subject: str) -> bool:
         is_theirs = not to or to.casefold() in (each.casefold() for each in self.recipients)
