@@ -133,7 +133,8 @@ def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Of
         is_unsafe = leaves(link.name, address) or destroys(link.name, address)
         rank = QUERY if keys and place == view.place else NEW_PLACE
         # A visitor has nothing to lose by "Reset your password", and it leads to a whole part of the app.
-        if is_unsafe and (here.is_logged_in or not is_secret(f"{link.name} {address}")):
+        is_a_way_in = not here.is_logged_in and is_secret(f"{link.name} {address}")
+        if is_unsafe and not is_a_way_in:
             rank = _unsafe_rank(link, address)
         href = link.node.url or ""
         varies = here.has_new_ids and has_random_id(href) and href in hrefs
@@ -154,7 +155,7 @@ def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Of
             place=place,
             likeness=f"{place}?{'&'.join(keys)}{here.whose}",
             needs_route=here.has_changed_things,
-            distance=distance,
+            distance=here.distance if is_a_way_in else distance,
             queue="wide" if rank == NEW_PLACE else "other",
             is_unsafe=is_unsafe,
         )
