@@ -11,6 +11,7 @@ from qaloop.core.findings import Finding
 from qaloop.core.record import Record
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line
+from qaloop.core.users import FIRST, VISITOR
 from qaloop.walkers.wording import sentence
 
 HOW_TO_SEE = {
@@ -71,7 +72,8 @@ def instructions(finding: Finding, app: AppConfig) -> Instructions:
         said[-1] = HOW_TO_SEE.get(last.walker, "Look at {it}").format(it=_culprit(finding))
     elif isinstance(last, steps.ExpectHolds):
         said[-1] = "Compare what you see with what should happen"
-    who = f"logged in as the user of {app.login}" if app.login else "as a visitor"
+    first = flow.steps[0] if flow.steps else None
+    who = _who(first.user if isinstance(first, steps.As) else FIRST, app)
     return Instructions(
         start=f"From a clean start, {who}, {_where(flow.condition)}",
         steps=[one_line(each, 500) for each in said],
@@ -85,6 +87,14 @@ def what_happens(finding: Finding) -> str:
     if finding.expectation and finding.actual.startswith(opening := f"{finding.expectation}: "):
         return sentence(finding.actual.removeprefix(opening))
     return finding.actual
+
+
+def _who(user: str, app: AppConfig) -> str:
+    login = app.login if user == FIRST else app.users[user].login if user in app.users else None
+    if user == VISITOR or (user == FIRST and not login):
+        return "as a visitor"
+    name = "the first user" if user == FIRST else user
+    return f"as {name} (logged in by {login})" if login else f"as {name}"
 
 
 def _where(condition: Condition) -> str:

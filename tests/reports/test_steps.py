@@ -38,9 +38,17 @@ def test_it_says_as_whom_and_at_what_size():
     )
     with_login = APP.model_copy(update={"login": "qa/login.json"})
     assert (
-        "logged in as the user of qa/login.json, in a window of 1280×800"
+        "as the first user (logged in by qa/login.json), in a window of 1280×800"
         in told({"do": "reload"}, app=with_login).start
     )
+
+
+def test_it_names_each_user_and_the_mail_to_open():
+    app = AppConfig(url=APP.url, login="qa/login.json", users={"bob": {"login": "qa/bob.json"}})
+    turns = [{"do": "as", "user": user} for user in ("bob", "visitor")]
+    said = told(*turns, {"do": "open_mail", "to": "bob@example.test"}, app=app)
+    assert "as bob (logged in by qa/bob.json)" in said.start
+    assert said.steps == ["Go on as bob", "Go on as a visitor", "Open the newest mail to bob@example.test"]
 
 
 @pytest.mark.parametrize(
