@@ -46,6 +46,8 @@ class Request:
             raise UsageError(f'"{self.name}" cannot be the name. Use letters, digits, - and _.')
         if self.saves_state and not self.is_login:
             raise UsageError("--state goes with --login.")
+        if self.saves_state and project.config.app.start:
+            raise UsageError("A clean start would undo the saved session. Attach to the app with --url.")
         folder, stem = ("qa", "login") if self.is_login else (FLOWS_FOLDER, "recorded")
         if os.path.lexists(path := project.root / folder / f"{self.name or stem}.json"):
             raise UsageError(f"{path} is there already. Remove it, or give another name.")
