@@ -29,14 +29,14 @@ LOGIN = """<form method="post" action="/login">
   <input id="who" name="who" aria-label="Name" class="column" style="left: 0">
   <input id="secret" name="secret" type="password" aria-label="Password" class="column" style="left:200px">
   <button hidden></button>
-</form>"""
+</form><p id="beside" class="column" style="left: 800px">Welcome</p>"""
 HOME = """<input id="item" aria-label="Item" class="column" style="left: 0">
   <button id="add" class="column" style="left: 200px"
     onclick="said.textContent = item.value + urgent.checked">Add</button>
   <input id="urgent" type="checkbox" aria-label="Urgent" class="column" style="left: 400px">
   <p id="said" class="column" style="left: 600px"></p>
   <a href="/logout" class="column" style="left: 800px">Log out</a>"""
-COLUMNS = {"who": 0, "secret": 1, "item": 0, "add": 1, "urgent": 2, "said": 3}
+COLUMNS = {"who": 0, "secret": 1, "item": 0, "add": 1, "urgent": 2, "said": 3, "beside": 4}
 
 
 def serve(site):
@@ -111,6 +111,8 @@ def test_a_login_and_then_a_flow_are_recorded_proved_and_replayed(tmp_path, site
     (tmp_path / "qaloop.toml").write_text(f'[app]\nurl = "{site.url}"\n')
     with person_at_a_screen() as person:
         with Recording(tmp_path, site, person, "--login") as recording:
+            recording.click("beside")
+            person.does("type", PASSWORD)
             recording.type("who", "ada")
             recording.type("secret", PASSWORD)
             recording.press("Return", "Press Enter")
@@ -119,6 +121,7 @@ def test_a_login_and_then_a_flow_are_recorded_proved_and_replayed(tmp_path, site
 
         login = (tmp_path / "qa/login.json").read_text()
         assert "It logs in." in told and "Export QALOOP_PASSWORD" in told and PASSWORD not in told + login
+        assert [step["key"] for step in json.loads(login)["steps"] if "key" in step] == ["Enter"]
         assert json.loads(login)["steps"][-1] == {
             "expect": "visible",
             "target": {"role": "link", "name": "Log out"},

@@ -111,6 +111,8 @@
     if (event.isComposing) return;
     const modifiers = modifiersOf(event);
     const isShortcut = (event.ctrlKey || event.metaKey) && event.key.length === 1;
+    // It may be a letter of the password, typed after a click that missed its field.
+    if (event.key.length === 1 && !isShortcut && document.querySelector("input[type=password]")) return;
     if (isField(element)) {
       // Other keys only change the field's value, which is told by itself.
       const isLineBreak = element.isContentEditable || element.localName === "textarea";
