@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from qaloop.core import steps
 from qaloop.core.conditions import DESKTOP, Condition
-from qaloop.core.errors import ActionError
+from qaloop.core.errors import ActionError, Covered
 from qaloop.core.expressions.placeholders import texts_replaced
 from qaloop.core.steps.writing import fields_of
 from qaloop.rules.data.entries import MARKS, Entries, Shape, entering, plain_value, shape_of
@@ -146,7 +146,12 @@ class Editor:
 
     def sending(self, button: Button | None = None) -> steps.Click | steps.Press:
         if button := button or self.button:
-            return steps.Click(target=button.target)
+            is_covered = button.target in self.probe.covered
+            return (
+                steps.Press(key="Enter", target=button.target)
+                if is_covered
+                else steps.Click(target=button.target)
+            )
         return steps.Press(
             key="Enter", target=next(each.target for each in self.form.fields if each.kind == "text")
         )
@@ -178,7 +183,7 @@ class Editor:
                     raise
                 entries = {each: value for each, value in entries.items() if each != field}
         stored = await probe.stored()
-        await probe.then(send or self.sending())
+        await self._send(send or self.sending())
         writes, after, form = probe.writes, await probe.look(), self.form.among(await probe.forms())
         has_written = bool(writes) or await probe.stored() != stored
         complaints: dict[str, str] = {}
@@ -189,6 +194,15 @@ class Editor:
                 complaints = complaints or {"": ""}
         is_by_script = bool(writes) and all(each.resource in ("fetch", "xhr") for each in writes)
         return Answer(entries, before, after, form, complaints, has_written, is_by_script)
+
+    async def _send(self, step: steps.Action) -> None:
+        try:
+            await self.probe.then(step)
+        except Covered:
+            if not isinstance(step, steps.Click) or step.network:
+                raise
+            self.probe.covered.add(step.target)
+            await self.probe.then(steps.Press(key="Enter", target=step.target))
 
     def is_refusal(self, answer: Answer) -> bool:
         """In any language: unlike after ordinary values, the form complains or stays as it was."""

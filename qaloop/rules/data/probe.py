@@ -9,6 +9,7 @@ from qaloop.core.events import Progress
 from qaloop.core.flow import Flow
 from qaloop.core.signals import ListReader, Signal
 from qaloop.core.steps import Action, Click, DoubleClick, Goto, Hover, Reload
+from qaloop.core.targets import Target
 from qaloop.core.urls import has_random_id
 from qaloop.drivers.protocol import Networked, in_a_hurry
 from qaloop.engine.navigator import Navigator, leads_to, read_stored
@@ -59,6 +60,8 @@ class Probe:
         self.moves = 0
         self.signals: list[Signal] = []
         """Those of the last step."""
+        self.covered: set[Target] = set()
+        """Buttons that an entry has hidden, as a calendar that opens under its field does."""
         self._reader = ListReader(stage.driver.signals)
         self._written_at = 0
         """How many steps there were up to the last that sent a write."""

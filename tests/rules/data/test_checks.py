@@ -153,10 +153,11 @@ async def test_a_suspicion_whose_flow_or_control_cannot_run_is_told_as_unjudged(
     ]
 
 
-async def test_a_form_that_needs_a_choice_in_a_list_of_the_apps_own_is_checked(tmp_path, monkeypatch):
+async def test_a_form_with_a_picker_of_its_own_and_a_popup_over_its_button_is_checked(tmp_path, monkeypatch):
     monkeypatch.setattr(judging, "LATE_SECONDS", 0)
     make_project(tmp_path, {"index.html": HEAD + Path(__file__).with_name("picker.html").read_text()}, STATIC)
     async with staged(tmp_path) as stage:
         finding, *_ = await findings_of(stage, (Goto(url="/"),), ["saved"])
     assert finding.fingerprint.observed.startswith("shown-")
-    assert 'Choose "Attic" in combobox "Shelf"' in map(str, finding.flow.steps)
+    steps = set(map(str, finding.flow.steps))
+    assert {'Choose "Attic" in combobox "Shelf"', 'Press Enter in button "Save"'} <= steps

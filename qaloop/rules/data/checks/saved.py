@@ -34,7 +34,7 @@ async def infer(editor: Editor) -> AsyncIterator[InferredRule]:
     words = [each for each in entries if editor.shape_of(each) == "words"]
     entries |= {each: f"{entries[each]}{PLAIN}"[: each.hint.length or None].strip() for each in words}
     if not (plain := await round_trip(editor, entries)):
-        return
+        raise NotUnderstood("It could not be saved with a value in each field.")
     for field in plain.entries:
         for rule in _of_a_plain_value(editor, plain, field):
             yield rule
