@@ -1,5 +1,6 @@
 """A browser's cookies and local storage after a login, in the format of Playwright's `storageState`."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from qaloop.core.secrets import keep_secret
 
 SHORTEST_SECRET = 16
 """A shorter value is a setting, such as a language, and masking it would garble the app's own words."""
+_TOKEN = re.compile(r"(?=[\w.~+-]*\d)[\w.~+-]{32,}")
+"""One value may hold several, as JSON."""
 
 
 class Entry(Record):
@@ -42,5 +45,6 @@ def load_browser_state(path: Path) -> BrowserState:
     state = load_document(path, parse_json, BrowserState)
     for entry in (*state.cookies, *(each for origin in state.origins for each in origin.storage)):
         if len(entry.value) >= SHORTEST_SECRET:
-            keep_secret(entry.value)
+            for secret in (entry.value, *_TOKEN.findall(entry.value)):
+                keep_secret(secret)
     return state

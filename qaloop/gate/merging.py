@@ -73,6 +73,10 @@ def _merge(branch: str) -> str:
     return f"git merge {shlex.quote(branch)}"
 
 
+def _cause(needed: list[int]) -> str:
+    return f"depends on that of {numbered(needed)}" if needed else "conflicts with later changes"
+
+
 class _Update:
     def __init__(self, source: Source, tracker: Tracker, folder: Path, is_between_fixes: bool) -> None:
         self._source, self._tracker, self._folder = source, tracker, folder
@@ -170,15 +174,18 @@ class _Update:
         self._merging.offers += [offer] if is_wanted else []
 
     def _offer_of_commits(self, branch: NightBranch, obstacle: str) -> Offer:
+        planned = branch.plan(self._repo)
         standing = {
             fix.ticket.id: branch.commits.get(fix.ticket.id) or branch.dropped_commit(fix)
             for fix in branch.fixes
-            if fix.is_offered and fix.ticket.waits_to_be_merged
+            if fix.ticket.id in planned.commits and "merged" not in fix.ticket.flags
         }
         commits = {number: commit[:10] for number, commit in standing.items() if commit}
         wrong = "still holds the refused" if branch.refused else "still lacks the"
         named = numbered(fix.ticket.id for fix in branch.refused or branch.lacking)
         warning = f"Do not merge {branch.name} yet: it {wrong} fix of {named}, since {obstacle}."
+        for fix, needed in planned.held_back:
+            warning += f" The fix of #{fix.ticket.id} {_cause(needed)}, and is left out."
         command = f"git cherry-pick {' '.join(commits.values())}" if commits else ""
         return Offer(branch.name, tuple(commits), command, warning)
 
@@ -189,12 +196,17 @@ class _Update:
             lifecycle.note_on_fix(fix.ticket.id, f"Its fix is taken off {name}, and kept as {fix.ref}.")
             said.append(f"The fix of #{fix.ticket.id} is taken off {name}.")
         for fix, needed in rewrite.held_back:
-            cause = f"depends on that of {numbered(needed)}" if needed else "conflicts with later changes"
+            cause = _cause(needed)
             if fix.is_offered:
                 lifecycle.hold_fix(
                     fix.ticket.id, f"Its fix {cause}, so it is off {name}, and kept as {fix.ref}."
                 )
                 said.append(f"The fix of #{fix.ticket.id} {cause}, so it is off too, and its ticket is open.")
+            elif fix.is_closed and fix.ticket.id in branch.commits:
+                lifecycle.note_on_fix(
+                    fix.ticket.id, f"Its fix {cause}, so it is off {name}, and kept as {fix.ref}."
+                )
+                said.append(f"The fix of #{fix.ticket.id} {cause}, so it is off too.")
         for fix in branch.fixes:
             if not (commit := rewrite.commits.get(number := fix.ticket.id)):
                 continue

@@ -45,6 +45,10 @@ class Fix:
         return self.ticket.state == "fixed" and self.ticket.fix_branch == self.delivery.branch
 
     @property
+    def is_closed(self) -> bool:
+        return self.ticket.state == "closed" and self.ticket.fix_branch == self.delivery.branch
+
+    @property
     def is_held_back(self) -> bool:
         """Whether its ticket was reopened only because it builds on a refused fix."""
         since = (each.kind for each in self.ticket.history if each.at >= self.delivery.made)
@@ -57,8 +61,9 @@ class Fix:
 
 @dataclass(frozen=True)
 class Rewrite:
+    tip: str
     commits: dict[int, str]
-    """What the branch holds now, by ticket."""
+    """What the branch holds afterwards, by ticket."""
     dropped: list[Fix]
     held_back: list[tuple[Fix, list[int]]]
     """Each that cannot stay, with the tickets whose fixes it builds on, as far as they are known."""
@@ -105,6 +110,11 @@ class NightBranch:
         return ""
 
     def rewrite(self, repo: ScratchRepo) -> Rewrite:
+        planned = self.plan(repo)
+        self._move(repo, planned.tip, planned.commits)
+        return planned
+
+    def plan(self, repo: ScratchRepo) -> Rewrite:
         """Commits before the first change keep their ids, and so do all once nothing is left out."""
         tip = self._git.parents(self._log[0].id)[0] if self._log else self._tip or self._source.base_commit
         commits: dict[int, str] = {}
@@ -114,11 +124,14 @@ class NightBranch:
             number, is_on_it = fix.ticket.id, fix.ticket.id in self.commits
             if not (commit := self.commits.get(number) or self.dropped_commit(fix)):
                 continue
-            if fix.is_refused or not (is_on_it or fix.is_offered or fix.is_held_back):
+            if fix.is_refused or not (is_on_it or fix.is_offered or fix.is_held_back or fix.is_closed):
                 left_out[number] = commit
                 continue
             as_made = fix.delivery.commit or ""
-            is_in_its_place = self._git.parents(as_made) == [tip]
+            # A person may have amended it since.
+            is_in_its_place = self._git.parents(as_made) == [tip] and self._edits(as_made) == self._edits(
+                commit
+            )
             needed = [each for each, other in left_out.items() if self._uses_names_of(commit, other, tip)]
             if picked := None if needed else as_made if is_in_its_place else _moved(repo, commit, tip):
                 commits |= {number: picked} if picked != tip else {}
@@ -127,8 +140,7 @@ class NightBranch:
             touching = [each for each, other in left_out.items() if self._paths(commit) & self._paths(other)]
             held_back.append((fix, needed or touching))
             left_out[number] = commit
-        self._move(repo, tip, commits)
-        return Rewrite(commits, self.refused, held_back)
+        return Rewrite(tip, commits, self.refused, held_back)
 
     def _move(self, repo: ScratchRepo, tip: str, commits: dict[int, str]) -> None:
         """No commit is without a ref at any moment."""
@@ -151,9 +163,14 @@ class NightBranch:
             for name in _defined_in(self._added(other)) - _defined_in(added)
         )
 
-    def _added(self, commit: str) -> str:
+    def _edits(self, commit: str) -> list[str]:
         lines = self._git.patch(f"{commit}^", commit).splitlines()
-        return "\n".join(line[1:] for line in lines if line.startswith("+") and not line.startswith("+++ "))
+        return [line for line in lines if line.startswith(("+", "-"))]
+
+    def _added(self, commit: str) -> str:
+        return "\n".join(
+            line[1:] for line in self._edits(commit) if line[0] == "+" and not line.startswith("+++ ")
+        )
 
     def _paths(self, commit: str) -> set[str]:
         return {each.path for each in self._git.changed_files(f"{commit}^", commit)}

@@ -66,7 +66,9 @@ class Walks:
         matches = await self._stage.driver.find(control)
         self._navigator.start_afresh()
         runner, walker = WalkerRunner(self._stage, route), walker_named(forbidden.NAME, self._stage.project)
-        return await runner.glance([walker], only=matches[0].id) if matches else []
+        findings = await runner.glance([walker], only=matches[0].id) if matches else []
+        doubt = "Only you know whether the offer is wrong or the refusal."
+        return [each.model_copy(update={"doubt": doubt}) for each in findings]
 
     async def run_on_mail(self, route: Flow) -> list[Finding]:
         """Its looks are left alone, since no mail program shows it as a browser does."""

@@ -57,11 +57,12 @@ class Actions:
 
     def __init__(self, project: Project, tracker: Tracker) -> None:
         self._project, self._tracker = project, tracker
-        self._lock = Lock()
+        self.lock = Lock()
+        """Is held until the branches are in step with an action, so that its answer has the news of them."""
         self._answers: dict[str, Done | None] = {}
 
     def carry_out(self, asked: Asked) -> Done:
-        with self._lock:
+        with self.lock:
             if asked.request in self._answers:
                 return self._answers[asked.request] or Done()
             numbers, left_out = self._fitting(asked)
@@ -77,7 +78,7 @@ class Actions:
 
     def outcome(self, request: str) -> Done | None:
         """None if it was not carried out. It then never will be, should it still be on its way."""
-        with self._lock:
+        with self.lock:
             self._remember(request, self._answers.get(request))
             return self._answers.get(request)
 

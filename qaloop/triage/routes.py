@@ -33,7 +33,8 @@ EVIDENCE = re.compile(r"(tickets/\d{1,19}/evidence|attempts/\d{1,19})/[\w-]{1,50
 
 def triage_app(project: Project, token: str) -> Starlette:
     tracker = Tracker(project)
-    views, actions, replayer = Views(project, tracker), Actions(project, tracker), Replayer(project)
+    actions, replayer = Actions(project, tracker), Replayer(project)
+    views = Views(project, tracker, actions.lock)
 
     def outcome(request: Request) -> Response:
         done = actions.outcome(request.path_params["request"])

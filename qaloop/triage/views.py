@@ -1,6 +1,7 @@
 """The parts of the triage page, as HTML. The page's script only swaps them in."""
 
 from pathlib import Path
+from threading import Lock
 
 from qaloop.core.findings import CATEGORIES, SEVERITIES
 from qaloop.core.nights import Night
@@ -43,7 +44,8 @@ class PulseAnswer(Record):
 
 
 class Views:
-    def __init__(self, project: Project, tracker: Tracker) -> None:
+    def __init__(self, project: Project, tracker: Tracker, acting: Lock) -> None:
+        self._acting = acting
         self._project = project
         self._tracker = tracker
         self._labels: tuple[int, list[str]] = (-1, [])
@@ -99,7 +101,8 @@ class Views:
         tips = Repository(self._project.root).branch_tips()
         state = tips, self._tracker.search.revision(), self._tracker.nights.lock.running_night()
         if self._merging[0] != state:
-            self._merging = state, update_branches(self._project, self._tracker)
+            with self._acting:
+                self._merging = state, update_branches(self._project, self._tracker)
         return self._merging[1]
 
     def _night(self, night: Night | None) -> str:

@@ -100,9 +100,10 @@ async def test_a_password_is_reset_through_the_mail_and_the_old_login_then_canno
     )
 
 
-async def test_a_clean_start_empties_the_mailbox(stage, impatient):
+async def test_a_clean_start_empties_the_mailbox(stage, request):
     assert await outcome(stage, *ASKING, {"do": "open_mail"}) == "passed"
 
+    request.getfixturevalue("impatient")
     assert "none came. The mailbox is empty." in await outcome(stage, {"do": "open_mail"})
 
 

@@ -12,6 +12,7 @@ from tests.support.mornings import BRANCH, Morning
 from tests.support.projects import commit, git, make_project
 
 APART = ({"a.txt": "mended\n"}, {"b.txt": "mended\n"})
+USING = ({"a.txt": "def tidy_up(): pass\n"}, {"b.txt": "tidy_up()\n"})
 
 
 def fixed(folder, fixes=APART):
@@ -93,7 +94,7 @@ def test_undo_after_the_rest_was_merged_and_the_branch_deleted_offers_that_fix_a
     "fixes",
     [
         ({"a.txt": "mended\n"}, {"a.txt": "mended twice\n"}),
-        ({"a.txt": "def tidy_up(): pass\n"}, {"b.txt": "tidy_up()\n"}),
+        USING,
     ],
     ids=["the same lines", "a name that it defines"],
 )
@@ -190,3 +191,34 @@ def test_a_branch_that_the_user_deleted_is_not_made_again(tmp_path):
     [offer] = update(morning).offers
     assert (offer.command, git(tmp_path, "branch", "--list", BRANCH)) == ("", "")
     assert "is gone" in offer.warning
+
+
+def test_what_a_person_has_amended_stays_when_another_fix_is_dropped(tmp_path):
+    morning = fixed(tmp_path).end()
+    git(tmp_path, "switch", "--quiet", "--detach", morning.commits[0])
+    (tmp_path / "a.txt").write_text("amended\n")
+    git(tmp_path, "commit", "--quiet", "--all", "--amend", "--no-edit")
+    git(tmp_path, "cherry-pick", morning.commits[1])
+    git(tmp_path, "branch", "--force", BRANCH)
+    git(tmp_path, "switch", "--quiet", "main")
+    morning.tracker.triage.reject_fix([2])
+    assert run_what_is_offered(morning) == ["amended", "broken"]
+
+
+def test_the_commits_on_offer_leave_out_one_that_needs_a_refused_fix_and_keep_a_closed_ones(tmp_path):
+    morning = fixed(tmp_path / "app", (*USING, {"c.txt": "c\n"}, {"d.txt": "d\n"})).end()
+    git(morning.folder, "worktree", "add", "--quiet", tmp_path / "trying", BRANCH)
+    morning.tracker.triage.close([3])
+    morning.tracker.triage.reject_fix([1])
+    [offer] = update(morning).offers
+    assert offer.tickets == (3, 4) and "#2 depends on that of #1, and is left out" in offer.warning
+
+
+def test_a_closed_tickets_fix_leaves_with_the_one_that_it_needs_and_returns_with_it(tmp_path):
+    morning = fixed(tmp_path, USING).end()
+    morning.tracker.triage.close([2])
+    morning.tracker.triage.reject_fix([1])
+    assert "The fix of #2 depends on that of #1" in update(morning).news[-1]
+    morning.tracker.triage.undo()
+    update(morning)
+    assert git(tmp_path, "rev-parse", BRANCH) == morning.commits[-1]

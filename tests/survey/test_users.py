@@ -63,6 +63,7 @@ async def test_planted_faults_are_filed_and_their_flows_pass_once_they_are_fixed
     leak = tickets["own-data"]
     assert "alice" in leak.title.lower() and "bob" in leak.title.lower() and leak.finding.doubt
     assert leak.category == "access"
+    assert not any(each.may_be_fixed_unasked for each in survey.tickets if each.category == "access")
     assert "/desk" in tickets["broken-link"].finding.actual
     assert any(isinstance(step, OpenMail) for step in tickets["leaked-value"].finding.flow.steps)
     assert "Password changed" in [screen.title for screen in survey.screens]

@@ -97,8 +97,9 @@ async def test_a_ticket_that_only_leads_to_a_screen_is_said_to_have_nothing_to_c
     morning.file("It feels crowded", flow=Flow(steps=(Goto(url="/"),)))
     await opened(page, serve(morning.end()), "It feels crowded")
     await page.keyboard.press("r")
-    await expect(page.locator("#replayed")).not_to_contain_text("Replaying", timeout=120_000)
-    await expect(page.locator("#replayed")).to_contain_text("This ticket has nothing to check.")
+    await expect(page.locator("#replayed")).to_contain_text(
+        "This ticket has nothing to check.", timeout=120_000
+    )
 
 
 async def test_a_running_night_is_shown_live_and_can_be_stopped(tmp_path, serve, page):

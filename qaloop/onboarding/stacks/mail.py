@@ -54,9 +54,9 @@ def mail_setup(root: Path, parts: list[AppPart], given: dict[str, str]) -> MailS
         # Some apps take any value for on, so one that is off already is left unset.
         elif _ENCRYPTION.search(name) and (name in given or re.match(r"""["'],.*\bTrue\b""", read["rest"])):
             env[name] = "false" if sender == "Nodemailer" else "False"
-    if any("{port.mail}" in value for value in env.values()) and any(
-        "127.0" in value for value in env.values()
-    ):
+    is_redirected = all(any(part in value for value in env.values()) for part in ("{port.mail}", "127.0"))
+    has_fixed_backend = "EMAIL_BACKEND" in source and not any("EMAIL_BACKEND" in name for name in env)
+    if is_redirected and not has_fixed_backend:
         return MailSetup(env)
     module = django and re.search(
         r"""MODULE["'],\s*["']([\w.]+)""", text_of(root / django.folder / "manage.py")
@@ -72,7 +72,8 @@ def mail_setup(root: Path, parts: list[AppPart], given: dict[str, str]) -> MailS
         return MailSetup(env, {DJANGO_SETTINGS: text}, note)
     return MailSetup(
         note=f"The app uses {sender}, but takes no host and port for it from the environment. "
-        "To test its mail, have it do so, and set them to 127.0.0.1 and {port.mail} under [app.env]."
+        "To test its mail, have it do so, set them to 127.0.0.1 and {port.mail} under [app.env], "
+        "and set app.mail = true."
     )
 
 

@@ -31,7 +31,7 @@ async def target_of(texts: Iterable[str], stage: Stage) -> tuple[str, Target] | 
 
 
 async def access_findings(
-    stage: Stage, check: str, flow: Flow, url: str, fault: Fault, doubt: str, backing: str = ""
+    stage: Stage, check: str, flow: Flow, url: str, fault: Fault, doubt: str
 ) -> list[Finding]:
     """None if the config silences it. No step of its flow can be spared, so none is shrunk away."""
     if not await unsilenced(stage.screen(), check, fault, url):
@@ -49,7 +49,6 @@ async def access_findings(
         depends_on=(),
         labels=("bug", "access", check),
         doubt=doubt,
-        backing=backing,
         rule_steps=len(flow.steps),
         fingerprint=Fingerprint(kind=check, template=fault.template, observed=fault.kind),
     )

@@ -11,7 +11,6 @@ from qaloop.core.text import one_line
 from qaloop.core.urls import has_random_id
 from qaloop.core.users import VISITOR, in_words
 from qaloop.engine.stage import Stage
-from qaloop.screens.accounts import LOGGING_IN
 from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.places import holds_a_record, is_in_page, place_of
 from qaloop.screens.view import View
@@ -45,7 +44,6 @@ async def make(move: Move, reader: Reader) -> list[Finding]:
             reason = "Logging out could not be followed." if private else "No page was found that is private."
             stage.emit(NotChecked(url=(await reader.here()).view.url, walker=NAME, reason=reason))
             return []
-        offers_login = any(LOGGING_IN.search(each.name) for each in controls_of((await reader.here()).view))
         for address, texts in private.items():
             await reader.act(opening := Goto(url=address))
             await reader.act(Reload())
@@ -53,7 +51,7 @@ async def make(move: Move, reader: Reader) -> list[Finding]:
             if page.shows_most_of(texts) and (found := await target_of(most_lasting_first(texts), stage)):
                 before = (*stage.users.opening(user), opening, ExpectVisible(target=found[1]))
                 flow = Flow(steps=(*before, *way, *clicks, opening, Reload(), ExpectHidden(target=found[1])))
-                return await _findings(stage, reader.lasting(flow), page, found[0], offers_login)
+                return await _findings(stage, reader.lasting(flow), page, found[0])
         return []
     finally:
         reader.start_afresh()
@@ -93,12 +91,20 @@ async def _log_out(reader: Reader) -> list[Click]:
         each.kind == "blocked-origin" and each.resource in ("document", "fetch", "xhr") for each in signals
     )
     has_asked = any(each.kind == "write" for each in signals) or view.url != start.url
-    is_open = any(spot.is_in_dialog for spot in view.spots)  # It asks in words that are not known.
+    # It asks in words that are not known: in a dialog, or on a page of its own.
+    is_open = any(spot.is_in_dialog for spot in view.spots) or (
+        len(clicks) == 1 and _has_new_button(start, view) and leaves("", view.url)
+    )
     return (
         []
         if is_blocked or is_open or not (has_asked or view.content != start.content or _was_a_link(start))
         else clicks
     )
+
+
+def _has_new_button(before: View, after: View) -> bool:
+    known = {each.key for each in controls_of(before)}
+    return any(each.node.role == "button" and each.key not in known for each in controls_of(after))
 
 
 def _was_a_link(view: View) -> bool:
@@ -113,7 +119,7 @@ def ways_out(view: View) -> list[Control]:
     ]
 
 
-async def _findings(stage: Stage, flow: Flow, page: Page, text: str, offers_login: bool) -> list[Finding]:
+async def _findings(stage: Stage, flow: Flow, page: Page, text: str) -> list[Finding]:
     who = in_words(stage.users.after(flow))
     fault = Fault(
         kind="still-shown",
@@ -123,9 +129,6 @@ async def _findings(stage: Stage, flow: Flow, page: Page, text: str, offers_logi
         actual=f'Loaded anew, it still shows "{one_line(text, 80)}".',
         severity="critical",
     )
-    if offers_login:
-        backing = "The app offered to log in again, and keeps this page from a visitor."
-        return await access_findings(stage, NAME, flow, page.asked, fault, "", backing)
     return await access_findings(
         stage, NAME, flow, page.asked, fault, "That control may not be meant to log out."
     )
