@@ -3,7 +3,9 @@
 import json
 import sys
 import time
+from contextlib import suppress
 from itertools import count
+from subprocess import TimeoutExpired
 from urllib.parse import parse_qs
 
 import pytest
@@ -85,7 +87,10 @@ class Recording:
         self.wait_for_line(told)
 
     def close_the_window(self):
-        self._person.does("key", "ctrl+w")
+        while self._process.poll() is None:  # A key that comes while the page loads may be lost.
+            self._person.does("key", "ctrl+w")
+            with suppress(TimeoutExpired):
+                self._process.wait(5)
         out, err = self._process.communicate()
         assert self._process.returncode == 0, out + err
         return out + err

@@ -109,6 +109,8 @@
       return event.key === "F8" ? expectPointed() : tell({ wantsMail: true });
     }
     if (event.isComposing) return;
+    // It may hide a password field in a closed shadow root.
+    if (element.localName?.includes("-") && !element.shadowRoot && event.key.length === 1) return;
     const modifiers = modifiersOf(event);
     const isShortcut = (event.ctrlKey || event.metaKey) && event.key.length === 1;
     // It may be a letter of the password, typed after a click that missed its field.
