@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable
 
-from qaloop.core.steps import AnyStep, As
-
 FIRST = "first"
 """The user that `app.login` logs in, as whom every flow begins."""
 VISITOR = "visitor"
 
 
-def user_after(steps: Iterable[AnyStep]) -> str:
-    """The name in the last `as` step."""
-    return [FIRST, *(step.user for step in steps if isinstance(step, As))][-1]
+def user_after(steps: Iterable[object]) -> str:
+    """The name in the last `as` step, the only kind that has a `user`."""
+    return [FIRST, *filter(None, (getattr(step, "user", None) for step in steps))][-1]
 
 
 def in_words(user: str) -> str:

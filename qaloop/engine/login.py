@@ -53,7 +53,8 @@ class Login:
         if is_resized:
             await driver.set_condition(own)
         if not resumes:
-            await self._run_flow()
+            with self._stage.sandbox.mailbox.set_aside():
+                await self._run_flow()
             if self._user == self._stage.users.first:  # The others log in on data that steps have changed.
                 await self.saved.save()
         elif not await self.saved.resume():

@@ -170,14 +170,14 @@ class Stage:
         self.emit(Progress(doing="making a clean start", condition=condition))
         await self.code.follow(self.commit)
         self._forget_signals()
-        self.users.current = self.users.first
-        saved = self.login.saved if self.login and not self._is_cold else None
+        login = self.users.login_of(self.users.first)
+        saved = login.saved if login and not self._is_cold else None
         resumes = bool(saved and saved.fits(condition))
         self._is_dirty |= bool(saved and resumes and not saved.outlasts_a_restart)
         if not await self._start(condition, resumes):
             await self._start(condition, resumes=False)
         self._is_cold = False
-        if self.login or not self._native:  # A native app has shown its first screen already.
+        if login or not self._native:  # A native app has shown its first screen already.
             self._forget_signals()
         self.server_log.skip()
         self.sandbox.mailbox.empty()
@@ -342,7 +342,6 @@ class Stage:
                 self.server_log.note_start()
         finally:
             await opening
-        self.sandbox.mailbox.empty()
         with self.limits.logging_in():
             return not self.login or await self.login.log_in(resumes)
 

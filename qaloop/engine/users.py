@@ -70,7 +70,7 @@ class Users:
         if is_new and (login := self.login_of(name)):
             self._shut_out.add(name)
             try:
-                with stage.limits.logging_in(), stage.sandbox.mailbox.set_aside():
+                with stage.limits.logging_in():
                     await login.log_in()
             except AppError as error:
                 await stage.require_alive()

@@ -17,6 +17,7 @@ from qaloop.core.conditions import Condition, Theme
 from qaloop.core.record import Record
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line
+from qaloop.core.users import in_words
 
 Side = Annotated[int, Field(ge=100, le=8000)]
 Viewport = tuple[Side, Side]
@@ -332,8 +333,7 @@ class As(Record):
     same_page: bool = Field(False, description="Opens the address at which the user before them stands.")
 
     def __str__(self) -> str:
-        who = {"first": "the first user", "visitor": "a visitor"}.get(self.user, self.user)
-        return f"Go on as {who}" + (", and open the same address" if self.same_page else "")
+        return f"Go on as {in_words(self.user)}" + (", and open the same address" if self.same_page else "")
 
 
 class OpenMail(Record):

@@ -9,15 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from playwright.async_api import (
-    Browser,
-    BrowserContext,
-    Error,
-    HttpCredentials,
-    Page,
-    Playwright,
-    async_playwright,
-)
+from playwright.async_api import Browser, BrowserContext, Error, Page, Playwright, async_playwright
 
 from qaloop.core import steps
 from qaloop.core.browser_state import BrowserState
@@ -28,7 +20,7 @@ from qaloop.core.script_runs import ScriptRun
 from qaloop.core.signals import Request, Signal
 from qaloop.core.targets import Target
 from qaloop.core.text import one_line, printable
-from qaloop.core.urls import origin_of, relative_to
+from qaloop.core.urls import relative_to
 from qaloop.drivers.capabilities import OF_A_BROWSER, Capability
 from qaloop.drivers.menus import follow_menu
 from qaloop.drivers.protocol import Chance, Deed, DriverSettings, Identity
@@ -36,6 +28,7 @@ from qaloop.drivers.web import actions, fields, identifying, locating, saved_sta
 from qaloop.drivers.web.browser import launch
 from qaloop.drivers.web.frames import in_each_frame
 from qaloop.drivers.web.listener import Listener
+from qaloop.drivers.web.profiles import Profiles, new_context
 from qaloop.drivers.web.recorder import Recorder
 from qaloop.drivers.web.request_log import RequestLog
 from qaloop.drivers.web.screenshots import Screencast
@@ -86,9 +79,7 @@ class WebDriver:
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._opened: TimedCalls | None = None
-        self._profile = ""
-        self._waiting: dict[str, TimedCalls] = {}
-        """The other profiles. Their pages stay open, as those of other users would."""
+        self._profiles = Profiles()
 
     @property
     def capabilities(self) -> frozenset[Capability]:
@@ -105,7 +96,7 @@ class WebDriver:
         self._trouble.end()
         self._traffic.own_pages.clear()
         try:
-            await self._end_other_profiles()
+            self._opened = await self._profiles.close_all_but_the_first(self._opened)
             if self._browser and self._caches_code and not self._may_cache_code:
                 await self._browser.close()
                 self._browser = self._opened = None
@@ -129,15 +120,14 @@ class WebDriver:
             await self._playwright.stop()
         self._traffic.close()
         self._playwright = self._browser = self._opened = None
-        self._chance_script, self._profile, self._waiting = AsyncExitStack(), "", {}
+        self._chance_script, self._profiles = AsyncExitStack(), Profiles()
         self.writes_allowed = True
 
     async def switch_profile(self, name: str) -> bool:
-        if name == self._profile:
+        if name == self._profiles.name:
             return False
-        self._waiting[self._profile], self._profile = self._live, name
-        self._opened = known = self._waiting.pop(name, None)
-        if known:
+        self._opened = self._profiles.swap(self._live, name)
+        if self._opened:
             await self._change(self.condition, hurries=True)
             return False
         try:
@@ -328,13 +318,6 @@ class WebDriver:
     def _script_of_chance(self) -> str:
         return f"({source('chance.js')})({self.chance.seed}, {self._clock_shift_ms})" if self.chance else ""
 
-    async def _end_other_profiles(self) -> None:
-        profiles = self._waiting | ({self._profile: self._opened} if self._opened else {})
-        self._opened, self._profile, self._waiting = profiles.pop("", None), "", {}
-        for profile in profiles.values():
-            with suppress(Error):
-                await profile.windows.context.close()
-
     async def _wipe(self, condition: Condition) -> bool:
         if self._opened and self._opened.windows.born_at == condition and not self._opened.windows.is_worn:
             with suppress(Error, TimeoutError):
@@ -349,22 +332,8 @@ class WebDriver:
         if self._opened:
             with suppress(Error):
                 await self._opened.windows.context.close()
-        context = await (await self._running_browser()).new_context(
-            viewport={"width": condition.width, "height": condition.height},
-            color_scheme=condition.theme,
-            locale=condition.locale,
-            timezone_id=condition.timezone,
-            permissions=["clipboard-read", "clipboard-write"],  # Or each Copy button would throw.
-            is_mobile=condition.device == "phone",
-            has_touch=condition.device == "phone",
-            http_credentials=self._credentials(),
-        )
+        context = await new_context(await self._running_browser(), condition, self._settings)
         await self._take_over(context, condition)
-
-    def _credentials(self) -> HttpCredentials | None:
-        if not (given := self._settings.app and self._settings.app.credentials()):
-            return None
-        return {"username": given[0], "password": given[1], "origin": origin_of(self._settings.url)}
 
     async def _take_over(self, context: BrowserContext, condition: Condition) -> None:
         await context.add_init_script(on_every_document())
