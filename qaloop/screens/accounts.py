@@ -12,7 +12,7 @@ from qaloop.screens.values import PLAIN_EMAIL, Hint, value_for
 from qaloop.screens.view import View
 
 Purpose = Literal["password", "email", "name", "other"]
-Kind = Literal["sign-up", "login", "mail"]
+Kind = Literal["sign-up", "login", "mail", "password"]
 JOINING = re.compile(r"sign[\W_]?up|regist|\bjoin\b|(create|new)\W+(\w+\W+){0,2}account|inscri", re.I)
 LOGGING_IN = re.compile(r"(log|sign)[\W_]?(in|on)\b|anmelden|connexion|iniciar", re.I)
 _A_NAME = re.compile(r"user|login|nick|handle|benutzer|usuario|identifiant", re.I)
@@ -24,7 +24,10 @@ class AccountForm:
     purposes: tuple[Purpose, ...]
     """One for each field."""
     kind: Kind
-    """A `mail` form asks for an address and no password, as for a reset or a link to log in with."""
+    """A `mail` form asks for an address and no password, as for a reset or a link to log in with.
+
+    A `password` form asks for a password, and not for whose it is.
+    """
 
 
 async def account_forms(driver: Driver, view: View, opener: str = "") -> list[AccountForm]:
@@ -45,6 +48,8 @@ async def account_forms(driver: Driver, view: View, opener: str = "") -> list[Ac
             found.append(AccountForm(form, purposes, "login"))
         elif "email" in purposes and len(purposes) <= 2:
             found.append(AccountForm(form, purposes, "mail"))
+        elif passwords:
+            found.append(AccountForm(form, purposes, "password"))
     return found
 
 

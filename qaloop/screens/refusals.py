@@ -16,6 +16,10 @@ _COMPLAINING = re.compile(
     r"|cannot|can.t|not (be|allowed|match)|please|enter an?|expected|needs?)\b",
     re.I,
 )
+_REFUSING = re.compile(
+    r"\b(invalid|expired|error|fail(ed|ure)|sorry|unable|too|must|cannot|can.t|could ?n.t|not)\b", re.I
+)
+"""Unlike a complaint at a field, this must not match "Please log in with your new password"."""
 
 
 def complaints_about(
@@ -33,6 +37,13 @@ def complaints_about(
     for key, remark in remarks_about(fields, before, after, _COMPLAINING).items():
         complaints[key] = f"{complaints.get(key, '')} {remark}".strip()
     return complaints
+
+
+def refusal_on(before: View, after: View) -> str:
+    """For a form that is gone: the longest new text that sounds like a refusal."""
+    old = {spot.name for spot in before.spots}
+    new = (spot.name for spot in after.spots if not spot.is_control and spot.name not in old)
+    return max(filter(_REFUSING.search, new), key=len, default="")
 
 
 def remarks_about(

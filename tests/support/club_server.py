@@ -5,6 +5,7 @@ import hmac
 import os
 import secrets
 import smtplib
+import ssl
 import struct
 import sys
 import time
@@ -18,9 +19,10 @@ FAULTS = os.environ.get("FAULTS", "").split()
 EXTRAS = os.environ.get("EXTRAS", "").split()
 OWN = f"http://127.0.0.1:{sys.argv[1]}"
 SHARED = "/s/x7Kq2mVb9TzR4wLp8"
+ASKING_FIRST = {"asks": "Sign out", "asks-in-welsh": "Allgofnodi"}
 passwords = {f"{name}@example.com": f"{name}-pass-1" for name in ("alice", "bob", "root", "carol")}
 notes = [("alice@example.com", "Tax papers"), ("bob@example.com", "Holiday ideas")]
-sessions, tokens = {}, {}
+sessions, tokens, wall = {}, {}, {}
 
 
 def code_at(moment):
@@ -33,12 +35,18 @@ def send(to, subject, text):
     message["From"], message["To"], message["Subject"] = "club@example.com", to, subject
     message.set_content(text)
     with smtplib.SMTP("127.0.0.1", int(os.environ["MAIL_PORT"]), "localhost") as server:
+        if "starttls" in EXTRAS:
+            server.starttls(context=ssl.create_default_context())
         server.send_message(message)
 
 
 def link(kind, to, password=""):
     tokens[token := f"a1{secrets.token_hex(12)}"] = to, password
     return f"{OWN}/{kind}/{token}"
+
+
+def failing(message):
+    return f"<script>throw new Error('{message}')</script>"
 
 
 def form(button, *fields):
@@ -101,9 +109,11 @@ class Handler(BaseHTTPRequestHandler):
         return self.show("Code", form("Confirm", "Code"))
 
     def open_logout(self):
+        if (asking := ASKING_FIRST.keys() & EXTRAS) and self.command == "GET":
+            return self.show("Leaving?", form(ASKING_FIRST[asking.pop()]))
         if self.cookie and "keeps-session" not in FAULTS:
             sessions.pop(self.cookie.value, None)
-        self.go("/login")
+        return self.go("/login")
 
     def open_join(self):
         if not (email := self.sent.get("Email")) or not self.sent.get("Password"):
@@ -121,15 +131,21 @@ class Handler(BaseHTTPRequestHandler):
             extra = "Hello undefined\n" * ("bad-mail" in FAULTS) + f"Help is at {OWN}/desk\n" * (
                 "desk" in EXTRAS
             )
-            send(email, "Reset your password", f"{extra}{link('reset', email)}\nYour code is 481516.")
-        self.show("Forgotten password", form("Send", "Email"))
+            try:
+                send(email, "Reset your password", f"{extra}{link('reset', email)}\nYour code is 481516.")
+            except smtplib.SMTPException:
+                return self.show("Server error", status=500)
+        return self.show("Forgotten password", form("Send", "Email"))
 
     def open_reset(self):
         if self.rest not in tokens:
             return self.show("Not found", status=404)
         if password := self.sent.get("Password"):
-            passwords[tokens.pop(self.rest)[0]] = password
-            return self.show("Password changed")
+            email = tokens.pop(self.rest)[0]
+            if "refuses" in EXTRAS:
+                return self.show("Sorry", "<p>That link is invalid.</p>")
+            passwords[email] = password.lower() if "garbles-password" in FAULTS else password
+            return self.go("/", email) if "lets-in" in EXTRAS else self.show("Password changed")
         return self.show("New password", form("Save", "Password", "Again"))
 
     def open_news(self):
@@ -145,6 +161,8 @@ class Handler(BaseHTTPRequestHandler):
         self.show("Not found", status=404) if "bad-mail" in FAULTS else self.open_help()
 
     def own_(self):
+        if "wall" in EXTRAS:
+            return self.own_wall()
         if title := self.sent.get("Title"):
             notes.append((self.user, title))
             return self.go("/")
@@ -164,6 +182,19 @@ class Handler(BaseHTTPRequestHandler):
         if owner == self.user or self.is_admin or (owner and "leaks" in FAULTS):
             return self.show(escape(title), "<p>A private note.</p>")
         return self.show("Not found", status=404)
+
+    def own_wall(self):
+        """One text that all may edit. Whoever wrote it last is told by mail."""
+        if (text := self.sent.get("Text")) and wall.get("author", self.user) != self.user:
+            send(wall["author"], "Your text was edited", f"{OWN}/edits")
+            wall["trouble"] = failing("edited by another") * ("bad-edit" in FAULTS)
+        wall.update({"author": self.user, "text": text} if text else {})
+        self.show(
+            "Wall", f"<p>{escape(wall.get('text', ''))}</p>{form('Save', 'Text')}{wall.pop('trouble', '')}"
+        )
+
+    def open_edits(self):
+        self.show("Edits", failing("opened from a mail") * ("bad-edit" in FAULTS))
 
     def own_board(self):
         self.show("Board", "".join(f"<p>{escape(title)}</p>" for _, title in notes[2:]))

@@ -25,14 +25,15 @@ from tests.support.staging import staged
 
 QUEUES = ("named", "wide", "data")
 BARE = NO_SEQUENCES + "coverage = false\n"
-CHECKS = BARE + only_walkers("own-data", "logged-out", "forbidden", "broken-link", "leaked-value")
+KINDS = ("own-data", "logged-out", "new-password", "forbidden", "broken-link", "leaked-value")
+CHECKS = BARE + only_walkers(*KINDS)
 
 
-async def surveyed(project):
-    """New places, forms and checks. Walks, phones and awkward values would treble the time."""
+async def surveyed(project, until=()):
+    """New places, forms and checks, up to the checks in `until`. Walks would treble the time."""
     tracker, events = Tracker(project), []
     night = tracker.nights.begin(now() + timedelta(hours=1), None, None).id
-    made = []
+    made, checks = [], set()
     with open_workspace(project) as workspace:
         async with (
             open_stage(workspace, events.append) as stage,
@@ -45,21 +46,25 @@ async def surveyed(project):
             ):
                 await surveyor.make(move)
                 made.append(move.label)
+                checks.add(move.check)
+                if until and checks >= set(until):
+                    break
     screens = tracker.map.screens()
-    return SimpleNamespace(events=events, made=made, screens=screens, tickets=tracker.tickets.in_states())
+    return SimpleNamespace(
+        events=events, made=made, checks=checks, screens=screens, tickets=tracker.tickets.in_states()
+    )
 
 
 @pytest.mark.long
 async def test_planted_faults_are_filed_and_their_flows_pass_once_they_are_fixed(tmp_path):
     given = {"users": ("alice", "bob"), "extras": "forgot desk", "config": CHECKS}
-    faulty = make_club(tmp_path / "faulty", faults="leaks keeps-session offers-admin bad-mail", **given)
+    faults = "leaks keeps-session offers-admin bad-mail garbles-password"
+    faulty = make_club(tmp_path / "faulty", faults=faults, **given)
 
     survey = await surveyed(find_project(faulty))
 
     tickets = {each.finding.fingerprint.kind: each for each in survey.tickets}
-    assert sorted(each.finding.fingerprint.kind for each in survey.tickets) == sorted(
-        ["own-data", "logged-out", "forbidden", "broken-link", "leaked-value"]
-    )
+    assert sorted(each.finding.fingerprint.kind for each in survey.tickets) == sorted(KINDS)
     leak = tickets["own-data"]
     assert "alice" in leak.title.lower() and "bob" in leak.title.lower() and leak.finding.doubt
     assert leak.category == "access"
@@ -80,7 +85,7 @@ async def test_public_pages_share_links_and_an_administrators_view_are_meant(tmp
     survey = await surveyed(find_project(club))
 
     assert [ticket.title for ticket in survey.tickets] == []
-    assert [each for each in survey.events if isinstance(each, NotChecked)] == []
+    assert not_checked(survey) == []
     assert {user_after(screen.route.steps) for screen in survey.screens} == {"first", "root", "visitor"}
     assert {f"who else can open {path}" for path in ("/notes/0", "/s/x7Kq2mVb9TzR4wLp8", "/news/1")} <= set(
         survey.made
@@ -106,3 +111,33 @@ async def test_without_a_login_it_signs_up_twice_and_has_one_read_what_the_other
     (club / "qa/login.json").write_text(offered.to_json())
     async with staged(club) as stage:
         assert (await run_flow(stage, flow_of({"do": "as", "user": "member1"}, IS_LOGGED_IN))).passed
+
+
+def not_checked(survey):
+    return [each.reason for each in survey.events if isinstance(each, NotChecked)]
+
+
+@pytest.mark.parametrize(
+    ("extras", "reasons"),
+    [
+        ("asks lets-in", []),
+        (
+            "asks-in-welsh refuses",
+            [
+                "Logging out could not be followed.",
+                'The app may have refused the new password: "That link is invalid."',
+            ],
+        ),
+    ],
+    ids=["followed", "not understood"],
+)
+async def test_a_logout_that_asks_first_and_a_reset_that_logs_in_or_refuses_are_no_faults(
+    tmp_path, extras, reasons
+):
+    checks = ("logged-out", "new-password")
+    club = make_club(tmp_path, extras=f"forgot {extras}", config=BARE + only_walkers(*checks))
+
+    survey = await surveyed(find_project(club), until=checks)
+
+    assert survey.checks >= set(checks)
+    assert (survey.tickets, sorted(not_checked(survey))) == ([], reasons)

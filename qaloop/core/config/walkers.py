@@ -14,7 +14,7 @@ DATA_CHECKS = (
     *("listed", "deleted", "latest-wins"),
 )
 """They are silenced by name, as walkers are."""
-ACCESS_CHECKS = ("own-data", "logged-out")
+ACCESS_CHECKS = ("own-data", "logged-out", "new-password")
 """So are these."""
 
 

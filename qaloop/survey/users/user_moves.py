@@ -15,7 +15,8 @@ from qaloop.screens.view import View
 from qaloop.screens.words import leaves
 from qaloop.survey.context import SurveyContext
 from qaloop.survey.form_sender import FormSender
-from qaloop.survey.users import hand_over, logged_out, own_data
+from qaloop.survey.users import hand_over, logged_out, new_password, own_data
+from qaloop.survey.users.account_sender import AccountSender
 from qaloop.survey.users.arrival import Arrival, move_from
 from qaloop.survey.users.mail_reader import MailReader
 from qaloop.survey.users.pages import Reader
@@ -34,7 +35,9 @@ class UserMoves:
         self._is_wanted = is_wanted and context.stage.has_browser
         self._reader = Reader(context, navigator)
         self._mail = MailReader(context.stage, navigator, walks, self._queue)
-        self._sign_up = SignUp(context.stage, navigator, forms, self._mail)
+        sender = AccountSender(context.stage, navigator, forms, self._mail)
+        self._sign_up = SignUp(context.stage, navigator, sender, self._mail)
+        self._new_password = new_password.NewPassword(context.stage, navigator, sender)
 
     def begin(self, home: str) -> None:
         """Each of the others starts a map of their own at the first page."""
@@ -72,6 +75,8 @@ class UserMoves:
             forms = await account_forms(self._stage.driver, here.view, here.by.label if here.by else "")
             self._mail.offer_forms(here, [each for each in forms if each.kind == "mail"])
             self._queue(*self._sign_up.offers_at(here, forms))
+        else:
+            self._queue(*await self._new_password.offers_at(here))
 
     async def follow(self, move: Move) -> None:
         try:
@@ -94,6 +99,8 @@ class UserMoves:
             return []
         if move.check in self._stage.project.config.walkers.silenced:
             return []
+        if move.check == new_password.NAME:
+            return await self._new_password.make(move)
         await self._reader.begin(move.route)
         if move.kind == "hand-over":
             self._queue(*await hand_over.make(move, self._reader))
