@@ -25,7 +25,7 @@ from qaloop.engine.login_proof import proved_login
 from qaloop.engine.mail import opening_of
 from qaloop.engine.run import run_flow
 from qaloop.engine.stage import Stage, open_stage
-from qaloop.onboarding.recorded_steps import RecordedSteps
+from qaloop.onboarding.recorded_steps import MailOpened, RecordedSteps
 from qaloop.sandbox.workspace import open_workspace
 
 STATE_SECONDS = 1
@@ -142,7 +142,7 @@ class _Session:
             self._stage.emit(Notice(text="No mail has come."))
             return
         mails[-1].was_opened = False  # Or the step would wait for a newer one.
-        self._on_deed(Deed(step := opening_of(mails[-1])))
+        self._on_deed(MailOpened(step := opening_of(mails[-1]), mail=mails[-1]))
         with suppress(CannotRun):  # The window may be closed meanwhile.
             await self._stage.perform(step)
 

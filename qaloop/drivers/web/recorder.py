@@ -25,6 +25,8 @@ class Recorder:
     def __init__(self, windows: Windows, app_url: str, tell: Callable[[Deed], None]) -> None:
         self._windows, self._app_url, self._tell = windows, app_url, tell
         self._is_over = asyncio.Event()
+        self._dialog: dict[str, Any] = {}
+        """The last that opened."""
 
     async def start(self) -> None:
         context = self._windows.context
@@ -59,6 +61,7 @@ class Recorder:
 
         session.on("Page.frameRequestedNavigation", on_requested)
         session.on("Page.frameStartedNavigating", on_started)
+        session.on("Page.javascriptDialogOpening", lambda event: self._dialog.update(event))
         session.on("Page.javascriptDialogClosed", self._on_dialog_closed)
         page.on("close", self._on_close)
 
@@ -72,8 +75,11 @@ class Recorder:
             self._tell(Deed(steps.Goto(url=address)))
 
     def _on_dialog_closed(self, event: dict[str, Any]) -> None:
-        reply = {"answer": event["userInput"] or None} if event["result"] else {"dialog": "dismiss"}
-        self._tell(Deed(dialog_reply=reply))
+        """An alert asks nothing, so it must not undo the answer to a question before it."""
+        if self._dialog.get("type") != "alert" and not event["result"]:
+            self._tell(Deed(dialog_reply={"dialog": "dismiss"}))
+        elif self._dialog.get("type") == "prompt":
+            self._tell(Deed(dialog_reply={"answer": event["userInput"]}))
 
     def _on_close(self, page: Page) -> None:
         if any(each is not page for each in self._windows.context.pages):

@@ -9,10 +9,14 @@
   const LEAST_DRAG = 12;
   const MOST_BYTES = 2 ** 20;
   const tell = (event) => window.__qaloopRecord(JSON.stringify(event));
+  // An event names only the host of a closed shadow root.
+  const innermost = (event, element = event.composedPath()[0]) => {
+    const root = q.shadowOf(element);
+    const inner = "clientX" in event ? root?.elementFromPoint(event.clientX, event.clientY) : root?.activeElement;
+    return inner && root.contains(inner) ? innermost(event, inner) : element;
+  };
   const heard = (types, listener) =>
-    q.listen(window, types, (event) => event.isTrusted && listener(event, event.composedPath()[0]), {
-      capture: true,
-    });
+    q.listen(window, types, (event) => event.isTrusted && listener(event, innermost(event)), { capture: true });
   let secrets = [];
   const targetOf = (element) => (element instanceof Element && q.identify(q.idOf(element), secrets)?.target) || null;
   const isToggle = (element) => element.matches?.("input[type=checkbox], input[type=radio]");
@@ -35,7 +39,8 @@
   heard(["pointermove"], (event, element) => (pointed = element));
   heard(["pointerdown"], (event, element) => {
     const control = controlAt(element);
-    press = { control, target: targetOf(control), x: event.clientX, y: event.clientY };
+    const box = control.getBoundingClientRect();
+    press = { control, box, target: targetOf(control), x: event.clientX, y: event.clientY };
     if (control instanceof HTMLCanvasElement) press.at = [event.offsetX, event.offsetY].map(Math.round);
   });
   const tellPress = (action, event) =>
@@ -47,13 +52,18 @@
     const { control, target } = press;
     const [dx, dy] = [event.clientX - press.x, event.clientY - press.y].map(Math.round);
     if (isField(control) || control.control) return;
-    if (Math.hypot(dx, dy) < LEAST_DRAG || (q.holds(control, element) && control.matches("a, button")))
-      tellPress("click", event);
-    else if (getSelection().isCollapsed) tell({ step: { do: "drag", target, dx, dy } });
+    // A button that came along with the pointer is a handle. One that stayed got a shaky click.
+    const box = control.getBoundingClientRect();
+    const hasStayed = Math.hypot(box.x - press.box.x, box.y - press.box.y) < LEAST_DRAG / 2;
+    const isShaky = hasStayed && q.holds(control, element) && control.matches("a, button");
+    if (Math.hypot(dx, dy) < LEAST_DRAG || isShaky) tellPress("click", event);
+    else if (!hasStayed || getSelection().isCollapsed) tell({ step: { do: "drag", target, dx, dy } });
   });
-  heard(["drop"], (event, element) => {
-    if (press) tell({ step: { do: "drag", target: press.target, to: targetOf(element) } });
-  });
+  // What comes from outside the window, as a file does, has no target, and is told as lost.
+  let dragged = null;
+  heard(["dragstart"], (event, element) => (dragged = targetOf(element)));
+  heard(["dragend"], () => (dragged = null));
+  heard(["drop"], (event, element) => tell({ step: { do: "drag", target: dragged, to: targetOf(element) } }));
   heard(["dblclick"], (event) => press && !isField(press.control) && tellPress("double_click", event));
   heard(["contextmenu"], (event) => press && !isField(press.control) && tellPress("right_click", event));
 
@@ -62,8 +72,20 @@
   heard(["beforeinput"], (event, field) => {
     if (entry?.field !== field) entry = { field, target: targetOf(field) };
   });
+  // A closed shadow root that came with the HTML stays unseen, and its host may hide a password.
+  let lostField = null;
   heard(["input"], (event, field) => {
-    if (isToggle(field) || field instanceof HTMLSelectElement || field.type === "file") return;
+    if (!isField(field)) {
+      if (lostField !== field) tell({});
+      lostField = field;
+      return;
+    }
+    if (field.type === "file") return tellUpload(field);
+    if (isToggle(field)) return tell({ step: { do: "set", target: targetOf(field), value: field.checked } });
+    if (field instanceof HTMLSelectElement) {
+      const labels = [...field.selectedOptions].map((option) => option.label);
+      return tell({ step: { do: "select", target: targetOf(field), option: field.multiple ? labels : labels[0] } });
+    }
     const text = field.isContentEditable ? field.innerText.replace(/\n$/, "") : field.value;
     if (PICKED.test(field.type)) return tell({ step: { do: "set", target: targetOf(field), value: text } });
     const isKnown = entry?.field === field;
@@ -73,21 +95,32 @@
     const secret = isSecret ? "password" : isCode ? "code" : undefined;
     tell({ step: { do: "type", target: isKnown ? entry.target : targetOf(field), text }, secret });
   });
-  heard(["change"], async (event, field) => {
-    const target = targetOf(field);
-    if (isToggle(field)) tell({ step: { do: "set", target, value: field.checked } });
-    else if (field instanceof HTMLSelectElement) {
-      const labels = [...field.selectedOptions].map((option) => option.label);
-      tell({ step: { do: "select", target, option: field.multiple ? labels : labels[0] } });
-    } else if (field.type === "file" && field.files.length) {
-      const [file, ...others] = field.files;
-      const step = { do: "upload", target, file: [file, ...others].map((each) => each.name) };
-      if (others.length || file.size > MOST_BYTES) return tell({ step });
-      const bytes = new Uint8Array(await file.arrayBuffer());
-      const content = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-      tell({ step: { ...step, file: file.name, content, encoding: "base64" } });
-    }
-  });
+
+  // By the field that a script opened: the control whose click made it do so.
+  const openers = new WeakMap();
+  const tellUpload = async (field) => {
+    const [file, ...others] = field.files;
+    if (!file) return;
+    const target = openers.get(field) ?? targetOf(field);
+    const step = { do: "upload", target, file: [file, ...others].map((each) => each.name) };
+    tell({ step }); // At once, since the page may leave before the file is read.
+    if (others.length || file.size > MOST_BYTES) return;
+    const bytes = new Uint8Array(await file.arrayBuffer());
+    const content = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+    tell({ step: { ...step, file: file.name, content, encoding: "base64" } });
+  };
+  const onInputOutside = ({ isTrusted, target }) => isTrusted && !target.isConnected && tellUpload(target);
+  // Such a field is often never put into the page, and then no event of it reaches the window.
+  for (const name of ["click", "showPicker"]) {
+    const open = HTMLInputElement.prototype[name];
+    HTMLInputElement.prototype[name] = function () {
+      if (this.type === "file" && press && !isField(press.control) && !press.control.control) {
+        openers.set(this, press.target);
+        q.listen(this, ["input"], onInputOutside);
+      }
+      return open.call(this);
+    };
+  }
 
   const expectPointed = () => {
     if (!q.isLive(pointed)) return;
@@ -102,6 +135,12 @@
     element.animate({ boxShadow: ["0 0 0 4px #16a34a", "0 0 0 4px #16a34a00"] }, 900);
   };
 
+  // The host of an unseen shadow root gets the keys for the fields in it, though it cannot have the focus.
+  const mayHideAField = (element) => {
+    const takesFocus = element.tabIndex >= 0 || element.hasAttribute("tabindex") || element.isContentEditable;
+    return element.localName.includes("-") || !(takesFocus || element === document.body);
+  };
+
   heard(["keydown"], (event, element) => {
     if (event.key === "F8" || event.key === "F9") {
       event.preventDefault();
@@ -109,12 +148,11 @@
       return event.key === "F8" ? expectPointed() : tell({ wantsMail: true });
     }
     if (event.isComposing) return;
-    // It may hide a password field in a closed shadow root.
-    if (element.localName?.includes("-") && !element.shadowRoot && event.key.length === 1) return;
+    if (event.key.length === 1 && mayHideAField(element)) return;
     const modifiers = modifiersOf(event);
     const isShortcut = (event.ctrlKey || event.metaKey) && event.key.length === 1;
     // It may be a letter of the password, typed after a click that missed its field.
-    if (event.key.length === 1 && !isShortcut && document.querySelector("input[type=password]")) return;
+    if (event.key.length === 1 && !isShortcut && q.elementsIn(document).some(isPassword)) return;
     if (isField(element)) {
       // Other keys only change the field's value, which is told by itself.
       const isLineBreak = element.isContentEditable || element.localName === "textarea";
