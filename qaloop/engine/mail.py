@@ -52,5 +52,5 @@ async def _awaited(step: OpenMail, mailbox: Mailbox) -> Mail:
 def _contents(mailbox: Mailbox) -> str:
     told = [f'"{each.subject}" to {", ".join(each.recipients)}' for each in mailbox.mails[-MOST_TOLD:]]
     if not told:
-        return "The mailbox is empty. Does the app send to 127.0.0.1:{port.mail}, without TLS?"
+        return "The mailbox is empty. Does the app send to 127.0.0.1:{port.mail}? TLS needs app.mail_tls."
     return one_line(f"The mailbox has {'; '.join(told)}.", 500)

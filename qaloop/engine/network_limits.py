@@ -32,6 +32,7 @@ class NetworkLimits:
         self._sandbox, self._driver, self._emit = sandbox, driver, emit
         self._app = sandbox.project.config.app
         self._refused: list[str] = []
+        self._told_stall = ""
         self._blocked: dict[str, set[str]] = {}
         self._listed = sandbox.context.workspace.top / "blocked-origins"
         sandbox.external_data.on_blocked = self._refused.append
@@ -46,7 +47,17 @@ class NetworkLimits:
     @property
     def was_refused_a_write(self) -> bool:
         """Since the page was opened. What the app does then is no fault of its own."""
-        return bool(self._refused)
+        return bool(self._refused or self._mail_stall)
+
+    @property
+    def why_refused(self) -> str:
+        return self._mail_stall or self._sandbox.external_data.explanation
+
+    @property
+    def _mail_stall(self) -> str:
+        """Only after a write: an app may also greet its mail server as it starts, just to see it there."""
+        stall = self._sandbox.mailbox.stall
+        return stall if stall and any(each.kind == "write" for each in self._driver.signals) else ""
 
     @contextmanager
     def logging_in(self) -> Iterator[None]:
@@ -76,6 +87,10 @@ class NetworkLimits:
             raise WriteBlocked(f"{writes[0].text} was blocked. {why}") from error
 
     def leave_page(self) -> None:
+        if (stall := self._mail_stall) not in ("", self._told_stall):
+            self._told_stall = stall
+            self._emit(Notice(text=stall))
+        self._sandbox.mailbox.stall = ""
         self._refused.clear()
         self._note_blocked_origins()
         if any(kinds - {"pages"} for kinds in self._blocked.values()):
@@ -84,13 +99,13 @@ class NetworkLimits:
     def excuse_server_errors(self) -> None:
         signals = self._driver.signals
         failed = [each for each in signals if each.kind == "failed-request" and _may_be_ours(each)]
-        if not (failed and (self._refused or self._sandbox.external_data.cut_off)):
+        if not (failed and (self.was_refused_a_write or self._sandbox.external_data.cut_off)):
             return
         signals[:] = [
             each.model_copy(update={"kind": "blocked-write"}) if each in failed else each for each in signals
         ]
         if page := next((each for each in failed if each.resource == "document"), None):
-            raise WriteBlocked(f"{page.text}. {self._sandbox.external_data.explanation}")
+            raise WriteBlocked(f"{page.text}. {self.why_refused}")
 
     def list_blocked_origins(self) -> None:
         self._note_blocked_origins()

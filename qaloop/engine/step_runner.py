@@ -192,7 +192,7 @@ class StepRunner:
         except AppError as error:
             return could_not_run(error)
         if verdict.result == "failed" and self._stage.limits.was_refused_a_write:
-            return could_not_run(WriteBlocked(self._stage.sandbox.external_data.explanation), verdict.step)
+            return could_not_run(WriteBlocked(self._stage.limits.why_refused), verdict.step)
         return verdict
 
     async def _record(

@@ -72,7 +72,8 @@ class Commands:
         self.extra_variables: dict[str, str] = {}
         """Added to the environment of every command."""
         self.probes = Probes(context.layout.run / "probes")
-        self.mailbox = Mailbox()
+        tls = context.mail_certificate.for_a_server() if context.mail_certificate else None
+        self.mailbox = Mailbox(tls, context.app.mail_tls == "implicit")
         self._external_data, self._emit = external_data, emit
         self._runners: dict[Isolation, tuple[CommandRunner, list[str]]] = {}
 

@@ -28,6 +28,7 @@ from qaloop.sandbox.environment import (
 from qaloop.sandbox.files import load_record, save_record
 from qaloop.sandbox.ignored_files import IgnoredFiles
 from qaloop.sandbox.layout import Layout
+from qaloop.sandbox.mail_certificate import MailCertificate
 from qaloop.sandbox.placeholders import fill, fill_command
 from qaloop.sandbox.ports import choose_port
 from qaloop.sandbox.work_tree import WorkTree
@@ -73,7 +74,12 @@ class SandboxContext:
     def variables(self) -> dict[str, str]:
         own = sandbox_environment(self.layout, self.app)
         private = {name: own[name] for name in ("HOME", "TMPDIR", "PATH", "COMPOSE_PROJECT_NAME")}
-        return own | self.files.variables | private | self.configured
+        variables = own | self.files.variables | private | self.configured
+        return variables | (self.mail_certificate.variables(variables) if self.mail_certificate else {})
+
+    @cached_property
+    def mail_certificate(self) -> MailCertificate | None:
+        return MailCertificate(self.workspace.top / "mail-tls") if self.app.mail_tls else None
 
     @cached_property
     def installations(self) -> list[Path]:
@@ -95,7 +101,8 @@ class SandboxContext:
     def needed_paths(self) -> list[Path]:
         searched = paths_in(self.variables["PATH"].split(os.pathsep))
         borrowed = self.work_tree.borrowed() if self.work_tree else []
-        return [*self.installations, *searched, *toolchain_paths(), *borrowed]
+        trusted = [self.mail_certificate.public] if self.mail_certificate else []
+        return [*self.installations, *searched, *toolchain_paths(), *borrowed, *trusted]
 
     def granted_paths(self) -> list[Path]:
         names = self.project.config.sandbox.read

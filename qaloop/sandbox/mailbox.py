@@ -1,7 +1,9 @@
 """Catches the mail that a sandbox sends by SMTP. Nothing is passed on."""
 
 import asyncio
+import logging
 import socket
+import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +15,13 @@ from typing import Any
 from aiosmtpd.smtp import SMTP, AuthResult, Envelope
 
 MOST_KEPT = 200
+TLS_HELLO = b"\x16\x03"
+WANTS_TLS = 'The app sends mail over TLS. Set mail_tls = "implicit" under [app].'
+WANTS_STARTTLS = 'The app broke off a mail. If it needs STARTTLS, set mail_tls = "starttls" under [app].'
+DISTRUSTS = "The app broke off a mail. It may not trust the certificate in $SSL_CERT_FILE."
+
+# Or aiosmtpd would warn on the user's terminal, at each login and each failed handshake.
+logging.getLogger("mail.log").disabled = True
 
 
 @dataclass(eq=False)
@@ -38,12 +47,24 @@ class Mail:
 
 class _Session(SMTP):
     line_length_limit = 2**20  # Real servers take the long lines of a template too.
+    _has_spoken = False
+
+    def data_received(self, data: bytes) -> None:
+        if not self._has_spoken:
+            self._has_spoken = True
+            self.event_handler.note_opening(data)
+        super().data_received(data)
 
 
 class Mailbox:
-    def __init__(self) -> None:
+    def __init__(self, tls: ssl.SSLContext | None = None, is_tls_implicit: bool = False) -> None:
+        """With `tls` it offers STARTTLS, or if that is implicit, speaks nothing but TLS."""
         self.mails: list[Mail] = []
         """The oldest first."""
+        self.stall = ""
+        """What to do about it, if the last sender got no further than its greeting."""
+        self._implicit_tls = tls if is_tls_implicit else None
+        self._starttls = None if is_tls_implicit else tls
         self._serving: tuple[Thread, asyncio.AbstractEventLoop, asyncio.Event] | None = None
 
     def serve(self, listeners: Sequence[socket.socket]) -> None:
@@ -66,6 +87,7 @@ class Mailbox:
 
     def empty(self) -> None:
         self.mails.clear()
+        self.stall = ""
 
     @contextmanager
     def set_aside(self) -> Iterator[None]:
@@ -76,6 +98,23 @@ class Mailbox:
         finally:
             self.mails[:] = [*earlier, *(each for each in self.mails if not each.was_opened)]
 
+    def note_opening(self, data: bytes) -> None:
+        """A sender that misses TLS leaves without a word, so each counts as stalled until it goes on."""
+        if data.startswith(TLS_HELLO):
+            self.stall = WANTS_TLS
+        elif not self._implicit_tls:
+            self.stall = DISTRUSTS if self._starttls else WANTS_STARTTLS
+
+    def handle_STARTTLS(self, server: SMTP, session: Any, envelope: Envelope) -> bool:
+        self.stall = ""
+        return True
+
+    async def handle_MAIL(
+        self, server: SMTP, session: Any, envelope: Envelope, address: str, options: list[str]
+    ) -> str:
+        self.stall, envelope.mail_from = "", address
+        return "250 OK"
+
     async def handle_DATA(self, server: SMTP, session: Any, envelope: Envelope) -> str:
         content = (envelope.original_content or b"").replace(b"\r\n", b"\n")
         self.mails.append(Mail(tuple(envelope.rcpt_tos), message_from_bytes(content, policy=policy.default)))
@@ -84,7 +123,9 @@ class Mailbox:
 
     async def _serve(self, listeners: Sequence[socket.socket], is_over: asyncio.Event) -> None:
         loop = asyncio.get_running_loop()
-        servers = [await loop.create_server(self._session, sock=each) for each in listeners]
+        servers = [
+            await loop.create_server(self._session, sock=each, ssl=self._implicit_tls) for each in listeners
+        ]
         await is_over.wait()
         for server in servers:
             server.close()
@@ -95,6 +136,11 @@ class Mailbox:
             hostname="localhost",
             enable_SMTPUTF8=True,
             auth_require_tls=False,
-            authenticator=lambda *_: AuthResult(success=True),
+            authenticator=self._accept_login,
+            tls_context=self._starttls,
             loop=asyncio.get_running_loop(),
         )
+
+    def _accept_login(self, *_: object) -> AuthResult:
+        self.stall = ""
+        return AuthResult(success=True)

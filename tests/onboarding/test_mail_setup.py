@@ -1,6 +1,9 @@
 """`init` points a project's mail at the sandbox."""
 
 import json
+import re
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -19,7 +22,17 @@ execute_from_command_line(sys.argv)
 """
 FLASK = "from flask import Flask\nfrom flask_mail import Mail\napp = Flask(__name__)\n"
 EXPRESS = json.dumps({"dependencies": {"express": "*"}, "scripts": {"start": "node server.js"}})
-HERE, PORT = "127.0.0.1", "{port.mail}"
+HERE, PORT, ADDRESS = "127.0.0.1", "{port.mail}", "a@example.test"
+FROM_THE_ENVIRONMENT = """import os
+EMAIL_HOST, EMAIL_PORT = os.environ["SMTP_HOST"], int(os.environ["SMTP_PORT"])
+"""
+NODE_MODULES = Path(__file__).parents[1] / "node/node_modules"
+NODEMAILER = """require("nodemailer").createTransport({
+  host: process.env.SMTP_HOST,
+  port: process.env.SMTP_PORT,
+  auth: { user: "shop", pass: "made-up" },
+  %s
+}).sendMail({ from: "shop@example.test", to: "%s", text: "Hello" });"""
 
 
 @pytest.mark.parametrize(
@@ -69,18 +82,45 @@ def test_an_app_that_sends_none_gets_no_mail_and_one_with_a_fixed_server_gets_a_
     assert not any(find_project(tmp_path / name).config.app.mail for name in ("plain", "fixed"))
 
 
-async def test_django_sends_to_the_sandbox_whatever_its_settings_say(tmp_path):
-    settings = 'SECRET_KEY = "x"\nEMAIL_HOST = "mail.example.test"\nEMAIL_USE_TLS = True\n'
-    write_files(tmp_path, {"manage.py": MANAGE, "shop/settings.py": settings})
-    make_virtualenv(tmp_path / ".venv", "django", "asgiref", "sqlparse")
-    initialise(tmp_path)
-    config = tmp_path / "qaloop.toml"
-    config.write_text(config.read_text().replace("migrate --noinput", "check"))
-
-    with open_workspace(find_project(tmp_path)) as workspace:
+async def recipients_after(command, root):
+    with open_workspace(find_project(root)) as workspace:
         sandbox = Sandbox(workspace, "main", lambda event: None)
         await sandbox.prepare(None)
-        result = await sandbox.run("test", "python manage.py sendtestemail a@example.test", LIMIT)
-
+        result = await sandbox.run("test", command, LIMIT)
     assert result.exit_code == 0, result.output
-    assert [mail.recipients for mail in sandbox.mailbox.mails] == [("a@example.test",)]
+    return [mail.recipients for mail in sandbox.mailbox.mails]
+
+
+def edit_config(root, pattern, new):
+    config = root / "qaloop.toml"
+    config.write_text(re.sub(pattern, new, config.read_text(), flags=re.M))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        'EMAIL_HOST = "mail.example.test"\nEMAIL_USE_TLS = True',
+        FROM_THE_ENVIRONMENT + 'EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"',
+        FROM_THE_ENVIRONMENT + "EMAIL_USE_TLS = True",
+    ],
+    ids=["fixed host", "fixed backend", "fixed STARTTLS"],
+)
+async def test_django_sends_to_the_sandbox_whatever_its_settings_say(tmp_path, settings):
+    write_files(tmp_path, {"manage.py": MANAGE, "shop/settings.py": f'SECRET_KEY = "x"\n{settings}\n'})
+    make_virtualenv(tmp_path / ".venv", "django", "asgiref", "sqlparse")
+    initialise(tmp_path)
+    edit_config(tmp_path, r"^seed = .*", "")
+
+    assert await recipients_after(f"python manage.py sendtestemail {ADDRESS}", tmp_path) == [(ADDRESS,)]
+
+
+@pytest.mark.parametrize(
+    ("option", "by_hand"), [("", ""), ("requireTLS: true", ""), ("secure: true", 'mail_tls = "implicit"')]
+)
+async def test_nodemailer_sends_to_the_sandbox_and_trusts_its_certificate(tmp_path, option, by_hand):
+    write_files(tmp_path, {"package.json": EXPRESS, "server.js": NODEMAILER % (option, ADDRESS)})
+    shutil.copytree(NODE_MODULES / "nodemailer", tmp_path / "node_modules/nodemailer")
+    initialise(tmp_path)
+    edit_config(tmp_path, r"^setup = .*", by_hand)
+
+    assert await recipients_after("node server.js", tmp_path) == [(ADDRESS,)]

@@ -19,6 +19,7 @@ APP = "app"
 
 MAIL = "mail"
 """The name of the port on which mail is caught."""
+MailTls = Literal["starttls", "implicit"]
 
 IN_A_BROWSER = ("web", "page-object")
 """The drivers that have nothing to open without a url."""
@@ -98,6 +99,8 @@ class AppConfig(Record):
     users: dict[Annotated[str, AfterValidator(_is_free)], UserConfig] = {}
     mail: bool = False
     """Whether the sandbox catches SMTP on `{port.mail}`."""
+    mail_tls: MailTls | None = None
+    """For an app that will not send without encryption."""
     basic_auth: str | None = None
     """The environment variable that holds `user:password`, for an app behind HTTP basic authentication."""
     env: Variables = {}
@@ -174,6 +177,12 @@ class AppConfig(Record):
             raise ValueError(f'url must begin with http:// or https://, and is "{self.url}"')
         if "{port" in self.url and not self.start:
             raise ValueError("url holds {port}, but there is no start command to give that port to")
+        return self
+
+    @model_validator(mode="after")
+    def _encrypts_only_mail_that_is_caught(self) -> Self:
+        if self.mail_tls and not self.mail:
+            raise ValueError("mail_tls is set, but no mail is caught. Set mail = true")
         return self
 
     @model_validator(mode="after")

@@ -28,6 +28,7 @@ _VALUES = {
     r"EMAIL_BACKEND$": "django.core.mail.backends.smtp.EmailBackend",
 }
 _ENCRYPTION = re.compile(r"(TLS|SSL|SECURE)$")
+_FIXED_STARTTLS = re.compile(r"""(requireTLS|MAIL_USE_TLS)["'\]]*\s*[:=]\s*[Tt]rue\b""")
 
 
 @dataclass
@@ -35,6 +36,7 @@ class MailSetup:
     env: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     note: str = "[app.env] sends the app's mail to qaloop, which catches it."
+    needs_starttls: bool = False
 
 
 def mail_setup(root: Path, parts: list[AppPart], given: dict[str, str]) -> MailSetup | None:
@@ -57,13 +59,13 @@ def mail_setup(root: Path, parts: list[AppPart], given: dict[str, str]) -> MailS
     is_redirected = all(any(part in value for value in env.values()) for part in ("{port.mail}", "127.0"))
     has_fixed_backend = "EMAIL_BACKEND" in source and not any("EMAIL_BACKEND" in name for name in env)
     if is_redirected and not has_fixed_backend:
-        return MailSetup(env)
+        return MailSetup(env, needs_starttls=bool(_FIXED_STARTTLS.search(source)))
     module = django and re.search(
         r"""MODULE["'],\s*["']([\w.]+)""", text_of(root / django.folder / "manage.py")
     )
     if sender == "Django" and module:
         text = (files(__package__) / "django_settings.py.txt").read_text().replace("MODULE", module[1])
-        env = {
+        env |= {  # Their settings may not load without the variables that they read.
             "DJANGO_SETTINGS_MODULE": Path(DJANGO_SETTINGS).stem,
             "PYTHONPATH": str(Path(DJANGO_SETTINGS).parent),
             "QALOOP_MAIL_PORT": "{port.mail}",
