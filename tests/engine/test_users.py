@@ -7,12 +7,15 @@ import pytest
 
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.errors import UsageError
+from qaloop.core.personas import load_persona
 from qaloop.core.project import find_project
 from qaloop.core.steps import require_screen_only
+from qaloop.core.steps.writing import fields_of
 from qaloop.core.text import printable
 from qaloop.engine.flow_files import require_runnable
 from qaloop.engine.run import run_flow
 from qaloop.tools.batch import BATCH, Batch
+from qaloop.tools.explorer.explorer_session import ExplorerSession
 from qaloop.tools.session import Session
 from tests.support.attached import attached_stage
 from tests.support.club import (
@@ -27,8 +30,10 @@ from tests.support.club import (
     press,
     sees,
 )
+from tests.support.projects import write_files
 from tests.support.site import HEAD
 from tests.support.staging import staged
+from tests.support.tickets import tracker_in
 
 pytestmark = pytest.mark.xdist_group("users")
 
@@ -113,6 +118,13 @@ async def test_a_login_by_mail_takes_its_own_mail_and_leaves_the_flows(stage):
     assert await outcome(stage, *steps) == "passed"
 
 
+async def test_an_app_that_misses_starttls_is_not_blamed_and_the_setting_is_named(tmp_path):
+    async with staged(make_club(tmp_path, first=None, extras="starttls")) as stage:
+        told = await outcome(stage, *ASKING, sees("Forgotten password"))
+
+    assert told.startswith("write-blocked") and 'set mail_tls = "starttls"' in told
+
+
 async def test_a_login_types_a_one_time_code_and_its_key_stays_masked(stage, monkeypatch):
     monkeypatch.setenv("CLUB_TOTP", f"otpauth://totp/Club:carol?secret={TOTP_KEY}")
 
@@ -127,6 +139,18 @@ async def test_a_model_is_told_as_whom_it_acts(stage):
     answer = await BATCH.run(session, Batch(steps=[be("bob")]))
 
     assert "Page / (Notes), as bob" in answer.text and "Holiday ideas" in answer.text
+
+
+async def test_a_persona_begins_as_its_user_and_is_led_only_along_routes_of_that_user(stage, tmp_path):
+    write_files(tmp_path, {"qa/personas/member.md": "---\nuser: bob\n---\nYou keep notes.\n"})
+    session = ExplorerSession(stage, DESKTOP)
+    session.persona, session.tracker = load_persona("member", tmp_path), tracker_in(tmp_path)
+
+    assert "Page /board (Board), as bob" in await session.start_at(flow_of(be("bob"), goto("/board")))
+    first_page = await session.start_at(flow_of(goto("/notes/0")))
+
+    assert "Page / (Notes), as bob" in first_page and "Holiday ideas" in first_page
+    assert await outcome(stage, *map(fields_of, session.steps), sees("Holiday ideas")) == "passed"
 
 
 async def test_a_saved_state_logs_in_to_an_attached_app_and_stays_masked(tmp_path, site):
@@ -179,6 +203,7 @@ def test_a_flow_that_cannot_work_is_refused_before_the_app_starts(club, monkeypa
     [
         ('[app.users.visitor]\nlogin = "a.json"', '"visitor" is built in'),
         ('env = { PORT = "{port.mail}" }', "Set mail = true"),
+        ('mail_tls = "starttls"', "Set mail = true"),
         ('mail = true\n[[app.services]]\nname = "mail"\nstart = "x"', 'the name "mail" is taken'),
     ],
 )

@@ -14,12 +14,12 @@ from qaloop.rules.rule import load_rules
 from qaloop.sandbox.workspace import open_workspace
 
 
-async def compared(root, base="HEAD~", head="HEAD", searches=False):
+async def compared(root, base="HEAD~", head="HEAD", searches=False, minutes=25):
     """Without a search it ends once the flows and the corpus are through. With one, once it has judged."""
     with open_workspace(find_project(root)) as workspace, find_commits(workspace, base, head) as commits:
         rules, folder = load_rules(workspace.project), root.parent / f"{root.name}-diff"
         options = Options(
-            timedelta(minutes=25), folder, searches, 1, rules, None if searches else timedelta()
+            timedelta(minutes=minutes), folder, searches, 1, rules, None if searches else timedelta()
         )
         return await compare(workspace, commits, options, ignore)
 
