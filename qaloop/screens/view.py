@@ -34,8 +34,10 @@ class View:
 
     @property
     def is_outside(self) -> bool:
-        """Another site's page, or the browser's own."""
-        return bool(re.match(r"[\w-]+://", self.url))
+        """Another site's page, or the browser's own: a new window stays blank if it is sent to a file."""
+        return bool(re.match(r"[\w-]+://", self.url)) or (
+            self.url == "about:blank" and not self.tree.children
+        )
 
     @cached_property
     def spots(self) -> list[Spot]:

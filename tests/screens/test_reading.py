@@ -119,3 +119,8 @@ def test_names_and_addresses_give_away_what_is_unsafe(name, url, is_leaving, is_
 )
 def test_a_value_fits_its_field(name, hint, plausible, awkward):
     assert [value_for("textbox", name, hint, each) for each in (False, True)] == [plausible, awkward]
+
+
+def test_a_window_that_a_download_has_left_blank_is_not_the_apps():
+    assert view("about:blank").is_outside
+    assert not view("about:blank", node("heading", "Written by its opener")).is_outside
