@@ -2,6 +2,7 @@
 (handles) => {
   const COMPLAINT = "[role=alert], [class*=error i], [class*=invalid i], [class*=danger i]";
   const FIELDS = "input:not([type=hidden]), select, textarea";
+  const CONTROLS = "a[href], button, [role=button]"; // A red one cancels or deletes.
   const shown = (element) => (element?.checkVisibility() ? (element.innerText ?? "").trim() : "");
 
   // In the largest box that holds no other field.
@@ -10,7 +11,7 @@
     while (box.parentElement?.querySelectorAll(FIELDS).length === 1 && !box.matches("form, body"))
       box = box.parentElement;
     const complaints = [...box.querySelectorAll(COMPLAINT)];
-    return complaints.filter((each) => !each.contains(field)).map(shown);
+    return complaints.filter((each) => !each.contains(field) && !each.matches(CONTROLS)).map(shown);
   };
   const describing = (field, attribute) =>
     (field.getAttribute(attribute) ?? "").split(/\s+/).map((id) => shown(field.ownerDocument.getElementById(id)));

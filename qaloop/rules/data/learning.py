@@ -60,16 +60,18 @@ async def _pick_in_each(probe: Probe, route: Steps, pickers: Sequence[Target]) -
             await probe.go((*route, *picks))
             known = set(_options_on(await probe.look()))
             await probe.then(Click(target=picker))
-            poll = Poll(OPTIONS_SECONDS, every=0.2)
-            while (
-                not (new := [each for each in _options_on(await probe.look()) if each not in known])
-                and await poll.again()
-            ):
-                pass
-            for _, name in new[:1]:
+            for _, name in (await _new_options(probe, known))[:1]:
                 await probe.go((*route, *picks, pick := Select(target=picker, option=name)))
                 picks += (pick,)
     return picks
+
+
+async def _new_options(probe: Probe, known: set[tuple[str | None, str]]) -> list[tuple[str | None, str]]:
+    poll = Poll(OPTIONS_SECONDS, every=0.2)
+    while True:
+        new = [each for each in _options_on(await probe.look()) if each not in known]
+        if new or not await poll.again():
+            return new
 
 
 def _options_on(page: Page) -> list[tuple[str | None, str]]:

@@ -1,7 +1,7 @@
 """Finds a record that was just saved, by its marks: the list and the page that show it, and its form."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -31,7 +31,7 @@ class Locator:
         self._name: Field | None = None
         self._ways = Ways()
 
-    async def locate(self, tails: Iterable[Steps]) -> Editor:
+    async def locate(self, tails: Sequence[Steps]) -> Editor:
         """`tails` are the ways that opened the form before it was saved."""
         editor, probe = self._editor, self._probe
         assert editor.accepted
@@ -46,7 +46,9 @@ class Locator:
             if not self._ways.form and await self._visit(tail):
                 await self._note_form(tail)
         edits_in_place = bool(self._ways.form)
-        nearby = [loading(url) for url in self._nearby(before, landing)]
+        passed = (step.url for tail in tails for step in tail[:1] if isinstance(step, Goto))
+        above = [url for url in passed if before.url.startswith(url) and url != before.url][:1]
+        nearby = [loading(url) for url in (*above, *self._nearby(before, landing))]
         for way in dict.fromkeys(
             filter(None, [first, *by_links, *(each for each in nearby if isinstance(each[0], Goto))])
         ):

@@ -137,7 +137,12 @@ def _buttons(found: Sequence[dict[str, Any]]) -> tuple[Button, ...]:
     saving = [
         each for each in buttons if not (destroys(each.name) or cancels(each.name) or leaves(each.name))
     ]
-    return tuple(sorted(saving, key=lambda each: not SUBMITTING.match(each.name)))
+
+    def does_more(button: Button) -> bool:
+        """As "Save and add another" does, beside "Save"."""
+        return any(each.name and button.name.startswith(f"{each.name} ") for each in saving)
+
+    return tuple(sorted(saving, key=lambda each: (not SUBMITTING.match(each.name), does_more(each))))
 
 
 def _fields(found: Sequence[dict[str, Any]], hints: dict[str, Hint]) -> tuple[Field, ...]:
