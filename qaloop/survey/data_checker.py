@@ -36,7 +36,7 @@ MOST_ALIKE = 3
 """Of forms with the same fields at different places."""
 RANK_OF_A_CHECK = 3
 RANK_OF_THE_PLAINEST = 24
-"""Faults go with kinds of field and ways to arrange a list, so the most varied get all their checks first."""
+"""Faults go with kinds of field and ways to arrange a list, so the most varied are checked sooner."""
 MOST_JUDGED = 2
 """One cause is judged this often in a round. After that it is filed, or it has fooled its check."""
 OWN_RECORDS = ("pear", "apple", "quince", "fig")

@@ -193,7 +193,8 @@ def _uses(here: Position, control: Control, scope: str, forms: list[Form]) -> It
     if choices_in(control) and any(control in form.fields and form.button for form in forms) and control.turn:
         return
     is_unsafe = leaves(control.name) or destroys(control.name)
-    is_minor = node.role in TOGGLES or node.role == "combobox" or (node.url and node.url[1:2].isalnum())
+    is_a_choice = node.role == "combobox" or (node.role == "option" and not scope)  # Unlike a menu's.
+    is_minor = node.role in TOGGLES or is_a_choice or (node.url and node.url[1:2].isalnum())
     rank = _unsafe_rank(control) if is_unsafe else TOGGLE if is_minor else UNCOVERED if scope else CONTROL
     if "clickable" in node.states and any(each.role in PRESSED for each in node.walk()):
         rank = max(rank, TOGGLE)  # It probably does what the control inside it does.

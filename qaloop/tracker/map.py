@@ -14,6 +14,7 @@ from qaloop.core.map import (
     CheckedSubject,
     MappedScreen,
     Move,
+    MoveKind,
     MoveOutcome,
     Queue,
     ScreenIdentity,
@@ -27,8 +28,10 @@ REPEAT_PENALTY = 8
 NEARNESS_BONUS = 6
 """Subtracted from the rank of moves on the current screen, since they need no navigation.
 
-Links get none, or the survey would follow one branch for ever.
+Links get none, or the survey would follow one branch for ever. Nor do data checks, which start afresh.
 """
+FIRST_CHECK_BONUS = 12
+"""Many faults are in code that all forms share, so each data check soon runs once."""
 MOST_TRIES = 2
 """A move during which this many rounds have died is left for another night."""
 
@@ -85,11 +88,18 @@ class Moves:
         return tonight
 
     def take(
-        self, night: int, round_number: int, standing_at: str | None = None, queue: Queue | None = None
+        self,
+        night: int,
+        round_number: int,
+        standing_at: str | None = None,
+        queue: Queue | None = None,
+        kind: MoveKind | None = None,
     ) -> Move | None:
         """Claims the least visited move, by rank among equals. No other round gets it meanwhile."""
-        is_near = (moves.c.screen == (standing_at or "nowhere")) & (moves.c.kind != "open")
+        is_near = (moves.c.screen == (standing_at or "nowhere")) & moves.c.kind.not_in(("open", "check"))
         rank = moves.c.rank - case((is_near, NEARNESS_BONUS), else_=0)
+        if queue == "data":
+            rank -= case((_is_the_first_of_its_check(night), FIRST_CHECK_BONUS), else_=0)
         abandoned = moves.c.outcome.is_(None) & ~_is_held(night) & (moves.c.tries < MOST_TRIES)
         free = moves.c.night.is_distinct_from(night) | abandoned
         # A move that no night gets through must not stand before all the others for ever.
@@ -97,6 +107,7 @@ class Moves:
         is_stale = moves.c.offered_night != night
         query = select(moves).where(free).order_by(visits, is_stale, rank, moves.c.id).limit(1)
         query = query.where(moves.c.queue == queue) if queue else query
+        query = query.where(moves.c.kind == kind) if kind else query
         with self._database.writing() as connection:
             if not (row := connection.execute(query).first()):
                 return None
@@ -136,6 +147,14 @@ class Moves:
             return list(
                 connection.scalars(select(moves.c.place).distinct().where(moves.c.place.contains("*")))
             )
+
+
+def _is_the_first_of_its_check(night: int) -> ColumnElement[bool]:
+    made = moves.alias()
+    checks = select(func.json_extract(made.c.move, "$.check")).where(
+        made.c.kind == "check", made.c.night == night, made.c.cause == ""
+    )
+    return func.json_extract(moves.c.move, "$.check").not_in(checks)
 
 
 def _is_held(night: int) -> ColumnElement[bool]:

@@ -91,3 +91,15 @@ def test_a_night_that_covered_everything_forgets_what_the_app_no_longer_has(trac
     tracker.map.note_reached(HOME.model_copy(update={"key": "new"}), ROUTE, 2)
     tracker.map.forget_what_is_gone(2)
     assert ([each.key for each in tracker.map.screens()], tracker.map.moves.take(2, 1)) == (["new"], None)
+
+
+def test_each_data_check_runs_once_before_another_has_been_through_every_form(tracker):
+    ranks = {"saved books": 1, "saved authors": 2, "saved tags": 3, "deleted books": 9, "deleted tags": 10}
+    where = {"kind": "check", "queue": "data", "label": "", "screen": "home", "route": ROUTE}
+    checks = (Move(key=key, check=key.split()[0], rank=rank, **where) for key, rank in ranks.items())
+    tracker.map.moves.offer(map(Offer, checks), 1)
+    made = []
+    while move := tracker.map.moves.take(1, 1, queue="data"):
+        tracker.map.moves.finish(move, "done")
+        made.append(move.key)
+    assert made == ["saved books", "deleted books", "saved authors", "saved tags", "deleted tags"]
