@@ -1,4 +1,4 @@
-"""Compares two commits for a while: the project's flows, the corpus, a search, walks and data checks."""
+"""Compares two commits for a while: the project's flows, the corpus, forms, a search, walks and checks."""
 
 import time
 from collections import deque
@@ -35,9 +35,11 @@ from qaloop.survey.sequences.player import SequenceOver
 from qaloop.survey.sequences.search import MOST_BREAKS, patience_for
 from qaloop.tracker.tracker import Tracker
 
-Work = Literal["confirm", "corpus", "search", "walk", "data"]
-SHARES: dict[Work, float] = {"confirm": 4, "corpus": 4, "search": 4, "walk": 3, "data": 3}
-SURVEY_SHARE = 0.2
+Work = Literal["confirm", "corpus", "forms", "search", "walk", "data"]
+SHARES: dict[Work, float] = {"confirm": 8, "corpus": 8, "forms": 8, "search": 4, "walk": 4, "data": 3}
+DELAYS: dict[Work, float] = {"forms": 5, "search": 5, "data": 20}
+"""Seconds that each counts as having had. Their turns are long, so they wait for more screens."""
+SURVEY_SHARE = 0.15
 OVERTIME_SHARE, LEAST_OVERTIME = 0.2, timedelta(seconds=30)
 """For confirming what was seen before the time ran out."""
 FIRST_TURN, LONGER_EACH_TURN = 15, 8
@@ -89,7 +91,7 @@ class _Comparer:
         self._code = ChangedCode(sides.commits, sides.head.stage.code, self._project.config.fix.tests)
         self._near: deque[Steps] = deque()
         self._far: deque[Steps] = deque()
-        self._spent = dict.fromkeys(SHARES, 0.0)
+        self._spent = dict.fromkeys(SHARES, 0.0) | DELAYS
         self._pictured: set[tuple[str, str]] = set()
         self._searches = self._breaks = 0
         self._news: object = None
@@ -166,6 +168,7 @@ class _Comparer:
         has_work: dict[Work, object] = {
             "confirm": judge.has_suspects,
             "corpus": self._far,
+            "forms": judge.form_trials.has_work,
             "search": self._idle_seconds < patience.total_seconds(),
             "walk": judge.walks.waiting,
             "data": judge.data_checks.has_work,
@@ -173,7 +176,7 @@ class _Comparer:
         shares = dict(SHARES)
         # Where coverage sees the whole change, the search knows where to go.
         reach = self._code.reach()
-        shares["search"] *= 3 if reach.total and not reach.unmeasured else 1
+        shares["search"] *= 5 if reach.total and not reach.unmeasured else 1
         shares["walk"] *= 2 if judge.walks.has_urgent else 1
         ready = [work for work in shares if has_work[work]]
         return min(ready, key=lambda work: self._spent[work] / shares[work], default=None)
@@ -199,6 +202,8 @@ class _Comparer:
                 await judge.take(await judge.walks.walk_next())
             elif work == "data":
                 await judge.data_checks.run_next()
+            elif work == "forms":
+                await self._lead(self._sides.head, judge.form_trials.play_some, self._sides.budget.is_left)
             elif work == "corpus":
                 await self._play((self._near or self._far).popleft())
             else:

@@ -1,7 +1,6 @@
 """Runs the data checks on the head. What one finds counts only if the base passes its flow."""
 
 import asyncio
-from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -10,6 +9,8 @@ from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.sequences import Steps
 from qaloop.diff.faults import Faults, run_following
+from qaloop.diff.moments import Moment
+from qaloop.diff.screen_queue import ScreenQueue
 from qaloop.diff.sides import Sides
 from qaloop.diff.suspects import Suspects
 from qaloop.engine.navigator import Navigator
@@ -17,7 +18,7 @@ from qaloop.proof.shrinker import Shrinker
 from qaloop.survey.data_checker import DataChecker
 
 SCREENS_A_DISTANCE = 4
-"""Screens come in the order of the sequences, those near the change first, and their checks are ranked so."""
+"""The most promising screens are read first, and their checks are ranked so."""
 
 
 class DataChecks:
@@ -25,7 +26,8 @@ class DataChecks:
         self._sides, self._faults, self._suspects = sides, faults, suspects
         self._head, self._navigator = sides.head, Navigator(sides.head.stage)
         self._checker = DataChecker(sides.head.context, self._navigator)
-        self._screens: deque[Steps] = deque()
+        self.probe = self._checker.probe
+        self._screens = ScreenQueue()
         self._read = 0
         self._may_have_moves = self._is_wanted = sides.head.stage.project.config.survey.data_checks
 
@@ -33,8 +35,9 @@ class DataChecks:
     def has_work(self) -> bool:
         return self._may_have_moves or bool(self._screens)
 
-    def offer(self, steps: Steps) -> None:
-        self._screens.extend([steps] if self._is_wanted else [])
+    def offer(self, steps: Steps, moment: Moment) -> None:
+        if self._is_wanted:
+            self._screens.offer(steps, moment)
 
     async def run_next(self) -> None:
         """Reads one more screen, and makes one check."""
@@ -43,13 +46,11 @@ class DataChecks:
         async def keep(found: Sequence[Finding]) -> None:
             findings.extend(found)
 
-        self._checker.probe.start_afresh()
+        self.probe.start_afresh()
         with suppress(TimeoutError, ActionError):
             async with asyncio.timeout(max(self._sides.budget.seconds_left, 0)):
                 if self._screens:
-                    await self._read_screen(
-                        Flow(steps=tuple(each.action for each in self._screens.popleft()))
-                    )
+                    await self._read_screen(Flow(steps=tuple(each.action for each in self._screens.take())))
                 move = context.tracker.map.moves.take(context.night, 1, queue="data")
                 self._may_have_moves = move is not None
                 if move:

@@ -4,17 +4,19 @@ from collections.abc import Iterable
 from itertools import cycle
 
 from qaloop.core.findings import Finding
-from qaloop.core.map import Queue
+from qaloop.core.map import MoveKind, Queue
 from qaloop.core.sequences import KeptSequence, Steps, key_of
 from qaloop.diff.sides import Side
 from qaloop.proof.budget import TimeBudget
 from qaloop.proof.filing import Filer, Filing
 from qaloop.survey.surveyor import Surveyor
 
-WIDE_FIRST: tuple[Queue, ...] = ("named", "wide", "other")
-OTHERS_FIRST: tuple[Queue, ...] = ("named", "other", "wide")
-ORDERS = (*[WIDE_FIRST] * 4, OTHERS_FIRST)
-"""New places and forms get most of the moves."""
+Source = tuple[Queue, MoveKind | None]
+WIDE_FIRST: tuple[Source, ...] = (("named", None), ("wide", None), ("other", None))
+LINKS_FIRST: tuple[Source, ...] = (("named", None), ("wide", "open"), *WIDE_FIRST)
+OTHERS_FIRST: tuple[Source, ...] = (("named", None), ("other", None), *WIDE_FIRST)
+ORDERS = (*[LINKS_FIRST] * 6, WIDE_FIRST, OTHERS_FIRST)
+"""New places get most of the moves. Their forms are sent later, on both commits."""
 
 
 class _NoFiler(Filer):
@@ -32,7 +34,7 @@ async def survey(side: Side, budget: TimeBudget) -> list[KeptSequence]:
     surveyor.on_route = routes.append
     await surveyor.begin()
     for order in cycle(ORDERS):
-        offers = (moves.take(context.night, 1, surveyor.standing_at, queue) for queue in order)
+        offers = (moves.take(context.night, 1, surveyor.standing_at, *source) for source in order)
         if not (budget.is_left() and (move := next(filter(None, offers), None))):
             break
         await surveyor.make(move)

@@ -8,6 +8,7 @@ from qaloop.diff.checks import Checks
 from qaloop.diff.data_checks import DataChecks
 from qaloop.diff.entries import Entries, Entry
 from qaloop.diff.faults import Faults
+from qaloop.diff.form_trials import FormTrials
 from qaloop.diff.mirror import Mirror, Pair
 from qaloop.diff.noise import Noise
 from qaloop.diff.sides import Sides
@@ -21,6 +22,7 @@ from qaloop.diff.suspects import (
 )
 from qaloop.diff.tasks import Tasks
 from qaloop.diff.walks import Walks
+from qaloop.screens.spots import FIELDS
 
 MOST_WAITING = 60
 """Pairs. Each holds all its screens."""
@@ -36,6 +38,7 @@ class Judge:
         self.checks = Checks(sides, self._faults, self.entries)
         self.walks = Walks(sides, mirror, self._faults, self._suspects)
         self.data_checks = DataChecks(sides, self._faults, self._suspects)
+        self.form_trials = FormTrials(sides.head, self.data_checks.probe)
         self.moves = 0
         """Those that both commits made, and that were compared."""
         self._waiting: deque[Pair] = deque()
@@ -51,8 +54,10 @@ class Judge:
         self.moves += sum(1 for _ in pair.together())
         for side, run in ((self._sides.base, pair.base), (self._sides.head, pair.head)):
             self._faults.note(side, [each for moment in run.moments for each in moment.faults])
-        for steps in self.walks.offer_screens(pair):
-            self.data_checks.offer(steps)
+        for steps, moment in self.walks.offer_screens(pair):
+            self.data_checks.offer(steps, moment)
+            if any(line.role in FIELDS for line in moment.lines):
+                self.form_trials.screens.offer(steps, moment)
         self._tried[pair] = set()
         while suspect := self._next_in(pair, only_faults=True):
             await self._confirm(suspect, pair)

@@ -50,8 +50,8 @@ class Walks:
     def has_urgent(self) -> bool:
         return any(rank == URGENT for rank, _ in self._waiting.values())
 
-    def offer_screens(self, pair: Pair) -> list[Steps]:
-        """Gives the head's steps to those that are new."""
+    def offer_screens(self, pair: Pair) -> list[tuple[Steps, Moment]]:
+        """Gives the head's steps to those that are new, and what it showed there."""
         new = []
         for moment in pair.head.moments:
             is_copy = (moment.place, moment.structure) in self._offered
@@ -61,7 +61,7 @@ class Walks:
                 if steps := _route_to(moment, is_new_place=news[0]):
                     self._offered |= {(moment.place, moment.structure), moment.place, moment.structure}
                     self._unseen.extend([steps] if rank != FAMILIAR else [])
-                    new.append(steps)
+                    new.append((steps, moment))
                     fields = sum(line.is_control and line.role != "link" for line in moment.lines)
                     self._waiting.setdefault(steps, (rank, len(steps) * 100 - min(fields, 99)))
         return new

@@ -5,8 +5,6 @@ import pytest
 
 from qaloop.core.events import ignore
 from qaloop.core.project import find_project
-from qaloop.core.sequences import SequenceStep
-from qaloop.core.steps import Goto
 from qaloop.diff.commits import find_commits
 from qaloop.diff.judge import Judge
 from qaloop.diff.mirror import Mirror
@@ -14,6 +12,7 @@ from qaloop.diff.sides import open_sides
 from qaloop.proof.budget import TimeBudget
 from qaloop.sandbox.workspace import open_workspace
 from tests.support.data_checks import club
+from tests.support.diffs import screen
 from tests.support.projects import only_walkers
 
 
@@ -26,7 +25,8 @@ async def test_a_data_check_that_only_the_head_fails_is_a_bug_unless_the_app_may
     ):
         async with open_sides(workspace, commits, (), Random(1), ignore) as sides:
             sides.budget, judge = TimeBudget(timedelta(minutes=25)), Judge(sides, Mirror(sides))
-            judge.data_checks.offer((SequenceStep(action=Goto(url="/edit/0")),))
+            form = screen(place="/edit/0")
+            judge.data_checks.offer(form.steps, form)
             while judge.data_checks.has_work:
                 await judge.data_checks.run_next()
 
