@@ -2,10 +2,11 @@
 
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import chain
 from pathlib import Path
 from random import Random
 from typing import Literal
@@ -20,7 +21,8 @@ from qaloop.diff.commits import Commits
 from qaloop.diff.entries import Entry
 from qaloop.diff.first_survey import survey
 from qaloop.diff.judge import Judge
-from qaloop.diff.mirror import Mirror
+from qaloop.diff.links import Links, page_by_page
+from qaloop.diff.mirror import Mirror, Pair
 from qaloop.diff.moments import Moment
 from qaloop.diff.reach import NEAR, ChangedCode, distance
 from qaloop.diff.saving import keep_corpus, save_entries
@@ -35,11 +37,20 @@ from qaloop.survey.sequences.player import SequenceOver
 from qaloop.survey.sequences.search import MOST_BREAKS, patience_for
 from qaloop.tracker.tracker import Tracker
 
-Work = Literal["confirm", "corpus", "forms", "search", "walk", "data"]
-SHARES: dict[Work, float] = {"confirm": 8, "corpus": 8, "forms": 8, "search": 4, "walk": 4, "data": 3}
+Work = Literal["confirm", "corpus", "links", "forms", "search", "walk", "data"]
+SHARES: dict[Work, float] = {
+    "confirm": 8,
+    "corpus": 6,
+    "links": 2,
+    "forms": 12,
+    "search": 4,
+    "walk": 4,
+    "data": 3,
+}
 DELAYS: dict[Work, float] = {"forms": 5, "search": 5, "data": 20}
 """Seconds that each counts as having had. Their turns are long, so they wait for more screens."""
-SURVEY_SHARE = 0.15
+LINKS_SHARE, SURVEY_SHARE = 0.15, 0.1
+"""Of the time, first of all, where there is no corpus."""
 OVERTIME_SHARE, LEAST_OVERTIME = 0.2, timedelta(seconds=30)
 """For confirming what was seen before the time ran out."""
 FIRST_TURN, LONGER_EACH_TURN = 15, 8
@@ -89,6 +100,7 @@ class _Comparer:
         self._judge = Judge(sides, self._mirror)
         self._project = sides.head.stage.project
         self._code = ChangedCode(sides.commits, sides.head.stage.code, self._project.config.fix.tests)
+        self._links = Links(sides.head)
         self._near: deque[Steps] = deque()
         self._far: deque[Steps] = deque()
         self._spent = dict.fromkeys(SHARES, 0.0) | DELAYS
@@ -144,7 +156,11 @@ class _Comparer:
     async def _line_up_corpus(self) -> None:
         sides, tracker = self._sides, self._tracker
         if not (kept := tracker.corpus.since(0)[0]):
-            sides.emit(Progress(doing="surveying the base, since there is no corpus"))
+            sides.emit(Progress(doing="surveying, since there is no corpus"))
+            budget = TimeBudget(timedelta(seconds=sides.budget.seconds_left * LINKS_SHARE))
+            while self._links.has_new_places and budget.is_left():
+                await self._do("links")
+            self._spent["links"] = 0
             share = timedelta(seconds=sides.budget.seconds_left * SURVEY_SHARE)
             kept, tracker = await survey(sides.base, TimeBudget(share)), sides.tracker
         sides.base.player.patterns = sides.head.player.patterns = tracker.map.moves.places()
@@ -168,6 +184,7 @@ class _Comparer:
         has_work: dict[Work, object] = {
             "confirm": judge.has_suspects,
             "corpus": self._far,
+            "links": self._links.has_work,
             "forms": judge.form_trials.has_work,
             "search": self._idle_seconds < patience.total_seconds(),
             "walk": judge.walks.waiting,
@@ -202,6 +219,10 @@ class _Comparer:
                 await judge.take(await judge.walks.walk_next())
             elif work == "data":
                 await judge.data_checks.run_next()
+            elif work == "links":
+                await self._lead(
+                    self._sides.head, self._links.open_some, self._sides.budget.is_left, page_by_page
+                )
             elif work == "forms":
                 await self._lead(self._sides.head, judge.form_trials.play_some, self._sides.budget.is_left)
             elif work == "corpus":
@@ -250,7 +271,11 @@ class _Comparer:
         self._discoveries = discoveries
 
     async def _lead(
-        self, side: Side, work: Callable[[], Awaitable[None]], may_go_on: Callable[[], bool]
+        self,
+        side: Side,
+        work: Callable[[], Awaitable[None]],
+        may_go_on: Callable[[], bool],
+        split: Callable[[Pair], Iterable[Pair]] = lambda pair: [pair],
     ) -> None:
         async with self._mirror.led_by(side, self._wants_picture) as pairs:
             side.player.may_go_on = may_go_on
@@ -259,7 +284,7 @@ class _Comparer:
                     await work()
             finally:
                 side.player.may_go_on = lambda: True
-        for pair in pairs:
+        for pair in chain.from_iterable(map(split, pairs)):
             await self._judge.take(pair)
 
     def _wants_picture(self, moment: Moment) -> bool:

@@ -13,10 +13,10 @@ from qaloop.survey.surveyor import Surveyor
 
 Source = tuple[Queue, MoveKind | None]
 WIDE_FIRST: tuple[Source, ...] = (("named", None), ("wide", None), ("other", None))
-LINKS_FIRST: tuple[Source, ...] = (("named", None), ("wide", "open"), *WIDE_FIRST)
+CONTROLS_FIRST: tuple[Source, ...] = (("named", None), ("wide", "operate"), *WIDE_FIRST)
 OTHERS_FIRST: tuple[Source, ...] = (("named", None), ("other", None), *WIDE_FIRST)
-ORDERS = (*[LINKS_FIRST] * 6, WIDE_FIRST, OTHERS_FIRST)
-"""New places get most of the moves. Their forms are sent later, on both commits."""
+ORDERS = (*[CONTROLS_FIRST] * 6, WIDE_FIRST, OTHERS_FIRST)
+"""Controls get most of the moves, since links and forms have work of their own."""
 
 
 class _NoFiler(Filer):

@@ -1,6 +1,6 @@
 """Sends each form in the ways that a tester would. Nothing need be learned first: the other commit judges."""
 
-from collections import deque
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -16,9 +16,12 @@ from qaloop.rules.data.learning import may_keep_records
 from qaloop.rules.data.probe import Probe
 from qaloop.screens.records.forms import RecordForm, read_forms
 from qaloop.screens.values import AWKWARD_TEXT
+from qaloop.survey.data_checker import MOST_ALIKE
 
 MOVES_AT_A_TIME = 15
 """Between two clean starts. After a difference in the data, the rest of them show nothing."""
+STEPS_A_SCREEN = 6
+"""A trial that is this much shorter goes as soon as one of the screen before."""
 MOST_FIELDS, MOST_BUTTONS = 12, 4
 COMMON_LETTER = "a"
 """A search for it finds more than a page holds."""
@@ -30,36 +33,45 @@ class FormTrials:
     def __init__(self, head: Side, probe: Probe) -> None:
         self.screens = ScreenQueue()
         self._player, self._driver, self._probe = head.player, head.stage.driver, probe
-        self._trials: deque[Steps] = deque()
+        self._ranks: dict[Steps, int] = {}
+        """Of the trials that wait."""
+        self._turn = 0
         self._known: set[tuple[str, str, bool]] = set()
+        self._alike: Counter[tuple[str, bool]] = Counter()
 
     @property
     def has_work(self) -> bool:
-        return bool(self._trials or self.screens)
+        return bool(self._ranks or self.screens)
 
     async def play_some(self) -> None:
         player = self._player
         await player.start()
         while self.has_work and len(player.steps) < MOVES_AT_A_TIME:
-            if self._trials:
-                await player.play(self._trials.popleft())
+            trial = min(self._ranks, key=self._ranks.__getitem__, default=())
+            if trial and (self._ranks[trial] <= self._turn or not self.screens):
+                del self._ranks[trial]
+                await player.play(trial)
                 continue
             await player.play(route := self.screens.take())
             with suppress(ActionError):
                 place = (await player.look()).place
                 for form in await read_forms(self._driver):
                     self._note(form, route, place)
+            self._turn += STEPS_A_SCREEN
 
     def _note(self, form: RecordForm, route: Steps, place: str) -> None:
         is_filled = any(each.value for each in form.fields if each.kind == "text")
-        if (key := (form.action or place, form.key, is_filled)) in self._known:
+        key, likeness = (form.action or place, form.key, is_filled), (form.key, is_filled)
+        if key in self._known or self._alike[likeness] >= MOST_ALIKE:
             return
         self._known.add(key)
+        self._alike[likeness] += 1
         editor = Editor(self._probe, (), form, next(iter(form.buttons), None), "")
         is_an_editor = is_filled and may_keep_records(form)
         for trial in _of_a_record(editor, is_filled) if may_keep_records(form) else _of_a_search(editor):
             made = (SequenceStep(action=each) for each in trial)
-            self._trials.append((*route, *made, *(route if is_an_editor else ())))  # To see what it stored.
+            steps = (*route, *made, *(route if is_an_editor else ()))  # To see what it has stored.
+            self._ranks[steps] = self._turn + len(steps) + STEPS_A_SCREEN * (self._alike[likeness] - 1)
 
 
 def _of_a_search(editor: Editor) -> Iterator[Trial]:

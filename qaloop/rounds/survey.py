@@ -151,7 +151,8 @@ class SurveyRound:
             return False
         self._surveyor.step_aside()
         self._fuzzer.player.patterns = self._moves.places()
-        self._turns.charge("sequences", await self._search.run_for_a_while())
+        does_the_map_wait = not (self._job.is_mapped or self._stage.is_slow_to_load)
+        self._turns.charge("sequences", await self._search.run_for_a_while(does_the_map_wait))
         return True
 
 

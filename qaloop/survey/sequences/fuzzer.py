@@ -1,5 +1,6 @@
 """Takes a sequence from the corpus, changes it, plays it, and goes on from where it ends."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -58,7 +59,8 @@ class Fuzzer:
         self._moves_shortening = 0
         self._is_playing_short = False
 
-    async def run_sequence(self) -> None:
+    async def run_sequence(self, until_move: float = math.inf) -> None:
+        """It is not extended once the player has made that many moves in all."""
         self._corpus.refresh()
         with suppress(SequenceOver):
             if self._rng.random() < UNPLAYED_SHARE and (unplayed := self._corpus.take_unplayed()):
@@ -67,7 +69,7 @@ class Fuzzer:
                 await self._play_changed(parent)
             else:
                 await self._begin(needs_clean_start=False)
-            await self._extend()
+            await self._extend(until_move)
 
     async def try_rules_on_the_first_page(self) -> None:
         """One case of each that applies there."""
@@ -168,12 +170,12 @@ class Fuzzer:
         if is_there and len(self.player.steps) <= LONGEST_ROUTE:
             self._mapper.note_for_walk(view, Flow(steps=tuple(step.action for step in self.player.steps)))
 
-    async def _extend(self) -> None:
+    async def _extend(self, until_move: float) -> None:
         self.gestures.begin(key_of(self.player.steps))
         self._lists.begin()
         patience = self._rng.choice(IDLE_GESTURES) if self._is_guided else UNGUIDED_GESTURES
         patience = left = patience + MORE_IF_SLOW_TO_LOAD * self._stage.is_slow_to_load
-        while left and not (self.reporter.has_news or self.rules.has_news):
+        while left and self.player.moves < until_move and not (self.reporter.has_news or self.rules.has_news):
             discoveries = self._corpus.discoveries
             await self._lists.between_gestures()
             await self.gestures.make_one()

@@ -1,8 +1,10 @@
 """Counts the time that sequences take, and says when they have reached nothing new for long enough."""
 
+import math
 import time
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
+from functools import partial
 
 from qaloop.core.errors import ActionError, AppError, BrowserError
 from qaloop.core.events import Notice, SequencesRun
@@ -44,12 +46,13 @@ class Search:
             self._idle_seconds, self._discoveries = 0, self._corpus.discoveries
         return self._idle_seconds >= self.patience.total_seconds() and not self._corpus.has_unplayed
 
-    async def run_for_a_while(self) -> int:
-        """Gives the number of moves that it made."""
+    async def run_for_a_while(self, does_the_map_wait: bool = False) -> int:
+        """Gives the number of moves that it made. While the map waits, no sequence runs on for long."""
         player = self._fuzzer.player
         earlier = player.moves
+        end = earlier + MOVES_AT_A_TIME if does_the_map_wait else math.inf
         while player.moves - earlier < MOVES_AT_A_TIME and self._stage.can_undo and not self.is_spent:
-            await self.run_one()
+            await self.run_one(partial(self._fuzzer.run_sequence, end))
         return player.moves - earlier
 
     async def run_one(self, sequence: Callable[[], Awaitable[None]] | None = None) -> None:
