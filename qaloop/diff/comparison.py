@@ -15,13 +15,13 @@ from qaloop.core.diffs import Comparison
 from qaloop.core.errors import ActionError, AppError, BrowserError
 from qaloop.core.events import Emit, Notice, Progress
 from qaloop.core.flow import Flow
-from qaloop.core.sequences import MOST_MOVES, SequenceStep, Steps, steps_of
+from qaloop.core.sequences import MOST_MOVES, KeptSequence, SequenceStep, Steps, steps_of
 from qaloop.core.text import counted, one_line
 from qaloop.diff.commits import Commits
 from qaloop.diff.entries import Entry
 from qaloop.diff.first_survey import survey
 from qaloop.diff.judge import Judge
-from qaloop.diff.links import Links, page_by_page
+from qaloop.diff.links import Links
 from qaloop.diff.mirror import Mirror, Pair
 from qaloop.diff.moments import Moment
 from qaloop.diff.reach import NEAR, ChangedCode, distance
@@ -47,10 +47,10 @@ SHARES: dict[Work, float] = {
     "walk": 4,
     "data": 3,
 }
-DELAYS: dict[Work, float] = {"forms": 5, "search": 5, "data": 20}
-"""Seconds that each counts as having had. Their turns are long, so they wait for more screens."""
-LINKS_SHARE, SURVEY_SHARE = 0.15, 0.1
-"""Of the time, first of all, where there is no corpus."""
+DELAYS: dict[Work, float] = {"forms": 0.015, "search": 0.015, "data": 0.04}
+"""The share of the time that each counts as having had. Their turns are long, so they wait for screens."""
+SURVEY_SHARE, LINKS_SHARE = 0.25, 0.15
+"""Where there is no corpus, so much of the time goes to a survey, and so much of that first to links."""
 OVERTIME_SHARE, LEAST_OVERTIME = 0.2, timedelta(seconds=30)
 """For confirming what was seen before the time ran out."""
 FIRST_TURN, LONGER_EACH_TURN = 15, 8
@@ -103,11 +103,11 @@ class _Comparer:
         self._links = Links(sides.head)
         self._near: deque[Steps] = deque()
         self._far: deque[Steps] = deque()
-        self._spent = dict.fromkeys(SHARES, 0.0) | DELAYS
+        self._spent = {work: DELAYS.get(work, 0) * options.length.total_seconds() for work in SHARES}
         self._pictured: set[tuple[str, str]] = set()
         self._searches = self._breaks = 0
         self._news: object = None
-        self._moves_at_news = 0
+        self._quiet_moves = 0
         self._discoveries, self._idle_seconds = 0, 0.0
 
     async def run(self) -> Comparison:
@@ -156,13 +156,7 @@ class _Comparer:
     async def _line_up_corpus(self) -> None:
         sides, tracker = self._sides, self._tracker
         if not (kept := tracker.corpus.since(0)[0]):
-            sides.emit(Progress(doing="surveying, since there is no corpus"))
-            budget = TimeBudget(timedelta(seconds=sides.budget.seconds_left * LINKS_SHARE))
-            while self._links.has_new_places and budget.is_left():
-                await self._do("links")
-            self._spent["links"] = 0
-            share = timedelta(seconds=sides.budget.seconds_left * SURVEY_SHARE)
-            kept, tracker = await survey(sides.base, TimeBudget(share)), sides.tracker
+            kept, tracker = await self._survey(), sides.tracker
         sides.base.player.patterns = sides.head.player.patterns = tracker.map.moves.places()
         gaps = {each.key: distance(each, sides.commits.changed_in_base) for each in kept}
         ends = {each.key: each.steps[each.last_page_at :] for each in kept}
@@ -172,6 +166,15 @@ class _Comparer:
         self._near += (ends[each.key] for each in near)
         self._far += (ends[each.key] for each in kept[len(near) :])
         self._far += (each.steps for each in kept if each.last_page_at)
+
+    async def _survey(self) -> list[KeptSequence]:
+        self._sides.emit(Progress(doing="surveying, since there is no corpus"))
+        left = timedelta(seconds=self._sides.budget.seconds_left)
+        for_links, for_all = TimeBudget(left * LINKS_SHARE), TimeBudget(left * SURVEY_SHARE)
+        while self._links.has_new_places and for_links.is_left():
+            await self._do("confirm" if self._judge.has_suspects else "links")
+        self._spent["links"] = 0
+        return await survey(self._sides.base, for_all)
 
     def _next_work(self) -> Work | None:
         judge = self._judge
@@ -193,7 +196,7 @@ class _Comparer:
         shares = dict(SHARES)
         # Where coverage sees the whole change, the search knows where to go.
         reach = self._code.reach()
-        shares["search"] *= 5 if reach.total and not reach.unmeasured else 1
+        shares["search"] *= 6 if reach.total and not reach.unmeasured else 1
         shares["walk"] *= 2 if judge.walks.has_urgent else 1
         ready = [work for work in shares if has_work[work]]
         return min(ready, key=lambda work: self._spent[work] / shares[work], default=None)
@@ -202,16 +205,16 @@ class _Comparer:
         """Every changed line has run or shown its effect, and moves near it show nothing more."""
         judge, reach, changed = self._judge, self._code.reach(), self._sides.commits.changed
         if (news := (reach.reached, len(judge.entries))) != self._news:
-            self._news, self._moves_at_news = news, judge.moves
+            self._news, self._quiet_moves = news, 0
         is_one_edit = sum(map(len, changed.values())) <= 2 and not self._sides.commits.differing_keys
         is_covered = not (reach.missed or reach.unmeasured) or (is_one_edit and len(judge.entries) > 0)
         is_busy = self._near or judge.has_suspects or judge.walks.has_urgent
         # To run a line is not yet to show what it does wrong, so no finding needs more moves than one.
         quiet = QUIET_MOVES * (1 if len(judge.entries) else 4)
-        return is_covered and not is_busy and judge.moves - self._moves_at_news >= quiet
+        return is_covered and not is_busy and self._quiet_moves >= quiet
 
     async def _do(self, work: Work) -> None:
-        began, judge = time.monotonic(), self._judge
+        began, judge, moves = time.monotonic(), self._judge, self._judge.moves
         try:
             if work == "confirm":
                 await judge.confirm_next()
@@ -221,7 +224,7 @@ class _Comparer:
                 await judge.data_checks.run_next()
             elif work == "links":
                 await self._lead(
-                    self._sides.head, self._links.open_some, self._sides.budget.is_left, page_by_page
+                    self._sides.head, self._links.open_some, self._sides.budget.is_left, self._links.split
                 )
             elif work == "forms":
                 await self._lead(self._sides.head, judge.form_trials.play_some, self._sides.budget.is_left)
@@ -236,6 +239,8 @@ class _Comparer:
                 raise
             self._sides.emit(Notice(text=f"A sequence broke off. {one_line(str(error), 300)}"))
         self._spent[work] += time.monotonic() - began
+        if work not in ("links", "forms"):  # Those go everywhere, and not only near the change.
+            self._quiet_moves += judge.moves - moves
 
     async def _play(self, steps: Steps, is_timed: bool = True) -> None:
         base, budget = self._sides.base, self._sides.budget

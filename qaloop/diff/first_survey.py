@@ -15,7 +15,8 @@ Source = tuple[Queue, MoveKind | None]
 WIDE_FIRST: tuple[Source, ...] = (("named", None), ("wide", None), ("other", None))
 CONTROLS_FIRST: tuple[Source, ...] = (("named", None), ("wide", "operate"), *WIDE_FIRST)
 OTHERS_FIRST: tuple[Source, ...] = (("named", None), ("other", None), *WIDE_FIRST)
-ORDERS = (*[CONTROLS_FIRST] * 6, WIDE_FIRST, OTHERS_FIRST)
+ORDERS = (*[WIDE_FIRST] * 4, OTHERS_FIRST)
+ORDERS_WITH_A_DOM = (*[CONTROLS_FIRST] * 6, WIDE_FIRST, OTHERS_FIRST)
 """Controls get most of the moves, since links and forms have work of their own."""
 
 
@@ -33,7 +34,7 @@ async def survey(side: Side, budget: TimeBudget) -> list[KeptSequence]:
     surveyor, moves = Surveyor(context, is_for_everyone=False), context.tracker.map.moves
     surveyor.on_route = routes.append
     await surveyor.begin()
-    for order in cycle(ORDERS):
+    for order in cycle(ORDERS_WITH_A_DOM if "dom" in side.stage.driver.capabilities else ORDERS):
         offers = (moves.take(context.night, 1, surveyor.standing_at, *source) for source in order)
         if not (budget.is_left() and (move := next(filter(None, offers), None))):
             break

@@ -3,25 +3,25 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from qaloop.core.errors import ActionError
 from qaloop.core.sequences import SequenceStep, Steps
-from qaloop.core.steps import Action
+from qaloop.core.steps import Action, Press, Reload
 from qaloop.diff.screen_queue import ScreenQueue
 from qaloop.diff.sides import Side
 from qaloop.rules.data.editor import Editor
 from qaloop.rules.data.entries import Entries, entering, is_within_limits
 from qaloop.rules.data.learning import may_keep_records
 from qaloop.rules.data.probe import Probe
-from qaloop.screens.records.forms import RecordForm, read_forms
+from qaloop.screens.records.forms import Field, RecordForm, read_forms
 from qaloop.screens.values import AWKWARD_TEXT
+from qaloop.screens.view import View
 from qaloop.survey.data_checker import MOST_ALIKE
 
 MOVES_AT_A_TIME = 15
 """Between two clean starts. After a difference in the data, the rest of them show nothing."""
 STEPS_A_SCREEN = 6
-"""A trial that is this much shorter goes as soon as one of the screen before."""
+"""Short trials go first. Those of each later screen count as this many steps longer."""
 MOST_FIELDS, MOST_BUTTONS = 12, 4
 COMMON_LETTER = "a"
 """A search for it finds more than a page holds."""
@@ -35,7 +35,7 @@ class FormTrials:
         self._player, self._driver, self._probe = head.player, head.stage.driver, probe
         self._ranks: dict[Steps, int] = {}
         """Of the trials that wait."""
-        self._turn = 0
+        self._rank_of_next_screen = 0
         self._known: set[tuple[str, str, bool]] = set()
         self._alike: Counter[tuple[str, bool]] = Counter()
 
@@ -48,63 +48,95 @@ class FormTrials:
         await player.start()
         while self.has_work and len(player.steps) < MOVES_AT_A_TIME:
             trial = min(self._ranks, key=self._ranks.__getitem__, default=())
-            if trial and (self._ranks[trial] <= self._turn or not self.screens):
+            is_due = trial and (self._ranks[trial] <= self._rank_of_next_screen or not self.screens)
+            # After a write the next screen may be gone, and then its forms would never be tried.
+            if is_due or (trial and player.has_written):
                 del self._ranks[trial]
                 await player.play(trial)
-                continue
-            await player.play(route := self.screens.take())
-            with suppress(ActionError):
-                place = (await player.look()).place
-                for form in await read_forms(self._driver):
-                    self._note(form, route, place)
-            self._turn += STEPS_A_SCREEN
+            elif player.has_written:
+                return
+            else:
+                await self._read(self.screens.take())
 
-    def _note(self, form: RecordForm, route: Steps, place: str) -> None:
-        is_filled = any(each.value for each in form.fields if each.kind == "text")
-        key, likeness = (form.action or place, form.key, is_filled), (form.key, is_filled)
-        if key in self._known or self._alike[likeness] >= MOST_ALIKE:
+    async def _read(self, route: Steps) -> None:
+        await self._player.play(route)
+        with suppress(ActionError):
+            view = await self._player.look()
+            for form in await read_forms(self._driver):
+                self._queue_trials(form, route, view)
+        self._rank_of_next_screen += STEPS_A_SCREEN
+
+    def _queue_trials(self, form: RecordForm, route: Steps, view: View) -> None:
+        texts = [each for each in form.fields if each.kind == "text"]
+        is_filled = any(each.value for each in texts) or not texts
+        key, likeness = (form.action or view.place, form.key, is_filled), (form.key, is_filled)
+        if key in self._known or (copies := self._alike[likeness]) >= MOST_ALIKE:
             return
         self._known.add(key)
         self._alike[likeness] += 1
-        editor = Editor(self._probe, (), form, next(iter(form.buttons), None), "")
-        is_an_editor = is_filled and may_keep_records(form)
-        for trial in _of_a_record(editor, is_filled) if may_keep_records(form) else _of_a_search(editor):
-            made = (SequenceStep(action=each) for each in trial)
-            steps = (*route, *made, *(route if is_an_editor else ()))  # To see what it has stored.
-            self._ranks[steps] = self._turn + len(steps) + STEPS_A_SCREEN * (self._alike[likeness] - 1)
+        editor, looking = Editor(self._probe, (), form, next(iter(form.buttons), None), ""), Steps()
+        if may_keep_records(form) or not (texts or form.is_search):
+            trials = _of_a_record(editor, is_filled)
+            if is_filled:  # To see what it has stored. Another fragment alone loads nothing.
+                looking = (SequenceStep(action=Reload()), *route) if "#" in view.url else route
+        else:
+            trials = _of_a_search(editor)
+        for trial in trials:
+            steps = (*route, *(SequenceStep(action=each) for each in trial), *looking)
+            self._ranks[steps] = self._rank_of_next_screen + len(steps) + STEPS_A_SCREEN * copies
 
 
 def _of_a_search(editor: Editor) -> Iterator[Trial]:
-    for field in [each for each in editor.usable if each.kind == "text"][:1]:
-        yield entering(field, COMMON_LETTER), replace(editor, button=None).sending()
+    for field in _one_line_texts(editor)[:1]:
+        yield entering(field, COMMON_LETTER), Press(key="Enter", target=field.target)
 
 
 def _of_a_record(editor: Editor, is_filled: bool) -> Iterator[Trial]:
     fields = [each for each in editor.usable if each.kind != "file"][:MOST_FIELDS]
-    words = [each for each in fields if editor.shape_of(each) == "words"]
-    numbers = [each for each in fields if editor.shape_of(each) == "number"]
-    empty = [each for each in fields if each.kind != "tick" and each.is_empty(each.value)]
-    required = [each for each in fields if each.hint.is_required]
-    needed = editor.plain_values(each for each in empty if each in required or not (required or is_filled))
-    ticks = [
-        each for each in editor.form.fields if each.kind == "tick" and each.is_usable and not each.is_in_row
-    ]
-    optional = [each for each in fields if each.kind == "text" and each not in (*required, *words[:1])]
+    entries = [editor.plain_values(fields), _odd(editor, fields), _nameless(editor, fields)]
+    entries += [{}, _cleared(editor, fields)] if is_filled else []
     bar = [each for each in editor.form.buttons if editor.button and each.bar == editor.button.bar]
+    sendings: list[Action] = [editor.sending(each) for each in bar[:MOST_BUTTONS]]
+    sendings += [Press(key="Enter", target=each.target) for each in _one_line_texts(editor)[:1]]
+    ways = [(each, usual) for each in entries for usual in sendings[:1]]
+    ways += [({}, each) for each in sendings[1:]]
+    for number, (entered, sending) in enumerate(ways):
+        yield *editor.filling(_needed(editor, fields, is_filled, number) | entered), sending
 
-    odd: Entries = {each: AWKWARD_TEXT[: each.hint.length or None] for each in words}
-    odd |= {each: "-3" for each in numbers if is_within_limits(each, -3)}
-    nameless: Entries = editor.plain_values(ticks[:MOST_FIELDS])  # A refusal shows what the form keeps.
-    nameless |= dict.fromkeys(words[:1], "")
-    cleared: Entries = dict.fromkeys(optional, "")
-    cleared |= dict.fromkeys(numbers, "0")
-    entries = [editor.plain_values(fields), odd, nameless]
-    if is_filled:
-        entries = [{}, *entries, cleared]
-    ways = [(editor, each) for each in entries]
-    ways += [(replace(editor, button=each), {}) for each in (*bar[1:MOST_BUTTONS], None)]
-    for number, (sender, entered) in enumerate(ways):
-        # Each has a name of its own, or all but the first would be refused as a duplicate.
-        names = {each: f"{needed[each]}{number}" for each in words if each in needed}
-        if sender.button or any(each.kind == "text" for each in sender.form.fields):
-            yield sender.saving(needed | names | entered)
+
+def _needed(editor: Editor, fields: list[Field], is_filled: bool, number: int) -> Entries:
+    """Its texts end in `number`, or all trials but the first would be refused as duplicates."""
+    empty = [each for each in fields if each.kind != "tick" and each.is_empty(each.value)]
+    says_what_it_needs = is_filled or any(each.hint.is_required for each in fields)
+    needed = editor.plain_values(each for each in empty if each.hint.is_required or not says_what_it_needs)
+    return needed | {each: f"{needed[each]}{number}" for each in _words(editor, fields) if each in needed}
+
+
+def _odd(editor: Editor, fields: list[Field]) -> Entries:
+    odd: Entries = {each: AWKWARD_TEXT[: each.hint.length or None] for each in _words(editor, fields)}
+    return odd | {each: "-3" for each in _numbers(editor, fields) if is_within_limits(each, -3)}
+
+
+def _nameless(editor: Editor, fields: list[Field]) -> Entries:
+    """Most likely refused, which shows what the form keeps. So even ticks that remove something are set."""
+    ticks = [each for each in editor.form.fields if each.kind == "tick" and each.is_usable]
+    entries = editor.plain_values([each for each in ticks if not each.is_in_row][:MOST_FIELDS])
+    return entries | dict.fromkeys(_words(editor, fields)[:1], "")
+
+
+def _cleared(editor: Editor, fields: list[Field]) -> Entries:
+    kept = [*_words(editor, fields)[:1], *(each for each in fields if each.hint.is_required)]
+    cleared: Entries = {each: "" for each in fields if each.kind == "text" and each not in kept}
+    return cleared | dict.fromkeys(_numbers(editor, fields), "0")
+
+
+def _words(editor: Editor, fields: list[Field]) -> list[Field]:
+    return [each for each in fields if editor.shape_of(each) == "words"]
+
+
+def _numbers(editor: Editor, fields: list[Field]) -> list[Field]:
+    return [each for each in fields if editor.shape_of(each) == "number"]
+
+
+def _one_line_texts(editor: Editor) -> list[Field]:
+    return [each for each in editor.usable if each.kind == "text" and not each.is_long]

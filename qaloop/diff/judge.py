@@ -22,7 +22,7 @@ from qaloop.diff.suspects import (
 )
 from qaloop.diff.tasks import Tasks
 from qaloop.diff.walks import Walks
-from qaloop.screens.spots import FIELDS
+from qaloop.screens.spots import FIELDS, TOGGLES
 
 MOST_WAITING = 60
 """Pairs. Each holds all its screens."""
@@ -44,6 +44,7 @@ class Judge:
         self._waiting: deque[Pair] = deque()
         self._tried: dict[Pair, set[object]] = {}
         self._dropped = 0
+        self._has_dom = "dom" in sides.head.stage.driver.capabilities
 
     @property
     def has_suspects(self) -> bool:
@@ -56,7 +57,7 @@ class Judge:
             self._faults.note(side, [each for moment in run.moments for each in moment.faults])
         for steps, moment in self.walks.offer_screens(pair):
             self.data_checks.offer(steps, moment)
-            if any(line.role in FIELDS for line in moment.lines):
+            if self._has_dom and any(line.role in FIELDS | TOGGLES for line in moment.lines):
                 self.form_trials.screens.offer(steps, moment)
         self._tried[pair] = set()
         while suspect := self._next_in(pair, only_faults=True):

@@ -152,7 +152,7 @@ class Moves:
 def _is_the_first_of_its_check(night: int) -> ColumnElement[bool]:
     made = moves.alias()
     checks = select(func.json_extract(made.c.move, "$.check")).where(
-        made.c.kind == "check", made.c.night == night, made.c.cause == ""
+        made.c.queue == "data", made.c.night == night, made.c.cause == ""
     )
     return func.json_extract(moves.c.move, "$.check").not_in(checks)
 

@@ -184,3 +184,21 @@ async def test_a_change_of_looks_is_told_and_one_that_a_walker_objects_to_is_a_b
         "color rgb(0, 0, 0)",
         "color rgb(0, 0, 128)",
     )
+
+
+async def test_each_new_page_is_compared_and_an_old_fault_in_its_frame_is_no_bug(tmp_path):
+    def page(words):
+        return f"{HEAD}<h1>Shop</h1>{words}<script>missing()</script>"
+
+    def linking(*names):
+        return page("".join(f'<a href="/{name}.html">{name}</a> ' for name in names))
+
+    fillers = [f"page-{letter}" for letter in "abcde"]  # The new page is the first after a clean start.
+    files = {f"{name}.html": page(name) for name in fillers} | {"last.html": page("Fine")}
+    root = make_project(tmp_path / "shop", {"index.html": linking(*fillers, "last"), **files}, QUICK)
+    broken = page("Fine") + "<script>null.total</script>"
+    commit(
+        root, {"index.html": linking(*fillers, "new", "last"), "new.html": page("New"), "last.html": broken}
+    )
+
+    assert [each.url for each in (await compared(root)).of_kind("bug")] == ["/last.html"]

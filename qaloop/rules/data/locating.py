@@ -47,7 +47,9 @@ class Locator:
                 await self._note_form(tail)
         edits_in_place = bool(self._ways.form)
         passed = (step.url for tail in tails for step in tail[:1] if isinstance(step, Goto))
-        above = [url for url in passed if before.url.startswith(url) and url != before.url][:1]
+        # The first page is above every other, and its list may be no more than a feed.
+        others = (url for url in passed if url not in (before.url, probe.stage.home.url))
+        above = [url for url in others if before.url.startswith(url.rstrip("/") + "/")][:1]
         nearby = [loading(url) for url in (*above, *self._nearby(before, landing))]
         for way in dict.fromkeys(
             filter(None, [first, *by_links, *(each for each in nearby if isinstance(each[0], Goto))])
