@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime, timedelta
@@ -71,6 +72,8 @@ class _View:
         self._filed = self._fixed = 0
         self._has_overlapped = self._was_reached = False
         self._last_failure = self._unshown_failure = ""
+        self._not_checked: deque[str] = deque(maxlen=1000)
+        """The same screen is met again and again."""
 
     def show(self, number: int | None, event: Event) -> None:
         self._activities.on_event(number, event)
@@ -142,7 +145,8 @@ class _View:
                 return f"#{event.ticket} {event.title}. {event.text}", ""
             case events.FindingDropped():
                 return f"dropped: {event.title}. {event.reason}", "dim"
-            case events.NotChecked():
+            case events.NotChecked() if str(event) not in self._not_checked:
+                self._not_checked.append(str(event))
                 return str(event), "dim"
             case events.CodeNotMeasured():
                 return event.text, "dim"

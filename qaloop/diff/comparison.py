@@ -21,7 +21,7 @@ from qaloop.diff.commits import Commits
 from qaloop.diff.entries import Entry
 from qaloop.diff.first_survey import survey
 from qaloop.diff.judge import Judge
-from qaloop.diff.links import Links
+from qaloop.diff.links import PAGES_AT_A_TIME, Links
 from qaloop.diff.mirror import Mirror, Pair
 from qaloop.diff.moments import Moment
 from qaloop.diff.reach import NEAR, ChangedCode, distance
@@ -49,8 +49,8 @@ SHARES: dict[Work, float] = {
 }
 DELAYS: dict[Work, float] = {"forms": 0.015, "search": 0.015, "data": 0.04}
 """The share of the time that each counts as having had. Their turns are long, so they wait for screens."""
-SURVEY_SHARE, LINKS_SHARE = 0.25, 0.15
-"""Where there is no corpus, so much of the time goes to a survey, and so much of that first to links."""
+LINKS_SHARE, CONTROLS_SHARE, CONTROLS_SHARE_AMONG_PAGES = 0.15, 0.2, 0.05
+"""Of the time, where there is no corpus. An app of many pages shows most of itself by its links."""
 OVERTIME_SHARE, LEAST_OVERTIME = 0.2, timedelta(seconds=30)
 """For confirming what was seen before the time ran out."""
 FIRST_TURN, LONGER_EACH_TURN = 15, 8
@@ -170,11 +170,12 @@ class _Comparer:
     async def _survey(self) -> list[KeptSequence]:
         self._sides.emit(Progress(doing="surveying, since there is no corpus"))
         left = timedelta(seconds=self._sides.budget.seconds_left)
-        for_links, for_all = TimeBudget(left * LINKS_SHARE), TimeBudget(left * SURVEY_SHARE)
+        for_links = TimeBudget(left * LINKS_SHARE)
         while self._links.has_new_places and for_links.is_left():
             await self._do("confirm" if self._judge.has_suspects else "links")
         self._spent["links"] = 0
-        return await survey(self._sides.base, for_all)
+        share = CONTROLS_SHARE_AMONG_PAGES if self._links.opened > PAGES_AT_A_TIME else CONTROLS_SHARE
+        return await survey(self._sides.base, TimeBudget(left * share))
 
     def _next_work(self) -> Work | None:
         judge = self._judge

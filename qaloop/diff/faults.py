@@ -110,9 +110,7 @@ class Faults:
             self._entries.doubts[finding.title] = f"It could not be tried on the base. {verdict.observed}"
         is_missing = (page := other.stage.error_page) and (page.status or 0) < 500 and not trace.failed
         if is_base and is_missing and isinstance(finding.expectation, ExpectWalker):
-            return not self.has_shown(
-                other, finding
-            )  # The page is new, but its frame and its fault may be old.
+            return not self.has_shown(other, finding)  # The page is new, but its frame may be old.
         if trace.passed or trace.failed or verdict.is_drift or not is_base:
             return trace.passed  # What is merely out of reach is not fixed.
         if verdict.reason == "earlier-step-failed":

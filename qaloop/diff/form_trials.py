@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from qaloop.core.errors import ActionError
 from qaloop.core.sequences import SequenceStep, Steps
-from qaloop.core.steps import Action, Press, Reload
+from qaloop.core.steps import Action, Click, Goto, Press, Reload
 from qaloop.diff.screen_queue import ScreenQueue
 from qaloop.diff.sides import Side
 from qaloop.rules.data.editor import Editor
@@ -20,8 +20,8 @@ from qaloop.survey.data_checker import MOST_ALIKE
 
 MOVES_AT_A_TIME = 15
 """Between two clean starts. After a difference in the data, the rest of them show nothing."""
-STEPS_A_SCREEN = 6
-"""Short trials go first. Those of each later screen count as this many steps longer."""
+RANK_OF_A_SCREEN = 3
+"""Short trials go first, and each later screen adds this much to the rank of its trials."""
 MOST_FIELDS, MOST_BUTTONS = 12, 4
 COMMON_LETTER = "a"
 """A search for it finds more than a page holds."""
@@ -48,12 +48,15 @@ class FormTrials:
         await player.start()
         while self.has_work and len(player.steps) < MOVES_AT_A_TIME:
             trial = min(self._ranks, key=self._ranks.__getitem__, default=())
-            is_due = trial and (self._ranks[trial] <= self._rank_of_next_screen or not self.screens)
-            # After a write the next screen may be gone, and then its forms would never be tried.
-            if is_due or (trial and player.has_written):
+            if trial and (self._ranks[trial] <= self._rank_of_next_screen or not self.screens):
                 del self._ranks[trial]
-                await player.play(trial)
-            elif player.has_written:
+                is_open = (
+                    isinstance(trial[0].action, Goto)
+                    and player.steps[-1:]
+                    and player.steps[-1].action == trial[0].action
+                )
+                await (player.play(trial[1:], opens=False) if is_open else player.play(trial))
+            elif player.has_written:  # The next screen may be gone, and its forms would never be tried.
                 return
             else:
                 await self._read(self.screens.take())
@@ -64,7 +67,7 @@ class FormTrials:
             view = await self._player.look()
             for form in await read_forms(self._driver):
                 self._queue_trials(form, route, view)
-        self._rank_of_next_screen += STEPS_A_SCREEN
+        self._rank_of_next_screen += RANK_OF_A_SCREEN
 
     def _queue_trials(self, form: RecordForm, route: Steps, view: View) -> None:
         texts = [each for each in form.fields if each.kind == "text"]
@@ -83,7 +86,7 @@ class FormTrials:
             trials = _of_a_search(editor)
         for trial in trials:
             steps = (*route, *(SequenceStep(action=each) for each in trial), *looking)
-            self._ranks[steps] = self._rank_of_next_screen + len(steps) + STEPS_A_SCREEN * copies
+            self._ranks[steps] = self._rank_of_next_screen + len(steps) // 2 + RANK_OF_A_SCREEN * copies
 
 
 def _of_a_search(editor: Editor) -> Iterator[Trial]:
@@ -101,7 +104,10 @@ def _of_a_record(editor: Editor, is_filled: bool) -> Iterator[Trial]:
     ways = [(each, usual) for each in entries for usual in sendings[:1]]
     ways += [({}, each) for each in sendings[1:]]
     for number, (entered, sending) in enumerate(ways):
-        yield *editor.filling(_needed(editor, fields, is_filled, number) | entered), sending
+        entered = _needed(editor, fields, is_filled, number) | entered
+        if isinstance(sending, Click) and any(editor.shape_of(each) == "date" for each in entered):
+            sending = Press(key="Enter", target=sending.target)  # A calendar may have opened over it.
+        yield *editor.filling(entered), sending
 
 
 def _needed(editor: Editor, fields: list[Field], is_filled: bool, number: int) -> Entries:

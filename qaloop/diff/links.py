@@ -20,6 +20,7 @@ class Links:
     def __init__(self, head: Side) -> None:
         self.has_work = self.has_new_places = "addresses" in head.stage.driver.capabilities
         """Once there are no new places, further copies of known ones follow."""
+        self.opened = 0
         self._head = head
         self._pages: deque[Action] = deque([head.stage.home])
         """To open before the map's next link."""
@@ -57,6 +58,7 @@ class Links:
 
     async def _open(self, page: Action, by: Move | None) -> None:
         head = self._head
+        self.opened += 1
         with suppress(ActionError):
             await head.player.act(page)
             if not ((view := await head.player.look()).is_outside or head.stage.error_page):

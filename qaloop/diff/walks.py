@@ -9,7 +9,7 @@ from qaloop.core.errors import ActionError, AppError
 from qaloop.core.findings import Finding
 from qaloop.core.flow import Flow
 from qaloop.core.sequences import SequenceStep, Steps
-from qaloop.core.steps import ChangeCondition, Goto
+from qaloop.core.steps import As, ChangeCondition, Goto
 from qaloop.diff.faults import Faults
 from qaloop.diff.mirror import Mirror, Pair
 from qaloop.diff.moments import Moment
@@ -122,6 +122,8 @@ class Walks:
 
 def _route_to(moment: Moment, is_new_place: bool) -> Steps:
     """Its address if that may be enough, and else the few steps since a page was opened."""
+    if any(isinstance(each.action, As) for each in moment.steps):  # Its address leads to the first user's.
+        return moment.steps if len(moment.steps) <= LONGEST_ROUTE else ()
     if moment.can_be_opened and (is_new_place or isinstance(moment.actions[-1], Goto)):
         return (SequenceStep(action=Goto(url=moment.url)),)
     start = len(moment.steps) - 1
