@@ -195,8 +195,9 @@ def _first_guesses(moment: Moment) -> Iterator[Steps]:
 
 
 def _groups(found: list[Difference], moment: Moment) -> list[list[Difference]]:
-    """What one action does differently has one cause. On a page as it loads, each area has its own."""
-    if not moment.only_opens or any(each.line.role in ("address", "status") for each in found):
+    """What using the app does differently has one cause. On a page merely opened, each area has its own."""
+    was_used = any(getattr(each.action, "target", None) for each in moment.steps)
+    if was_used or not moment.only_opens or any(each.line.role in ("address", "status") for each in found):
         return [found] if found else []
     groups: defaultdict[object, list[Difference]] = defaultdict(list)
     for each in found:

@@ -46,10 +46,10 @@ async def test_each_way_of_sending_a_form_shows_its_fault(tmp_path):
         assert any(each.startswith(step) and difference in each for each in shown), "\n".join(shown)
 
 
-def test_a_varied_form_goes_before_a_plain_one_unless_that_came_much_earlier():
+def test_the_most_varied_and_the_earliest_screens_take_turns():
     plain, varied = [Line("textbox", "Name")], [Line("textbox", "Name"), Line("combobox", "Level")]
     queue = ScreenQueue()
-    for number, lines in enumerate([plain, varied, *[plain] * 10, varied]):
+    for number, lines in enumerate([plain, plain, varied, varied]):
         moment = screen(lines, place=f"/{number}")
         queue.offer(moment.steps, moment)
-    assert [queue.take()[0].action.url for _ in range(3)] == ["/1", "/0", "/2"]
+    assert [queue.take()[0].action.url for _ in range(4)] == ["/2", "/0", "/3", "/1"]
