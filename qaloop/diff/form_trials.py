@@ -22,6 +22,8 @@ MOVES_AT_A_TIME = 15
 """Between two clean starts. After a difference in the data, the rest of them show nothing."""
 RANK_OF_A_SCREEN = 3
 """Short trials go first, and each later screen adds this much to the rank of its trials."""
+RANK_OF_A_COPY = 24
+"""The same form at another place is mostly a part of the frame."""
 MOST_FIELDS, MOST_BUTTONS = 12, 4
 COMMON_LETTER = "a"
 """A search for it finds more than a page holds."""
@@ -86,7 +88,7 @@ class FormTrials:
             trials = _of_a_search(editor)
         for trial in trials:
             steps = (*route, *(SequenceStep(action=each) for each in trial), *looking)
-            self._ranks[steps] = self._rank_of_next_screen + len(steps) // 2 + RANK_OF_A_SCREEN * copies
+            self._ranks[steps] = self._rank_of_next_screen + len(steps) // 2 + RANK_OF_A_COPY * copies
 
 
 def _of_a_search(editor: Editor) -> Iterator[Trial]:

@@ -4,6 +4,9 @@ from qaloop.core.sequences import Steps
 from qaloop.diff.moments import Moment
 from qaloop.screens.spots import FIELDS, TOGGLES
 
+MANY_FIELDS = 4
+"""To type in. Such a form most likely holds a record."""
+
 
 class ScreenQueue:
     def __init__(self) -> None:
@@ -15,8 +18,9 @@ class ScreenQueue:
 
     def offer(self, steps: Steps, moment: Moment) -> None:
         fields = [line for line in moment.lines if line.role in FIELDS | TOGGLES]
-        is_filled = any(line.value for line in fields if line.role == "textbox")
-        self._varieties.setdefault(steps, len({line.role for line in fields}) + is_filled)
+        typed = [line for line in fields if line.role in ("textbox", "spinbutton")]
+        is_filled, is_long = any(line.value for line in typed), len(typed) >= MANY_FIELDS
+        self._varieties.setdefault(steps, len({line.role for line in fields}) + is_filled + 2 * is_long)
 
     def take(self) -> Steps:
         """In turn, the one with the most kinds of field and the earliest, which is nearest to the change."""
