@@ -100,6 +100,8 @@ def _of_a_record(editor: Editor, is_filled: bool) -> Iterator[Trial]:
     fields = [each for each in editor.usable if each.kind != "file"][:MOST_FIELDS]
     entries = [editor.plain_values(fields), _odd(editor, fields), _nameless(editor, fields)]
     entries += [{}, _cleared(editor, fields)] if is_filled else []
+    if len(words := _words(editor, fields)) > 1 and not is_filled:  # An empty field may hide its type.
+        entries.append(dict.fromkeys([*words, *_numbers(editor, fields)], "-3"))
     bar = [each for each in editor.form.buttons if editor.button and each.bar == editor.button.bar]
     sendings: list[Action] = [editor.sending(each) for each in bar[:MOST_BUTTONS]]
     sendings += [Press(key="Enter", target=each.target) for each in _one_line_texts(editor)[:1]]

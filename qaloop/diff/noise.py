@@ -65,9 +65,10 @@ class Noise:
     def _add(self, line: Line, part: str, other: str, place: str) -> None:
         ours, theirs = _PIECE.findall(getattr(line, part)), _PIECE.findall(other)
         if len(ours) == len(theirs):
+            ends_a_word = (part != "url" and after.isspace() for after in (*ours[1:], " "))
             parts = [
-                (re.escape(a), a) if a == b else (_wildcard(a, b), "…")
-                for a, b in zip(ours, theirs, strict=True)
+                (re.escape(a), a) if a == b else (_wildcard(a, b, is_last), "…")
+                for a, b, is_last in zip(ours, theirs, ends_a_word, strict=True)
             ]
         else:
             start, end = ("".join(each) for each in shared_ends(ours, theirs))
@@ -101,7 +102,7 @@ def _sorting(line: Line) -> tuple[str, str]:
     return line.role, general(line.text)
 
 
-def _wildcard(one: str, other: str) -> str:
-    """As narrow as fits both."""
+def _wildcard(one: str, other: str, ends_a_word: bool) -> str:
+    """As narrow as fits both. A token in base 64 holds a slash or an equals sign only now and then."""
     shapes = {re.sub(r"\d+", r"\\d+", re.escape(each)) for each in (one, other)}
-    return shapes.pop() if len(shapes) == 1 else r"[^\s/?&=#]+"
+    return shapes.pop() if len(shapes) == 1 else r"\S+" if ends_a_word else r"[^\s/?&=#]+"

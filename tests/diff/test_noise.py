@@ -17,6 +17,7 @@ def taught(one, other):
     [
         ("Saved at 12:30:01", "Saved at 12:30:07", "Saved at 9:02:44"),
         ("Token a81f3c", "Token 77e0bd", "Token ffffff"),
+        ("Hash RU6i0f*** of yours", "Hash Ws1ZWf*** of yours", "Hash K/N+Ci*** of yours"),
         ("Tip: drink water", "Tip: stand up now and then", "Tip: sleep"),
     ],
 )
