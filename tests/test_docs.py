@@ -1,5 +1,6 @@
 """The manual says what the product does."""
 
+import json
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 
 from qaloop.cli.main import app
 from qaloop.core.config import Config
+from qaloop.core.flow import load_flow
 from tests.support.installs import examples_in
 
 ROOT = Path(__file__).parents[1]
@@ -57,6 +59,15 @@ def test_each_example_is_a_valid_config_and_each_link_leads_somewhere(page):
         assert not anchor or anchor in [
             re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
         ]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_json_example_loads_as_a_flow_or_as_the_steps_of_one(page, tmp_path):
+    for example in map(json.loads, re.findall(r"```json\n(.*?)```", page.read_text(), re.S)):
+        if "mcpServers" not in example:  # That is an MCP client's config.
+            flow = {"version": 2, "steps": example} if isinstance(example, list) else example
+            (file := tmp_path / "example.json").write_text(json.dumps(flow))
+            assert load_flow(file).steps
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
