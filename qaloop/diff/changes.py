@@ -13,7 +13,7 @@ from qaloop.core.text import one_line
 from qaloop.diff.differences import Difference, differing_box
 from qaloop.diff.entries import Entries, Entry
 from qaloop.diff.mirror import Mirror, Pair
-from qaloop.diff.moments import OF_THE_PAGE, Line, Moment
+from qaloop.diff.moments import OF_THE_PAGE, SKIPPED, Line, Moment
 from qaloop.diff.noise import Noise
 from qaloop.diff.sides import Side, Sides
 from qaloop.diff.suspects import SuspectChange, Suspects
@@ -239,7 +239,7 @@ def _expectations(difference: Difference, old: Moment) -> Iterator[step.PlainExp
     elif before and difference.aspect == "value":
         yield step.ExpectValue(target=target_of(before), equals=before.value)
     elif before and after and difference.aspect == "state":
-        for state in sorted(set(before.states) ^ set(after.states)):
+        for state in sorted((set(before.states) ^ set(after.states)) - {SKIPPED}):
             fields = {"target": target_of(before), "state": state, "equals": state in before.states}
             yield step.ExpectState.model_validate(fields)
     elif before and difference.aspect == "order":

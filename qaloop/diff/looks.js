@@ -1,4 +1,4 @@
-// How each of the given refs looks, as the properties that a person would notice.
+// How each of the given refs looks, as the properties that a person would notice, and whether Tab skips it.
 (refs) => {
   const { parentOf, elementOfRef } = __qaloop;
   const OF_TEXT = ["color", "font-size", "font-weight", "font-style", "text-decoration-line", "opacity"];
@@ -20,7 +20,10 @@
     if (!element) continue;
     const style = getComputedStyle(element);
     const names = [...OF_TEXT, ...(element.matches("button, input, select, textarea") ? OF_BOXES : [])];
-    looks[ref] = [["background", groundOf(element)], ...names.map((name) => [name, style.getPropertyValue(name)])];
+    looks[ref] = {
+      styles: [["background", groundOf(element)], ...names.map((name) => [name, style.getPropertyValue(name)])],
+      is_skipped: element.tabIndex < 0 && element.matches("a[href], button, input, select, textarea"),
+    };
   }
   return looks;
 }

@@ -26,6 +26,8 @@ OWN_ROLES = CONTROLS | {"heading", "img", "progressbar", "meter"}
 """Any other node counts as the text that it shows."""
 AREAS = FRAME | DIALOGS | {"table", "list", "menu", "combobox", "listbox"}
 STATES = frozenset({"checked", "disabled", "expanded", "invalid", "pressed", "readonly", "selected"})
+SKIPPED = "skipped by Tab"
+"""A state that no tree shows."""
 OF_THE_PAGE = ("address", "status", "title", "dialog", "download")
 """The roles of the lines that stand for no element."""
 MOST_STYLED = 600
@@ -99,14 +101,19 @@ async def read_lines(
     shown = list(_lines_in(view.tree, "", None, None, Counter()))
     refs = list(dict.fromkeys(line.ref for line in shown if line.ref))[:MOST_STYLED]
     frames = await driver.evaluate(LOOKS, refs) if isinstance(driver, Scriptable) else []
-    looks = {ref: tuple(map(tuple, each)) for frame in frames for ref, each in (frame or {}).items()}
+    seen = {ref: each for frame in frames for ref, each in (frame or {}).items()}
     page = [("address", view.url), ("status", str(status or 200)), ("title", view.tree.name)]
     lines = [Line(role, text, slot=role) for role, text in (*page, *_events(signals))]
-    lines += [replace(line, looks=looks.get(line.ref, ())) for line in shown]
+    lines += [_with_looks(line, **seen[line.ref]) if line.ref in seen else line for line in shown]
     return tuple(
         replace(line, text=portable(line.text), value=portable(line.value), url=portable(line.url))
         for line in lines
     )
+
+
+def _with_looks(line: Line, styles: list[list[str]], is_skipped: bool) -> Line:
+    states = (*line.states, SKIPPED) if is_skipped and line.is_control else line.states
+    return replace(line, looks=tuple((name, value) for name, value in styles), states=states)
 
 
 def _lines_in(

@@ -202,3 +202,12 @@ async def test_each_new_page_is_compared_and_an_old_fault_in_its_frame_is_no_bug
     )
 
     assert [each.url for each in (await compared(root)).of_kind("bug")] == ["/last.html"]
+
+
+async def test_a_control_that_tab_no_longer_reaches_is_a_change(tmp_path):
+    page = HEAD + '<h1>Shop</h1><a href="#top" %s>Top</a>'
+    root = make_project(tmp_path / "shop", {"index.html": page % ""}, QUICK)
+    commit(root, {"index.html": page % 'tabindex="-1"'})
+    [(kind, title)] = listed(await compared(root))
+    assert kind == "change"
+    assert title.startswith('The link "Top" is skipped by Tab')
