@@ -7,6 +7,7 @@ from qaloop.core.targets import Target
 from qaloop.screens.controls import controls_of
 from qaloop.screens.forms import forms_of
 from qaloop.survey.form_sender import FormSender
+from qaloop.survey.sequences.fuzzer import Fuzzer
 from qaloop.survey.sequences.list_filler import ListFiller
 from tests.support.sequences import fuzzing, one_page
 
@@ -116,3 +117,12 @@ async def test_a_refused_form_is_corrected_from_its_messages_until_it_is_accepte
             form, has_edge=False
         )
         assert (await night.player.look()).headings == {"Booked"}
+
+
+async def test_a_sequence_that_keeps_reaching_new_things_ends_with_its_turn(tmp_path):
+    page = """<button onclick="this.after(Object.assign(document.createElement('p'),
+      { textContent: 'More' + 'a'.repeat(document.body.children.length) }))">More</button>"""
+    async with fuzzing(one_page(tmp_path, page)) as night:
+        fuzzer = Fuzzer(night.context)
+        await fuzzer.run_sequence(until_move=2)
+        assert fuzzer.player.moves == 2
