@@ -185,6 +185,8 @@ def _from_where_they_part(one: str, other: str) -> tuple[str, str]:
 
 def in_pixels(old: Moment, new: Moment) -> Difference | None:
     """Only for screens that say the same, since any other text moves what follows it."""
+    if any(each.is_masked for each in old.lines):
+        return None
     said = [
         [(each.key, each.value) for each in side.lines if each.role not in OF_THE_PAGE] for side in (old, new)
     ]

@@ -53,6 +53,8 @@ class Line:
     looks: Looks = ()
     ref: str | None = None
     bounds: Bounds | None = None
+    is_masked: bool = False
+    """The screen shows more than `text` and `value`, such as the sandbox's folder."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -105,10 +107,13 @@ async def read_lines(
     page = [("address", view.url), ("status", str(status or 200)), ("title", view.tree.name)]
     lines = [Line(role, text, slot=role) for role, text in (*page, *_events(signals))]
     lines += [_with_looks(line, **seen[line.ref]) if line.ref in seen else line for line in shown]
-    return tuple(
-        replace(line, text=portable(line.text), value=portable(line.value), url=portable(line.url))
-        for line in lines
-    )
+    return tuple(_made_portable(line, portable) for line in lines)
+
+
+def _made_portable(line: Line, portable: Callable[[str], str]) -> Line:
+    text, value = portable(line.text), portable(line.value)
+    is_masked = line.role not in OF_THE_PAGE and (text, value) != (line.text, line.value)
+    return replace(line, text=text, value=value, url=portable(line.url), is_masked=is_masked)
 
 
 def _with_looks(line: Line, styles: list[list[str]], is_skipped: bool) -> Line:

@@ -1,7 +1,11 @@
 from dataclasses import replace
+from io import BytesIO
 
 import pytest
+from PIL import Image
 
+from qaloop.diff.differences import in_pixels
+from qaloop.diff.moments import Line
 from qaloop.diff.noise import Noise
 from tests.support.diffs import rows, screen, texts
 
@@ -70,3 +74,13 @@ def test_other_edits_in_the_same_spot_of_two_screens_have_two(one, other):
 def test_a_whole_column_has_one_cause():
     found = differences(rows(("Ada", "red"), ("Bob", "blue")), rows(("Ada", "rot"), ("Bob", "blau")))
     assert len(found) == 2 and found[0].causes & found[1].causes
+
+
+def test_the_pixels_of_a_screen_that_shows_its_sandboxs_folder_are_not_compared():
+    def shown(colour, is_masked):
+        picture = BytesIO()
+        Image.new("RGB", (40, 40), colour).save(picture, "PNG")
+        return replace(screen([Line("text", "/data/shop.db", is_masked=is_masked)]), png=picture.getvalue())
+
+    assert in_pixels(shown("white", False), shown("black", False))
+    assert not in_pixels(shown("white", True), shown("black", True))
