@@ -41,7 +41,8 @@ class _Doctor:
             self._noted.add(event.text)
             self._show(Diagnosis("", "note", event.text))
         elif isinstance(event, CommandStarted) and event.purpose in ("setup", "build", "seed", "gate"):
-            self._show(Diagnosis(event.purpose, "running", event.command))
+            part = "gate" if event.purpose == "gate" else "build"
+            self._show(Diagnosis(part, "running", event.command))
 
     async def run(self, part: str, check: Callable[[], Awaitable[str]], remedy: str, *needs: str) -> None:
         if blamed := next((self._failed[each] for each in needs if each in self._failed), None):
@@ -93,8 +94,8 @@ async def run_checks(project: Project, show: Callable[[Diagnosis], None]) -> int
             await run(
                 "build",
                 checks.build,
-                "Mend that key. It must work in a fresh clone: bring in what git ignores with "
-                "app.copy or app.env_file.",
+                "It must work in a fresh clone. Mend that key, set the variables that it needs under "
+                "[app.env], or bring in what git ignores with app.copy or app.env_file.",
             )
             await run(
                 "start",

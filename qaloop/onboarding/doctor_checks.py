@@ -213,7 +213,7 @@ class Checks:
         copy_files(gate_files(project), project.given, self._sandbox.code)
         result = await self._sandbox.run("gate", fix.gate, fix.gate_timeout)
         if result.exit_code != 0:
-            remedy = "Until it passes on your last commit, nights only look."
+            remedy = "Until it passes on your last commit, nights only look. For that alone, remove fix.gate."
             remedy = (
                 "Raise fix.gate_timeout."
                 if result.exit_code is None

@@ -8,7 +8,7 @@ from pathlib import Path
 from qaloop.core.config.app import Service
 from qaloop.core.config.sections import USUAL_TESTS
 from qaloop.core.errors import UsageError
-from qaloop.onboarding.stacks import node, postgres, python, static
+from qaloop.onboarding.stacks import node, php, postgres, python, static
 from qaloop.onboarding.stacks.mail import MailSetup, mail_setup
 from qaloop.onboarding.stacks.part import POSTGRES, AppPart, path_in, text_of
 from qaloop.sandbox.env_files import EXAMPLES, read_env_file
@@ -102,7 +102,8 @@ def _parts_of(root: Path) -> list[AppPart]:
     back = back or next((part for part in servers if not front or part.folder in (*apps, *_FOLDERS)), None)
     if front or back:
         return [part for part in (front, back) if part]
-    site = python.recognise_mkdocs(root) or static.recognise_site(root) or python.recognise_other(root)
+    others = (php.recognise, python.recognise_mkdocs, static.recognise_site, python.recognise_other)
+    site = next(filter(None, (recognise(root) for recognise in others)), None)
     return [site] if site else []
 
 

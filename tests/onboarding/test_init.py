@@ -65,6 +65,7 @@ def initialised(root, files):
             "PORT={port} npm run start",
             "--test {tests}",
         ),
+        ({"public/index.php": "<?php", "public/index.html": "x"}, "PHP", "-t public", ""),
         ({"mkdocs.yml": "site_name: x", "docs/index.html": "x"}, "MkDocs", "-d site", ""),
         ({"public/index.html": SOUND_PAGE}, "a static site", "-d public", ""),
     ],
@@ -242,3 +243,8 @@ def test_an_express_app_with_the_postgres_driver_gets_a_server_of_its_own(tmp_pa
     _, config = initialised(tmp_path, app | files)
     assert (config.app.env, config.app.env_file, len(config.app.services)) == (env, tuple(files), bool(env))
     assert config.app.seed == ("node_modules/.bin/knex migrate:latest" if env else None)
+
+
+def test_a_django_project_that_names_no_settings_is_told_where_to_name_them(tmp_path):
+    write_files(tmp_path, {"manage.py": "import django"})
+    assert any("DJANGO_SETTINGS_MODULE under [app.env]" in note for note in initialise(tmp_path).notes)

@@ -78,7 +78,9 @@ def test_an_app_that_sends_none_gets_no_mail_and_one_with_a_fixed_server_gets_a_
     write_files(tmp_path, {"plain/app.py": FLASK.replace("flask_mail", "json"), "fixed/app.py": FLASK})
     initialise(tmp_path / "plain")
 
-    assert any("takes no host and port" in note for note in initialise(tmp_path / "fixed").notes)
+    assert any(
+        "how to redirect that could not be told" in note for note in initialise(tmp_path / "fixed").notes
+    )
     assert not any(find_project(tmp_path / name).config.app.mail for name in ("plain", "fixed"))
 
 

@@ -24,7 +24,9 @@ def install(root: Path) -> list[str]:
         _write(root, ".claude/commands/qa-loop.md", "qa_loop_command", "the /qa-loop command"),
         _write(root, ".claude/agents/qaloop-round.md", "qa_loop_agent", "the subagent that takes a round"),
         _add_to(root, ".mcp.json", _add_server, "qaloop's MCP server"),
-        _add_to(root, ".claude/settings.local.json", _add_hooks, "a stop hook, and leave to use that server"),
+        _add_to(
+            root, ".claude/settings.local.json", _add_hooks, "its hooks, and permission to use that server"
+        ),
     ]
 
 

@@ -73,9 +73,8 @@ def mail_setup(root: Path, parts: list[AppPart], given: dict[str, str]) -> MailS
         note = f"{DJANGO_SETTINGS} adds to your settings, to send mail to qaloop."
         return MailSetup(env, {DJANGO_SETTINGS: text}, note)
     return MailSetup(
-        note=f"The app uses {sender}, but takes no host and port for it from the environment. "
-        "To test its mail, have it do so, set them to 127.0.0.1 and {port.mail} under [app.env], "
-        "and set app.mail = true."
+        note=f"The app sends mail with {sender}, and how to redirect that could not be told. "
+        "To test its mail, have it send by SMTP to 127.0.0.1 on {port.mail}, and set app.mail = true."
     )
 
 

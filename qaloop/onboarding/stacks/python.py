@@ -13,13 +13,17 @@ _NOT_THE_APP = re.compile(
     r"^\.|^(tests?|docs?|examples?|node_modules|migrations|build|dist)$|^test_|^conftest"
 )
 _DEPTH = 3
-_TESTS = ("test_*.py", "*_test.py", "tests.py", "tests/**")
+_TESTS = ("test_*.py", "*_test.py", "tests.py", "**/tests/**")
 _APP = re.compile(
     r"^(?P<indent>[ \t]*)(?P<name>\w+)(?:\s*:[^=\n]+)?\s*=\s*(?:\w+\.)?(?P<stack>Flask|FastAPI)\(", re.M
 )
 
 _USUAL_ADDRESS = re.compile(
     r"""\(\s*["']([A-Z_]+)["'],\s*(?:default=)?["']http://(?:localhost|127\.0\.0\.1):8000([\w/]*)["']"""
+)
+
+_NO_SETTINGS = (
+    "manage.py names no settings. Unless an env file does, set DJANGO_SETTINGS_MODULE under [app.env]."
 )
 
 _VIRTUALENVS = (".venv", "venv", "env", ".env")
@@ -54,7 +58,7 @@ def recognise_other(root: Path) -> AppPart | None:
 
 
 def _django(root: Path, folder: str) -> AppPart | None:
-    if "django" not in text_of(root / folder / "manage.py").lower():
+    if "django" not in (script := text_of(root / folder / "manage.py")).lower():
         return None
     manage = f"python {shlex.quote(path_in(folder, 'manage.py'))}"
     return AppPart(
@@ -68,6 +72,7 @@ def _django(root: Path, folder: str) -> AppPart | None:
         copy=_databases(root, folder),
         test=f"{manage} test --noinput {{test_names}}" if folder == "." else None,
         tests=_TESTS,
+        notes=() if "DJANGO_SETTINGS_MODULE" in script else (_NO_SETTINGS,),
     )
 
 
@@ -218,5 +223,10 @@ def _with_system_python(part: AppPart) -> AppPart:
     commands = (part.start, part.build, part.seed, part.test)
     start, build, seed, test = (re.sub(r"\bpython ", "python3 ", each or "") for each in commands)
     return replace(
-        part, start=start, build=build or None, seed=seed or None, test=test or None, notes=(note,)
+        part,
+        start=start,
+        build=build or None,
+        seed=seed or None,
+        test=test or None,
+        notes=(*part.notes, note),
     )
