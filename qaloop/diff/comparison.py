@@ -12,7 +12,7 @@ from random import Random
 from typing import Literal
 
 from qaloop.core.diffs import Comparison
-from qaloop.core.errors import ActionError, AppError, BrowserError
+from qaloop.core.errors import ActionError, AppError, BrowserError, CannotRun
 from qaloop.core.events import Emit, Notice, Progress
 from qaloop.core.flow import Flow
 from qaloop.core.sequences import MOST_MOVES, KeptSequence, SequenceStep, Steps, steps_of
@@ -60,6 +60,10 @@ MOST_NEAR = 12
 LONG = 12
 QUIET_MOVES = 60
 """A change counts as judged after this many moves near it have shown nothing new."""
+
+
+class BrokeOff(CannotRun):
+    """Both commits had started, and then one of them failed again and again."""
 
 
 @dataclass(frozen=True)
@@ -237,7 +241,7 @@ class _Comparer:
         except (ActionError, AppError, BrowserError) as error:
             self._breaks += 1
             if self._breaks >= MOST_BREAKS:
-                raise
+                raise BrokeOff(f"The comparison broke off. {error}") from error
             self._sides.emit(Notice(text=f"A sequence broke off. {one_line(str(error), 300)}"))
         self._spent[work] += time.monotonic() - began
         if work not in ("links", "forms"):  # Those go everywhere, and not only near the change.

@@ -6,13 +6,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from qaloop.core import events
+from qaloop.core.config.walkers import DATA_CHECKS
 from qaloop.core.diffs import SavedEntry
 from qaloop.core.errors import CannotRun, UsageError
 from qaloop.core.receipt import Check
 from qaloop.core.text import one_line
 from qaloop.core.tickets import Ticket
 from qaloop.diff.commits import Commits
-from qaloop.diff.comparison import Options, compare
+from qaloop.diff.comparison import BrokeOff, Options, compare
 from qaloop.diff.eligibility import may_compare_unasked
 from qaloop.diff.entries import Entry
 from qaloop.engine.stage import Stage
@@ -51,7 +52,7 @@ async def compare_behaviour(runner: CommitRunner, ticket: Ticket, commit: str) -
             known = entry.finding and tracker.tickets.with_fingerprint(entry.finding.fingerprint)
             if entry.kind == "fixed" and entry.finding and entry.flow.name == ticket.finding.flow.name:
                 entry.ticket = ticket.id
-            elif known and known.state in ("open", "dismissed", "duplicate"):
+            elif known and _excuses(known, ticket, entry.kind):
                 entry.ticket = known.id
 
     # With the ticket's own flow, what the fix is meant to change is told apart from the rest.
@@ -70,9 +71,10 @@ async def compare_behaviour(runner: CommitRunner, ticket: Ticket, commit: str) -
                 on_entries=note_tickets,
             )
             comparison = await compare(workspace, commits, options, tell)
+        except BrokeOff as error:
+            return Compared(refused("diff", f"It could not be judged. {one_line(str(error), 300)}"))
         except (CannotRun, UsageError) as error:
             return Compared(passed("diff", f"This was not checked. {one_line(str(error), 300)}"))
-    # A fault that has a ticket was there before, even if only the fix lets these steps reach it.
     if bugs := [each for each in comparison.of_kind("bug") if not each.ticket]:
         return Compared(refused("diff", f"It brings a new bug: {listed(map(_with_steps, bugs))}"))
     if doubts := [f"{title} ({one_line(why)})" for title, why in comparison.doubts.items()]:
@@ -85,7 +87,17 @@ async def compare_behaviour(runner: CommitRunner, ticket: Ticket, commit: str) -
     reach = comparison.reach
     missed = f" Never reached: {listed(reach.missed_ranges)}." if reach.missed else ""
     ran_every_line = bool(reach.reached and not (reach.missed or reach.unmeasured))
-    return Compared(passed("diff", f"{comparison.effort}{missed} {changed}"), ran_every_line)
+    observed = " ".join([f"{comparison.effort}{missed}", changed, *comparison.notes])
+    return Compared(passed("diff", observed), ran_every_line)
+
+
+def _excuses(known: Ticket, being_fixed: Ticket, kind: str) -> bool:
+    """A fault that has a ticket was there before, even if only the fix lets these steps reach it.
+
+    Not so the fault being fixed, or a data check's, whose ticket stands for one kind of fault in any form.
+    """
+    may_be_new = known.id == being_fixed.id or known.finding.fingerprint.kind in DATA_CHECKS
+    return known.state in ("open", "dismissed", "duplicate") and not (kind == "bug" and may_be_new)
 
 
 def _with_steps(bug: SavedEntry) -> str:

@@ -53,10 +53,7 @@ class Filer:
 
         `same_as` files what is new as a duplicate of that ticket.
         """
-        given = [
-            each if each.walker or each.rule_steps else _known_by(each, fingerprints.of_steps(each.flow))
-            for each in findings
-        ]
+        given = [self._with_its_fingerprint(each) for each in findings]
         filings = {finding: filing for finding in given if (filing := self._without_replay(finding))}
         unknown = [finding for finding in dict.fromkeys(given) if finding not in filings]
         for group in sharing_a_run(self._stage, unknown, lambda finding: finding.flow):
@@ -92,6 +89,15 @@ class Filer:
         return [
             ticket for ticket, trial in pairs if trial.holds and self._regress(ticket, trial.finding, trial)
         ]
+
+    def _with_its_fingerprint(self, finding: Finding) -> Finding:
+        if not (finding.walker or finding.rule_steps):
+            return _known_by(finding, fingerprints.of_steps(finding.flow))
+        ticket = self._tickets.with_fingerprint(mark := finding.fingerprint)
+        if ticket and ticket.state == "dismissed" and ticket.finding.doubt and finding.backing:
+            # To dismiss what the app may mean says nothing of a like fault that it cannot mean.
+            return _known_by(finding, mark.model_copy(update={"observed": f"{mark.observed}, for certain"}))
+        return finding
 
     def _without_replay(self, finding: Finding) -> Filing | None:
         ticket = self._ticket_of(finding)

@@ -1,5 +1,6 @@
 """Offers a move for each data check of each form and list, and makes those moves."""
 
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -38,7 +39,7 @@ RANK_OF_A_CHECK = 3
 RANK_OF_THE_PLAINEST = 24
 """Faults go with kinds of field and ways to arrange a list, so the most varied are checked sooner."""
 MOST_JUDGED = 2
-"""One cause is judged this often in a round. After that it is filed, or it has fooled its check."""
+"""Of one cause in a round: so many are found, or so many fool the check in one form or list."""
 OWN_RECORDS = ("pear", "apple", "quince", "fig")
 """Endings of the names with which an empty list is filled. They are out of order."""
 
@@ -53,7 +54,7 @@ class DataChecker:
         self._offered: set[str] = set()
         self._editors: dict[str, Editor | NotUnderstood] = {}
         self._listers: dict[str, Lister] = {}
-        self._judged: list[Fingerprint] = []
+        self._found: Counter[Fingerprint] = Counter()
         self._errors: list[Finding] = []
 
     @property
@@ -101,11 +102,14 @@ class DataChecker:
             reason = f"A step could not be made. {error}"
         errors, self._errors = self._errors, []
         await file(errors)
+        missed: Counter[Fingerprint] = Counter()
         for rule in rules:
-            if self._judged.count(fingerprint := fingerprint_of(move.check, rule)) < MOST_JUDGED:
-                self._judged.append(fingerprint)
+            fingerprint = fingerprint_of(move.check, rule)
+            if max(self._found[fingerprint], missed[fingerprint]) < MOST_JUDGED:
                 self.probe.start_afresh()
-                await file([finding] if (finding := await judge(self._stage, move.check, rule)) else [])
+                finding = await judge(self._stage, move.check, rule)
+                (self._found if finding else missed)[fingerprint] += 1
+                await file([finding] if finding else [])
         return reason
 
     async def _infer(self, move: Move) -> AsyncIterator[InferredRule]:

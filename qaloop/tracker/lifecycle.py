@@ -163,6 +163,8 @@ def _take_proof(edit: Edit, number: int, finding: Finding, proof: Proof) -> None
     edit.set(number, confidence=proof.confidence, rechecked=now(), **counts)
     edit.set(number, commit=proof.commit, failed_commit=proof.commit)
     edit.set(number, is_dated=False, probes={}, first_bad_commit=None)
+    if finding.doubt and finding.url != now_is.finding.url:
+        edit.set(number, accepted=False)  # A person accepted it on another page.
     edit.revise(number, finding.model_copy(update=kept))
     add_fingerprint(edit, number, finding.fingerprint)
     add_sighting(edit, number, finding)

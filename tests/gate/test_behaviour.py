@@ -2,10 +2,15 @@
 
 import pytest
 
+from qaloop.core.errors import AppError
+from qaloop.core.findings import Fingerprint
+from qaloop.diff import comparison
+from qaloop.gate import behaviour
 from tests.proof.steps import click, visible
 from tests.support.diffs import flow_file
 from tests.support.fixing import Swap, file_wrong_total, open_judging
 from tests.support.sequences import one_page
+from tests.support.tickets import file_ticket, tracker_in
 
 pytestmark = [pytest.mark.long, pytest.mark.usefixtures("impatient")]
 PAGE = """<p role="status" id="total"></p><button onclick="receipt()">Receipt</button><p id="paper"></p>
@@ -40,3 +45,25 @@ async def test_the_receipt_lists_what_else_a_fix_changes(judging):
     [check] = [each for each in receipt.checks if each.rule == "diff"]
     assert not receipt.refusal
     assert '"Paid 104" is now "Paid 107"' in check.observed and "7 EUR" not in check.observed
+
+
+async def test_a_comparison_that_breaks_off_refuses_the_fix(judging, monkeypatch):
+    async def die(comparer):
+        raise AppError("The app stopped.")
+
+    monkeypatch.setattr(comparison._Comparer, "_search", die)
+    refusal = (await judging.judge(judging.ticket, {"app.js": Swap(".slice(1)", "")})).receipt.refusal
+    assert refusal.rule == "diff" and "broke off. The app stopped." in refusal.observed
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_being_fixed", "is_excused"),
+    [("script-error", False, True), ("script-error", True, False), ("saved", False, False)],
+)
+def test_a_ticket_excuses_a_new_bug_only_if_it_is_another_one_about_that_very_fault(
+    tmp_path, kind, is_being_fixed, is_excused
+):
+    tracker = tracker_in(tmp_path)
+    known = file_ticket(tracker, fingerprint=Fingerprint(kind=kind, template="", observed="lost"))
+    being_fixed = known if is_being_fixed else file_ticket(tracker, "Another")
+    assert behaviour._excuses(known, being_fixed, "bug") == is_excused

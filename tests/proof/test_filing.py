@@ -8,12 +8,13 @@ from PIL import Image
 
 from qaloop.core.events import FindingDropped, TicketFiled
 from qaloop.core.flow import Flow, load_flow
+from qaloop.core.tickets import Proof
 from qaloop.engine.run import run_flow
 from qaloop.proof.budget import TimeBudget
 from qaloop.proof.filing import Filer
 from qaloop.proof.recheck import Recheck
 from tests.proof.steps import click, enter, goto, hidden, status, visible
-from tests.support.tickets import file_ticket
+from tests.support.tickets import file_ticket, finding, tracker_in
 
 pytestmark = [pytest.mark.xdist_group("filing"), pytest.mark.usefixtures("impatient")]
 
@@ -230,3 +231,22 @@ async def test_two_controls_that_are_described_alike_get_titles_that_differ(shop
     titles = [filing.ticket.title for filing in await shop.filer.file(await shop.look())]
     alike = 'A checkbox next to "Milk" has no name for screen readers'
     assert titles == [alike, f"{alike} (input#one)"]
+
+
+async def test_a_dismissed_doubt_does_not_hide_a_like_fault_that_is_certain(shop):
+    shop.serve(home="<p>Empty</p>")
+    lost = {"walker": None, "rule_steps": 2, "flow": Flow(steps=(goto("/"), visible("Saved")))}
+    doubtful = file_ticket(shop.tracker, "Note is not saved", doubt="It may be meant.", **lost)
+    shop.tracker.triage.dismiss([doubtful.id], "It is.")
+    certain = doubtful.finding.model_copy(update={"doubt": "", "backing": "The other fields are saved."})
+    filings = [(await shop.filer.file([each]))[0] for each in (doubtful.finding, certain, certain)]
+    assert [(each.result, each.ticket.id) for each in filings] == [("known", 1), ("filed", 2), ("known", 2)]
+
+
+def test_accepting_a_ticket_does_not_accept_a_doubtful_fault_on_another_page(tmp_path):
+    tracker = tracker_in(tmp_path)
+    ticket = file_ticket(tracker)
+    tracker.triage.accept([ticket.id])
+    tracker.triage.close([ticket.id])
+    tracker.lifecycle.regress(ticket.id, finding(url="/other", doubt="It may be meant."), Proof(3, 3), None)
+    assert "It may be meant." in tracker.tickets.get(ticket.id).waits_because

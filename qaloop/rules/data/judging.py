@@ -24,7 +24,7 @@ def fingerprint_of(check: str, rule: InferredRule) -> Fingerprint:
 
 async def judge(stage: Stage, check: str, rule: InferredRule) -> Finding | None:
     """None unless its last step fails, and each control passes. It leaves the app anywhere."""
-    trace = await _run(stage, rule.experiment, rule.title, LATE_SECONDS)
+    trace = await _run(stage, rule.experiment, rule.title)
     _tell_if_unjudged(stage, rule, trace, "Its flow")
     if (
         not trace.failed
@@ -33,7 +33,7 @@ async def judge(stage: Stage, check: str, rule: InferredRule) -> Finding | None:
     ):
         return None
     for control in rule.controls:
-        if not (tried := await _run(stage, control, f"Control: {rule.title}", 0)).passed:
+        if not (tried := await _run(stage, control, f"Control: {rule.title}")).passed:
             _tell_if_unjudged(stage, rule, tried, "Its control")
             return None
     return finding_of_flow(
@@ -62,7 +62,7 @@ def _tell_if_unjudged(stage: Stage, rule: InferredRule, trace: Trace, subject: s
         stage.emit(FindingDropped(title=rule.title, reason=reason, is_unjudged=True))
 
 
-async def _run(stage: Stage, experiment: Experiment, name: str, pause: float) -> Trace:
+async def _run(stage: Stage, experiment: Experiment, name: str) -> Trace:
     flow = experiment.flow(name)
     # Reads that nothing uses are left out of the flow, so they cannot be counted on.
     doing = sum(not isinstance(step, Read) for step in experiment.doing)
@@ -70,7 +70,7 @@ async def _run(stage: Stage, experiment: Experiment, name: str, pause: float) ->
 
     async def wait_for_a_late_app(step: StepRecord) -> None:
         if step.number == last_done:
-            await asyncio.sleep(pause)
+            await asyncio.sleep(LATE_SECONDS)
 
     return await run_flow(stage, flow, RunOptions(is_hasty=True, on_step=wait_for_a_late_app))
 

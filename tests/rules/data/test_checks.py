@@ -12,7 +12,7 @@ from qaloop.rules.data import judging
 from qaloop.rules.data.checks import OF_FORMS, OF_LISTS
 from qaloop.rules.data.protocol import Experiment, InferredRule
 from tests.support.data_checks import club, findings_of, staged
-from tests.support.projects import STATIC, make_project
+from tests.support.projects import STATIC, commit, make_project
 from tests.support.site import HEAD
 
 EDIT, ADD, LIST, SPA = "/edit/1", "/edit/0", "/members", "/spa"
@@ -134,6 +134,15 @@ async def test_nothing_is_found_where_an_app_only_does_what_it_may(tmp_path, way
     club(tmp_path, ways)
     async with staged(tmp_path) as stage:
         assert [each.title for each in await findings_of(stage, (Goto(url=url),), checks)] == []
+
+
+async def test_the_flow_of_a_wrong_delete_still_fails_once_all_records_go(tmp_path, monkeypatch):
+    monkeypatch.setattr(judging, "LATE_SECONDS", 0)
+    club(tmp_path, "deletes-by-place")
+    async with staged(tmp_path) as stage:
+        finding, *_ = await findings_of(stage, (Goto(url=LIST),), ["deleted"])
+        half_fixed = commit(tmp_path, {"ways": "deletes-all"})
+        assert (await run_flow(stage, finding.flow, commit=half_fixed)).failed
 
 
 async def test_a_suspicion_whose_flow_or_control_cannot_run_is_told_as_unjudged(tmp_path, monkeypatch):

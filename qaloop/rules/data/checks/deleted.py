@@ -205,8 +205,10 @@ async def _judge(lister: Lister, plain: Sheet, deletion: Deletion) -> list[Infer
     where = " ".join(filter(None, (deletion.how, f"at {plain.where}")))
     read = Read(read="before", target=view.records.column_at(column))
 
-    def rule(fault: str, title: str, actual: str, place: int, doubt: str = "") -> InferredRule:
-        stays = f"before[{place}].text in after.map(each, each.text)"
+    missing = "before.map(row, row.text).filter(name, !(name in after.map(row, row.text)))"
+    to_go = [f"before[{at}].text" for at in deletion.places if at in stayed or names[at] not in later]
+
+    def rule(fault: str, title: str, actual: str, doubt: str = "") -> InferredRule:
         looking: tuple[AnyStep, ...] = (*again, read.model_copy(update={"read": "after"}))
         start = (*lister.since_route(view), read)
         return InferredRule(
@@ -219,11 +221,14 @@ async def _judge(lister: Lister, plain: Sheet, deletion: Deletion) -> list[Infer
                 plain.records,
                 (*start, *deletion.steps),
                 *looking,
-                ExpectHolds(that=f"!({stays})" if place in stayed else stays),
+                ExpectHolds(that=f"{missing} == [{', '.join(to_go)}]"),
             ),
             controls=[
                 lister.experiment(
-                    plain.records, start, *looking, ExpectHolds(that=f"after == before && {stays}")
+                    plain.records,
+                    start,
+                    *looking,
+                    ExpectHolds(that=f"after == before && size(before) > {max(deletion.places)}"),
                 )
             ],
             because=doubt or "The list stays as it is while nothing is deleted.",
@@ -234,21 +239,19 @@ async def _judge(lister: Lister, plain: Sheet, deletion: Deletion) -> list[Infer
 
     if stayed and (wrong := elsewhere or [names[place] for place in gone]):
         actual = f"{in_words(names[stayed[0]])} is still there, and {in_words(wrong[0])} is gone."
-        return [rule("wrong-record", f"Deleting {where} removes the wrong record", actual, stayed[0])]
+        return [rule("wrong-record", f"Deleting {where} removes the wrong record", actual)]
     if stayed and len(stayed) < len(chosen):
         actual, doubt = f"{in_words(names[stayed[0]])} is still there.", "That record may be protected."
-        return [
-            rule("not-deleted", f"Deleting several records {where} leaves some", actual, stayed[0], doubt)
-        ]
+        return [rule("not-deleted", f"Deleting several records {where} leaves some", actual, doubt)]
     if stayed and deletion.has_vanished:
         actual = "It leaves the list, and is there again after a reload."
-        return [rule("not-deleted", f"A record that is deleted {where} comes back", actual, stayed[0])]
+        return [rule("not-deleted", f"A record that is deleted {where} comes back", actual)]
     if gone and not stayed:
         actual, doubt = (
             f"{in_words(names[gone[0]])} is gone as well.",
             "That may have belonged to the deleted one.",
         )
-        return [rule("others-deleted", f"Deleting {where} removes other records too", actual, gone[0], doubt)]
+        return [rule("others-deleted", f"Deleting {where} removes other records too", actual, doubt)]
     return []
 
 

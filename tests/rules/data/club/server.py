@@ -207,6 +207,7 @@ def post(path, body):
         return 303, "/settings"
     if path == "/delete":
         ids = [int(each) for each in sent.get("id", [])]
+        ids += list(members) if "deletes-all" in WAYS else []
         for at in ids[:1] if "deletes-first-only" in WAYS else ids:
             members[at]["archived"] = True
         return 303, "/members"
