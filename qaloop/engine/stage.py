@@ -146,6 +146,7 @@ class Stage:
             app_url=self.sandbox.url,
             reset=reset,
             can_undo=self.can_undo,
+            actions=actions,
             last_action=actions[-1] if actions else self.home,
             read_server_log=self.read_server_log if self._has_server else None,
         )

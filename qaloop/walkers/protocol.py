@@ -1,6 +1,6 @@
 """What a walker is handed, and what it answers."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -66,6 +66,8 @@ class Screen:
     """
     view: View | None = None
     """As it was read just now, like `tree`."""
+    actions: Sequence[Action] = ()
+    """All that led here."""
 
     def is_first_time(self, *key: str) -> bool:
         """True only the first time a key is seen, so that a slow check runs once."""

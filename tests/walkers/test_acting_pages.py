@@ -8,8 +8,10 @@ import pytest
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.flow import Flow
 from qaloop.core.steps import Goto
+from qaloop.core.targets import Target
 from qaloop.engine.run import run_flow
 from qaloop.engine.walker_runner import WalkerRunner
+from qaloop.screens.uploads import upload_of
 from qaloop.walkers.behaviour import endless_spinner
 from qaloop.walkers.budgets import idle_frames
 from qaloop.walkers.registry import walker_named
@@ -84,3 +86,15 @@ async def test_one_element_that_another_box_hides_on_phones_is_one_finding(share
     await run_flow(shared_stage, ROUTE)
     [finding] = await WalkerRunner(shared_stage, ROUTE).act([walker_named("hidden-focus")])
     assert finding.widths == ((390, 390), (1280, 1280))
+
+
+async def test_the_preview_of_an_uploaded_file_that_is_no_picture_is_not_broken(shared_stage, site):
+    stage = shared_stage
+    site.pages["/"] = f"""{HEAD}<img alt="Avatar" width="40" height="40">
+        <input type="file" onchange="document.images[0].src = 'data:image/png;base64,AAAA'">"""
+    found = {}
+    for fit in ("empty", "fitting"):
+        route = Flow(steps=(Goto(url="/"), upload_of(Target(css="input"), ".png", fit)))
+        await run_flow(stage, route)
+        found[fit] = len(await WalkerRunner(stage, route).glance([walker_named("broken-image")]))
+    assert found == {"empty": 0, "fitting": 1}

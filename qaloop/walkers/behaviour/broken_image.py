@@ -1,8 +1,12 @@
 """Each image can be drawn. One whose request fails is the failed-request walker's."""
 
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 
+from PIL import Image, UnidentifiedImageError
+
+from qaloop.core.steps import Action, Upload
 from qaloop.walkers.in_page import Suspect, Wording, faults_of
 from qaloop.walkers.page_script import Script
 from qaloop.walkers.protocol import Screen, Walk, Walker
@@ -20,7 +24,19 @@ async def walk(screen: Screen) -> Walk:
         each.kind == "blocked-origin" and each.resource == "image" for each in screen.driver.signals
     )
     broken = [each for each in suspects if each.facts["url"] not in unanswered and not is_diverted]
+    if any(map(_uploads_no_picture, screen.actions)):
+        broken = []  # The app may be showing that very file.
     return Walk(sum(answer["examined"] for answer in answers), await faults_of(screen, broken, _word))
+
+
+def _uploads_no_picture(action: Action) -> bool:
+    if not isinstance(action, Upload) or action.data is None:
+        return False
+    try:
+        Image.open(BytesIO(action.data))
+    except UnidentifiedImageError:
+        return True
+    return False
 
 
 def _word(suspects: Sequence[Suspect]) -> Wording:
