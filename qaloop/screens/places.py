@@ -19,6 +19,9 @@ _FILES = re.compile(
     r"|rss|atom|ics|docx?|xlsx?|exe|dmg|whl|blob)",
     re.I,
 )
+_ONE_SCRIPT = re.compile(r"/?|.*\.(php|cgi|pl|aspx?|jsp)")
+_ROUTING = re.compile(r"(controller|action|module|route|r|page|view|do|task|option)=[a-z][\w./-]*", re.I)
+"""Where one script serves many pages, as in /index.php?controller=task&action=edit."""
 
 
 def place_of(url: str, patterns: Iterable[str] = ()) -> str:
@@ -32,6 +35,22 @@ def place_of(url: str, patterns: Iterable[str] = ()) -> str:
         if len(segments) > len(wanted) and segments[: len(wanted) - 1] == wanted[:-1]:
             return "/".join([*wanted, *segments[len(wanted) :]])
     return "/".join(segments)
+
+
+def place_of_path(url: str, patterns: Iterable[str] = ()) -> str:
+    """Whatever page its query names. Stored fingerprints hold this."""
+    return place_of(urlsplit(url)._replace(query="").geturl(), patterns)
+
+
+def page_of(url: str) -> str:
+    """The address without its fragment, and without what its query says about filters and orders."""
+    path, named = urlsplit(url).path, _page_in_query(url)
+    return f"{path}?{named}" if named else path
+
+
+def is_arranged(url: str) -> bool:
+    """Whether its query holds more than the name of a page and the ids of its records."""
+    return "?" in url and not (_page_in_query(url) and all(map(_names_a_page_or_record, _query_of(url))))
 
 
 def holds_a_record(place: str) -> bool:
@@ -84,4 +103,25 @@ def _route_in(url: str) -> str:
 def _segments(url: str) -> list[str]:
     path = re.sub(r"/(index\.html?)?$", "", urlsplit(url).path)
     whole = f"{path}/#{route}" if (route := _route_in(url)) else path
-    return [":id" if _ID.fullmatch(each) or has_token(each) else each for each in whole.split("/")]
+    segments = [":id" if _ID.fullmatch(each) or has_token(each) else each for each in whole.split("/")]
+    if named := _page_in_query(url):
+        segments += [f"?{named}", *[":id"] * any(map(_names_a_record, _query_of(url)))]
+    return segments
+
+
+def _query_of(url: str) -> list[str]:
+    return [f"{key}={value}" for key, value in parse_qsl(urlsplit(url).query)]
+
+
+def _page_in_query(url: str) -> str:
+    is_one_script = _ONE_SCRIPT.fullmatch(urlsplit(url).path)
+    return "&".join(filter(_ROUTING.fullmatch, _query_of(url))) if is_one_script else ""
+
+
+def _names_a_record(pair: str) -> bool:
+    key, _, value = pair.partition("=")
+    return key.lower().endswith("id") and bool(_ID.fullmatch(value))
+
+
+def _names_a_page_or_record(pair: str) -> bool:
+    return bool(_ROUTING.fullmatch(pair)) or _names_a_record(pair)

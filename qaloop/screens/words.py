@@ -52,7 +52,7 @@ _ALL_KINDS = ("logout", "destroy", "secret", "common", "submit", "assent", "harm
 _KNOWN_WORD = _any_of(_phrases(*_ALL_KINDS, languages=KNOWN_LANGUAGES))
 _OTHER_WORD = _any_of(_phrases(*_ALL_KINDS, languages=_OTHER_LANGUAGES))
 _HARMLESS, _ASSENT = _any_of(_phrases("submit", "harmless")), _any_of(_phrases("assent"))
-_CANCEL, _EDIT, _NEXT = (_any_of(_phrases(kind)) for kind in ("cancel", "edit", "next"))
+_CANCEL, _EDIT, _ADD, _NEXT = (_any_of(_phrases(kind)) for kind in ("cancel", "edit", "add", "next"))
 _PLACE_OF_RECORD = re.compile(r"^\W*(archive|trash)\W*$", re.I)
 
 SUBMITTING = _begins_with(_phrases("submit", "assent"))
@@ -82,6 +82,12 @@ def cancels(name: str) -> bool:
 
 def edits(name: str) -> bool:
     return bool(_EDIT.search(_plain(name)))
+
+
+def opens_a_form(name: str, url: str | None = None) -> bool:
+    """Whether the control or link is likely to add or edit a record."""
+    words = f"{_plain(name)} {_words_in(url)}"
+    return name.strip() == "+" or bool(_ADD.search(words) or _EDIT.search(words))
 
 
 def turns_the_page(name: str) -> bool:

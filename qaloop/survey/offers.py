@@ -19,7 +19,7 @@ from qaloop.screens.links import hrefs_on, lasting_link
 from qaloop.screens.spots import FIELDS, PRESSED, TOGGLES
 from qaloop.screens.values import mark_of
 from qaloop.screens.view import View, digest
-from qaloop.screens.words import SKIPPING, destroys, is_secret, leaves
+from qaloop.screens.words import SKIPPING, destroys, is_secret, leaves, opens_a_form
 from qaloop.tracker.map import Offer
 
 # Ranks. New places come first, then forms, then what a click has just uncovered, then the rest.
@@ -27,6 +27,8 @@ NEW_PLACE, FORM, UNCOVERED, CONTROL, NARROW, QUERY = 12, 13, 14, 20, 28, 30
 TOGGLE, AWKWARD, HOVER, DESTRUCTIVE, LEAVING = 36, 44, 56, 64, 90
 RANK_OF_DISTANCE = 4
 LATEST_TURN = 20
+TOWARDS_A_FORM = 10
+"""Taken off the rank of "New" and "Edit", since an app's data goes through the forms behind them."""
 MOST_OF_ONE_PLACE = 8
 MOST_OF_ONE_QUERY = 6
 MOST_OF_THE_FRAME = 2
@@ -146,7 +148,7 @@ def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Of
             f"open {target or address}{here.whose}",
             "open",
             str(link),
-            rank + (0 if places.holds_a_record(place) else min(link.turn, LATEST_TURN) // 2),
+            rank + _delay(link, address, is_unsafe, 0 if places.holds_a_record(place) else 0.5),
             control=link.key,
             url=address,
             link=target,
@@ -159,7 +161,9 @@ def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Of
             queue="wide" if rank == NEW_PLACE else "other",
             is_unsafe=is_unsafe,
         )
-        yield Offer(move, 2 if is_unsafe else MOST_OF_ONE_QUERY if "?" in address else MOST_OF_ONE_PLACE)
+        yield Offer(
+            move, 2 if is_unsafe else MOST_OF_ONE_QUERY if places.is_arranged(address) else MOST_OF_ONE_PLACE
+        )
 
 
 def _most_telling_first(links: dict[str, Control]) -> list[tuple[str, Control]]:
@@ -210,7 +214,7 @@ def _uses(here: Position, control: Control, scope: str, forms: list[Form]) -> It
         f"operate {place} {scope} {control.key}{by_touch}{here.whose}",
         "operate",
         str(control),
-        rank + min(control.turn, LATEST_TURN),
+        rank + _delay(control, None, is_unsafe or any(control == form.button for form in forms)),
         control=control.key,
         likeness=likeness,
         is_unsafe=is_unsafe,
@@ -239,6 +243,13 @@ def _fillings(here: Position, form: Form) -> Iterator[Offer]:
             is_unsafe=is_unsafe,
         )
         yield Offer(move, MOST_OF_THE_FRAME if form.fields[0].spot.is_in_frame else None)
+
+
+def _delay(control: Control, url: str | None, is_no_way_to_a_form: bool, weight: float = 1) -> int:
+    """Added to a rank: a control waits for those that stand before it in its group."""
+    if not is_no_way_to_a_form and opens_a_form(control.name, url):
+        return -TOWARDS_A_FORM
+    return int(weight * min(control.turn, LATEST_TURN))
 
 
 def _unsafe_rank(control: Control, url: str | None = None) -> int:

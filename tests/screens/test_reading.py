@@ -3,7 +3,14 @@ import pytest
 from qaloop.core.nodes import Bounds
 from qaloop.screens.controls import controls_of
 from qaloop.screens.forms import forms_of
-from qaloop.screens.places import address_of, changed_keys, patterns_among, place_of
+from qaloop.screens.places import (
+    address_of,
+    changed_keys,
+    is_arranged,
+    patterns_among,
+    place_of,
+    place_of_path,
+)
 from qaloop.screens.values import AWKWARD_TEXT, Hint, value_for
 from qaloop.screens.words import destroys, leaves
 from tests.support.trees import node, table, view
@@ -124,3 +131,18 @@ def test_a_value_fits_its_field(name, hint, plausible, awkward):
 def test_a_window_that_a_download_has_left_blank_is_not_the_apps():
     assert view("about:blank").is_outside
     assert not view("about:blank", node("heading", "Written by its opener")).is_outside
+
+
+@pytest.mark.parametrize(
+    ("url", "place", "is_a_view_of_a_list"),
+    [
+        ("/?controller=Task&action=edit&task_id=3", "/?controller=Task&action=edit/:id", False),
+        ("/index.php?page=members&sort=name", "/index.php/?page=members", True),
+        ("/index.php?page=2", "/index.php", True),
+        ("/?q=members", "", True),
+        ("/members?view=grid", "/members", True),
+    ],
+)
+def test_where_one_script_serves_many_pages_the_query_names_the_place(url, place, is_a_view_of_a_list):
+    assert (place_of(url), is_arranged(url)) == (place, is_a_view_of_a_list)
+    assert place_of_path(url) == place.partition("/?")[0]

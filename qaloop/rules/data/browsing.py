@@ -4,13 +4,13 @@ import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
 from qaloop.core.errors import ActionError
 from qaloop.core.steps import AnyStep, Click, Press, Read, Select, Type
 from qaloop.rules.data.probe import Page, Probe, Steps
 from qaloop.rules.data.protocol import Experiment, NotUnderstood
-from qaloop.screens.places import address_of, changed_keys
+from qaloop.screens.places import address_of, changed_keys, page_of
 from qaloop.screens.records.lists import RecordList, Row
 from qaloop.screens.spots import Spot
 from qaloop.screens.words import destroys, turns_the_page
@@ -31,7 +31,7 @@ class Sheet:
 
     @property
     def where(self) -> str:
-        return self.url.partition("?")[0]
+        return self.url.partition("?")[0] if "#" in self.url else page_of(self.url)
 
 
 @dataclass(frozen=True)
@@ -202,7 +202,7 @@ def _filter_group(spot: Spot, page: Page, app_url: str) -> object:
     if href.startswith("#/"):
         return None if spot.is_in_row or spot.is_in_frame or href == "#/" else "#"
     address = address_of(href, page.url, app_url)
-    if not address or urlsplit(address).path != urlsplit(page.url).path:
+    if not address or page_of(address) != page_of(page.url):
         return None
     keys = changed_keys(address, page.url)
     return None if any(map(_PAGE_KEY.search, keys)) else tuple(keys)

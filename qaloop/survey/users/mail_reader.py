@@ -20,7 +20,7 @@ from qaloop.sandbox.mailbox import Mail
 from qaloop.sandbox.ports import is_local
 from qaloop.screens.accounts import AccountForm
 from qaloop.screens.controls import Control, controls_of
-from qaloop.screens.places import address_of, is_in_page, place_of
+from qaloop.screens.places import address_of, is_in_page, place_of, place_of_path
 from qaloop.screens.values import PLAIN_TEXT
 from qaloop.screens.view import View
 from qaloop.survey.users.arrival import Arrival, move_from, then
@@ -111,7 +111,7 @@ class MailReader:
         self._tell_of_other_hosts(view)
         for link in links_in(view, self._stage)[:MOST_LINKS]:
             click = Click(target=(await self._stage.driver.identify(link.node.ref or "")).target)
-            place = place_of(link.node.url or "")
+            place = place_of_path(link.node.url or "")
             label, route = f"the link to {place or '/'} in {move.label}", then(move.route, click)
             self._queue(Offer(move_from(move.screen, 0, "follow", place, label, route=route)))
         return await self._walks.run_on_mail(move.route)

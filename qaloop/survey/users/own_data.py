@@ -19,7 +19,7 @@ from qaloop.core.users import VISITOR, in_words
 from qaloop.drivers.protocol import Networked
 from qaloop.engine.stage import Stage
 from qaloop.screens.accounts import JOINING, LOGGING_IN
-from qaloop.screens.places import holds_a_record, place_of
+from qaloop.screens.places import holds_a_record, place_of, place_of_path
 from qaloop.survey.users.access_findings import access_findings, most_lasting_first, target_of
 from qaloop.survey.users.arrival import Arrival, marks_in, then
 from qaloop.survey.users.mail_reader import addresses_of_users
@@ -72,7 +72,7 @@ async def make(move: Move, reader: Reader) -> list[Finding]:
         if not (found := await target_of(data, stage)):
             continue
         (text, target), whose, who = found, in_words(owner), in_words(other)
-        place = place_of(page.view.url)
+        place = place_of_path(page.view.url)
         fault = Fault(
             kind="shown-to-another",
             template=place,

@@ -145,10 +145,9 @@ class Reader:
             name = waiting.pop(address := next(iter(waiting)))
             if leaves(name, address) or destroys(name, address) or places.is_file(address):
                 continue
-            parts = urlsplit(address)
             group, room = (
-                (parts.path + "?", MOST_OF_ONE_PATH)
-                if parts.query
+                (places.page_of(address) + "?", MOST_OF_ONE_PATH)
+                if urlsplit(address).query
                 else (places.place_of(address), MOST_OF_ONE_PLACE)
             )
             if len(crawl.pages) >= most or counts[group] >= room:

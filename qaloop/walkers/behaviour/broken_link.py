@@ -12,7 +12,7 @@ from qaloop.core.urls import MAIL_PATH
 from qaloop.drivers.protocol import Identity
 from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.data_guard import guarded
-from qaloop.screens.places import address_of, changed_keys, is_in_page, patterns_among, place_of
+from qaloop.screens.places import address_of, changed_keys, is_in_page, patterns_among, place_of_path
 from qaloop.screens.view import read_view
 from qaloop.screens.words import destroys, leaves
 from qaloop.walkers.failed_request import causes_of
@@ -105,7 +105,7 @@ async def _links(screen: Screen) -> dict[str, tuple[Control, str]]:
         found = {address: link for address, link in found.items() if await _is_asked_about(screen, link)}
     patterns, copies, links = patterns_among(found), Counter[str](), {}
     for address, link in found.items():
-        place = "?".join([place_of(address, patterns) or "/", *changed_keys(address, view.url)])
+        place = "?".join([place_of_path(address, patterns) or "/", *changed_keys(address, view.url)])
         copies[place] += 1
         if copies[place] <= MOST_OF_ONE_PLACE:
             links[address] = link, place

@@ -13,7 +13,7 @@ from qaloop.core.steps import Click
 from qaloop.drivers.protocol import Identity
 from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.data_guard import guarded
-from qaloop.screens.places import address_of, is_in_page, place_of
+from qaloop.screens.places import address_of, is_in_page, place_of_path
 from qaloop.screens.spots import PRESSED
 from qaloop.screens.view import View, read_view
 from qaloop.screens.words import leaves, masked
@@ -69,14 +69,14 @@ def _kind(control: Control, view: View, screen: Screen) -> str:
     """A link may be named after a record, so it is known by where it leads."""
     href = control.node.url
     if href and not is_in_page(href) and (address := address_of(href, view.url, screen.app_url)):
-        return f"link to {place_of(address) or '/'}"
+        return f"link to {place_of_path(address) or '/'}"
     return f"{control.node.role} {masked(control.name)}".strip()
 
 
 def _fault(kind: str, control: Control, identity: Identity, refusal: Signal) -> Fault:
     return Fault(
         kind=kind,
-        template=place_of(refusal.url),
+        template=place_of_path(refusal.url),
         title=sentence(f'{control} is offered, but ends in "forbidden"'),
         expected="A user is offered only what they may do.",
         actual=f"{refusal.text}.",

@@ -9,7 +9,7 @@ from qaloop.core.steps import CallTool, ExpectTool, Goto
 from qaloop.core.text import one_line
 from qaloop.core.urls import without_ids
 from qaloop.screens.data_guard import guarded_call
-from qaloop.screens.places import place_of
+from qaloop.screens.places import place_of_path
 from qaloop.walkers.contracts.calling import Outcome, call_tool
 from qaloop.walkers.contracts.cases import ToolCase
 from qaloop.walkers.contracts.tools import PageTool, form_tools
@@ -127,7 +127,7 @@ def _fault(kind: str, results: Sequence[CaseResult], url: str) -> Fault:
     promise = "its fields state" if tool.form else "its schema states"
     return Fault(
         kind=kind,
-        template=f"{without_ids(tool.name)} at {place_of(url)}" if tool.form else tool.name,
+        template=f"{without_ids(tool.name)} at {place_of_path(url)}" if tool.form else tool.name,
         title=sentence(f"{tool} {verb[kind]} {one_line(case.description, 80)}"),
         expected=f"Input {'within' if case.is_valid else 'outside'} the limits that {promise} is "
         + ("taken, or refused for a reason of business." if case.is_valid else "refused."),
