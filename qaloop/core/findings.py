@@ -66,7 +66,7 @@ class Finding(Record):
     flow: Flow
     fingerprint: Fingerprint
     rule_steps: int = 0
-    """For a broken rule: how many of the flow's last steps are the rule's own."""
+    """How many of the flow's last steps are a rule's or a data check's own, and are never shrunk."""
     rule: Flow | None = None
     """That rule as it was written, so that a fix can be tried on other values."""
     untraced: Fingerprint | None = None

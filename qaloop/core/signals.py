@@ -72,6 +72,11 @@ class Signal(Record):
     raised: Raised | None = None
     """For a server's error, whose text is the traceback."""
 
+    @property
+    def may_change_data(self) -> bool:
+        """A request that writes, other than a beacon."""
+        return self.kind == "write" and self.resource != "ping"
+
 
 @dataclass
 class Request:

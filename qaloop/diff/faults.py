@@ -22,7 +22,7 @@ from qaloop.engine.step_runner import RunOptions
 from qaloop.engine.trace import Trace
 from qaloop.proof.proving import prove
 from qaloop.proof.replay import TICKET
-from qaloop.survey.sequences.shortening import shortened
+from qaloop.survey.sequences.shortening import shortened_finding
 
 BREAKING = ("script-error", "failed-request", "server-error", "crash", "hang", "dead-control", None)
 """After one of these, or a failed rule or flow, the app may differ in any way."""
@@ -50,19 +50,8 @@ class Faults:
     async def confirm(self, suspect: SuspectFaults) -> Entry | None:
         """For faults that a sequence ran into."""
         side = self._sides.head if suspect.is_on_head else self._sides.base
-        player, whole = side.player, suspect.findings[0]
-        short = whole
-
-        async def is_seen() -> bool:
-            nonlocal short
-            if again := player.sightings.get(whole.fingerprint):
-                short = again.finding
-            return bool(again)
-
-        if (
-            await shortened(player, suspect.moment.steps, is_seen, self._sides.time_to_shrink().is_left)
-            is None
-        ):
+        whole, budget = suspect.findings[0], self._sides.time_to_shrink()
+        if not (short := await shortened_finding(side.player, suspect.moment.steps, whole, budget.is_left)):
             return None
         # Fewer steps may have strayed to a way in which both commits fail.
         for finding in dict.fromkeys([short, whole]):

@@ -111,7 +111,7 @@ def _of_a_record(editor: Editor, is_filled: bool) -> Iterator[Trial]:
         entered = _needed(editor, fields, is_filled, number) | entered
         if isinstance(sending, Click) and any(editor.shape_of(each) == "date" for each in entered):
             sending = Press(key="Enter", target=sending.target)  # A calendar may have opened over it.
-        yield *editor.filling(entered), sending
+        yield *editor.steps_to_fill(entered), sending
 
 
 def _needed(editor: Editor, fields: list[Field], is_filled: bool, number: int) -> Entries:

@@ -42,3 +42,8 @@ def passes_to_close(ticket: Ticket) -> int:
         return REPLAYS
     rate = ticket.failures / (ticket.replays + 2)  # Ten replays give only a rough rate, so take it as lower.
     return max(REPLAYS, ceil(log(LUCK) / log(1 - rate)))
+
+
+def replays_to_judge(ticket: Ticket) -> int:
+    """For a fix: so many replays show whether its fault is there."""
+    return passes_to_close(ticket) if ticket.confidence == "flaky" else 1

@@ -135,7 +135,7 @@ class _StepWatcher:
     async def note(self, ended: StepRecord) -> None:
         # What a page sends as it loads, or as a beacon, is not the doing of a step.
         signals = () if isinstance(ended.step, Goto) else ended.signals
-        writes = tuple(each.text for each in signals if each.kind == "write" and each.resource != "ping")
+        writes = tuple(each.text for each in signals if each.may_change_data)
         done = [place for place in self._suppliers if place < ended.number]
         unsent = frozenset([place for place in done if await self._holds(self._steps[place])])
         target = getattr(self._steps[-1], "target", None) if self._suppliers else None

@@ -8,7 +8,7 @@ from qaloop.gate.commit_runner import CommitRunner, open_commit_runner
 from qaloop.gate.fix_commits import adopt_lost_commits
 from qaloop.gate.merging import update_branches
 from qaloop.gate.observation import Observation, observe
-from qaloop.proof.backlog import passes_to_close
+from qaloop.proof.backlog import replays_to_judge
 from qaloop.rounds.fixing.attempt_log import AttemptLog
 from qaloop.rounds.fixing.carry_over import carry_over
 from qaloop.rounds.fixing.fix_attempt import FixAttempt
@@ -63,7 +63,7 @@ def _needless(log: AttemptLog, why: str) -> RoundEnded:
 async def _reproduce(runner: CommitRunner, ticket: Ticket) -> Observation:
     """The first replay that fails, or else the last."""
     finding = ticket.finding
-    replays = passes_to_close(ticket) if ticket.confidence == "flaky" else 1
+    replays = replays_to_judge(ticket)
     for condition in list(dict.fromkeys([finding.flow.condition, *finding.conditions])) * replays:
         seen = await observe(runner.stage, finding, condition)
         if seen.verdict.result == "failed" or not finding.expectation:

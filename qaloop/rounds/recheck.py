@@ -7,10 +7,10 @@ from qaloop.core.events import CommandEnded, Emit, RoundEnded
 from qaloop.core.record import now
 from qaloop.core.text import counted
 from qaloop.engine.stage import open_stage
+from qaloop.proof.background_prover import Prover
 from qaloop.proof.backlog import to_recheck, undated
 from qaloop.proof.budget import TimeBudget
 from qaloop.proof.dating import Dating
-from qaloop.proof.prover import Prover
 from qaloop.proof.recheck import Recheck
 from qaloop.rounds.job import Job
 from qaloop.tracker.tracker import Tracker

@@ -82,8 +82,10 @@ class DataChecker:
         except ActionError as error:
             self._stage.emit(NotChecked(url=view.url, walker="data checks", reason=str(error)))
             return
-        for form in filter(may_keep_records, forms):
-            self._offer_form(form, view, **where)
+        kept = sorted(filter(may_keep_records, forms), key=lambda form: -form.variety)
+        for earlier, form in enumerate(kept):
+            # A page of settings with twenty forms must not stand before the rest of the app.
+            self._offer_form(form, view, **where | {"distance": distance + RANK_OF_A_CHECK * earlier})
         for records in lists:
             self._offer_list(records, view.place, view.url, **where)
 
@@ -144,12 +146,12 @@ class DataChecker:
             and await editor.follow(editor.ways.listing, {})
         ):
             return
-        mark = editor.called({})
+        mark = editor.record_name({})
         if not (records := await self.probe.list_of(text=mark)) or len(records.rows) > 2:
             return
         steps: Steps = ()
         for ending in OWN_RECORDS:
-            steps += editor.saving({editor.name: f"{mark}{ending}"})
+            steps += editor.steps_to_save({editor.name: f"{mark}{ending}"})
         await self.probe.go(steps := (*steps, *editor.way(editor.ways.listing, {})))
         if records := await self.probe.list_of(records.selector):
             url = await self._stage.driver.location()

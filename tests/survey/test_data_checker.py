@@ -73,3 +73,15 @@ async def test_the_form_with_most_kinds_of_field_is_checked_before_a_nearer_plai
     make_project(tmp_path, pages, STATIC + NO_SEQUENCES + only_walkers("saved"))
     night = await surveyed(find_project(tmp_path))
     assert night.map.moves.take(2, 1, queue="data").label.endswith("at /bill.html")
+
+
+async def test_a_page_of_many_forms_does_not_stand_before_the_form_behind_new(tmp_path):
+    form = '<form onsubmit="return false"><input aria-label="{}"><button>Send</button></form>'
+    links = "".join(f'<a href="{name}.html">{name}</a> ' for name in ("Help", "Terms", "New"))
+    pages = {f"{name}.html": f"{HEAD}<h1>{name}</h1>{form.format(name)}" for name in ("Help", "Terms", "New")}
+    pages["index.html"] = HEAD + links + "".join(map(form.format, ("Host", "Topic", "Key", "Token", "Bot")))
+    make_project(tmp_path, pages, STATIC + NO_SEQUENCES + only_walkers("saved"))
+    night = await surveyed(find_project(tmp_path))
+    assert night.map.screens()[1].url == "/New.html"
+    labels = [move.label for move in iter(lambda: night.map.moves.take(2, 1, queue="data"), None)]
+    assert labels.index('the form with "New" at /New.html') < labels.index('the form with "Bot" at /')

@@ -1,4 +1,4 @@
-"""Records in the tracker what comes of each try at one ticket's fix."""
+"""Records in the tracker what comes of each try at one ticket's fix, and commits the one that passes."""
 
 from dataclasses import dataclass
 

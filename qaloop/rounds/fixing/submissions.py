@@ -15,7 +15,7 @@ from qaloop.gate.fixer_tree import FixerTree
 from qaloop.gate.judge import Judge, Judgement, Submission
 from qaloop.gate.observation import Observation, observe
 from qaloop.gate.walker_checks import WalkerCheck
-from qaloop.proof.backlog import passes_to_close
+from qaloop.proof.backlog import replays_to_judge
 from qaloop.proof.filing import Filer
 from qaloop.rounds.fixing.attempt_log import AttemptLog
 from qaloop.sandbox.file_kinds import is_code
@@ -137,7 +137,7 @@ class Submissions:
 
     def _new_judge(self) -> Judge:
         ticket = self._log.ticket
-        passes = passes_to_close(ticket) if ticket.confidence == "flaky" else 1
+        passes = replays_to_judge(ticket)
         return Judge(
             self._runner, ticket, self.before, WalkerCheck(self._runner, ticket, self._log.tracker), passes
         )

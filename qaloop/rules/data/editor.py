@@ -93,7 +93,7 @@ class Editor:
     ways: Ways = Ways()
     creates: bool = False
     accepted: Answer | None = None
-    """To ordinary values."""
+    """The app's answer when ordinary values were sent."""
 
     @property
     def verb(self) -> str:
@@ -138,7 +138,7 @@ class Editor:
         """The least that makes the record recognisable."""
         return self.plain_values(filter(None, [self.name]))
 
-    def filling(self, entries: Entries) -> Steps:
+    def steps_to_fill(self, entries: Entries) -> Steps:
         """From a clean start, up to the moment of sending."""
         every = {**self.needed, **entries}
         changed = [each for each in self.form.fields if each in every and every[each] != each.value]
@@ -156,16 +156,16 @@ class Editor:
             key="Enter", target=next(each.target for each in self.form.fields if each.kind == "text")
         )
 
-    def saving(self, entries: Entries) -> Steps:
-        return (*self.filling(entries), self.sending())
+    def steps_to_save(self, entries: Entries) -> Steps:
+        return (*self.steps_to_fill(entries), self.sending())
 
-    def called(self, entries: Entries) -> str:
+    def record_name(self, entries: Entries) -> str:
         """The record's name, once those entries are saved."""
         return str({**self.needed, **entries}.get(self.name, self.name.value)) if self.name else ""
 
     def way(self, way: Steps, entries: Entries) -> Steps:
         """That way, to the record as those entries have named it."""
-        mark, name = self.mark_of(self.name) if self.name else "", self.called(entries)
+        mark, name = self.mark_of(self.name) if self.name else "", self.record_name(entries)
         return renamed(way, mark, name, mark if mark.casefold() in name.casefold() else name)
 
     async def save(
@@ -231,12 +231,12 @@ class Editor:
         """The form that holds the record after those entries were saved."""
         if not (self.name and await self.follow(self.ways.form, entries, condition)):
             return None
-        return form_holding(await self.probe.forms(), self.name, self.called(entries).split(" ")[0])
+        return form_holding(await self.probe.forms(), self.name, self.record_name(entries).split(" ")[0])
 
     async def follow(self, way: Steps | None, entries: Entries, condition: Condition = DESKTOP) -> bool:
         """After those entries were saved. False if the way does not lead anywhere now."""
         try:
-            await self.probe.visit(self.saving(entries), self.way(way or (), entries), condition)
+            await self.probe.visit(self.steps_to_save(entries), self.way(way or (), entries), condition)
         except ActionError:
             return False
         return bool(way)
@@ -247,7 +247,7 @@ class Editor:
         if saved is None or not (self.name and self.ways.form and (form := await self.reopened(saved))):
             return None
         name, url = form.same_as(self.name), await self.probe.stage.driver.location()
-        route = (*self.saving(saved), *self.way(self.ways.form, saved))
+        route = (*self.steps_to_save(saved), *self.way(self.ways.form, saved))
         editor = Editor(self.probe, route, form, next(iter(form.buttons), None), url, self.samples, name=name)
         if not name:
             return None
@@ -262,7 +262,7 @@ class Editor:
         way, name = self.way(self.ways.form or (), entries), form.same_as(self.name) if self.name else None
         if not (name and self.name in {**self.needed, **entries}):
             return way
-        start = self.called(entries).split(" ")[0]
+        start = self.record_name(entries).split(" ")[0]
         return (
             *way,
             steps.Assume(assume=steps.ExpectValue(target=name.target, matches=f"(?i){re.escape(start)}")),

@@ -12,7 +12,7 @@ from qaloop.rules.data.browsing import next_page, searching
 from qaloop.rules.data.editor import Editor, Ways, form_holding, renamed
 from qaloop.rules.data.entries import Entries
 from qaloop.rules.data.probe import Page, Steps, loading
-from qaloop.screens.places import address_of, is_file, is_in_page
+from qaloop.screens.places import address_of, is_arranged, is_file, is_in_page
 from qaloop.screens.records.forms import Field
 from qaloop.screens.records.lists import RecordList
 from qaloop.screens.words import cancels, destroys, edits, leaves
@@ -25,7 +25,7 @@ class Locator:
     def __init__(self, editor: Editor, entries: Entries) -> None:
         """The probe stands where saving those entries has left it."""
         self._editor, self._probe, self._entries = editor, editor.probe, entries
-        self._saved = editor.saving(entries)
+        self._saved = editor.steps_to_save(entries)
         marks = {each: editor.mark_of(each) for each in editor.form.fields if each in entries}
         self._marks = {each: mark for each, mark in marks.items() if mark and mark in str(entries[each])}
         self._name: Field | None = None
@@ -81,7 +81,7 @@ class Locator:
                     destroys(spot.name, url)
                     or leaves(spot.name, url)
                     or is_file(url)
-                    or "?" in url
+                    or is_arranged(url)
                     or self._is_in(url)
                 ):
                     rank = (

@@ -114,7 +114,7 @@ class Probe:
     @property
     def writes(self) -> list[Signal]:
         """The requests of the last step that may have changed data."""
-        return [each for each in self.signals if each.kind == "write" and each.resource != "ping"]
+        return [each for each in self.signals if each.may_change_data]
 
     @property
     def is_answer_to_a_write(self) -> bool:

@@ -55,7 +55,7 @@ def _is_needed(step: dict[str, Any], later: list[dict[str, Any]]) -> bool:
 
 @dataclass(frozen=True)
 class InferredRule:
-    """One that a check takes to be broken. It is filed if the engine agrees, and its controls hold."""
+    """A fault that a check suspects, as a flow. It is filed if that flow fails and its controls pass."""
 
     fault: str
     """How it fails, in a word or two. The config can silence it by this."""

@@ -8,7 +8,7 @@ from qaloop.proof.budget import TimeBudget
 from qaloop.proof.filing import MOST_DROPS
 from qaloop.survey.context import SurveyContext
 from qaloop.survey.sequences.player import Player, Sighting
-from qaloop.survey.sequences.shortening import shortened
+from qaloop.survey.sequences.shortening import shortened_finding
 
 
 class Reporter:
@@ -29,7 +29,7 @@ class Reporter:
             is_settled = not self._filer.wants_replays(sighting.finding)
             if is_settled:
                 await self._filer.file([sighting.finding])
-            elif not (is_settled := await self._prove(sighting)):
+            elif not (is_settled := await self._shorten_and_file(sighting)):
                 self._misses[fingerprint] += 1  # Other steps may yet show it more surely.
             if is_settled or self._misses[fingerprint] >= MOST_DROPS:
                 self._settled.add(fingerprint)
@@ -46,25 +46,12 @@ class Reporter:
         if sighting.finding.fingerprint not in self._settled:
             self._waiting.setdefault(sighting.finding.fingerprint, sighting)
 
-    async def _prove(self, sighting: Sighting) -> bool:
-        player, finding, fingerprint = self._player, sighting.finding, sighting.finding.fingerprint
-
-        async def is_seen() -> bool:
-            nonlocal finding
-            if again := player.sightings.get(fingerprint):
-                finding = again.finding
-            return bool(again)
-
-        player.hunted = fingerprint
-        try:
-            steps = await shortened(
-                player, sighting.steps, is_seen, TimeBudget(self._context.time_to_shrink()).is_left
-            )
-        finally:
-            player.hunted, player.needs_start = None, True
-        if steps is None:
+    async def _shorten_and_file(self, sighting: Sighting) -> bool:
+        budget = TimeBudget(self._context.time_to_shrink())
+        finding = await shortened_finding(self._player, sighting.steps, sighting.finding, budget.is_left)
+        if not finding:
             reason = "It was seen in a sequence, and not when that was played again."
-            self._context.stage.emit(FindingDropped(title=finding.title, reason=reason))
+            self._context.stage.emit(FindingDropped(title=sighting.finding.title, reason=reason))
             return False
         [filing] = await self._filer.file([finding], is_shrunk=True)
         return filing.result != "dropped"

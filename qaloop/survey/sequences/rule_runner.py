@@ -131,7 +131,7 @@ class RuleRunner:
             name, (steps, case) = next(iter(self._broken.items()))
             tally, self._is_proving, began = self._tallies[name], True, time.monotonic()
             try:
-                tally.ticket = await self._prove(steps, case)
+                tally.ticket = await self._shorten_and_file(steps, case)
             finally:
                 self._is_proving, self._player.needs_start = False, True
                 self.seconds_proving += time.monotonic() - began
@@ -139,7 +139,7 @@ class RuleRunner:
             tally.needs_patience = not tally.ticket
             del self._broken[name]
 
-    async def _prove(self, steps: Steps, case: Case) -> int | None:
+    async def _shorten_and_file(self, steps: Steps, case: Case) -> int | None:
         """Gives the ticket's number."""
         stage, player, filer = self._stage, self._player, self._context.filer
         budget, is_hasty = (

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 
+from qaloop.core.findings import Finding
 from qaloop.core.sequences import SequenceStep, Steps
 from qaloop.core.steps import Click, DoubleClick
 from qaloop.proof.delta_debugging import shrink
@@ -55,6 +56,25 @@ async def shortened(
         if best and place < len(best) and isinstance(best[place].action, DoubleClick) and is_worth_it():
             await is_enough((*best[:place], _with_one_click(best[place]), *best[place + 1 :]))
     return best
+
+
+async def shortened_finding(
+    player: Player, steps: Steps, finding: Finding, may_go_on: Callable[[], bool]
+) -> Finding | None:
+    """The finding as the fewest of those steps show it. None if it is not seen again."""
+    shortest = finding
+
+    async def is_seen() -> bool:
+        nonlocal shortest
+        if again := player.sightings.get(finding.fingerprint):
+            shortest = again.finding
+        return bool(again)
+
+    player.hunted = finding.fingerprint
+    try:
+        return None if await shortened(player, steps, is_seen, may_go_on) is None else shortest
+    finally:
+        player.hunted, player.needs_start = None, True
 
 
 def _first_guesses(every: tuple[int, ...]) -> Iterator[tuple[int, ...]]:

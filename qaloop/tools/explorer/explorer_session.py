@@ -17,8 +17,8 @@ from qaloop.core.tickets import Ticket
 from qaloop.core.urls import without_ids
 from qaloop.engine.stage import Stage
 from qaloop.engine.walker_runner import WalkerRunner
+from qaloop.proof.background_prover import Prover, Shrink
 from qaloop.proof.filing import Filer, Filing
-from qaloop.proof.prover import Prover, Shrink
 from qaloop.screens.view import read_view
 from qaloop.tools.explorer.persona_limits import require_able
 from qaloop.tools.session import Session

@@ -189,7 +189,7 @@ async def _send_form(driver: Driver, tool: PageTool, call: CallTool) -> Outcome:
     new = list(Counter(after["lines"]) - Counter(before["lines"]))
     if refusal := _refusal(before, after, new, caused):
         return Outcome("refused", refusal)
-    if not any(each.kind == "write" and each.resource != "ping" for each in caused):
+    if not any(each.may_change_data for each in caused):
         return Outcome("ignored", "nothing was sent that could be stored")
     errors = InputSchema(tool.schema, is_form=True).errors(call.input)
     if any(_was_not_kept(each, "\n".join(new)) for each in errors):

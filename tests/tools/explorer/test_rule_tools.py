@@ -11,7 +11,7 @@ from qaloop.core.personas import load_persona
 from qaloop.core.project import find_project
 from qaloop.core.prompts import render_prompt
 from qaloop.engine.stage import open_stage
-from qaloop.proof.prover import Prover
+from qaloop.proof.background_prover import Prover
 from qaloop.rounds.exploring.start_explorer import start_explorer
 from qaloop.rules.kept import KeptRules
 from qaloop.sandbox.files import remove

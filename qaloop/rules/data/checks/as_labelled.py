@@ -55,8 +55,8 @@ async def _rule(editor: Editor, plain: Button, other: Button) -> InferredRule:
     probe, entries = editor.probe, editor.marking
     await editor.save(entries, editor.sending(plain))
     targets = {"headings": Target(role="heading")}
-    if editor.name and (records := await probe.list_of(text=editor.called(entries))):
-        targets["mentions"] = records.row_with(editor.called(entries))
+    if editor.name and (records := await probe.list_of(text=editor.record_name(entries))):
+        targets["mentions"] = records.row_with(editor.record_name(entries))
     seen = {
         name: [" ".join(each.text.split()) for each in await probe.stage.driver.find(target) if each.visible][
             :20
@@ -75,7 +75,7 @@ async def _rule(editor: Editor, plain: Button, other: Button) -> InferredRule:
         actual=f"Both lead to {await probe.stage.driver.location()}, which says the same, "
         f"and both leave the same record.",
         experiment=editor.experiment(
-            (*editor.filling(entries), editor.sending(other)),
+            (*editor.steps_to_fill(entries), editor.sending(other)),
             *looking,
             ExpectHolds(that=" || ".join(differences)),
         ),

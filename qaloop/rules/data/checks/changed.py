@@ -61,7 +61,7 @@ async def _sights(edit: Editor, doing: Steps, entries: Entries) -> dict[Steps, S
         with suppress(ActionError):
             await edit.probe.visit(doing, edit.way(way, entries))
             records = (
-                await edit.probe.list_of(text=edit.called(entries)) if way == edit.ways.listing else None
+                await edit.probe.list_of(text=edit.record_name(entries)) if way == edit.ways.listing else None
             )
             sights[way] = Sight(await edit.probe.look(), records)
     return sights
@@ -75,7 +75,7 @@ async def _side_effects(
     doing = f"{'Editing' if entries else 'Saving an untouched form'} at {edit.where}"
     form = await edit.reopened(entries)
     rules = list(_in_the_form(edit, entries, form, doing)) if form else []
-    for way, after in ({} if rules else await _sights(edit, edit.saving(entries), entries)).items():
+    for way, after in ({} if rules else await _sights(edit, edit.steps_to_save(entries), entries)).items():
         if (earlier := before.get(way)) and earlier.records and after.records:
             rules += _in_the_list(edit, entries, earlier.records, after.records, doing)
         elif earlier and way == edit.ways.page and not rules:
@@ -100,7 +100,7 @@ def _in_the_form(edit: Editor, entries: Entries, form: RecordForm, doing: str) -
                 expected=f"{field} stays as it is.",
                 actual=f"{field} was {in_words(field.value)} and was not touched. "
                 f"After saving it is {in_words(back)}.",
-                experiment=edit.experiment(edit.saving(entries), *looking, about=field),
+                experiment=edit.experiment(edit.steps_to_save(entries), *looking, about=field),
                 controls=[
                     edit.experiment(edit.route, *edit.way(edit.ways.form or (), {}), looking[-1], about=field)
                 ],
@@ -133,7 +133,7 @@ def _harm(field: Field, back: Value) -> str:
 def _in_the_list(
     edit: Editor, entries: Entries, before: RecordList, after: RecordList, doing: str
 ) -> Iterator[InferredRule]:
-    old, new = edit.called({}), edit.called(entries)
+    old, new = edit.record_name({}), edit.record_name(entries)
     was, now = (
         [row for row in each.rows if name.casefold() in row.text.casefold()]
         for each, name in ((before, old), (after, new))
@@ -158,7 +158,7 @@ def _in_the_list(
                 actual=f"{in_words(old)} was renamed, "
                 f"and the list now has {in_words(tuple(row.text for row in now[:3]))}"
                 + ("." if len(now) > 1 else " beside it."),
-                experiment=edit.experiment(edit.saving(entries), *edit.way(way, entries), wanted),
+                experiment=edit.experiment(edit.steps_to_save(entries), *edit.way(way, entries), wanted),
                 because="Only one row had the old name.",
                 cause=edit.form.key,
             )
@@ -184,7 +184,7 @@ def _in_the_list(
             Read(read="shown", target=cells[0]),
             *edit.way(edit.ways.form or (), {}),
         )
-        saving = edit.saving(entries)[len(edit.route) :]
+        saving = edit.steps_to_save(entries)[len(edit.route) :]
         looking = (*edit.way(way, entries), ExpectText(target=cells[1], equals=cell))
         experiment = edit.experiment((*edit.route, *reading, *saving), *looking)
         yield _seen_on_a_page(
@@ -201,7 +201,7 @@ def _on_its_page(
     edit: Editor, entries: Entries, before: Page, after: Page, doing: str
 ) -> Iterator[InferredRule]:
     """Only what has gone with nothing in its place. Anything else may be computed, or a time."""
-    names = re.compile("|".join(re.escape(edit.called(each)) for each in (entries, {})), re.I)
+    names = re.compile("|".join(re.escape(edit.record_name(each)) for each in (entries, {})), re.I)
     old, new = (
         [re.sub(r"\d+", "#", names.sub("@", text)) for text in page.texts] for page in (before, after)
     )
@@ -213,14 +213,14 @@ def _on_its_page(
         if (
             is_erased
             and not _NOTHING.fullmatch(gone := before.texts[start])
-            and after.shows(edit.called(entries))
+            and after.shows(edit.record_name(entries))
         ):
             # Where a dash has taken its place, the text before it is its label.
             label = gone.rpartition(":")[0] or (
                 before.texts[start - 1] if start and change == "replace" else ""
             )
             wanted = ExpectVisible(target=Target(text=gone))
-            experiment = edit.experiment(edit.saving(entries), *edit.way(way, entries), wanted)
+            experiment = edit.experiment(edit.steps_to_save(entries), *edit.way(way, entries), wanted)
             rule = _seen_on_a_page(
                 edit, f"{doing} erases {in_words(label.strip(' :') or gone)}", gone, "", experiment, label
             )
@@ -274,7 +274,7 @@ async def _clearing(full: Editor, filled: list[Field], entered: Entries) -> Asyn
                 f"or else the form says that it must not be.",
                 actual=f"{field} was saved as {in_words(entries[field])}, "
                 f"and came back {in_words(trip.back(field))}.",
-                experiment=full.experiment(full.saving(alone), *looking),
+                experiment=full.experiment(full.steps_to_save(alone), *looking),
                 because="The same save changes the record's name.",
                 cause=field.kind,
             )
@@ -288,14 +288,14 @@ def _blank(field: Field) -> Value | None:
 
 async def _cancelling(editor: Editor) -> AsyncIterator[InferredRule]:
     probe, entries = editor.probe, _renaming(editor)
-    await probe.go(typing := editor.filling(entries))
+    await probe.go(typing := editor.steps_to_fill(entries))
     if not (
         editor.button
         and (cancel := next((each for each in (await probe.look()).controls if cancels(each.name)), None))
     ):
         return
     await probe.then(click := await probe.click_on(cancel))
-    name = editor.called(entries)
+    name = editor.record_name(entries)
     is_in_the_list = bool(await probe.list_of(text=name)) and not editor.form.among(await probe.forms())
     reloading = editor.way(editor.ways.listing or editor.ways.page or (), {})
     if reloading and not is_in_the_list:

@@ -10,7 +10,7 @@ from qaloop.rules.data.browsing import Lister, Sheet, searching
 from qaloop.rules.data.entries import in_words
 from qaloop.rules.data.probe import Crashed, Page, Probe, Steps, loading
 from qaloop.rules.data.protocol import DataCheck, InferredRule
-from qaloop.screens.places import address_of, is_file, is_in_page
+from qaloop.screens.places import address_of, is_arranged, is_file, is_in_page
 from qaloop.screens.records.lists import RecordList
 from qaloop.screens.words import cancels, destroys, leaves
 
@@ -187,7 +187,6 @@ async def _confirm(probe: Probe, before: Page, is_elsewhere: bool) -> None:
 
 async def _judge(lister: Lister, plain: Sheet, deletion: Deletion) -> list[InferredRule]:
     view, column, probe = deletion.view, deletion.column, lister.probe
-    again = (*loading(plain.url), *lister.since_route(view))
     await probe.then(*loading(plain.url))
     plain_after = (await lister.read()).records.cells_of(column)
     await probe.then(*lister.since_route(view))
@@ -205,11 +204,21 @@ async def _judge(lister: Lister, plain: Sheet, deletion: Deletion) -> list[Infer
     where = " ".join(filter(None, (deletion.how, f"at {plain.where}")))
     read = Read(read="before", target=view.records.column_at(column))
 
-    missing = "before.map(row, row.text).filter(name, !(name in after.map(row, row.text)))"
-    to_go = [f"before[{at}].text" for at in deletion.places if at in stayed or names[at] not in later]
+    looking: tuple[AnyStep, ...] = (
+        *loading(plain.url),
+        Read(read="unarranged", target=plain.records.column_at(column)),
+        *lister.since_route(view),
+        read.model_copy(update={"read": "after"}),
+    )
+    to_go = ", ".join(
+        f"before[{at}].text" for at in deletion.places if at in stayed or names[at] not in later
+    )
+    only_those_go = (
+        f"{_missing('before', 'after')} == [{to_go}]"
+        f" && {_missing('seeded', 'unarranged')}.all(name, name in [{to_go}])"
+    )
 
     def rule(fault: str, title: str, actual: str, doubt: str = "") -> InferredRule:
-        looking: tuple[AnyStep, ...] = (*again, read.model_copy(update={"read": "after"}))
         start = (*lister.since_route(view), read)
         return InferredRule(
             fault=fault,
@@ -221,14 +230,14 @@ async def _judge(lister: Lister, plain: Sheet, deletion: Deletion) -> list[Infer
                 plain.records,
                 (*start, *deletion.steps),
                 *looking,
-                ExpectHolds(that=f"{missing} == [{', '.join(to_go)}]"),
+                ExpectHolds(that=only_those_go),
             ),
             controls=[
                 lister.experiment(
                     plain.records,
                     start,
                     *looking,
-                    ExpectHolds(that=f"after == before && size(before) > {max(deletion.places)}"),
+                    ExpectHolds(that="size(before) > 0 && after == before && unarranged == seeded"),
                 )
             ],
             because=doubt or "The list stays as it is while nothing is deleted.",
@@ -255,6 +264,11 @@ async def _judge(lister: Lister, plain: Sheet, deletion: Deletion) -> list[Infer
     return []
 
 
+def _missing(earlier: str, later: str) -> str:
+    """An expression for the names that one read of a column has, and a later one lacks."""
+    return f"{earlier}.map(row, row.text).filter(name, !(name in {later}.map(row, row.text)))"
+
+
 async def _open_other_pages(probe: Probe) -> None:
     """A page that showed the record must still open. If the server fails, the probe tells the walkers."""
     app_url = probe.stage.sandbox.url
@@ -269,7 +283,7 @@ async def _open_other_pages(probe: Probe) -> None:
     ]
     urls = dict.fromkeys([probe.stage.home.url, *(address_of(href, page.url, app_url) for href in safe)])
     with suppress(Crashed):
-        for url in [each for each in urls if each and "?" not in each and not is_file(each)][
+        for url in [each for each in urls if each and not (is_arranged(each) or is_file(each))][
             :MOST_PAGES_OPENED
         ]:
             await probe.then(Goto(url=url))

@@ -24,7 +24,7 @@ async def infer(editor: Editor) -> AsyncIterator[InferredRule]:
     # Texts that came with the record, such as its row's buttons, claim nothing.
     own = [spot.node.value for spot in failure.after.spots if not (spot.is_in_row or spot.is_control)]
     claims = [text for text in failure.news if text in success and text in own and not text.isdigit()]
-    doing = (*editor.filling(entries), failing)
+    doing = (*editor.steps_to_fill(entries), failing)
     wanted: steps.PlainExpectation
     if not is_in_the_form and not (is_told and failure.after.shows(mark)):
         fault, what = "input-lost", "throws the input away"

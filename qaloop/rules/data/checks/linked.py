@@ -37,7 +37,7 @@ async def _with_an_odd_name(editor: Editor, way: Steps, ending: str) -> Inferred
     entries: Entries = {editor.name: mark + ending}
     if await editor.save_most(entries) != entries:
         return None
-    await probe.visit(editor.saving(entries), editor.way(way, entries))
+    await probe.visit(editor.steps_to_save(entries), editor.way(way, entries))
     page, form = await probe.look(), form_holding(await probe.forms(), editor.name, mark)
     if not probe.stage.error_page and (form or page.shows(mark)):
         return None
@@ -48,7 +48,7 @@ async def _with_an_odd_name(editor: Editor, way: Steps, ending: str) -> Inferred
         opened = steps.ExpectHidden(target=Target(text=page.texts[0]))
 
     def opening(entries: Entries) -> Experiment:
-        return editor.experiment(editor.saving(entries), *editor.way(way, entries), opened)
+        return editor.experiment(editor.steps_to_save(entries), *editor.way(way, entries), opened)
 
     return InferredRule(
         fault="own-link",
@@ -102,7 +102,7 @@ async def _logging_in_again(editor: Editor) -> InferredRule | None:
         title=f"Saving the form at {editor.where} locks the user out",
         expected="The same login works as before.",
         actual="The password was not touched. After saving and logging out, the login fails.",
-        experiment=editor.experiment(editor.saving(entries), *again),
+        experiment=editor.experiment(editor.steps_to_save(entries), *again),
         controls=[editor.experiment(editor.route, *again)],
         because="Without saving, the same login works.",
         severity="critical",

@@ -81,7 +81,7 @@ def _lost(editor: Editor, answer: Answer, mistake: Entries) -> Iterator[Inferred
         if field.kind != "tick" and editor.ways.form:  # What would not have been saved is no loss.
             saved = editor.marking | {field: value}
             way = editor.way(editor.ways.form, saved)
-            controls = [editor.experiment(editor.saving(saved), *way, expecting(field, value))]
+            controls = [editor.experiment(editor.steps_to_save(saved), *way, expecting(field, value))]
         yield InferredRule(
             fault="input-lost",
             title=f"After an error, the form at {editor.where} loses "
@@ -90,7 +90,7 @@ def _lost(editor: Editor, answer: Answer, mistake: Entries) -> Iterator[Inferred
             actual=f"The form was refused since {wrong} was {in_words(str(text).strip())}. "
             f"{field} was {in_words(value)}, and came back {in_words(form.value_of(field))}.",
             experiment=editor.experiment(
-                editor.saving({field: value, **mistake}),
+                editor.steps_to_save({field: value, **mistake}),
                 *_refusal(answer),
                 expecting(form.same_as(field) or field, value),
             ),
@@ -105,7 +105,7 @@ def _lost(editor: Editor, answer: Answer, mistake: Entries) -> Iterator[Inferred
 async def _half_saved(editor: Editor, answer: Answer, mistake: Entries) -> list[InferredRule]:
     if not (_is_said(editor, answer) and answer.has_written and editor.name):
         return []
-    probe, sent = editor.probe, editor.saving(answer.entries)
+    probe, sent = editor.probe, editor.steps_to_save(answer.entries)
     marked = [each for each in answer.entries if each not in mistake and editor.shape_of(each) == "words"]
     ways = [
         editor.way(way, {})
@@ -132,7 +132,7 @@ async def _half_saved(editor: Editor, answer: Answer, mistake: Entries) -> list[
                     expectation = expecting(field, field.value, is_exact=True)
                 else:
                     continue
-                doing = (*editor.saving({field: value, **mistake}), *_refusal(answer))
+                doing = (*editor.steps_to_save({field: value, **mistake}), *_refusal(answer))
                 rule = InferredRule(
                     fault="half-saved",
                     category="data",
@@ -143,7 +143,9 @@ async def _half_saved(editor: Editor, answer: Answer, mistake: Entries) -> list[
                     experiment=editor.experiment(doing, *way, expectation, about=field),
                     # A draft that the browser keeps would come back without any sending.
                     controls=[
-                        editor.experiment(editor.filling({field: value}), *way, expectation, about=field)
+                        editor.experiment(
+                            editor.steps_to_fill({field: value}), *way, expectation, about=field
+                        )
                     ],
                     because="The form says that it was refused.",
                     cause=editor.form.key,
@@ -173,8 +175,8 @@ async def _wrong_types(editor: Editor) -> AsyncIterator[InferredRule]:
                     title=f"{field} refuses {odd} as if it were of the wrong type",
                     expected=f"{odd} is accepted, or else the message names the limit that it breaks.",
                     actual=f"{odd} was entered in {field}, and the form says {in_words(message)}.",
-                    experiment=editor.experiment(editor.saving({field: odd}), absent),
-                    controls=[editor.experiment(editor.saving({field: usual}), absent)],
+                    experiment=editor.experiment(editor.steps_to_save({field: odd}), absent),
+                    controls=[editor.experiment(editor.steps_to_save({field: usual}), absent)],
                     because=f"{usual} is accepted."
                     if field.hint.type
                     else "The app may have a limit, and only word it badly.",

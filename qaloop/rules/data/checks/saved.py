@@ -313,7 +313,7 @@ def _in_the_form(
         title=title,
         expected=f"After saving, {field} is {in_words(value)}.",
         actual=f"{field} was saved as {in_words(value)}, and came back {in_words(trip.back(field))}.",
-        experiment=editor.experiment(editor.saving(entries), *looking, condition=condition),
+        experiment=editor.experiment(editor.steps_to_save(entries), *looking, condition=condition),
         because=because,
     )
 
@@ -321,7 +321,7 @@ def _in_the_form(
 def _on_a_page(editor: Editor, entries: Entries, way: Steps, text: str) -> Experiment:
     entries = editor.marking | entries
     return editor.experiment(
-        editor.saving(entries), *editor.way(way, entries), ExpectVisible(target=Target(text=text))
+        editor.steps_to_save(entries), *editor.way(way, entries), ExpectVisible(target=Target(text=text))
     )
 
 
