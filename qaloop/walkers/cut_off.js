@@ -3,9 +3,10 @@
   const { checks, SIDES, around, excessOf, shareOf, widthOf, heightOf, clipOf, clippersOf, inkOf } = __qaloop.walk;
   const { scrolls, windowScrolls, ownerOf, pieceOf, isExposed, confirmer, templateOf, lengthOf } = __qaloop.walk;
   const { lineage, isDecoration, isOutOfFlow, isTurned, isTruncated, isFolded, slidesWithin, isPopup } = __qaloop.walk;
-  const { isBoxed, isPlaced, misfitOf } = __qaloop.walk;
+  const { isBoxed, isPlaced, isCalledFolded, misfitOf, shared } = __qaloop.walk;
   const TALLEST_BAR = 100;
   const TOGGLES = "[aria-expanded], [aria-haspopup], label[for], [class*=toggle], [class*=burger], [class*=more]";
+  const BUTTONS = "button, [role=button], [onclick], [tabindex], a:not([href]), a[href^='#'], a[href^=javascript]";
   const LEAST_CUT = { x: 5, y: 3 }; // Most of a letter's width; a third of its height.
 
   // What scrolls can be scrolled to its end, but never to before its start.
@@ -59,6 +60,19 @@
     heightOf(box) < TALLEST_BAR &&
     Boolean(element.closest("nav, header, [role=navigation], [role=toolbar], [class^=nav], [id^=nav]")) &&
     ![...parent.element.querySelectorAll(TOGGLES)].some((toggle) => toggle.checkVisibility());
+  // It would stand beside what the bar shows if there were room, and nothing level with the bar could unfold it.
+  const isCrowdedOut = (part, bar, scene) => {
+    const isWrapping = ({ style }) => style.flexWrap === "wrap" && style.flexDirection === "row";
+    const sharesALine = ({ box, display, style, parent }) =>
+      widthOf(box) < 0.9 * widthOf(bar.box) && (style.float !== "none" || display.startsWith("inline") || isWrapping(parent));
+    const isShown = ({ box }) => shareOf(box, bar.box) > 0.5;
+    const mayUnfold = ({ element, box }) =>
+      heightOf(shared(box, bar.box)) > heightOf(box) / 2 && element.matches(`${TOGGLES}, ${BUTTONS}`);
+    const item = lineage(part, bar).findLast(({ box }) => shareOf(box, bar.box) === 0);
+    const before = item?.parent.children.filter((each) => isShown(each) && !isOutOfFlow(each)) ?? [];
+    if (!before.length || ![...before, item].every(sharesALine) || item.style.clear !== "none") return false;
+    return (bar.isStuck ??= isPlainBar(bar) && ![...scene.parts.values()].some(mayUnfold));
+  };
   // All of it is gone. That is a fault only where it belongs to a row, bar or menu of which the start shows.
   const isMissed = ({ part }, cut, scene) => {
     const inner = lineage(part, cut.edge.part);
@@ -84,12 +98,14 @@
     const size = (cut.axis === "x" ? widthOf : heightOf)(piece.part.box);
     return isBoxed(piece.part) && cut.pixels > size / 4 && !piece.part.element.matches("a:has(img)");
   };
-  const isMeant = ({ part }, { edge, axis }) => {
+  const isMeant = ({ part }, { edge, axis }, scene) => {
     const boxes = lineage(part, edge.part.parent);
     return (
       isDecoration(part) ||
       boxes.some((each) => isTruncated(each, axis) || isTurned(each)) ||
       (Boolean(edge.part.parent) && isFolded(edge.part, axis)) ||
+      // A menu that folds on phones keeps its name at the widths where it does not.
+      (axis === "y" && Boolean(edge.part.parent) && isCalledFolded(edge.part) && !isCrowdedOut(part, edge.part, scene)) ||
       slidesWithin(part, edge.part, axis)
     );
   };
@@ -140,9 +156,19 @@
     for (const piece of [...scene.content.filter(({ type }) => type !== "image"), ...cards]) {
       const cut = cutOf(piece, "x", piece.part.anchor ? fixedEdge : pageEdge, 0.5);
       const cause = cut && isPartlyShown(cut.ink, cut) && causeOf(piece, cut, scene);
-      if (cause && !causes.has(cause) && !isMeant(piece, cut)) causes.add(cause);
+      if (cause && !causes.has(cause) && !isMeant(piece, cut, scene)) causes.add(cause);
     }
     return [...causes].map(({ element }) => ["cut-at-side", templateOf(element)]);
+  };
+
+  // Text that is gone may be hidden on purpose. But if it is back at another width, it may be cut on the way there.
+  const sidesIn = (scene, pageEdge, fixedEdge) => {
+    const isGone = (piece) => {
+      const cut = piece.type === "text" && cutOf(piece, "x", piece.part.anchor ? fixedEdge : pageEdge);
+      if (!cut || isPartlyShown(cut.ink, cut) || parseFloat(piece.part.style.textIndent)) return false;
+      return !lineage(piece.part, cut.edge.part).some(isOutOfFlow) && !isMeant(piece, cut, scene);
+    };
+    return { [__qaloop.idOf(document.documentElement)]: scene.content.some(isGone) };
   };
 
   checks.cut_off = (scene) => {
@@ -153,12 +179,13 @@
       if (label && isExposed(piece, scene)) faults.push(label);
       for (const axis of ["x", "y"]) {
         const cut = cutOf(piece, axis, piece.part.anchor ? fixedEdge : pageEdge);
-        if (!cut || !isNoticed(piece, cut, scene) || isMeant(piece, cut)) continue;
+        if (!cut || !isNoticed(piece, cut, scene) || isMeant(piece, cut, scene)) continue;
         const fault = faultOf(piece, cut, scene);
         if (confirm(fault.template + axis, () => isSeen(piece, cut, scene))) faults.push(fault);
       }
     }
     faults.sort((a, b) => b.facts.isControl - a.facts.isControl);
-    return { examined: scene.content.length, faults, traces: tracesIn(scene, pageEdge, fixedEdge) };
+    const [traces, sides] = [tracesIn(scene, pageEdge, fixedEdge), sidesIn(scene, pageEdge, fixedEdge)];
+    return { examined: scene.content.length, faults, traces, sides };
   };
 })();

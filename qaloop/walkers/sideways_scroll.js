@@ -4,6 +4,7 @@
   const { isBoxed, isPane, isExposed, confirmer, misfitOf, templateOf, lineage, isAnimated, describeRegion } =
     __qaloop.walk;
   const LEAST = { text: 5, control: 8, image: 16, surface: 16 }; // Less leaves nothing to scroll for.
+  const LEAST_SEEN = 8; // Of a picture whose wrapper makes the page scroll further.
   const KIND = "wider-than-the-window";
   const [DESKTOP, BAR] = [1024, 15]; // From this width on, a window is taken to have a scroll bar of that one.
   const DESKTOP_ONLY = 980; // Phones lay out a page that asks for no viewport at this width, and zoom out.
@@ -55,6 +56,10 @@
     ];
   };
 
+  // A box that holds nothing but a picture takes up room for it, though no edge of the box is drawn.
+  const wrappersOf = ({ type, part }) =>
+    type === "image" ? lineage(part.parent).filter((each) => each.parent?.parent && each.pieces <= (part.control ? 2 : 1)) : [];
+
   checks.sideways_scroll = (scene) => {
     const answer = { examined: scene.content.length, faults: [] };
     const extra = scene.scroller.scrollWidth - scene.scroller.clientWidth;
@@ -72,11 +77,13 @@
       if (piece.part.anchor || (plane && isPane(plane)) || !seenOf(piece).length) continue;
       const ink = around(seenOf(piece));
       const pixels = excessOf(ink, limit)[side];
-      if (pixels < 1) continue;
+      const reach = excessOf(around([ink, ...wrappersOf(piece).map(pieceOf).flatMap(seenOf)]), limit)[side];
+      if (reach < 1) continue;
       const cause = misfitOf(piece.part, limit);
       const template = templateOf(cause.element);
       traces.add(template);
-      if (Math.min(pixels, extra) < LEAST[piece.type] || (piece.type === "control" && !isBoxed(piece.part))) continue;
+      if (Math.min(reach, extra) < LEAST[piece.type] || (piece.type === "control" && !isBoxed(piece.part))) continue;
+      if (piece.type === "image" && pixels < LEAST_SEEN) continue;
       if (!confirm(template, () => !lineage(piece.part).some(isAnimated) && isExposed(piece, scene))) continue;
       answer.faults.push({
         element: ownerOf(piece).element,

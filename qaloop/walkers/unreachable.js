@@ -3,7 +3,7 @@
   const { checks, contains, shareOf, shared, widthOf, heightOf, pointIn, seenOf, ownerOf, pieceOf } = __qaloop.walk;
   const { clippersOf, clipOf, isPane, isPinned, scrolls, windowScrolls, isSolid, isFilled, inkOf } = __qaloop.walk;
   const { holds, stackAt, isExposed, confirmer, templateOf, describeRegion, describe, lineage } = __qaloop.walk;
-  const { isPopup, hasOpenPopup, isDecoration, isOutOfFlow, isDriven, isFolded, slidesWithin } = __qaloop.walk;
+  const { isPopup, hasOpenPopup, isDecoration, isOutOfFlow, isDriven, isCalledFolded, isFolded, slidesWithin } = __qaloop.walk;
   const LEVELS = [0.5, 0.1, 0.9]; // The heights of the window at which a user might try to get at something.
 
   const faultOf = (piece, kind, cause, facts = {}) => ({
@@ -76,7 +76,7 @@
       if (scrolls(clipper, "y") && isPane(clipper)) return null;
       if (shareOf(part.box, clipOf(clipper)) > 0.5) continue;
       const isFrame = Math.abs(heightOf(clipper.box) - innerHeight) < 2 || isPopup(clipper, scene);
-      return isFrame && !isFolded(clipper, "y") ? { cause: clipper, view: clipOf(clipper) } : null;
+      return isFrame && !isCalledFolded(clipper) && !isFolded(clipper, "y") ? { cause: clipper, view: clipOf(clipper) } : null;
     }
     if (part.anchor) {
       const shown = heightOf(shared(part.anchor.box, scene.window));

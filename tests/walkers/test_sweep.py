@@ -45,6 +45,37 @@ async def test_a_stray_item_is_found_between_the_widths_first_looked_at(visit):
     assert finding.widths == ((540, 599),)
 
 
+async def test_text_that_is_gone_at_one_width_and_whole_at_the_next_is_found_cut_between_them(visit):
+    screen = await visit(
+        "<style>@media (min-width: 1000px) { footer { float: right; width: 1100px } }</style>"
+        '<body style="margin: 0"><footer>Terms</footer>'
+    )
+
+    [finding] = (await swept(screen, "cut-off")).findings
+
+    assert finding.title.startswith('The text "Terms" is cut off at the left')
+    assert finding.widths[0][1] == 1099
+
+
+async def test_a_panel_that_a_breakpoint_puts_away_whole_is_not_cut(visit):
+    screen = await visit(
+        "<style>@media (max-width: 999px) { nav { margin-left: -200px } }</style>"
+        '<body style="margin: 0"><nav style="width: 200px"><a href="/orders">Orders</a></nav><p>Shop'
+    )
+
+    assert (await swept(screen, "cut-off")).findings == ()
+
+
+async def test_the_range_of_a_picture_lasts_while_its_wrapper_makes_the_page_scroll(visit):
+    screen = await visit(
+        '<body style="margin: 0"><main>Partners<div style="width: 560px"><svg width="500" height="40"></svg>'
+    )
+
+    [finding] = (await swept(screen, "sideways-scroll")).findings
+
+    assert finding.widths == ((320, 559),)
+
+
 async def test_a_row_that_wraps_in_every_window_is_by_design(visit):
     links = '<a href="#" style="float: left; width: 60px">Link</a>' * 4
     screen = await visit(f'<nav style="width: 200px">{links}</nav>')

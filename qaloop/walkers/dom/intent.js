@@ -93,12 +93,11 @@
     children.some((child) => isOutOfFlow(child) && /gradient/.test(child.style.backgroundImage));
   const isTruncated = ({ style }, axis) =>
     style.webkitLineClamp !== "none" || (axis === "x" && style.textOverflow !== "clip");
+  const isCalledFolded = (clipper) => /collaps|clamp|truncat|excerpt|preview|teaser/i.test(namesOf(clipper));
   const isFolded = (clipper, axis) =>
     (clipper[`isFolded${axis}`] ??=
       fadesOut(clipper) ||
-      (axis === "y" &&
-        (/collaps|clamp|truncat|excerpt|preview|teaser/i.test(namesOf(clipper)) ||
-          (clipper.parent.pieces - clipper.pieces < 10 && hasButton(clipper.parent, UNFOLDS)))));
+      (axis === "y" && clipper.parent.pieces - clipper.pieces < 10 && hasButton(clipper.parent, UNFOLDS)));
 
   const isSlideIn = (clipper) => (part) =>
     Math.abs(widthOf(part.box) - widthOf(clipper.box)) < 2 &&
@@ -121,6 +120,6 @@
 
   Object.assign(__qaloop.walk, {
     lineage, commonAncestor, misfitOf, namesOf, isOutOfFlow, isMoved, isTurned, isPulled, isPlaced, isAnimated,
-    isDecoration, isPopup, isRaised, hasOpenPopup, isTruncated, isFolded, isDriven, slidesWithin,
+    isDecoration, isPopup, isRaised, hasOpenPopup, isTruncated, isCalledFolded, isFolded, isDriven, slidesWithin,
   });
 })();
