@@ -1,7 +1,7 @@
 // Text and controls stay inside the box that is drawn around them.
 (() => {
   const { checks, around, excessOf, widthOf, heightOf, seenOf, ownerOf, hasEdge, isBoxed, hasPicture } = __qaloop.walk;
-  const { isPlaced, isDecoration, isExposed, confirmer, templateOf, describeRegion, isAnimated } = __qaloop.walk;
+  const { isPane, isPlaced, isDecoration, isExposed, confirmer, templateOf, describeRegion, isAnimated } = __qaloop.walk;
   const LEAST = { text: 4, control: 6, image: 10 };
   const LEAST_HEIGHT = 12; // A flatter box is a rule, or has collapsed around floats.
   const SIDES = ["right", "left", "bottom", "top"];
@@ -16,7 +16,8 @@
     const sides = piece.type === "image" ? SIDES.slice(0, 2) : SIDES;
     const between = piece.type === "text" ? [] : [piece.part];
     for (let part = piece.type === "text" ? piece.part : piece.part.parent; part?.parent?.parent; part = part.parent) {
-      if (part.clips) return null;
+      // What a box clips is already off the ink, but what it scrolls is not.
+      if (isPane(part)) return null;
       const excess = excessOf(ink, part.box);
       const side = sides.find((each) => excess[each] >= LEAST[piece.type] && isFrame(part, each));
       if (side) {
