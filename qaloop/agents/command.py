@@ -23,6 +23,8 @@ KEPT_OUTPUT = 20_000
 EXIT_SECONDS = 5.0
 """How long an agent may take to leave by itself once its round is over."""
 PROGRESS_SECONDS = 0.1
+CLOSING_LINES = 5
+"""An error further from the end than this is not why the agent left."""
 
 
 class CommandBackend:
@@ -73,6 +75,13 @@ class _Output:
     def last_line(self) -> str:
         return one_line(self.text.strip().rpartition("\n")[2])
 
+    @property
+    def failure(self) -> str:
+        """From the closing error on, which a count of tokens or a hint may follow. Or else the last line."""
+        lines = self.text.strip().splitlines()[-CLOSING_LINES:]
+        start = max((index for index, line in enumerate(lines) if "error" in line.lower()), default=-1)
+        return one_line(" ".join(lines[start:]), 400)
+
     async def read(self, stream: asyncio.StreamReader) -> None:
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         while chunk := await stream.read(2**20):
@@ -93,5 +102,5 @@ async def _ending(
     if calls.ending.done():
         return calls.ending.result()
     if process.exit_code:
-        return Ending("gave-up", f"The agent exited with {process.exit_code}. {output.last_line}".strip())
+        return Ending("gave-up", f"The agent exited with {process.exit_code}. {output.failure}".strip())
     return Ending("finished", output.last_line or "The agent exited.", is_unprompted=True)

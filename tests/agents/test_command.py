@@ -44,13 +44,18 @@ async def test_an_agent_that_leaves_in_good_order_has_run_in_the_rounds_folder(r
     assert (worked.ending.reason, worked.ending.is_unprompted) == ("finished", True)
 
 
-async def test_an_agent_that_fails_is_quoted(run):
-    worked = await run(command=python("raise SystemExit('No credit is left.')"))
+@pytest.mark.parametrize(
+    ("output", "quoted"),
+    [
+        ("Starting.\nNo credit is left.", "No credit is left."),
+        ("ERROR: Retrying.\nERROR: No credit.\ntokens used\n6", "ERROR: No credit. tokens used 6"),
+        ("An error, long ago.\n" + "Working.\n" * 20 + "No credit is left.", "No credit is left."),
+    ],
+)
+async def test_an_agent_that_fails_is_quoted_from_its_closing_error(run, output, quoted):
+    worked = await run(command=python(f"raise SystemExit({output!r})"))
 
-    assert (worked.ending.reason, worked.ending.detail) == (
-        "gave-up",
-        "The agent exited with 1. No credit is left.",
-    )
+    assert (worked.ending.reason, worked.ending.detail) == ("gave-up", f"The agent exited with 1. {quoted}")
 
 
 async def test_an_agent_that_hangs_is_ended_at_the_deadline_with_its_children(run):
