@@ -23,8 +23,10 @@ KEPT_OUTPUT = 20_000
 EXIT_SECONDS = 5.0
 """How long an agent may take to leave by itself once its round is over."""
 PROGRESS_SECONDS = 0.1
-CLOSING_LINES = 5
-"""An error further from the end than this is not why the agent left."""
+CLOSING_LINES = 3
+"""Of a failed agent's output. A hint or a count of tokens often follows the cause."""
+QUOTED = 450
+"""Characters, which those lines share. A round's summary holds 500."""
 
 
 class CommandBackend:
@@ -77,10 +79,10 @@ class _Output:
 
     @property
     def failure(self) -> str:
-        """From the closing error on, which a count of tokens or a hint may follow. Or else the last line."""
-        lines = self.text.strip().splitlines()[-CLOSING_LINES:]
-        start = max((index for index, line in enumerate(lines) if "error" in line.lower()), default=-1)
-        return one_line(" ".join(lines[start:]), 400)
+        """The closing lines, from the last that speaks of an error if one does."""
+        lines = [line for line in self.text.splitlines() if line.strip()][-CLOSING_LINES:]
+        start = max((index for index, line in enumerate(lines) if "error" in line.lower()), default=0)
+        return " ".join(one_line(line, QUOTED // (len(lines) - start)) for line in lines[start:])
 
     async def read(self, stream: asyncio.StreamReader) -> None:
         decoder = codecs.getincrementaldecoder("utf-8")("replace")

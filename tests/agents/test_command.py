@@ -47,9 +47,11 @@ async def test_an_agent_that_leaves_in_good_order_has_run_in_the_rounds_folder(r
 @pytest.mark.parametrize(
     ("output", "quoted"),
     [
-        ("Starting.\nNo credit is left.", "No credit is left."),
+        ("No key is set.\n\nTry again.", "No key is set. Try again."),
         ("ERROR: Retrying.\nERROR: No credit.\ntokens used\n6", "ERROR: No credit. tokens used 6"),
-        ("An error, long ago.\n" + "Working.\n" * 20 + "No credit is left.", "No credit is left."),
+        ("An old error.\nOne.\nTwo.\nNo credit.", "One. Two. No credit."),
+        ("x" * 900 + "\nNo credit.", "x" * 224 + "… No credit."),
+        ("Working.\nError: No credit.", "Error: No credit."),
     ],
 )
 async def test_an_agent_that_fails_is_quoted_from_its_closing_error(run, output, quoted):
