@@ -1,4 +1,4 @@
-"""The memory of a long survey: that of all its processes together, and the size of its tracker.
+"""The memory of a long night: that of all its processes together, and the size of its tracker.
 
 python -m benchmarks.survey_memory PROJECT [MINUTES]
 """
@@ -33,7 +33,7 @@ def megabytes(night):
 
 
 def measure(project, minutes):
-    command = [Path(sys.executable).with_name("qaloop"), "run", f"{minutes}m", "--only", "survey"]
+    command = [Path(sys.executable).with_name("qaloop"), "run", f"{minutes}m"]
     variables = {name: os.environ[name] for name in ("PATH", "HOME")}
     began, samples = time.monotonic(), []
     with psutil.Popen(

@@ -9,7 +9,7 @@ from qaloop.core.conditions import PHONE
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move
 from qaloop.core.steps import As, Click, Goto, OpenMail, Press
-from qaloop.core.urls import has_random_id
+from qaloop.core.urls import has_random_id, has_token
 from qaloop.core.users import in_words
 from qaloop.screens import places
 from qaloop.screens.controls import Control, all_controls_of, controls_of
@@ -127,7 +127,7 @@ def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Of
         *places.patterns_among(a for a, link in addresses.items() if not link.spot.is_in_frame),
     ]
     place_of = {address: places.place_of(address, patterns) for address in addresses}
-    hrefs = hrefs_on(view) if here.has_new_ids else []
+    hrefs = hrefs_on(view)
     # Each branch gets a like share: a page that leads to twice as many places puts each one step further.
     distance = here.distance + math.log2(max(2, len(set(place_of.values()) - here.linked)))
     for address, link in _most_telling_first(addresses):
@@ -139,7 +139,8 @@ def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Of
         if is_unsafe and not is_a_way_in:
             rank = _unsafe_rank(link, address)
         href = link.node.url or ""
-        varies = here.has_new_ids and has_random_id(href) and href in hrefs
+        is_for_one_login = here.is_logged_in and has_token(href.partition("?")[2])
+        varies = (here.has_new_ids or is_for_one_login) and has_random_id(href) and href in hrefs
         if varies and link.spot.is_veiled:
             continue
         target = lasting_link(href, hrefs) if varies else None

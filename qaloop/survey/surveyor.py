@@ -56,7 +56,7 @@ class Surveyor:
         self._filed: set[tuple[Fingerprint, str]] = set()
         self._dropped: list[Finding] = []
         self._screen: str | None = None
-        self._has_navigated = False
+        self._has_navigated = self._has_titles = False
         self.on_route: Callable[[Steps], None] = lambda _: None
         """Is told of each route that had an effect, whether or not the corpus keeps it."""
 
@@ -76,7 +76,8 @@ class Surveyor:
                 )
             await self._file(await self._walks.run_quick(route))
             return
-        findings = await self._arrive(None, None)
+        self._has_titles = bool((view := await self._view()).tree.name)
+        findings = await self._arrive(None, None, view)
         self._mapper.offer_named(self._screen or "", route)
         self._walks.offer_app_wide(self._screen or "", route)
         self._users.begin(self._screen or "")
@@ -210,24 +211,23 @@ class Surveyor:
 
     async def _open(self, move: Move) -> list[Finding]:
         await actions.open_link(self._navigator, move)
-        view = await self._view()
+        view, before = await self._view(), None
         status = page.status if (page := self._stage.error_page) else None
         is_diverted = bool(move.url) and place_of(view.url) != place_of(move.url)
         if (is_diverted or status in (401, 403)) and not self._navigator.is_fresh:
             raise ActionError("The login may have ended.")
-        if (
-            status == 404 and move.control and not move.link
-        ):  # A single-page app may know a page that its server does not.
+        # A single-page app may know a page that its server does not. A script may show a part in a dialog.
+        is_part_of_a_page = self._has_titles and not (view.tree.name or status) and _is_a_page(view)
+        if (status == 404 or is_part_of_a_page) and move.control and not move.link:
             await self._navigator.go(move.route)
-            await actions.operate(
-                self._navigator, self._driver, move, await self._view(), self._stage.can_undo
-            )
-            view = await self._view()
+            source = await self._view()
+            await actions.operate(self._navigator, self._driver, move, source, self._stage.can_undo)
+            view, before = await self._view(), source if is_part_of_a_page else None
         if status == forbidden.FORBIDDEN and move.control and self._stage.login:
             await self._navigator.go(move.route)
             return await self._walks.ask_if_forbidden(move.route, await actions.link_of(move, self._driver))
         # The walk of the screen with the link tells of a broken one.
-        findings = [] if self._stage.error_page else await self._arrive(move, None, view)
+        findings = [] if self._stage.error_page else await self._arrive(move, before, view)
         if is_diverted:
             self._navigator.start_afresh()
         return findings

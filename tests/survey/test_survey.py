@@ -17,12 +17,14 @@ from qaloop.engine.stage import open_stage
 from qaloop.sandbox.workspace import open_workspace
 from qaloop.survey.context import SurveyContext
 from qaloop.survey.coverage import NightCoverage
+from qaloop.survey.offers import Position, offers_at
 from qaloop.survey.surveyor import Surveyor
 from qaloop.tracker.map import Offer
 from qaloop.tracker.tracker import Tracker
 from tests.support.projects import make_project, only_walkers
 from tests.support.site import HEAD
 from tests.support.surveys import attached, surveyed
+from tests.support.trees import link, view
 
 pytestmark = pytest.mark.xdist_group("survey")
 
@@ -285,3 +287,23 @@ async def test_an_app_whose_first_load_alone_is_slow_is_walked_at_once(tmp_path,
 
     doings = [getattr(each, "doing", each.type) for each in night.events]
     assert doings.index("screen-walked") < doings.index("surveying /c")
+
+
+async def test_a_link_to_a_part_of_a_page_is_clicked_and_leads_to_its_dialog(tmp_path, site):
+    load = (
+        "fetch(href).then(async (got) => { box.innerHTML = await got.text(); box.showModal() }); return false"
+    )
+    site.pages["/"] = (
+        f'{HEAD}<a href="/part" onclick="{load}">Rename</a><dialog id="box" aria-label="Task"></dialog>'
+    )
+    site.pages["/part"] = "<h2>Rename</h2><button>Keep</button>"
+    assert (await attached(tmp_path, site)).titles == ["Test", "Test › Task"]
+
+
+def test_a_link_with_a_token_of_the_login_is_one_move_whatever_the_token():
+    def move_for(token):
+        page = view("/", link("Start", f"/timer?task=3&csrf={token * 8}"))
+        here = Position(page, "home", Flow(steps=(Goto(url="/"),)), False, [], is_logged_in=True)
+        return offers_at(here, "http://localhost/")[0].move
+
+    assert move_for("fe13").key == move_for("835d").key and move_for("fe13").link
