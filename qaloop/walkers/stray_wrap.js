@@ -44,9 +44,16 @@
     box: part.display === "inline" ? [...part.element.getClientRects()].at(-1) : part.box,
   });
 
+  // Each record of a list has as many badges as its data calls for, so no width was planned for them.
+  const withoutThoseOfRecords = (all) => {
+    const copies = Map.groupBy(all, (items) => templateOf(items[0].parent.element));
+    const varies = (rows) => rows.length >= FEWEST && new Set(rows.map((items) => items.length)).size > 1;
+    return [...copies.values()].filter((rows) => !varies(rows)).flat();
+  };
+
   checks.stray_wrap = (scene) => {
     const [faults, sides] = [[], {}];
-    for (const items of [...scene.parts.values()].flatMap(rowsWithin)) {
+    for (const items of withoutThoseOfRecords([...scene.parts.values()].flatMap(rowsWithin))) {
       const rows = rowsOf(items.map(endOf));
       const stray = items.at(-1);
       if (rows.length !== 2 || rows[1].length > 1) {
