@@ -38,6 +38,8 @@ class SurveyContext:
     def why_not_unattended(self) -> str:
         """Why the app must not be used at will, as sequences, rules and flows do. Empty if it may."""
         config, sandbox = self.stage.project.config, self.stage.sandbox.context
+        if self.stage.project.allow_writes and not self.stage.is_attached:
+            return "--allow-writes lets the app write to data that a clean start may not restore"
         if not self.stage.can_undo:
             return "a clean start cannot restore this app's data"
         has_keys = any(sandbox.variables.get(name) for name in config.app.keys)
