@@ -41,7 +41,7 @@ async def test_a_link_that_kills_the_server_is_one_critical_ticket_with_its_last
 async def test_a_link_that_never_answers_is_one_ticket(tmp_path, monkeypatch):
     monkeypatch.setattr("qaloop.drivers.web.timeouts.FROZEN_SECONDS", 5)
     monkeypatch.setattr("qaloop.drivers.web.timeouts.LOAD_SECONDS", 0)
-    monkeypatch.setattr("qaloop.walkers.behaviour.broken_link.ANSWER_SECONDS", 1, raising=False)
+    monkeypatch.setattr("qaloop.walkers.statuses.ANSWER_SECONDS", 1)
     monkeypatch.setattr("qaloop.proof.proving.LONGEST_PAUSE_SECONDS", 0, raising=False)
     [hang] = await findings_of(harmful(tmp_path, "/hang", "/fine"))
     assert (hang.walker, hang.url) == ("hang", "/hang")

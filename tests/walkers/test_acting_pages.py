@@ -14,6 +14,7 @@ from qaloop.engine.walker_runner import WalkerRunner
 from qaloop.screens.uploads import upload_of
 from qaloop.walkers.behaviour import endless_spinner
 from qaloop.walkers.budgets import idle_frames
+from qaloop.walkers.failed_request import NO_PAGE
 from qaloop.walkers.registry import walker_named
 from tests.support.attached import attached_stage, configure
 from tests.support.site import HEAD
@@ -98,3 +99,21 @@ async def test_the_preview_of_an_uploaded_file_that_is_no_picture_is_not_broken(
         await run_flow(stage, route)
         found[fit] = len(await WalkerRunner(stage, route).glance([walker_named("broken-image")]))
     assert found == {"empty": 0, "fitting": 1}
+
+
+async def test_a_broken_page_for_not_found_is_one_fault_at_any_address(shared_stage, site):
+    async def finding_at(url):
+        await run_flow(shared_stage, route := Flow(steps=(Goto(url=url),)))
+        [finding] = await WalkerRunner(shared_stage, route).glance([walker_named("failed-request")])
+        return finding
+
+    site.pages["/"] = HEAD + "<h1>Home</h1>"
+    site.pages |= dict.fromkeys(("/ann", "/timers"), lambda _: (500, HEAD + "Server error"))
+    assert (await finding_at("/ann")).fingerprint != (await finding_at("/timers")).fingerprint
+    site.pages[NO_PAGE] = site.pages["/ann"]
+    one, other = await finding_at("/ann"), await finding_at("/timers")
+    assert one.fingerprint == other.fingerprint and "does not exist" in one.title
+    assert (await run_flow(shared_stage, one.flow)).failed
+    site.pages["/"] = site.pages["/ann"]  # Now nothing works, which is another matter.
+    assert (await finding_at("/ann")).title == "The server fails on GET /ann"
+    assert (await run_flow(shared_stage, one.flow)).verdict.result == "could-not-run"

@@ -19,12 +19,12 @@ from qaloop.walkers.failed_request import causes_of
 from qaloop.walkers.in_page import blocked_looks
 from qaloop.walkers.page_script import Script
 from qaloop.walkers.protocol import Fault, Screen, Walk, Walker
+from qaloop.walkers.statuses import statuses_of
 from qaloop.walkers.wording import sentence
 
 PAGE = Script((Path(__file__).with_suffix(".js"),))
 MOST_ASKED = 60
 AT_ONCE = 4
-ANSWER_SECONDS = 10
 MOST_RESTARTS = 3
 MOST_OF_ONE_PLACE = 8
 MOST_FOLLOWED = 10
@@ -71,13 +71,7 @@ async def _statuses(screen: Screen, addresses: list[str]) -> dict[str, int | Non
     statuses: dict[str, int | None] = {}
     signals = screen.driver.signals
     for at_once in (AT_ONCE, *[1] * MOST_RESTARTS):
-        earlier = len(signals)
-        statuses |= (
-            await PAGE.one(screen.driver, "statusesOf", addresses, at_once, ANSWER_SECONDS * 1000) or {}
-        )
-        if screen.read_server_log:
-            await screen.read_server_log()
-        del signals[earlier:]  # These requests were not the page's.
+        statuses |= await statuses_of(screen, addresses, at_once)
         if not (addresses := [each for each in addresses if each not in statuses]):
             break
         signals.append(Signal(kind="no-answer", text="The server went down."))  # So the reset restarts it.
