@@ -49,6 +49,12 @@
   const isOrnament = (part) =>
     part.text && !(isDecoration(part) ? /\p{L}{2}/u : /[\p{L}\p{N}]/u).test(part.text.words);
 
+  // WCAG asks nothing of a control that is off. A link has no `disabled`, so a style sheet makes it take no clicks.
+  const isSwitchedOff = ({ element }) => {
+    const control = element.closest("a, button, [role=button]");
+    return Boolean(control) && getComputedStyle(control).pointerEvents === "none";
+  };
+
   checks.contrast = async (scene) => {
     const isCanvasUnknown = hasDarkCanvas();
     const pieces = scene.content.filter(
@@ -68,7 +74,7 @@
         continue;
       }
       const [ratio, needed] = [data.contrastRatio, parseFloat(data.expectedContrastRatio)];
-      if (ratio >= NEAR_MISS * needed || isOrnament(part)) continue;
+      if (ratio >= NEAR_MISS * needed || isOrnament(part) || isSwitchedOff(part)) continue;
       const facts = { colour: data.fgColor, background: data.bgColor, ratio, needed };
       faults.push({ element, kind: "low-contrast", template: blame(data), facts });
     }

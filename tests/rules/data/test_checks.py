@@ -126,6 +126,7 @@ async def test_a_fault_is_found_and_its_flow_passes_once_it_is_fixed(
         ("tidies computes polish", ADD, FORM_CHECKS),
         ("pins fuzzy numbers-rows", LIST, LIST_CHECKS),
         ("tidies polish", SPA, FORM_CHECKS + LIST_CHECKS),
+        ("one-search-at-a-time", SPA, ["latest-wins"]),
         ("late", EDIT, ["saved", "changed"]),
         ("login", "/settings", ["linked"]),
     ],

@@ -6,6 +6,7 @@ from qaloop.core.steps import ExpectVisible
 from qaloop.rules.data.browsing import Lister, searching
 from qaloop.rules.data.entries import in_words
 from qaloop.rules.data.protocol import DataCheck, InferredRule
+from qaloop.screens.spots import FIELDS
 
 
 async def infer(lister: Lister) -> AsyncIterator[InferredRule]:
@@ -19,13 +20,16 @@ async def infer(lister: Lister) -> AsyncIterator[InferredRule]:
     in_order = [*searching(records, first)[: 2 - is_live], *searching(records, last)[: 2 - is_live]]
     overtaken = (*(step.model_copy(update={"network": "late"}) for step in in_order[:-1]), in_order[-1])
     shown = (await lister.sheet(overtaken)).records.rows
-    if shown and not any(last in row.text for row in shown):
+    # An app may take no second search until the first is answered. It then puts the first back in its field.
+    held = [spot.node.value for spot in (await lister.probe.look()).spots if spot.node.role in FIELDS]
+    is_back = any(text and first.startswith(text) for text in held)
+    if shown and not (is_back or any(last in row.text for row in shown)):
         wanted = ExpectVisible(target=records.row_with(last))
         yield InferredRule(
             fault="stale-answer",
             title=f"The search at {whole.where} shows the answer to an earlier input",
             expected=f"The list shows what was found for {in_words(last)}.",
-            actual=f"The field says {in_words(last)}, and the list shows {in_words(shown[0].text)}.",
+            actual=f"{in_words(last)} was searched for last, and the list shows {in_words(shown[0].text)}.",
             experiment=lister.experiment(records, overtaken, wanted),
             controls=[lister.experiment(records, in_order, wanted)],
             because="It is right when the answers come in order.",
