@@ -18,6 +18,7 @@
   const ROLE_NOUNS = {
     button: "button", link: "link", tab: "tab", checkbox: "checkbox", radio: "option", switch: "switch", img: "image",
     slider: "slider", menuitem: "menu item", textbox: "field", searchbox: "field", combobox: "field",
+    listbox: "list",
   };
   const INPUT_NOUNS = {
     submit: "button", button: "button", reset: "button", image: "button", checkbox: "checkbox", radio: "option",
