@@ -171,3 +171,10 @@ async def test_a_form_with_a_picker_of_its_own_and_a_popup_over_its_button_is_ch
     assert finding.fingerprint.observed.startswith("shown-")
     steps = set(map(str, finding.flow.steps))
     assert {'Choose "Attic" in combobox "Shelf"', 'Press Enter in button "Save"'} <= steps
+
+
+async def test_tags_beside_a_list_are_not_taken_for_what_its_search_finds(tmp_path, monkeypatch):
+    monkeypatch.setattr(judging, "LATE_SECONDS", 0)
+    make_project(tmp_path, {"index.html": HEAD + Path(__file__).with_name("tags.html").read_text()}, STATIC)
+    async with staged(tmp_path) as stage:
+        assert await findings_of(stage, (Goto(url="/"),), ["listed"]) == []

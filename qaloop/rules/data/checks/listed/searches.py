@@ -14,6 +14,8 @@ from qaloop.rules.data.protocol import Experiment, InferredRule
 from qaloop.screens.records.counts import slots_with
 from qaloop.screens.records.lists import Row
 
+NAMES_TRIED = 3
+
 
 async def of_searches(lister: Lister, whole: Pages, views: dict[str, Pages]) -> AsyncIterator[InferredRule]:
     first, column = whole.first, whole.first.name_column
@@ -23,10 +25,8 @@ async def of_searches(lister: Lister, whole: Pages, views: dict[str, Pages]) -> 
     if not (whole_names := [row.cell(column) for row in whole.rows if _is_only_a_name(row, column)]):
         return
     oddest = max(whole_names, key=lambda name: len(re.findall(r"[^a-zA-Z\d ]", name)))
-    results = {
-        name: await lister.pages(searching(first, name))
-        for name in dict.fromkeys([whole_names[0], whole_names[-1], oddest])
-    }
+    tried = list(dict.fromkeys([whole_names[0], whole_names[-1], oddest, *whole_names]))[:NAMES_TRIED]
+    results = {name: await lister.pages(searching(first, name)) for name in tried}
     found = [
         name
         for name, pages in results.items()
@@ -42,7 +42,8 @@ async def of_searches(lister: Lister, whole: Pages, views: dict[str, Pages]) -> 
     for name in (
         each
         for each, pages in results.items()
-        if pages.is_complete and not any(each in row.text for row in pages.rows)
+        # One name may be found by chance, where the search is for another list on the page.
+        if len(found) > 1 and pages.is_complete and not any(each in row.text for row in pages.rows)
     ):
         yield InferredRule(
             fault="not-found",
@@ -69,10 +70,11 @@ async def of_searches(lister: Lister, whole: Pages, views: dict[str, Pages]) -> 
 
 
 def _is_only_a_name(row: Row, column: int) -> bool:
-    """A pin, a badge or an ellipsis in its cell is nothing that a search could find."""
+    """A pin, a badge, an ellipsis or a part of a word is nothing that a search could find."""
     cell = row.cell(column)
     is_beside_its_link = any(each.name and each.name in cell and each.name != cell for each in row.controls)
-    return bool(re.fullmatch(r"\w[\w '’&.,/-]*\w", cell)) and not is_beside_its_link
+    is_whole_words = re.search(rf"(?<!\w){re.escape(cell)}(?!\w)", row.text)
+    return bool(is_whole_words and re.fullmatch(r"\w[\w '’&.,/-]*\w", cell)) and not is_beside_its_link
 
 
 def _common_part(names: list[str], page_size: int) -> str:
