@@ -28,6 +28,12 @@ CURRENT = (
     "sqlite-web-0.8.2",
     "node-red-4.1.18",
     "jupyterlab-4.7.0",
+    "kanboard-1.2.53",
+    "wallos-5.4.4",
+    "babybuddy-2.10.0",
+    "flatnotes-5.5.4",
+    "linkding-1.46.2",
+    "doccano-1.8.4",
 )
 POLL_SECONDS = 2
 
