@@ -63,7 +63,7 @@ QUIET_MOVES = 60
 
 
 class BrokeOff(CannotRun):
-    """Both commits had started, and then one of them failed again and again."""
+    """Both commits had started, and then the comparison could not go on."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,10 @@ async def compare(workspace: Workspace, commits: Commits, options: Options, emit
         await require_same_seed(sides)
         await sides.start(sides.base)
         await sides.start(sides.head)
-        comparison = await _Comparer(sides, options, tracker).run()
+        try:
+            comparison = await _Comparer(sides, options, tracker).run()
+        except (ActionError, AppError, BrowserError) as error:
+            raise BrokeOff(f"The comparison broke off. {error}") from error
         if options.keeps_corpus:
             keep_corpus(tracker, sides.tracker.corpus.since(0)[0])
         return comparison
@@ -241,7 +244,7 @@ class _Comparer:
         except (ActionError, AppError, BrowserError) as error:
             self._breaks += 1
             if self._breaks >= MOST_BREAKS:
-                raise BrokeOff(f"The comparison broke off. {error}") from error
+                raise
             self._sides.emit(Notice(text=f"A sequence broke off. {one_line(str(error), 300)}"))
         self._spent[work] += time.monotonic() - began
         if work not in ("links", "forms"):  # Those go everywhere, and not only near the change.

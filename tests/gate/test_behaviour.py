@@ -47,11 +47,12 @@ async def test_the_receipt_lists_what_else_a_fix_changes(judging):
     assert '"Paid 104" is now "Paid 107"' in check.observed and "7 EUR" not in check.observed
 
 
-async def test_a_comparison_that_breaks_off_refuses_the_fix(judging, monkeypatch):
+@pytest.mark.parametrize("during", ["_run_flows", "_search"])
+async def test_a_comparison_that_breaks_off_refuses_the_fix(judging, monkeypatch, during):
     async def die(comparer):
         raise AppError("The app stopped.")
 
-    monkeypatch.setattr(comparison._Comparer, "_search", die)
+    monkeypatch.setattr(comparison._Comparer, during, die)
     refusal = (await judging.judge(judging.ticket, {"app.js": Swap(".slice(1)", "")})).receipt.refusal
     assert refusal.rule == "diff" and "broke off. The app stopped." in refusal.observed
 

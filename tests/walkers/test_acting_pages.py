@@ -7,7 +7,7 @@ import pytest
 
 from qaloop.core.conditions import DESKTOP
 from qaloop.core.flow import Flow
-from qaloop.core.steps import Goto
+from qaloop.core.steps import ExpectWalker, Goto
 from qaloop.core.targets import Target
 from qaloop.engine.run import run_flow
 from qaloop.engine.walker_runner import WalkerRunner
@@ -99,6 +99,12 @@ async def test_the_preview_of_an_uploaded_file_that_is_no_picture_is_not_broken(
         await run_flow(stage, route)
         found[fit] = len(await WalkerRunner(stage, route).glance([walker_named("broken-image")]))
     assert found == {"empty": 0, "fitting": 1}
+    steps = (
+        Goto(url="/"),
+        upload_of(Target(css="input"), ".png", "empty"),
+        ExpectWalker(walker="broken-image"),
+    )
+    assert (await run_flow(stage, Flow(steps=steps))).verdict.result == "could-not-run"
 
 
 async def test_a_broken_page_for_not_found_is_one_fault_at_any_address(shared_stage, site):

@@ -24,9 +24,10 @@ async def walk(screen: Screen) -> Walk:
         each.kind == "blocked-origin" and each.resource == "image" for each in screen.driver.signals
     )
     broken = [each for each in suspects if each.facts["url"] not in unanswered and not is_diverted]
-    if any(map(_uploads_no_picture, screen.actions)):
-        broken = []  # The app may be showing that very file.
-    return Walk(sum(answer["examined"] for answer in answers), await faults_of(screen, broken, _word))
+    examined = sum(answer["examined"] for answer in answers)
+    if broken and any(map(_uploads_no_picture, screen.actions)):
+        return Walk(examined, (), doubt="An image may be showing an uploaded file that is no picture.")
+    return Walk(examined, await faults_of(screen, broken, _word))
 
 
 def _uploads_no_picture(action: Action) -> bool:
