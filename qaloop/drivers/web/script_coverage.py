@@ -1,6 +1,7 @@
 """Which parts of the pages' scripts have run, from V8's block coverage."""
 
 import asyncio
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -67,7 +68,9 @@ class _Window:
         with suppress(Error, KeyError):
             parsed = self.parsed[key]
             answer = await self.session.send("Debugger.getScriptSource", {"scriptId": key[0]})
-            return Script(key[1], answer["scriptSource"], parsed.is_inline), parsed.length
+            # A page may ask for one script under ever new queries, to get past caches.
+            url, text = key[1].partition("?")[0], sys.intern(answer["scriptSource"])
+            return Script(url, text, parsed.is_inline), parsed.length
         return None
 
     async def process(self) -> str:
@@ -166,8 +169,8 @@ class ScriptCoverage:
         for window in (counting, *(each for each in self._windows.values() if not each.is_counting)):
             if found := await window.read(key):
                 script, length = found
-                if self._known.setdefault((script.url, length), script) != script:
-                    self._known[script.url, length] = None
+                if self._known.setdefault((key[1], length), script) != script:
+                    self._known[key[1], length] = None
                 return script
         return None
 

@@ -14,6 +14,7 @@ from qaloop.engine.code.own_code import OwnCode, read
 from qaloop.engine.code.python import PythonFile
 from qaloop.engine.code.scripts import OwnScript, own_script
 from qaloop.engine.code.unloaded import unloaded_files
+from qaloop.process.memory import release_freed_memory
 from qaloop.sandbox.git import ask_git
 from qaloop.sandbox.sandbox import Sandbox
 
@@ -179,6 +180,7 @@ class CodeMeter:
                     self._unreadable.add(name)
                 else:
                     self._add(file.outline)
+        release_freed_memory()  # A syntax tree is a hundred times the size of its script.
 
     def _add(self, outline: Outline) -> None:
         if outline.positions:

@@ -10,6 +10,7 @@ from qaloop.core.flow import Flow
 from qaloop.core.steps import Click, ExpectWalker, Goto
 from qaloop.core.targets import Target
 from qaloop.drivers.web import script_coverage
+from qaloop.engine.code import meter
 from qaloop.engine.run import run_flow
 from tests.support.projects import STATIC, make_project
 from tests.support.staging import begin, staged
@@ -190,3 +191,16 @@ async def test_a_trace_holds_the_code_of_each_step_unless_its_flow_weighs_the_pa
         trace = await run_flow(stage, Flow(steps=steps))
         assert trace.steps[1].code == {"app.js:3.0", "app.js:4.0"}
         assert trace.steps[1].code < await stage.code.take()
+
+
+async def test_a_script_that_is_asked_for_under_ever_new_queries_is_read_once(tmp_path, monkeypatch):
+    loader = "<script>document.write(`<script src='app.js?at=${Math.random()}'><\\/script>`)</script>"
+    make_project(tmp_path, FILES | {"index.html": PAGE.replace('<script src="app.js"></script>', loader)})
+    read, own_script = [], meter.own_script
+    monkeypatch.setattr(meter, "own_script", lambda *given: read.append(given[0]) or own_script(*given))
+    async with staged(tmp_path) as stage:
+        await stage.measure_code()
+        for _ in range(3):
+            await begin(stage)
+            assert "app.js" in map(file_of, await stage.code.take())
+    assert sum("app.js" in script.url for script in read) == 1
