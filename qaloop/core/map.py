@@ -76,6 +76,8 @@ class Move(Record):
     """What that address shares with its copies."""
     likeness: str = ""
     """The same for moves that probably do the same."""
+    family: str = ""
+    """The same for moves that may well run the same code, such as the links that filter a list."""
     content: str = ""
     """Of a walk: all that the screen shows, by which it is known under another address."""
     is_awkward: bool = False

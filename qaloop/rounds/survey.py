@@ -21,6 +21,7 @@ from qaloop.survey.project_flows import flows_of, run_project_flow
 from qaloop.survey.sequences.fuzzer import Fuzzer
 from qaloop.survey.sequences.search import Search, patience_for
 from qaloop.survey.sequences.seeds import seeds_of
+from qaloop.survey.steering import Steering
 from qaloop.survey.surveyor import Surveyor
 from qaloop.survey.turns import Turns
 from qaloop.tracker.map import Map
@@ -59,7 +60,7 @@ class SurveyRound:
         config, night = stage.project.config.survey, tracker.nights.get(job.night)
         patience = config.patience or patience_for(night.deadline - night.started)
         self._search = Search(self._fuzzer, self._corpus, patience, job.idle_seconds, stage)
-        self._turns = Turns(stage)
+        self._turns, self._steering = Turns(stage), Steering(context)
         outcomes = self._moves.outcomes(job.night)
         self._is_first = outcomes.total() == outcomes[None]
         """Whether no survey has made a move tonight."""
@@ -129,6 +130,7 @@ class SurveyRound:
                 if move := self._moves.take(job.night, job.number, self._surveyor.standing_at, work):
                     self._fuzzer.player.needs_start = True
                     self._turns.charge(work, self._turns.cost_of(move, await self._surveyor.make(move)))
+                    self._steering.after_move(move)
                     return True
             # If sequences come last, each queue of the map has just been found empty.
             elif self._may_go_deep(is_map_empty=work == order[-1]) and await self._run_sequences():
@@ -152,7 +154,8 @@ class SurveyRound:
         self._surveyor.step_aside()
         self._fuzzer.player.patterns = self._moves.places()
         does_the_map_wait = not (self._job.is_mapped or self._stage.is_slow_to_load)
-        self._turns.charge("sequences", await self._search.run_for_a_while(does_the_map_wait))
+        moves = await self._search.run_for_a_while(does_the_map_wait)
+        self._turns.charge("sequences", self._steering.cost_of_sequences(moves))
         return True
 
 

@@ -24,6 +24,8 @@ class Control:
     spot: Spot
     turn: int
     """How many of its family come before it."""
+    family: str = ""
+    """The same for the controls of one role in one part of the screen."""
 
     @property
     def node(self) -> Node:
@@ -68,6 +70,6 @@ def all_controls_of(view: View) -> list[Control]:
             most = MOST_TOGGLES if node.role in TOGGLES else MOST_IN_A_GROUP
             limits = {family: most, f"{family}|{verb}*": MOST_WITH_ONE_VERB}
         if key not in controls and all(counts[group] < most for group, most in limits.items()):
-            controls[key] = Control(key, spot, counts[family])
+            controls[key] = Control(key, spot, counts[family], family)
             counts.update({family, *limits})
     return list(controls.values())

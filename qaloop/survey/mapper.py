@@ -29,6 +29,7 @@ class Mapper:
         self._offered: set[tuple[str, str]] = set()
         self._met: dict[tuple[str, str], set[str]] = {}
         self._linked: dict[str, set[str]] = {}
+        self._queries: set[str] = set()
 
     def offer_named(self, home: str, route: Flow) -> None:
         """The places in `survey.first`."""
@@ -81,6 +82,7 @@ class Mapper:
         can_narrow = "sizes" in self._stage.driver.capabilities
         offers = offers_at(here, self._stage.sandbox.url, can_narrow)
         self._map.moves.offer([self._hurried(each, view) for each in offers], self._night)
+        self._try_each_kind_of_query_soon(offers)
         linked.update(each.move.place for each in offers)
         met.update(control.key for control in controls_of(view))
         return key
@@ -89,6 +91,13 @@ class Mapper:
         """For a screen that offers no moves, since sequences or the visitor's own map go on from it."""
         if not view.url.startswith(MAIL_PATH):
             self._add(view.identity(), view, route, None, None)
+
+    def _try_each_kind_of_query_soon(self, offers: list[Offer]) -> None:
+        """Links that filter, sort or page lead to no new place, but often to new code."""
+        families = {each.move.family for each in offers if each.move.kind == "open" and each.move.family}
+        for family in sorted(families - self._queries):
+            self._map.moves.bring_forward(family, self._night)
+        self._queries |= families
 
     def _hurried(self, offer: Offer, view: View) -> Offer:
         """At a place that the user named, the walk, forms and controls go first too."""

@@ -157,6 +157,7 @@ def _links(here: Position, controls: list[Control], app_url: str) -> Iterator[Of
             is_listed=link.spot.is_in_a_list,
             place=place,
             likeness=f"{place}?{'&'.join(keys)}{here.whose}",
+            family=f"query {link.family}" if rank == QUERY and not here.route.device else "",
             needs_route=here.has_changed_things,
             distance=here.distance if is_a_way_in else distance,
             queue="wide" if rank == NEW_PLACE else "other",
@@ -218,6 +219,7 @@ def _uses(here: Position, control: Control, scope: str, forms: list[Form]) -> It
         rank + _delay(control, None, is_unsafe or any(control == form.button for form in forms)),
         control=control.key,
         likeness=likeness,
+        family="" if is_unsafe or here.route.device else f"{place} {control.family}",
         is_unsafe=is_unsafe,
         queue="wide" if rank <= CONTROL and not here.route.device else "other",
     )

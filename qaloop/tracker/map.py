@@ -122,6 +122,18 @@ class Moves:
             ending = {"outcome": outcome, "visits": visits, "cause": cause}
             connection.execute(update(moves).where(moves.c.key == move.key).values(ending))
 
+    def bring_forward(self, family: str, night: int) -> None:
+        """The next move of that family joins the wide queue."""
+        waiting = select(moves.c.id).where(_is_waiting(family, night)).order_by(moves.c.rank, moves.c.id)
+        with self._database.writing() as connection:
+            connection.execute(update(moves).where(moves.c.id.in_(waiting.limit(1))).values(queue="wide"))
+
+    def put_back(self, family: str, night: int) -> None:
+        """The waiting moves of that family leave the wide queue, and go further back."""
+        later = {"queue": "other", "rank": moves.c.rank + REPEAT_PENALTY}
+        with self._database.writing() as connection:
+            connection.execute(update(moves).where(_is_waiting(family, night)).values(later))
+
     def are_held(self, night: int) -> bool:
         """Whether a running round has claimed a move, and so may yet queue more."""
         with self._database.reading() as connection:
@@ -155,6 +167,12 @@ def _is_the_first_of_its_check(night: int) -> ColumnElement[bool]:
         made.c.queue == "data", made.c.night == night, made.c.cause == ""
     )
     return func.json_extract(moves.c.move, "$.check").not_in(checks)
+
+
+def _is_waiting(family: str, night: int) -> ColumnElement[bool]:
+    is_free = (moves.c.offered_night == night) & moves.c.night.is_distinct_from(night)
+    is_of_it = func.json_extract(moves.c.move, "$.family") == family
+    return is_free & moves.c.queue.in_(("wide", "other")) & is_of_it
 
 
 def _is_held(night: int) -> ColumnElement[bool]:

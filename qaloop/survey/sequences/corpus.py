@@ -21,6 +21,8 @@ class Corpus:
     def __init__(self, stored: StoredCorpus, coverage: NightCoverage, night: int, keeps: bool) -> None:
         self.discoveries = 0
         """How often something new was reached, by this round or by one beside it."""
+        self.parts = 0
+        """How many parts of screens this round was the first to reach."""
         self.hits = 0
         """How many of the offered moves ran changed code."""
         self._stored, self._coverage, self._night, self._keeps = stored, coverage, night, keeps
@@ -69,6 +71,7 @@ class Corpus:
         if not (new := self._novelty.add(reached)):
             return
         self.discoveries += 1
+        self.parts += sum(kind_of(each) == "part" for each in new)
         if self._keeps:
             key = key_of(steps)
             new = (*self._tonight[key].reached, *new) if key in self._tonight else new
