@@ -57,13 +57,13 @@ def holds_a_record(place: str) -> bool:
     return bool({ANY, ":id"} & set(place.split("/")))
 
 
-def patterns_among(urls: Iterable[str]) -> list[str]:
+def patterns_among(urls: Iterable[str], least: int = MANY) -> list[str]:
     """Such as /posts/*, for a list of posts that are addressed by their titles."""
     fillers = defaultdict(set)
     for segments in map(_segments, urls):
         for index, segment in enumerate(segments):
             fillers["/".join([*segments[:index], ANY, *segments[index + 1 :]])].add(segment)
-    return [pattern for pattern, found in fillers.items() if len(found) >= MANY]
+    return [pattern for pattern, found in fillers.items() if len(found) >= least]
 
 
 def address_of(href: str, here: str, app_url: str) -> str | None:

@@ -13,7 +13,7 @@ from qaloop.core.steps import Click
 from qaloop.drivers.protocol import Identity
 from qaloop.screens.controls import Control, controls_of
 from qaloop.screens.data_guard import guarded
-from qaloop.screens.places import address_of, is_in_page, place_of_path
+from qaloop.screens.places import ANY, address_of, holds_a_record, is_in_page, patterns_among, place_of_path
 from qaloop.screens.spots import PRESSED
 from qaloop.screens.view import View, read_view
 from qaloop.screens.words import leaves, masked
@@ -23,6 +23,7 @@ from qaloop.walkers.wording import sentence
 NAME = "forbidden"
 FORBIDDEN = 403
 MOST_TRIED = 20
+LINK = "link to "
 
 
 def refusal_among(signals: Iterable[Signal]) -> Signal | None:
@@ -37,19 +38,20 @@ def _is_a_write(request: Signal) -> bool:
 
 async def walk(screen: Screen) -> Walk:
     driver, view = screen.driver, await read_view(screen.driver)
-    asked: list[tuple[Control, Identity]] = []
+    asked: list[tuple[Control, Identity, str]] = []
     for control in controls_of(view):
         is_pressed = control.node.role in PRESSED or "clickable" in control.node.states
-        if is_pressed and screen.only_fault in (None, _kind(control, view, screen)):
+        if is_pressed and _is_of_the_kind_asked_for(control, view, screen):
             with suppress(ActionError):
                 identity = await driver.identify(control.node.ref or "")
                 if identity.id in (screen.only or [identity.id]) and not leaves(
                     control.name, control.node.url
                 ):
-                    asked.append((control, identity))
+                    kind = screen.only_fault or await _kind_with_its_copies(control, identity, view, screen)
+                    asked.append((control, identity, kind))
     faults: dict[str, Fault] = {}
     doubt = f"Only {MOST_TRIED} controls were tried." if len(asked) > MOST_TRIED else ""
-    for turn, (control, identity) in enumerate(asked[:MOST_TRIED]):
+    for turn, (control, identity, kind) in enumerate(asked[:MOST_TRIED]):
         try:
             if turn:
                 await screen.reset()
@@ -60,23 +62,49 @@ async def walk(screen: Screen) -> Walk:
             doubt = str(error)
             continue
         if refusal := refusal_among(driver.signals[earlier:]):
-            kind = _kind(control, view, screen)
             faults.setdefault(kind, _fault(kind, control, identity, refusal))
     return Walk(len(view.spots), tuple(faults.values()), doubt=doubt)
 
 
-def _kind(control: Control, view: View, screen: Screen) -> str:
-    """A link may be named after a record, so it is known by where it leads."""
+def _address(control: Control, view: View, screen: Screen) -> str | None:
     href = control.node.url
-    if href and not is_in_page(href) and (address := address_of(href, view.url, screen.app_url)):
-        return f"link to {place_of_path(address) or '/'}"
+    return address_of(href, view.url, screen.app_url) if href and not is_in_page(href) else None
+
+
+def _kind(control: Control, view: View, screen: Screen, patterns: Iterable[str] = ()) -> str:
+    """A link may be named after a record, so it is known by where it leads."""
+    if address := _address(control, view, screen):
+        return f"{LINK}{place_of_path(address, patterns) or '/'}"
     return f"{control.node.role} {masked(control.name)}".strip()
+
+
+def _is_of_the_kind_asked_for(control: Control, view: View, screen: Screen) -> bool:
+    wanted = screen.only_fault
+    return not wanted or wanted == _kind(control, view, screen, _patterns_in(wanted))
+
+
+def _patterns_in(kind: str) -> list[str]:
+    return [kind.removeprefix(LINK)] if ANY in kind else []
+
+
+async def _kind_with_its_copies(control: Control, identity: Identity, view: View, screen: Screen) -> str:
+    """Links of one build to /people/ann and /people/bob are one offer, unlike those of a menu."""
+    address, kind, patterns = _address(control, view, screen), _kind(control, view, screen), []
+    if not address or control.spot.is_in_frame or holds_a_record(kind):
+        return kind
+    for other in controls_of(view):
+        for pattern in patterns_among([address, _address(other, view, screen) or address], least=2):
+            with suppress(ActionError):
+                is_a_copy = (await screen.driver.identify(other.node.ref or "")).template == identity.template
+                patterns += [pattern] if is_a_copy and not pattern.startswith(f"/{ANY}") else []
+    # A record is named before what is done with it, as in /people/ann/edit.
+    return _kind(control, view, screen, sorted(patterns, key=lambda each: each.index(ANY)))
 
 
 def _fault(kind: str, control: Control, identity: Identity, refusal: Signal) -> Fault:
     return Fault(
         kind=kind,
-        template=place_of_path(refusal.url),
+        template=place_of_path(refusal.url, _patterns_in(kind)),
         title=sentence(f'{control} is offered, but ends in "forbidden"'),
         expected="A user is offered only what they may do.",
         actual=f"{refusal.text}.",
