@@ -60,10 +60,10 @@ class SurveyRound:
         config, night = stage.project.config.survey, tracker.nights.get(job.night)
         patience = config.patience or patience_for(night.deadline - night.started)
         self._search = Search(self._fuzzer, self._corpus, patience, job.idle_seconds, stage)
-        self._turns, self._steering = Turns(stage), Steering(context)
         outcomes = self._moves.outcomes(job.night)
         self._is_first = outcomes.total() == outcomes[None]
         """Whether no survey has made a move tonight."""
+        self._turns, self._steering = Turns(stage, self._is_first), Steering(context)
 
     @property
     def _has_sequences(self) -> bool:

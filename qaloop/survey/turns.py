@@ -32,8 +32,9 @@ SLOW_TO_LOAD = Pace(
 
 
 class Turns:
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+    def __init__(self, stage: Stage, is_first: bool = True) -> None:
+        """Only the first survey of a night begins with new places and forms alone."""
+        self._stage, self._is_first = stage, is_first
         self._due: dict[Work, float] = dict.fromkeys(USUAL.shares, 0.0)
 
     @property
@@ -56,4 +57,5 @@ class Turns:
         return own + further_steps
 
     def _when(self, work: Work) -> float:
-        return max(self._due[work], self._pace.delays.get(work, 0) / self._pace.shares["wide"])
+        delay = self._pace.delays.get(work, 0) if self._is_first else 0
+        return max(self._due[work], delay / self._pace.shares["wide"])
