@@ -38,10 +38,13 @@ class Draft:
         return " && ".join(dict.fromkeys(filter(None, (getattr(part, key) for part in self.parts)))) or None
 
     @property
-    def gates(self) -> list[tuple[str, str]]:
-        """The shipped scripts that make up the gate, each with the folder that it runs in."""
+    def gates(self) -> list[tuple[str, str, str]]:
+        """The shipped scripts that make up the gate, each with its options and the folder that it runs in."""
         return list(
-            dict.fromkeys((part.gate, "." if part.is_checked_at_top else part.folder) for part in self.parts)
+            dict.fromkeys(
+                (part.gate, part.gate_options, "." if part.is_checked_at_top else part.folder)
+                for part in self.parts
+            )
         )
 
     @property

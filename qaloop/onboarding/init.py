@@ -106,8 +106,9 @@ def _gate(draft: Draft) -> str:
     """The shipped scripts share their head. Each part's checks run in its own folder."""
     head, _, unknown = (asset_folder("gate") / "unknown.sh").read_text().partition("\n\n")
     bodies = []
-    for gate, folder in draft.gates:
-        body = (asset_folder("gate") / f"{gate}.sh").read_text().partition("\n\n")[2]
+    for gate, options, folder in draft.gates:
+        script = (asset_folder("gate") / f"{gate}.sh").read_text()
+        body = script.partition("\n\n")[2].rstrip() + f"{options}\n"
         bodies.append(body if folder == "." else f"(\ncd {shlex.quote(folder)}\n{body})\n")
     return "\n".join([f"{head}\n", *(bodies or [unknown])])
 

@@ -248,3 +248,20 @@ def test_an_express_app_with_the_postgres_driver_gets_a_server_of_its_own(tmp_pa
 def test_a_django_project_that_names_no_settings_is_told_where_to_name_them(tmp_path):
     write_files(tmp_path, {"manage.py": "import django"})
     assert any("DJANGO_SETTINGS_MODULE under [app.env]" in note for note in initialise(tmp_path).notes)
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "module"),
+    [
+        ("shop/settings/test.py", "from .base import *", "shop.settings.test"),
+        ("shop/test_settings.py", "from shop.settings import *", "shop.test_settings"),
+        ("shop/settings_testing.py", "from .settings import *", "shop.settings_testing"),
+        ("shop/test_settings.py", "from .settings import *\ndef test_debug_is_off(): ...", None),
+        ("shop/settings/latest.py", "from .base import *", None),
+    ],
+)
+def test_djangos_tests_run_with_the_settings_that_the_project_keeps_for_them(tmp_path, file, text, module):
+    config = initialised(tmp_path, {"manage.py": "import django", file: text})[1]
+    command = "manage.py test --noinput" + (f" --settings={module}" if module else "")
+    assert config.fix.test.endswith(f"{command} {{test_names}}")
+    assert (tmp_path / "qa/gate.sh").read_text().endswith(f"{command}\n")

@@ -49,6 +49,15 @@ NODEMAILER = """require("nodemailer").createTransport({
         ),
         (
             {
+                "manage.py": "import django",
+                "shop/settings.py": 'EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"\n'
+                'if EMAIL_HOST := os.getenv("SMTP_HOST"):\n    EMAIL_PORT = os.getenv("SMTP_PORT")\n'
+                '    EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"',
+            },
+            {"SMTP_HOST": HERE, "SMTP_PORT": PORT},
+        ),
+        (
+            {
                 "app.py": FLASK + "host, port = os.environ['MAIL_SERVER'], 1\n"
                 "port = os.environ.get('MAIL_PORT')\ntls = os.environ.get('MAIL_USE_TLS') is not None"
             },
@@ -64,7 +73,7 @@ NODEMAILER = """require("nodemailer").createTransport({
             {"SMTP_HOST": HERE, "SMTP_PORT": PORT, "SMTP_SECURE": "false"},
         ),
     ],
-    ids=["django", "flask-mail", "nodemailer"],
+    ids=["django", "django with no settings named", "flask-mail", "nodemailer"],
 )
 def test_the_variables_that_the_app_reads_are_set(tmp_path, files, variables):
     write_files(tmp_path, files)

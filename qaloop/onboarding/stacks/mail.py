@@ -21,11 +21,12 @@ _SENDERS = {
 _READ = re.compile(
     r"""(?:(?:env|config)[\w.]*[(\[]\s*["']|\benv\.)(?P<name>[A-Z_]*(?:MAIL|SMTP)[A-Z_]*)(?=(?P<rest>.*))"""
 )
+_SMTP_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
 _VALUES = {
     r"(HOST|HOSTNAME|SERVER)$": "127.0.0.1",
     r"PORT$": "{port.mail}",
     r"^(EMAIL|SMTP|MAIL|MAILER)_URL$": "smtp://127.0.0.1:{port.mail}",
-    r"EMAIL_BACKEND$": "django.core.mail.backends.smtp.EmailBackend",
+    r"EMAIL_BACKEND$": _SMTP_BACKEND,
 }
 _ENCRYPTION = re.compile(r"(TLS|SSL|SECURE)$")
 _FIXED_STARTTLS = re.compile(r"""(requireTLS|MAIL_USE_TLS)["'\]]*\s*[:=]\s*[Tt]rue\b""")
@@ -58,11 +59,13 @@ def mail_setup(root: Path, parts: list[AppPart], given: dict[str, str]) -> MailS
             env[name] = "false" if sender == "Nodemailer" else "False"
     is_redirected = all(any(part in value for value in env.values()) for part in ("{port.mail}", "127.0"))
     has_fixed_backend = "EMAIL_BACKEND" in source and not any("EMAIL_BACKEND" in name for name in env)
-    if is_redirected and not has_fixed_backend:
-        return MailSetup(env, needs_starttls=bool(_FIXED_STARTTLS.search(source)))
     module = django and re.search(
         r"""MODULE["'],\s*["']([\w.]+)""", text_of(root / django.folder / "manage.py")
     )
+    # Settings that name the SMTP back end beside another may choose it. Adding to them is surer.
+    may_send = not has_fixed_backend or (not module and _SMTP_BACKEND in source)
+    if is_redirected and may_send:
+        return MailSetup(env, needs_starttls=bool(_FIXED_STARTTLS.search(source)))
     if sender == "Django" and module:
         text = (files(__package__) / "django_settings.py.txt").read_text().replace("MODULE", module[1])
         env |= {  # Their settings may not load without the variables that they read.

@@ -31,6 +31,8 @@ class AppPart:
     cache: tuple[str, ...] = ()
     test: str | None = None
     tests: tuple[str, ...] = ()
+    gate_options: str = ""
+    """Added to the last command of its gate."""
     notes: tuple[str, ...] = ()
     databases: tuple[str, ...] = ()
     """The database servers whose drivers it depends on."""

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from qaloop.onboarding.stacks.part import AppPart, path_in, text_of
+from qaloop.sandbox.file_kinds import declares_tests
 
 _NOT_THE_APP = re.compile(
     r"^\.|^(tests?|docs?|examples?|node_modules|migrations|build|dist)$|^test_|^conftest"
@@ -22,6 +23,7 @@ _USUAL_ADDRESS = re.compile(
     r"""\(\s*["']([A-Z_]+)["'],\s*(?:default=)?["']http://(?:localhost|127\.0\.0\.1):8000([\w/]*)["']"""
 )
 
+_TEST_SETTINGS = re.compile(r"\w+\.(settings[._]test(s|ing)?|test(s|ing)?_settings)")
 _NO_SETTINGS = (
     "manage.py names no settings. Unless an env file does, set DJANGO_SETTINGS_MODULE under [app.env]."
 )
@@ -61,6 +63,7 @@ def _django(root: Path, folder: str) -> AppPart | None:
     if "django" not in (script := text_of(root / folder / "manage.py")).lower():
         return None
     manage = f"python {shlex.quote(path_in(folder, 'manage.py'))}"
+    options = _test_settings(root / folder)
     return AppPart(
         stack="Django",
         folder=folder,
@@ -70,10 +73,20 @@ def _django(root: Path, folder: str) -> AppPart | None:
         home=_first_page(root / folder),
         env=_own_address(root / folder),
         copy=_databases(root, folder),
-        test=f"{manage} test --noinput {{test_names}}" if folder == "." else None,
+        test=f"{manage} test --noinput{options} {{test_names}}" if folder == "." else None,
+        gate_options=options,
         tests=_TESTS,
         notes=() if "DJANGO_SETTINGS_MODULE" in script else (_NO_SETTINGS,),
     )
+
+
+def _test_settings(place: Path) -> str:
+    """The option that names the settings which the project keeps for its tests, if it does."""
+    for file in sorted((*place.glob("*/*test*.py"), *place.glob("*/settings/test*.py"))):
+        module = ".".join(file.relative_to(place).with_suffix("").parts)
+        if _TEST_SETTINGS.fullmatch(module) and not declares_tests(text_of(file)):
+            return f" --settings={module}"
+    return ""
 
 
 def _settings_folder(place: Path) -> Path:
@@ -191,7 +204,7 @@ def with_interpreter(root: Path, part: AppPart) -> AppPart:
     needs = " ".join((*(text_of(root / path) for path in listed), description))
     has_pytest = any((root / own).glob("lib/*/site-packages/pytest")) if own else "pytest" in needs
     if has_pytest and part.tests and (part.stack != "Django" or "pytest-django" in needs):
-        part = replace(part, test="python -m pytest {tests}", gate="python")
+        part = replace(part, test="python -m pytest {tests}", gate="python", gate_options="")
     if own:
         return replace(part, env=part.env | path_with(own))
     extra = _extra_for_tests(description)
