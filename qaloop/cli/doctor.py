@@ -23,8 +23,8 @@ def doctor(*, url: Url = None, allow_remote: AllowRemote = False, backend: Backe
             failed.add(diagnosis.part)
 
     exit_code = asyncio.run(run_checks(project, show))
-    if failed == {"gate"}:
-        say("\nReady to find bugs: try `qaloop run 10m`. Only fixes need the gate.")
+    if failed in ({"gate"}, {"tests"}):
+        say(f"\nReady to find bugs: try `qaloop run 10m`. Only fixes need the {failed.pop()}.")
     elif failed:
         say("\nMend what failed, then run `qaloop doctor` again.")
     else:

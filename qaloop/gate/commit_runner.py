@@ -1,7 +1,7 @@
 """Builds and starts the commits of a fix round, and runs the gate on them, each time on a clean checkout."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -74,11 +74,16 @@ def summary_of(result: CommandResult) -> str:
     return f"{result.ending}.\n{shortened(result.output, MOST_OUTPUT_SHOWN)}".strip()
 
 
-@asynccontextmanager
-async def open_commit_runner(workspace: Workspace, base: str, emit: Emit) -> AsyncIterator[CommitRunner]:
+@contextmanager
+def open_baseline(workspace: Workspace, base: str) -> Iterator[Baseline]:
     if not workspace.source:
         raise UsageError("A fix needs a git repository with a commit.")
     with TemporaryDirectory(dir=workspace.folder, prefix="scratch-") as folder:
-        baseline = Baseline(workspace.project, ScratchRepo(Path(folder), workspace.source), base)
+        yield Baseline(workspace.project, ScratchRepo(Path(folder), workspace.source), base)
+
+
+@asynccontextmanager
+async def open_commit_runner(workspace: Workspace, base: str, emit: Emit) -> AsyncIterator[CommitRunner]:
+    with open_baseline(workspace, base) as baseline:
         async with open_stage(workspace, emit, base) as stage:
             yield CommitRunner(stage, baseline, workspace.top / "fix-cache")

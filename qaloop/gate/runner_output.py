@@ -53,6 +53,10 @@ class Counts(Record):
     names: frozenset[str] = frozenset()
     """Of the tests that passed, where the runner gives them."""
 
+    @property
+    def has_run(self) -> bool:
+        return self.exit_code == 0 or bool(self.passed)
+
 
 def counts_of(exit_code: int | None, output: str) -> Counts:
     counts: Counter[str] = Counter()

@@ -1,12 +1,14 @@
 """Runs the project's own tests: new ones fail without the fix and pass with it, and old ones still pass."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from qaloop.core.findings import Finding
 from qaloop.core.receipt import Check
 from qaloop.core.text import counted, one_line, printable
+from qaloop.gate.baseline import Baseline
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.commit_runner import CommitRunner, summary_of
 from qaloop.gate.diff import Change, tree_changed
@@ -50,28 +52,22 @@ class Suite:
         self._extended_before = self._all_before = Counts(exit_code=0)
 
     async def run_on_base(self) -> None:
-        for number, tests in enumerate(_whole_then_by_language(self._test_files())):
-            cached = self._runner.cache / f"suite-{self._baseline.base}-{number}.json"
-            if not cached.exists():
-                run = await self._run(self._baseline.base, tests)
-                (draft := cached.with_suffix(".new")).write_text(run.counts.model_dump_json())
-                draft.replace(cached)
-            self._old_tests = tests
-            self._all_before = self._extended_before = Counts.model_validate_json(cached.read_bytes())
-            if _has_run(self._all_before):
-                break
+        self._old_tests, self._all_before = await run_old_tests(self._runner)
+        self._extended_before = self._all_before
         if not self._extended:
             self._extended_before = Counts(exit_code=0)
         elif self._extended != self._old_tests:
-            self._extended_before = (await self._run(self._baseline.base, self._extended)).counts
+            self._extended_before = (await _run(self._runner, self._baseline.base, self._extended)).counts
 
     async def red(self) -> Check:
         """Runs the new tests on the old code."""
         base, repo = self._baseline.base, self._baseline.repo
-        run = await self._run(base, self.new_tests, {each.local: each.new for each in self._changes})
+        run = await _run(self._runner, base, self.new_tests, {each.local: each.new for each in self._changes})
         if not run.counts.failed and self._baseline.project.config.app.build:
             # The build may compile the tests.
-            run = await self._run(repo.commit(tree_changed(repo, base, self._changes), base), self.new_tests)
+            run = await _run(
+                self._runner, repo.commit(tree_changed(repo, base, self._changes), base), self.new_tests
+            )
         before, counts, files = self._extended_before, run.counts, listed(self.new_tests)
         if counts.exit_code == 0 or (before.failed and counts.is_counted and counts.failed <= before.failed):
             return refused(
@@ -86,7 +82,7 @@ class Suite:
         return passed("tests-red", f"{files}: {said}.")
 
     async def green(self, commit: str) -> Check:
-        run = await self._run(commit, self.new_tests)
+        run = await _run(self._runner, commit, self.new_tests)
         before, counts = self._extended_before, run.counts
         fails_as_before = (
             counts.exit_code and 0 < counts.failed <= before.failed and counts.passed > before.passed
@@ -106,10 +102,10 @@ class Suite:
         rule, before = "tests-still-pass", self._all_before
         if not self._old_tests:
             return passed(rule, "The project had no test files.")
-        if not _has_run(before):
+        if not before.has_run:
             return passed(rule, "Not compared: with all test files, fix.test fails on the old code too.")
         as_they_were = {each.local: None if each.is_new else each.old for each in self._changes}
-        run = await self._run(commit, self._old_tests, as_they_were)
+        run = await _run(self._runner, commit, self._old_tests, as_they_were)
         counts, lost = run.counts, before.names - run.counts.names
         has_broken = counts.exit_code != 0 and (
             before.exit_code == 0 or lost or counts.failed > before.failed
@@ -120,15 +116,6 @@ class Suite:
             return refused(rule, f"{numbers}{names}The test command {summary_of(run.result)}")
         files = counted(len(self._old_tests), "file")
         return passed(rule, f"{counts.passed} in {files}." if counts.is_counted else f"All in {files}.")
-
-    def _test_files(self) -> list[str]:
-        baseline = self._baseline
-        code = sorted(path for path in baseline.files if baseline.kinds.may_hold_tests(path))
-        return [
-            path
-            for path in code
-            if not path.startswith("../") and (is_named_as_test(path) or declares_tests(baseline.read(path)))
-        ]
 
     def _only_load_error(self, output: str) -> str | None:
         """The import, name or syntax error that alone made the tests fail. None if that error is the bug."""
@@ -141,22 +128,54 @@ class Suite:
         errors = [*load_errors(output), *lacking]
         return None if any(error.strip() in bug for error in errors) else next(reversed(errors), None)
 
-    async def _run(self, commit: str, tests: list[str], overlay: dict[str, str | None] | None = None) -> Run:
-        await self._runner.load(commit)
-        self._runner.copy_gate_scripts()
-        sandbox, config = self._runner.stage.sandbox, self._baseline.config
-        for path, text in (overlay or {}).items():
-            (sandbox.code / path).parent.mkdir(parents=True, exist_ok=True)
-            if text is None:
-                (sandbox.code / path).unlink(missing_ok=True)
-            else:
-                (sandbox.code / path).write_bytes(text.encode(errors="surrogateescape"))
-        files = [f"./{path}" if path.startswith("-") else path for path in tests]
-        files = files if sum(map(len, files)) < LONGEST_LIST else []
-        command, names = _LIST_PYTEST_NAMES + (config.test or ""), list(map(_name_of, files))
-        result = await sandbox.run("test", command, config.gate_timeout, tests=files, test_names=names)
-        output = _whole_output(result)
-        return Run(result, output, counts_of(result.exit_code, output))
+
+async def run_old_tests(
+    runner: CommitRunner, on_run: Callable[[Run], None] | None = None
+) -> tuple[list[str], Counts]:
+    """The base's test files that the runner takes together, and their result, which is kept for the night."""
+    base = runner.baseline.base
+    tests: list[str] = []
+    counts = Counts(exit_code=0)
+    for number, tests in enumerate(_whole_then_by_language(_test_files(runner.baseline))):
+        cached = runner.cache / f"suite-{base}-{number}.json"
+        if not cached.exists():
+            run = await _run(runner, base, tests)
+            (draft := cached.with_suffix(".new")).write_text(run.counts.model_dump_json())
+            draft.replace(cached)
+            if on_run:
+                on_run(run)
+        if (counts := Counts.model_validate_json(cached.read_bytes())).has_run:
+            break
+    return tests, counts
+
+
+def _test_files(baseline: Baseline) -> list[str]:
+    code = sorted(path for path in baseline.files if baseline.kinds.may_hold_tests(path))
+    return [
+        path
+        for path in code
+        if not path.startswith("../") and (is_named_as_test(path) or declares_tests(baseline.read(path)))
+    ]
+
+
+async def _run(
+    runner: CommitRunner, commit: str, tests: list[str], overlay: dict[str, str | None] | None = None
+) -> Run:
+    await runner.load(commit)
+    runner.copy_gate_scripts()
+    sandbox, config = runner.stage.sandbox, runner.baseline.config
+    for path, text in (overlay or {}).items():
+        (sandbox.code / path).parent.mkdir(parents=True, exist_ok=True)
+        if text is None:
+            (sandbox.code / path).unlink(missing_ok=True)
+        else:
+            (sandbox.code / path).write_bytes(text.encode(errors="surrogateescape"))
+    files = [f"./{path}" if path.startswith("-") else path for path in tests]
+    files = files if sum(map(len, files)) < LONGEST_LIST else []
+    command, names = _LIST_PYTEST_NAMES + (config.test or ""), list(map(_name_of, files))
+    result = await sandbox.run("test", command, config.gate_timeout, tests=files, test_names=names)
+    output = _whole_output(result)
+    return Run(result, output, counts_of(result.exit_code, output))
 
 
 def _whole_then_by_language(files: list[str]) -> list[list[str]]:
@@ -166,10 +185,6 @@ def _whole_then_by_language(files: list[str]) -> list[list[str]]:
         languages.setdefault(re.sub(r"[cm]?[jt]sx?", "js", path.rpartition(".")[2]), []).append(path)
     apart = sorted(languages.values(), key=len, reverse=True)
     return [files, *apart] if len(apart) > 1 else apart
-
-
-def _has_run(counts: Counts) -> bool:
-    return counts.exit_code == 0 or bool(counts.passed)
 
 
 def _name_of(path: str) -> str:

@@ -17,6 +17,8 @@ from qaloop.sandbox.workspace import open_workspace
 from qaloop.tracker.database import checked_sqlite_version
 
 State = Literal["ok", "failed", "skipped", "note", "running"]
+_PARTS = {"setup": "build", "build": "build", "seed": "build", "gate": "gate", "test": "tests"}
+"""The part that each purpose of a command belongs to."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,7 @@ class _Doctor:
         if isinstance(event, Notice) and event.text not in self._noted:
             self._noted.add(event.text)
             self._show(Diagnosis("", "note", event.text))
-        elif isinstance(event, CommandStarted) and event.purpose in ("setup", "build", "seed", "gate"):
-            part = "gate" if event.purpose == "gate" else "build"
+        elif isinstance(event, CommandStarted) and (part := _PARTS.get(event.purpose)):
             self._show(Diagnosis(part, "running", event.command))
 
     async def run(self, part: str, check: Callable[[], Awaitable[str]], remedy: str, *needs: str) -> None:
@@ -124,6 +125,8 @@ async def run_checks(project: Project, show: Callable[[Diagnosis], None]) -> int
                 "screenshot",
             )
             await run("gate", checks.gate, "Mend fix.gate.", "build")
+            if project.config.fix.gate and project.config.fix.test:
+                await run("tests", checks.tests, "Mend fix.test.", "gate")
         finally:
             await checks.close()
         await run(

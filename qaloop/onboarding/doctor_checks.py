@@ -1,7 +1,9 @@
 """The checks of `qaloop doctor`. Each uses one part of the project, and says what it saw or raises."""
 
+import re
 import secrets
 import shlex
+import shutil
 from datetime import timedelta
 from pathlib import Path
 
@@ -14,10 +16,15 @@ from qaloop.core.record import Record, now
 from qaloop.core.text import counted, one_line
 from qaloop.core.tools import Answer, Tool
 from qaloop.engine.stage import Stage
+from qaloop.gate.baseline import Baseline
+from qaloop.gate.checks import listed
+from qaloop.gate.commit_runner import CommitRunner, open_baseline
+from qaloop.gate.suite import Run, run_old_tests
 from qaloop.onboarding.login_check import has_logged_in, proposed_login
-from qaloop.process.programs import last_words
+from qaloop.process.programs import LAST_LINES, CommandResult, last_words
 from qaloop.rules.requirements import read_requirements
 from qaloop.sandbox.app_control import NativeAppDriver
+from qaloop.sandbox.file_kinds import declares_tests, is_code
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.sandbox.workspace import Workspace, copy_files, gate_files
 from qaloop.walkers.registry import all_walkers
@@ -219,12 +226,47 @@ class Checks:
                 if result.exit_code is None
                 else f"{self._sandbox.hint_for(result.output)} {remedy}".strip()
             )
-            raise CheckFailed(f"`{fix.gate}` {result.ending}. {last_words(result.output)}", remedy)
+            raise CheckFailed(f"`{fix.gate}` {result.ending}. {self._output('gate', result)}", remedy)
         if result.strayed:
             raise CheckFailed(
                 f"`{fix.gate}` changed {result.strayed[0]}.", "Make it write only inside its folder."
             )
         return f"`{fix.gate}` exited with 0."
+
+    async def tests(self) -> str:
+        """No fixer may mend `fix.test`, so a wrong one would have every fix with a test refused."""
+        self._require_own_app()
+        workspace = self._workspace
+        if not workspace.source:
+            raise CheckSkipped("There is no git commit, so nothing is fixed.")
+        runs: list[Run] = []
+        with open_baseline(workspace, workspace.source.base_commit) as baseline:
+            runner = CommitRunner(self._stage, baseline, workspace.top / "fix-cache")
+            files, counts = await run_old_tests(runner, runs.append)
+            if missed := _unmatched_tests(baseline, files):
+                text = f"fix.tests leaves out {listed(missed)}. A fix could rewrite the tests there."
+                self._emit(Notice(text=text))
+        if not files:
+            raise CheckSkipped("No committed file among fix.tests holds a test.")
+        remedy = "Give fix.test the settings and options that your tests need."
+        if not counts.has_run:
+            result, given = runs[-1].result, counted(len(files), "test file")
+            raise CheckFailed(
+                f"With {given}, fix.test {result.ending}. {self._output('tests', result)}",
+                f"{self._sandbox.hint_for(result.output)} {remedy}".strip(),
+            )
+        if counts.failed:
+            failing = f"{counted(counts.failed, 'test')} fail{'s' * (counts.failed == 1)}"
+            text = f"{failing} with fix.test, though the gate passes, and so may a fix's own. {remedy}"
+            self._emit(Notice(text=f"{text} {self._output('tests', runs[-1].result)}"))
+        return f"{counts.passed if counts.is_counted else 'All'} passed in {counted(len(files), 'file')}."
+
+    def _output(self, part: str, result: CommandResult) -> str:
+        """Of many failures the last lines show one, and the sandbox's log goes with the sandbox."""
+        if not result.log or len(result.output.splitlines()) <= LAST_LINES:
+            return last_words(result.output)
+        kept = shutil.copyfile(result.log, self._workspace.project.make_state_folder() / f"doctor-{part}.log")
+        return f"{last_words(result.output)}\nAll of it is in {kept}."
 
     async def back_end(self) -> str:
         model = self._config.model
@@ -272,3 +314,18 @@ class Checks:
     def _require_own_app(self) -> None:
         if self._stage.is_attached:
             raise CheckSkipped("qaloop does not start this app (app.start).")
+
+
+def _unmatched_tests(baseline: Baseline, matched: list[str]) -> list[str]:
+    """Files with tests that `fix.tests` misses. Those in another language are another runner's."""
+    endings = {Path(path).suffix for path in matched}
+    return [
+        path
+        for path in sorted(baseline.files)
+        if re.search("test|spec", path, re.I)
+        and is_code(path)
+        and not path.startswith("../")
+        and (not endings or Path(path).suffix in endings)
+        and not baseline.kinds.is_among_tests(path)
+        and declares_tests(baseline.read(path))
+    ]

@@ -18,6 +18,8 @@ from qaloop.core.text import printable
 LONGEST_LINE = 2**26
 """Bytes. One line may hold a whole tree, or a screenshot twice."""
 
+LAST_LINES = 15
+
 Environment = Mapping[str, str] | None
 """None inherits qaloop's own."""
 
@@ -77,7 +79,7 @@ class CommandResult:
 
 def last_words(output: str) -> str:
     """A command's last lines, worded to end an error message."""
-    lines = output.splitlines()[-15:]
+    lines = output.splitlines()[-LAST_LINES:]
     return "Its last output:\n" + "\n".join(f"  {line}" for line in lines) if lines else "It printed nothing."
 
 

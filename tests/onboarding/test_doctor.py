@@ -74,6 +74,37 @@ def test_a_red_gate_alone_does_not_keep_a_newcomer_from_a_first_night(tmp_path):
     assert (ran.exit_code, "Ready to find bugs" in ran.out, "Mend what failed" in ran.out) == (1, True, False)
 
 
+def test_all_that_a_red_gate_printed_is_kept(tmp_path):
+    root = make_project(tmp_path, {**FILES, "gate.sh": "echo The cause; seq 5000; exit 1"}, FULL)
+    kept = root / ".qaloop/doctor-gate.log"
+    assert str(kept) in qaloop(root, "doctor").out
+    assert "The cause" in kept.read_text()
+
+
+CASE = "import unittest\nclass Case(unittest.TestCase):\n    def test_it(self): assert {}\n"
+UNITTEST = 'test = "python3 -m unittest {test_names}"\n'
+
+
+@pytest.mark.parametrize(
+    ("config", "files", "state", "said"),
+    [
+        (UNITTEST, {}, "ok", "1 passed in 1 file."),
+        ('test = "python3 -m no_runner {tests}"', {}, "FAILED", "No module named no_runner"),
+        (UNITTEST, {"test_b.py": CASE.format(False)}, "ok", "1 test fails with fix.test"),
+        (UNITTEST, {"shop/tests/tests_cart.py": CASE.format(True)}, "ok", "leaves out shop/tests/tests_cart"),
+        (UNITTEST + 'tests = ["spec/**"]', {}, "skipped", "leaves out test_a.py"),
+    ],
+    ids=["sound", "no runner", "some fail", "some unmatched", "none matched"],
+)
+def test_the_test_command_is_tried_as_a_fix_would_run_it(tmp_path, config, files, state, said):
+    files = {"gate.sh": "true", "test_a.py": CASE.format(True), **files}
+    root = make_project(tmp_path, files, f'{STATIC}[fix]\ngate = "sh gate.sh"\n{config}')
+    ran = qaloop(root, "doctor")
+    assert (states(ran).get("tests"), said in ran.out, "Mend what" in ran.out) == (state, True, False), (
+        ran.out
+    )
+
+
 def test_a_failed_build_and_a_missing_browser_are_both_told(tmp_path):
     ran = qaloop(
         make_project(tmp_path, {**FILES, "page": ""}, FULL.replace("cp page", "cp gone")),
