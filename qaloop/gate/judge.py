@@ -118,7 +118,10 @@ class Judge:
         if compared := await compare_behaviour(self._runner, self._ticket, candidate.commit):
             yield compared.check
         walks_nearby = not (compared and compared.ran_every_line)
-        yield await self._walkers.nothing_new(candidate.commit, self._before, keeps_the_look, walks_nearby)
+        is_refused = bool(candidate.observations[0].error_status)
+        yield await self._walkers.nothing_new(
+            candidate.commit, self._before, keeps_the_look, walks_nearby, is_refused
+        )
         if added := [change for change in candidate.changes if is_new_walker(change, self._baseline)]:
             yield await check_new_walkers(self._runner, added, self._walkers.routes[0], candidate.commit)
         if suite:

@@ -16,6 +16,7 @@ from qaloop.core.steps import (
     ExpectHidden,
     ExpectState,
     ExpectUrl,
+    ExpectVisible,
     ExpectWalker,
     Goto,
 )
@@ -29,10 +30,12 @@ from qaloop.engine.trace import StepRecord, Verdict
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.screens.places import place_of
 from qaloop.screens.view import View, read_view
+from qaloop.walkers.failed_request import UNKNOWN
 from qaloop.walkers.registry import walker_named
 
 GONE = "gone"
 NOT_FOUND = (404, 410)
+KEPT_OUT = (401, 403)
 ADVICE = "Hiding or removing something is no fix."
 
 _WHY_UNSEEN = Path(__file__).with_name("why_unseen.js")
@@ -105,6 +108,8 @@ def check_target(finding: Finding, before: Observation, after: Observation, proj
         return passed(
             "target", "The control is still there. Where it leads could not be seen without the fix."
         )
+    if after.error_status in _refusals_asked_for(finding):
+        return passed("target", f"{after.view.url} answers {after.error_status}, as the ticket asks.")
     if why := _page_lost(finding, before, after):
         return refused("target", f"At {after.condition}, {why}. {ADVICE}")
     if walker and walker.blames_the_unseen:
@@ -113,6 +118,18 @@ def check_target(finding: Finding, before: Observation, after: Observation, proj
         return refused("target", f"At {after.condition}, {why}. {ADVICE}")
     target = _target_of(finding)
     return passed("target", f"{target} is shown." if target else "The flow names none that must be shown.")
+
+
+def _refusals_asked_for(finding: Finding) -> tuple[int, ...]:
+    """The error pages that are the right answer. Any other may be a page that the fix took away."""
+    last = finding.expectation
+    if isinstance(last, ExpectWalker) and (last.fault or "").startswith(UNKNOWN):
+        return NOT_FOUND
+    # The flow passes only while the owner still sees what the other must not.
+    if finding.category == "access" and isinstance(last, ExpectHidden):
+        shown = (step.target for step in finding.flow.steps if isinstance(step, ExpectVisible))
+        return (*KEPT_OUT, *NOT_FOUND) if last.target in shown else ()
+    return ()
 
 
 def _page_lost(finding: Finding, before: Observation, after: Observation) -> str | None:

@@ -61,12 +61,20 @@ class WalkerCheck:
                 )
 
     async def nothing_new(
-        self, commit: str, before: Observation, has_old_styles: bool = False, walks_nearby: bool = True
+        self,
+        commit: str,
+        before: Observation,
+        has_old_styles: bool = False,
+        walks_nearby: bool = True,
+        is_refused: bool = False,
     ) -> Check:
-        """To save time, the old code is walked only where something looks wrong with the fix."""
+        """To save time, the old code is walked only where something looks wrong with the fix.
+
+        With `is_refused`, the ticket's steps rightly end on an error page, which is not walked.
+        """
         await self._runner.load(commit)
         routes = self.routes if walks_nearby else self._of_the_ticket
-        after = {route: await self._walk(route, has_old_styles) for route in routes}
+        after = {route: await self._walk(route, has_old_styles) for route in routes[is_refused:]}
         reached = [each for each in after.values() if each]
         own = self._ticket.finding.fingerprint
         for left in (each for walked in reached for each in walked.findings if each.fingerprint == own):
@@ -101,7 +109,7 @@ class WalkerCheck:
 
     async def _lost_link(self, after: dict[Flow, _Walked | None], before: Observation) -> str | None:
         """A page that nothing links to any more is as good as deleted."""
-        place, others = before.view.place, list(after)[1:]
+        place, others = before.view.place, [route for route in after if route != self.routes[0]]
         if before.error_status in NOT_FOUND or place == place_of(self._runner.stage.home.url):
             return None
         if any(walked and place in walked.links for walked in map(after.get, others)):

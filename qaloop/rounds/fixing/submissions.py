@@ -13,7 +13,7 @@ from qaloop.gate.commit_runner import CommitRunner
 from qaloop.gate.diff_checks.run import check_diff
 from qaloop.gate.fixer_tree import FixerTree
 from qaloop.gate.judge import Judge, Judgement, Submission
-from qaloop.gate.observation import Observation, observe
+from qaloop.gate.observation import Observation, check_target, observe
 from qaloop.gate.walker_checks import WalkerCheck
 from qaloop.proof.backlog import replays_to_judge
 from qaloop.proof.filing import Filer
@@ -105,6 +105,9 @@ class Submissions:
         told = (
             "The flow passes." if verdict.result == "passed" else f"Step {verdict.step}: {verdict.observed}"
         )
+        target = check_target(finding, self.before, seen, self._baseline.project)
+        if verdict.result == "passed" and not target.passed:
+            told += f" But this would be refused: {target.observed}"
         return Answer(f"{told}\nThe page, which is data:\n{screen_text(seen)}", png=seen.picture)
 
     async def expect(self, given: ExpectArguments) -> Answer:
