@@ -1,7 +1,9 @@
 """A model fixes one ticket. The harness judges its patch, and alone commits it."""
 
+import time
+
 from qaloop.core.errors import UsageError
-from qaloop.core.events import Emit, FixCommitted, Notice, RoundEnded
+from qaloop.core.events import Emit, Event, FixCommitted, Notice, RoundEnded
 from qaloop.core.text import one_line
 from qaloop.core.tickets import Ticket
 from qaloop.gate.commit_runner import CommitRunner, open_commit_runner
@@ -13,11 +15,22 @@ from qaloop.rounds.fixing.attempt_log import AttemptLog
 from qaloop.rounds.fixing.carry_over import carry_over
 from qaloop.rounds.fixing.fix_attempt import FixAttempt
 from qaloop.rounds.job import Job
+from qaloop.rounds.own_time import OwnTime
 from qaloop.sandbox.sandbox import Sandbox
 from qaloop.tracker.tracker import Tracker
 
 
 async def run(job: Job, emit: Emit) -> RoundEnded:
+    own_time = OwnTime(time.monotonic)
+
+    def counting(event: Event) -> None:
+        own_time.note(event)
+        emit(event)
+
+    return await _run(job, counting, own_time)
+
+
+async def _run(job: Job, emit: Emit, own_time: OwnTime) -> RoundEnded:
     if not (job.commit and job.branch):
         raise UsageError("A fix needs a git repository with a commit.")
     tracker = Tracker(job.workspace.project)
@@ -32,7 +45,7 @@ async def run(job: Job, emit: Emit) -> RoundEnded:
     async with open_commit_runner(job.workspace, tip or job.commit, emit) as runner:
         if job.ticket is None:
             return await carry_over(job, runner, tracker, emit) or await _gate_is_red(runner, emit)
-        return await _fix(AttemptLog(job, tracker, tracker.tickets.get(job.ticket), emit), runner)
+        return await _fix(AttemptLog(job, tracker, tracker.tickets.get(job.ticket), emit, own_time), runner)
 
 
 async def _fix(log: AttemptLog, runner: CommitRunner) -> RoundEnded:

@@ -8,11 +8,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from qaloop.core.durations import format_duration
-from qaloop.core.events import CommandEnded, CommandStarted, Emit, Event, RoundEnded, parse_event
+from qaloop.core.events import Emit, Event, RoundEnded, parse_event
 from qaloop.core.text import one_line
 from qaloop.process.owners import OWNER
 from qaloop.process.programs import PipedProcess, python_module, start_piped
 from qaloop.rounds.job import HEARTBEAT, Job
+from qaloop.rounds.own_time import OwnTime
 from qaloop.scheduler.clock import NightClock
 from qaloop.scheduler.night_processes import clear_round, mark, round_owner, run_pending_stops
 
@@ -30,11 +31,9 @@ class Watchdog:
         self._owner = round_owner(job.workspace.project, job.number)
         self._log = job.workspace.folder / "round.log"
         self._ended: RoundEnded | None = None
-        self._last_heard = self._counted = self._checked = clock.awake()
+        self._last_heard = self._checked = clock.awake()
         self._has_sent_an_event = False
-        self._seconds_used = 0.0
-        self._command_deadlines: list[float] = []
-        """When each running build or gate must end. Until then, a heartbeat counts as progress."""
+        self._own_time = OwnTime(clock.awake)
 
     async def run(self, why_stop: Callable[[], str | None]) -> RoundEnded:
         """Returns once nothing of the round is left. `why_stop` says when the night is over."""
@@ -86,47 +85,32 @@ class Watchdog:
             while not self._ended and (line := await process.stdout.readline()).endswith(b"\n"):
                 if line != HEARTBEAT:
                     self._on_event(parse_event(line))
-                elif self._is_in_command():
-                    self._last_heard = self._count_time()
+                elif self._own_time.is_in_command:  # Only then does a heartbeat count as progress.
+                    self._last_heard = self._clock.awake()
         except ValueError as error:
             summary = f"The round sent an event that cannot be read: {one_line(str(error))}"
             self._ended = RoundEnded(outcome="failed", summary=summary)
 
     def _on_event(self, event: Event) -> None:
-        self._last_heard, self._has_sent_an_event = self._count_time(), True
-        match event:
-            case RoundEnded():
-                self._ended = event
-                return
-            case CommandStarted():
-                self._command_deadlines.append(self._last_heard + event.limit_seconds)
-            case CommandEnded() if self._command_deadlines:
-                self._command_deadlines.pop()
-        self._emit(event)
-
-    def _is_in_command(self) -> bool:
-        return any(self._clock.awake() < limit for limit in self._command_deadlines)
-
-    def _count_time(self) -> float:
-        """Adds to the round's own time, which leaves out commands, and returns the time awake."""
-        awake = self._clock.awake()
-        if not self._is_in_command():
-            self._seconds_used += awake - self._counted
-        self._counted = awake
-        return awake
+        self._last_heard, self._has_sent_an_event = self._clock.awake(), True
+        self._own_time.note(event)
+        if isinstance(event, RoundEnded):
+            self._ended = event
+        else:
+            self._emit(event)
 
     def _since_check(self) -> float:
         return self._clock.awake() - self._checked
 
     def _reason_to_end(self, why_stop: str | None) -> RoundEnded | None:
-        self._checked = self._count_time()
+        self._checked, used = self._clock.awake(), self._own_time.seconds()
         silent, stall = self._checked - self._last_heard, self._config.stall.total_seconds()
         if why_stop:
             return RoundEnded(outcome="cut", summary=why_stop)
         if silent > max(stall, 0 if self._has_sent_an_event else STARTING_SECONDS):
             summary = f"It was silent for {format_duration(self._config.stall)} (night.stall)."
             return RoundEnded(outcome="stalled", summary=summary, silent_seconds=silent)
-        if self._seconds_used > self._job.limit.total_seconds():
+        if used > self._job.limit.total_seconds():
             key = "night.round" if self._job.limit == self._config.round else "its turn of a short night"
             return RoundEnded(
                 outcome="cut", summary=f"It used up its {format_duration(self._job.limit)} ({key})."

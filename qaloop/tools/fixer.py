@@ -1,6 +1,7 @@
 """The fixer's tools: editing files and running commands, then previewing and submitting the fix."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -198,11 +199,13 @@ def submission_tools(submitter: Submitter, is_opinion: bool) -> list[Tool]:
     ]
 
 
-def telling_the_time(tool: Tool, deadline: datetime) -> Tool:
+def telling_the_time(tool: Tool, deadline: Callable[[], datetime]) -> Tool:
     """Its answers end with the time that is left."""
 
     async def run(given: BaseModel) -> Answer:
         answer = await tool.run(given)
-        return answer if answer.ends_round else replace(answer, text=f"{answer.text}\n{time_left(deadline)}")
+        return (
+            answer if answer.ends_round else replace(answer, text=f"{answer.text}\n{time_left(deadline())}")
+        )
 
     return replace(tool, run=run)

@@ -1,5 +1,6 @@
 """Fix rounds on a tiny static site, in this process, with a scripted model."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -52,7 +53,7 @@ class Shop:
         return number
 
     async def round(self, ticket, *script):
-        deadline = now() + timedelta(minutes=20)
+        deadline = now() + timedelta(hours=8)
         with MessagesApi(list(script)) as api:
             (self.folder / "qaloop.toml").write_text(CONFIG)
             use_model(self.folder, api)
@@ -97,12 +98,21 @@ async def test_a_rejections_reason_reaches_the_model_which_may_decline(shop):
     )
 
     assert "No shouting." in shop.requests[0].first_prompt
-    assert " min left]" in str(shop.requests[1].body)
+    minutes = int(re.search(r"\[(\d+) min left]", str(shop.requests[1].body))[1])
+    assert minutes < 20  # The round's limit comes long before the night's end.
     [waiting] = shop.tracker.attempts.waiting()
     assert (ended.outcome, waiting.outcome) == ("refused", "declined")
     assert waiting.reason == "The model declined (by design): It is our tone."
     assert "+<p>Welcome</p>" in waiting.patch
     assert not tickets_to_fix(shop.tracker, find_project(shop.folder).config.fix, shop.night + 1)
+
+
+async def test_a_preview_warns_of_a_pass_that_the_gate_would_refuse(shop):
+    hiding = call("file_edit", path="index.html", old="<p>Hi", new='<p style="opacity: 0.01">Welcome')
+    await shop.round(
+        shop.file_missing("Welcome"), hiding, call("fix_preview"), call("fix_decline", reason="Too hard.")
+    )
+    assert "The flow passes. But this would be refused" in shop.told(ToolCalled)[1].answer
 
 
 async def test_an_accepted_opinion_gets_an_expectation_and_is_fixed_like_any_other(shop):

@@ -1,16 +1,19 @@
 """Records in the tracker what comes of each try at one ticket's fix, and commits the one that passes."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from qaloop.core.attempts import AttemptFacts, AttemptOutcome, Work
 from qaloop.core.events import Emit, FixCommitted
 from qaloop.core.receipt import Receipt
+from qaloop.core.record import now
 from qaloop.core.text import one_line, printable
 from qaloop.core.tickets import Ticket
 from qaloop.gate.diff_checks.hygiene import masked
 from qaloop.gate.fix_commits import commit_message
 from qaloop.gate.judge import Judgement
 from qaloop.rounds.job import Job
+from qaloop.rounds.own_time import OwnTime
 from qaloop.sandbox.scratch_repo import ScratchRepo
 from qaloop.tracker.tracker import Tracker
 
@@ -21,7 +24,12 @@ class AttemptLog:
     tracker: Tracker
     ticket: Ticket
     emit: Emit
+    own_time: OwnTime
     before: bytes | None = None
+
+    def deadline(self) -> datetime:
+        """When the round is ended, if it runs no further command."""
+        return min(self.job.deadline, now() + self.job.limit - timedelta(seconds=self.own_time.seconds()))
 
     def record(
         self,

@@ -94,7 +94,7 @@ class FixAttempt:
             return await model.run(
                 system=render_prompt("fix", given, config=config, is_opinion=is_opinion),
                 prompt=prompt,
-                tools=[telling_the_time(each, self._log.job.deadline) for each in tools],
+                tools=[telling_the_time(each, self._log.deadline) for each in tools],
                 deadline=self._log.job.deadline,
                 folder=self._fixer_tree.folder,
             )
