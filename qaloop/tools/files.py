@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 
 from pydantic import Field
@@ -17,6 +18,7 @@ from qaloop.sandbox.git import GitError
 MAX_ANSWER = 20_000
 MAX_FILE_BYTES = 5_000_000
 LONGEST_MATCH = 300
+MOST_OF_A_FILE = 10
 
 
 class ListArguments(Record):
@@ -73,7 +75,7 @@ class FileTools:
             found = self._fixer_tree.search(given.text, self._inside(given.path))
         except GitError:
             return Answer("No matches.")
-        return _limited("\n".join(_around(given.text, line) for line in found.split("\n")))
+        return _limited("\n".join(_around(given.text, line) for line in _few_of_each_file(found.split("\n"))))
 
     async def _read(self, given: ReadArguments) -> Answer:
         lines = self._text(given.path).removeprefix("\ufeff").split("\n")[given.from_line - 1 :]
@@ -130,6 +132,16 @@ def _as_action_error(path: str) -> Iterator[None]:
         yield
     except (OSError, ValueError, RuntimeError, GitError) as error:  # A loop of links is a RuntimeError.
         raise ActionError(f"Cannot use {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _few_of_each_file(matches: list[str]) -> Iterator[str]:
+    """One drawing or table of numbers would fill the answer."""
+    files = [(path, list(own)) for path, own in groupby(matches, lambda line: re.split(r":\d+:", line)[0])]
+    most = MOST_OF_A_FILE if sum(bool(path) for path, _ in files) > 1 else len(matches)
+    for path, own in files:
+        yield from own[:most]
+        if len(own) > most:
+            yield f"{path}: {len(own) - most} more. Give it as path to see them."
 
 
 def _around(text: str, match: str) -> str:

@@ -103,6 +103,13 @@ async def test_one_minified_line_does_not_crowd_out_the_other_matches(use):
     assert shop == "shop.py:1:a = 1"
 
 
+async def test_one_file_with_many_matches_does_not_crowd_out_the_others_and_can_be_searched_alone(use):
+    (use.fixer_tree.folder / "logo.svg").write_text(f"a = 1 {'0' * 90}\n" * 400)
+    *_, more, shop = (await use("file_search", text="a = 1")).text.splitlines()
+    assert (more, shop) == ("logo.svg: 390 more. Give it as path to see them.", "shop.py:1:a = 1")
+    assert "logo.svg:50:" in (await use("file_search", text="a = 1", path="logo.svg")).text
+
+
 async def test_output_that_has_lost_its_beginning_says_so_and_can_be_read_whole(use):
     whole = "".join(f"{number:04}\n" for number in range(5000))
     (use.fixer_tree.folder / "long.txt").write_text(whole)
