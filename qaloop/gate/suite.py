@@ -172,8 +172,10 @@ async def _run(
             (sandbox.code / path).write_bytes(text.encode(errors="surrogateescape"))
     files = [f"./{path}" if path.startswith("-") else path for path in tests]
     files = files if sum(map(len, files)) < LONGEST_LIST else []
-    command, names = _LIST_PYTEST_NAMES + (config.test or ""), list(map(_name_of, files))
-    result = await sandbox.run("test", command, config.gate_timeout, tests=files, test_names=names)
+    command, names = config.test or "", list(map(_name_of, files))
+    result = await sandbox.run(
+        "test", command, config.gate_timeout, prelude=_LIST_PYTEST_NAMES, tests=files, test_names=names
+    )
     output = _whole_output(result)
     return Run(result, output, counts_of(result.exit_code, output))
 

@@ -177,13 +177,16 @@ class Commands:
         limit: timedelta,
         isolation: Isolation = "inside",
         values: Values = NO_VALUES,
+        prelude: str = "",
     ) -> CommandResult:
-        """Runs a command to its end, with events and the tripwire around it."""
+        """Runs a command to its end, with events and the tripwire around it. Its `prelude` is not shown."""
         shown = self._filled(command, values) if values else command
         self._emit(CommandStarted(purpose=purpose, command=shown, limit_seconds=limit.total_seconds()))
         began = time.monotonic()
         tripped = self.set_tripwire(purpose, [self._filled(command, values)])
-        result = await self.launch(purpose, command, isolation, values).finish(limit.total_seconds())
+        result = await self.launch(purpose, prelude + command, isolation, values).finish(
+            limit.total_seconds()
+        )
         self._emit(
             CommandEnded(purpose=purpose, exit_code=result.exit_code, seconds=time.monotonic() - began)
         )

@@ -214,7 +214,14 @@ class Sandbox:
         self._commands.close()
 
     async def run(
-        self, purpose: str, command: str, limit: timedelta, *, verbatim: bool = False, **values: Sequence[str]
+        self,
+        purpose: str,
+        command: str,
+        limit: timedelta,
+        *,
+        verbatim: bool = False,
+        prelude: str = "",
+        **values: Sequence[str],
     ) -> CommandResult:
         """Runs the gate, tests or a fixer's command, contained like the app and with its services.
 
@@ -230,7 +237,9 @@ class Sandbox:
             if self._app_config.start and not was_running:  # An attached app's data is not ours to reset.
                 self.data.restore()
                 await self._start_services()
-            return await self._commands.run(purpose, command, limit, values=None if verbatim else values)
+            return await self._commands.run(
+                purpose, command, limit, values=None if verbatim else values, prelude=prelude
+            )
         except AppError as error:
             return CommandResult(NOT_RUN, str(error))
         finally:

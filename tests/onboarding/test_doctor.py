@@ -88,7 +88,7 @@ UNITTEST = 'test = "python3 -m unittest {test_names}"\n'
 @pytest.mark.parametrize(
     ("config", "files", "state", "said"),
     [
-        (UNITTEST, {}, "ok", "1 passed in 1 file."),
+        (UNITTEST, {}, "ok", "  python3 -m unittest test_a\nok       tests        1 passed in 1 file."),
         ('test = "python3 -m no_runner {tests}"', {}, "FAILED", "No module named no_runner"),
         (UNITTEST, {"test_b.py": CASE.format(False)}, "ok", "1 test fails with fix.test"),
         (UNITTEST, {"shop/tests/tests_cart.py": CASE.format(True)}, "ok", "leaves out shop/tests/tests_cart"),
