@@ -19,6 +19,10 @@ class AppError(CannotRun):
     """The app could not be set up, built, seeded, started or logged in to."""
 
 
+class LoginFailed(AppError):
+    """The app runs, but a step of the login could not be followed, or its check failed."""
+
+
 class BrowserError(CannotRun):
     """There is no browser, or it went away."""
 

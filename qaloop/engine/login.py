@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from qaloop.core.conditions import Condition
-from qaloop.core.errors import AppError
+from qaloop.core.errors import LoginFailed
 from qaloop.core.flow import Flow
 from qaloop.core.project import SIGNED_UP_FOLDER
 from qaloop.core.steps import Expectation, Gesture, Goto, Type
@@ -77,7 +77,7 @@ class Login:
         if verdict.is_drift:
             raise verdict.error(verdict.observed)
         if verdict.step:
-            raise AppError(
+            raise LoginFailed(
                 f"The login ({self._source}) failed at step {verdict.step}. "
                 f"{steps[verdict.step - 1]}: {verdict.observed}"
             )

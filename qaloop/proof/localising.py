@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from qaloop.core.conditions import DESKTOP, THEMES, Condition
+from qaloop.core.errors import LoginFailed
 from qaloop.core.findings import Finding
 from qaloop.core.steps import ChangeCondition
 from qaloop.engine.run import sharing_a_run
@@ -29,7 +30,7 @@ async def localise_walkers(stage: Stage, findings: Sequence[Finding], budget: Ti
         for group in sharing_a_run(stage, others, lambda finding: finding.flow):
             if budget.is_left():
                 at = [finding.flow.condition.model_copy(update={"locale": locale}) for finding in group]
-                for finding, trace in zip(group, await _replay(stage, group, at), strict=True):
+                for finding, trace in zip(group, await _replay(stage, group, at), strict=False):
                     tried |= {finding} if trace.passed or trace.failed else set()
                     failing[finding] += [locale] * trace.failed
     return [
@@ -94,5 +95,11 @@ async def localise(stage: Stage, finding: Finding, observed: str, budget: TimeBu
 async def _replay(
     stage: Stage, group: Sequence[Finding], at: Sequence[Condition], is_hasty: bool = False
 ) -> list[Trace]:
+    """Empty in another locale whose login form has other words than the login flow names."""
     flows = [finding.flow.at(condition) for finding, condition in zip(group, at, strict=True)]
-    return await replay(stage, flows, f"localising: {group[0].title}", RunOptions(is_hasty=is_hasty))
+    try:
+        return await replay(stage, flows, f"localising: {group[0].title}", RunOptions(is_hasty=is_hasty))
+    except LoginFailed:
+        if at[0].locale == group[0].flow.locale:
+            raise
+        return []
