@@ -1,7 +1,7 @@
 import pytest
 
 from qaloop.core import steps
-from qaloop.core.errors import ActionError
+from qaloop.core.errors import ActionError, NotActionable
 from qaloop.core.targets import Target
 from tests.support.driving import button, click, texts, told
 
@@ -167,3 +167,24 @@ async def test_a_copy_button_may_use_the_clipboard(show):
     await click(driver, "Copy")
     await driver.perform(steps.Hover(target=Target(text="copied")))
     assert driver.signals == []
+
+
+async def test_a_time_is_taken_however_the_browser_writes_it_and_nonsense_is_not(show):
+    driver = await show('<input type="datetime-local">')
+    await driver.perform(steps.Type(target=css("input"), text="2026-02-03T07:00:00"))
+    with pytest.raises(NotActionable, match="does not take that value"):
+        await driver.perform(steps.Type(target=css("input"), text="2026-02-31T07:00"))
+    assert await values(driver, "input") == ["2026-02-03T07:00"]
+
+
+async def test_the_label_of_a_tick_that_is_not_drawn_stands_for_it_in_the_tree(show):
+    driver = await show("""<input type="radio" name="side" id="left" hidden><label for="left">Left</label>
+      <input type="radio" name="side" id="right"><label for="right">Right</label>""")
+
+    async def labels():
+        nodes = (await driver.tree()).walk()
+        return {node.value: set(node.states) for node in nodes if "clickable" in node.states}
+
+    assert await labels() == {"Left": {"clickable"}}
+    await driver.perform(steps.Click(target=Target(text="Left")))
+    assert await labels() == {"Left": {"clickable", "checked"}}

@@ -81,10 +81,13 @@
       const earlier = field.value;
       const { set } = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value");
       set.call(field, text);
+      // A date that does not fit is emptied, and one that does may be written otherwise, as without its seconds.
       const isTaken =
         field.type === "range"
           ? Number(field.value) === Number(text)
-          : field.value === text.toLowerCase() || field.value === text;
+          : field.type === "color"
+            ? field.value === text.toLowerCase()
+            : Boolean(field.value) === Boolean(text);
       if (!isTaken)
         return (set.call(field, earlier), { problem: `a ${field.type} field does not take that value` });
       return (announce(field), q.endEntry(), {});

@@ -12,6 +12,7 @@
   );
   const LEAVES = "input, textarea, select, iframe, frame, img, svg:not(:has(a, text, [role]))";
   const PRESSES = ["click", "dblclick", "mousedown", "pointerdown", "contextmenu"];
+  const SHOWN = { visibilityProperty: true };
   const BREAK = { text: "" };
 
   // A cell's or row's name would only repeat what it holds.
@@ -31,6 +32,10 @@
       const invites = style.cursor === "pointer" && outerCursor !== "pointer";
       // A listener on a box full of controls is there for them.
       if (invites || (q.listensFor(element, PRESSES) && !hasControl(parts))) abilities.push("clickable");
+    }
+    // A styled tick may have only its label to show for it.
+    if (/^(checkbox|radio)$/.test(element.control?.type) && !element.control.checkVisibility(SHOWN)) {
+      if (!element.control.disabled) abilities.push("clickable", ...(element.control.checked ? ["checked"] : []));
     }
     if (element.getAttribute("draggable") === "true") abilities.push("draggable");
     if (/auto|scroll/.test(style.overflowY) && element !== document.body) {
