@@ -23,8 +23,13 @@ class CodeReach:
         counts = f"{tonight.reached:,} of {tonight.pieces:,} statements and branches"
         what = "the code that could be measured" if self.not_measured else "the app's code"
         earlier = [each for each in self.by_night.values() if each.night < tonight.night]
-        before = f" Night {earlier[-1].night} reached {earlier[-1].percent}%." if earlier else ""
-        return f"Reached {tonight.percent}% of {what}: {counts}.{before}"
+        reached = f"Reached {tonight.percent}% of {what}: {counts}."
+        if not earlier:
+            return reached
+        # A night that loads one more bundle has far more to reach, and the shares would mislead.
+        last = earlier[-1]
+        of_what = "" if last.pieces == tonight.pieces else f" of {last.pieces:,}"
+        return f"{reached} Night {last.night} reached {last.percent}%{of_what}."
 
     @property
     def files(self) -> list[MissedCode]:

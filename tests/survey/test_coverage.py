@@ -91,7 +91,7 @@ async def test_the_report_and_the_charters_name_what_no_round_of_the_night_reach
 
     changed, summary = await visit(tmp_path, begin_night(tmp_path), "/")
     assert changed == {"app.py:1", "app.py:8"}
-    assert summary.code.sentence.endswith("8 of 12 statements and branches. Night 1 reached 72%.")
+    assert summary.code.sentence.endswith("8 of 12 statements and branches. Night 1 reached 72% of 11.")
 
 
 async def test_with_coverage_off_nothing_is_measured_and_no_share_is_claimed(tmp_path):
