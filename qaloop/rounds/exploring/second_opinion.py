@@ -11,6 +11,7 @@ from qaloop.core.errors import ActionError, UsageError, WriteBlocked
 from qaloop.core.expressions.evaluation import ExpressionError
 from qaloop.core.prompts import render_prompt
 from qaloop.core.record import Record
+from qaloop.core.signals import SignalReader
 from qaloop.core.steps import Expectation, Goto
 from qaloop.core.text import one_line, shortened
 from qaloop.core.tickets import Ticket
@@ -43,6 +44,28 @@ class _Evidence:
     seen: str
     errors: str
     png: bytes
+
+
+class _ErrorLog:
+    """The app's script and server errors, by the action that they followed."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._reader = session, SignalReader(session.stage.driver.signals)
+        self._errors: list[tuple[int, str]] = []
+
+    def note(self, is_wanted: bool = True) -> None:
+        fresh = self._reader.fresh()
+        self._errors += [
+            (len(self._session.steps), signal.text)
+            for signal in (fresh if is_wanted else ())
+            if signal.kind in ("script-error", "server-error")
+            or (signal.kind == "failed-request" and (signal.status or 0) >= 500)
+        ]
+
+    def new_with_last_action(self) -> list[str]:
+        """Only these may back a ticket. An earlier one may be another bug's, and gets a walker's ticket."""
+        earlier = {text for action, text in self._errors if action < len(self._session.steps)}
+        return [text for _, text in self._errors if text not in earlier]
 
 
 def lacking_second_opinion(tracker: Tracker) -> list[Ticket]:
@@ -82,24 +105,22 @@ class SecondOpinions:
             await session.start_unseen()
             opens_itself = bool(steps) and isinstance(steps[0], Goto)
             seen = [] if opens_itself else [shortened(await session.snapshot(), LONGEST_VIEW)]
+            errors = _ErrorLog(session)
+            errors.note(is_wanted=not opens_itself)
             for step in steps:
                 if not isinstance(step, Expectation):
                     await session.run(step)
                     seen.append(f"> {step}\n{shortened(await session.changes(), LONGEST_VIEW)}")
+                    errors.note()
         except (ActionError, ExpressionError, WriteBlocked):
             return None
         if (verdict := await session.look(expectation)).result != "failed":
             return None
         seen.append(f"> {expectation}\nIt fails: {verdict.observed}")
-        errors = (
-            signal.text
-            for signal in driver.signals
-            if signal.kind in ("script-error", "server-error")
-            or (signal.kind == "failed-request" and (signal.status or 0) >= 500)
-        )
+        errors.note()
         return _Evidence(
             shortened("\n\n".join(seen), EVIDENCE_SHOWN),
-            shortened("\n".join(errors), LONGEST_VIEW),
+            shortened("\n".join(errors.new_with_last_action()), LONGEST_VIEW),
             await driver.screenshot(),
         )
 

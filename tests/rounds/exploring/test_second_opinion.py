@@ -28,10 +28,10 @@ async def stage(shared_site, tmp_path_factory):
 
 @pytest.fixture
 def weigh(stage, site, tmp_path, monkeypatch):
-    async def weigh(script, page=PAGE, budget=5):
+    async def weigh(script, page=PAGE, budget=5, flow=FLOW):
         site.pages["/"] = page
         tracker = tracker_in(tmp_path)
-        file_ticket(tracker, TITLE, walker=None, flow=FLOW)
+        file_ticket(tracker, TITLE, walker=None, flow=flow)
         monkeypatch.setenv("ANTHROPIC_API_KEY", MessagesApi.key)
         with MessagesApi(script) as api:
             config = {"app": {"url": site.url}, "model": {"backend": "anthropic", "base_url": api.url}}
@@ -62,6 +62,24 @@ async def test_an_error_that_the_harness_saw_backs_a_bug_too(weigh):
     ticket, _, _ = await weigh([verdict("bug", "The total cannot be worked out")], page)
 
     assert ticket.may_be_fixed_unasked
+
+
+@pytest.mark.parametrize(
+    "elsewhere",
+    [
+        "<button onclick='unrelated()'>Tips</button>",
+        "<button>Tips</button><script>addEventListener('click', () => unrelated())</script>",
+    ],
+    ids=["at an earlier step", "at every step"],
+)
+async def test_an_error_on_the_way_to_a_bug_does_not_back_it(weigh, elsewhere):
+    error = "The tips cannot be shown"
+    page = f"{PAGE}<script>function unrelated() {{ throw new Error('{error}') }}</script>{elsewhere}"
+    steps = [{"do": "goto", "url": "/"}, click("Tips"), click("Add"), bug()["expectation"]]
+
+    ticket, requests, _ = await weigh([verdict("bug", error)] * 3, page, flow=Flow(steps=steps))
+
+    assert error in requests[0].first_prompt and not ticket.may_be_fixed_unasked
 
 
 @pytest.mark.parametrize(
