@@ -69,6 +69,7 @@ class Given:
                 for size in (schema.get("minItems", 0), schema.get("maxItems", 2)):
                     yield self._examples.items(schema, self._name, size)
             case "string" | "":
+                yield from self._texts_with_signs()
                 for length in (schema.get("minLength", 0), min(schema.get("maxLength", LONG_TEXT), 10_000)):
                     yield from self.fitting(list(self._examples.texts(schema, "a", length)))[:1]
                 yield from EDGE_TEXTS
@@ -77,6 +78,24 @@ class Given:
                 yield from (
                     sorted(by_length, key=len)[:: max(1, len(by_length) - 1)] if "pattern" in schema else ()
                 )
+
+    def _texts_with_signs(self) -> Iterator[str]:
+        """A few texts that between them hold each sign which the pattern names and allows.
+
+        Whoever writes `[a-z_&é]` wants those three tried, and a trial has only a few cases.
+        """
+        pattern, plain = self._resolved.get("pattern", ""), self._examples.of(self._written, self._name)
+        signs = [each for each in dict.fromkeys(pattern) if not (each.isascii() and each.isalnum())]
+        while signs and isinstance(plain, str):
+            text, placed = plain, set[str]()
+            for sign in signs:
+                keeping = (each for each in _with_sign(text, sign) if placed <= set(each))
+                if found := next(filter(self._fits, keeping), None):
+                    text, placed = found, placed | {sign}
+            if not placed:
+                return
+            yield text
+            signs = [each for each in signs if each not in placed]
 
     def _fits(self, value: Any) -> bool:
         if value != _typable(value) or (type(value) in (int, float) and abs(value) >= LARGEST_EXACT):
@@ -125,6 +144,14 @@ def _usable(name: str, schema: str) -> Given:
     given = Given(name, json.loads(schema))
     _ = given.plain, given.edges
     return given
+
+
+def _with_sign(text: str, sign: str) -> Iterator[str]:
+    """The sign put in, or put in a character's place. The middle comes first, since apps trim the ends."""
+    if sign in text:
+        yield text
+    for at in sorted(range(len(text) + 1), key=lambda at: abs(at - len(text) / 2))[:LONG_TEXT]:
+        yield from (text[:at] + sign + text[at:], text[:at] + sign + text[at + 1 :])
 
 
 def _drawn(schema: Schema, seed: int, count: int) -> list[Any]:

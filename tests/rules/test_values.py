@@ -1,3 +1,4 @@
+import re
 from importlib import import_module
 from itertools import islice
 
@@ -31,6 +32,21 @@ def test_the_edges_come_first_and_every_value_fits_and_can_be_typed(schema, edge
     for value in values:
         jsonschema.validate(value, schema)
         assert type(value) is type(edges[0]) and str(value).isprintable()
+
+
+@pytest.mark.parametrize(
+    ("pattern", "signs", "cases"),
+    [
+        ("^[a-z]{1,4}[_-]?[a-z]{1,4}$", "_-", 2),
+        ("^[A-Za-z][A-Za-z0-9#%&+é]{5,12}$", "#%&+é", 1),
+        (r"^[a-z]+( [a-z]+)?\.?$", " .", 1),
+        ("^[a-z'日]$", "'日", 2),
+    ],
+)
+def test_the_signs_that_a_pattern_names_are_in_the_first_few_cases(pattern, signs, cases):
+    values = [each["x"] for each in drawn(cases, x={"type": "string", "pattern": pattern})]
+
+    assert set(signs) <= set("".join(values)) and all(re.search(pattern, each) for each in values)
 
 
 def test_a_seed_repeats_its_values_and_nothing_is_left_in_the_project(
