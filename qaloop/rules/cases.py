@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from qaloop.core.errors import CannotRun
+from qaloop.core.expressions.tokens import variables_in
 from qaloop.core.nodes import Element
-from qaloop.core.steps import Action
+from qaloop.core.steps import Action, AnyStep, Assume, ExpectHolds, Template
 from qaloop.core.targets import Target
 from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import RunOptions, StepRunner
@@ -34,6 +35,19 @@ class Case:
         if self.verdict.result == "could-not-run":
             return "discarded" if self.verdict.reason == "assumption-false" else "could-not-run"
         return "held" if self.verdict.result == "passed" else "broken"
+
+    @property
+    def has_spared_its_values(self) -> bool:
+        """It was discarded before any step had used them, so the next case should have them."""
+        reached = self.rule.flow.steps[: self.verdict.step]
+        return self.result == "discarded" and not any(_may_use(step, self.values) for step in reached)
+
+
+def _may_use(step: AnyStep, values: Values) -> bool:
+    asked = step.assume if isinstance(step, Assume) else step
+    if isinstance(asked, ExpectHolds):
+        return any(name in values for name in variables_in(asked.that))
+    return isinstance(asked, Template)
 
 
 async def run_case(

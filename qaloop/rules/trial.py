@@ -45,6 +45,11 @@ class RuleTrial:
         counts = ", ".join(f"{number} {result}" for result, number in self.counts.items())
         return f"{counted(len(self.cases), 'case')}: {counts}."
 
+    @property
+    def spared_values(self) -> Values | None:
+        """The edges come only once in so few cases, so none may be lost on a state that does not fit."""
+        return next((case.values for _, case in self.cases[-1:] if case.has_spared_its_values), None)
+
     def first(self, result: str) -> tuple[Flow, Case] | None:
         return next(((route, case) for route, case in self.cases if case.result == result), None)
 
@@ -75,7 +80,7 @@ async def try_rule(
         """Each case that holds sets the scene for the next."""
         for _ in range(CASES_IN_A_ROW if rule.flow.given or not rule.is_invariant else 1):
             stage.emit(Progress(doing=f"trying a rule: {rule.name}"))
-            case = await run_case(stage, rule, next(values))
+            case = await run_case(stage, rule, trial.spared_values or next(values))
             if case.verdict.is_drift:
                 raise case.verdict.error(case.verdict.observed)
             trial.cases.append((route.model_copy(update={"steps": tuple(done)}), case))

@@ -15,6 +15,7 @@ from qaloop.rules.cases import run_case
 from qaloop.rules.counterexamples import finding_of, shrink
 from qaloop.rules.rule import Rule, load_rules
 from qaloop.rules.tampering import can_fail
+from qaloop.rules.trial import try_rule
 from tests.proof.steps import click, enter, goto, visible
 from tests.support.lists import COMES_LAST, ITEMS, holds, list_page, read, write_flow
 from tests.support.site import HEAD
@@ -82,6 +83,30 @@ async def test_a_tree_tells_as_the_app_does_whether_a_rule_applies_or_else_does_
         rule = rule_of(assumed, visible("List"))
         assert applies([rule], await attached_stage.driver.tree(), "/") == {rule: told}
         assert (await run_case(attached_stage, rule, {})).result == ("discarded" if told is False else "held")
+
+
+@pytest.mark.parametrize(
+    ("assumed", "tried"),
+    [
+        ({"assume": "count", "target": ITEMS, "equals": 0}, ["tea", "jam", "jam", "ham"]),
+        ({"assume": "holds", "that": "title == 'tea'"}, ["tea", "jam", "ham"]),
+        (
+            {"assume": "hidden", "target": {"text": "${title == 'tea' ? 'none' : 'Add'}"}},
+            ["tea", "jam", "ham"],
+        ),
+    ],
+    ids=["the state", "the value in an expression", "the value in a target"],
+)
+async def test_a_trial_tries_values_again_unless_they_may_be_why_a_case_was_discarded(
+    attached_stage, site, assumed, tried
+):
+    site.pages["/"] = list_page()
+    rule = Rule(Flow.model_validate(COMES_LAST | {"steps": [assumed, *COMES_LAST["steps"]]}))
+    values = ({"title": each} for each in ("tea", "jam", "ham", "egg"))
+
+    trial = await try_rule(attached_stage, rule, await after(attached_stage), values)
+
+    assert [case.values["title"] for _, case in trial.cases] == tried
 
 
 async def test_a_broken_rule_is_shrunk_in_steps_and_values_and_filed_once(attached_stage, site, tmp_path):
