@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -59,10 +60,11 @@ async def search_with_rules(
             context.corpus.seed([*seeds_of(project, tracker), *kept])
             fuzzer, began = Fuzzer(context, rules, walkers=()), time.monotonic()
             search = Search(fuzzer, context.corpus, length, 0, stage)
-            while stage.can_undo and time.monotonic() < began + _seconds_allowed(length, fuzzer.rules):
-                await search.run_one()
-                if all(each.ticket for each in fuzzer.rules.results()):
+            await search.run_one(partial(fuzzer.try_rules_on_the_first_page, began + length.total_seconds()))
+            while stage.can_undo and not all(each.ticket for each in fuzzer.rules.results()):
+                if time.monotonic() >= (ends_at := began + _seconds_allowed(length, fuzzer.rules)):
                     break
+                await search.run_one(partial(fuzzer.run_sequence, ends_at=ends_at))
     results = fuzzer.rules.results()
     return [RuleResult(each, tracker.tickets.get(each.ticket) if each.ticket else None) for each in results]
 

@@ -59,10 +59,10 @@ class Fuzzer:
         self._moves_shortening = 0
         self._is_playing_short = False
 
-    async def run_sequence(self, until_move: float = math.inf) -> None:
-        """It is not extended once the player has made that many moves in all."""
+    async def run_sequence(self, until_move: float = math.inf, ends_at: float = math.inf) -> None:
+        """It is not extended once the player has made that many moves in all, and stops at that time."""
         self._corpus.refresh()
-        with suppress(SequenceOver):
+        with suppress(SequenceOver), self.player.stopping_at(ends_at):
             if self._rng.random() < UNPLAYED_SHARE and (unplayed := self._corpus.take_unplayed()):
                 await self._play_again(unplayed)
             elif parent := self._corpus.pick(self._rng):
@@ -71,10 +71,10 @@ class Fuzzer:
                 await self._begin(needs_clean_start=False)
             await self._extend(until_move)
 
-    async def try_rules_on_the_first_page(self) -> None:
+    async def try_rules_on_the_first_page(self, ends_at: float = math.inf) -> None:
         """One case of each that applies there."""
         player = self.player
-        with suppress(SequenceOver):
+        with suppress(SequenceOver), player.stopping_at(ends_at):
             await player.start()
             for option in self.rules.options(await player.look()):
                 with suppress(SequenceOver):

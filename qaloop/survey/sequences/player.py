@@ -1,7 +1,9 @@
 """Makes the moves of one sequence. After each, the quick walkers judge, and what it reached is noted."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import nullcontext, suppress
+import math
+import time
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 
 from qaloop.core.conditions import DESKTOP
@@ -66,8 +68,18 @@ class Player:
         self._observer, self._on_reached = observer, on_reached
         self._walkers = walkers
         self._done: set[str] = set()
+        self._stops_at = math.inf
         self._view: View | None = None
         self._signals = SignalReader(stage.driver.signals)
+
+    @contextmanager
+    def stopping_at(self, moment: float) -> Iterator[None]:
+        """No move is begun after it, by `time.monotonic`."""
+        self._stops_at = moment
+        try:
+            yield
+        finally:
+            self._stops_at = math.inf
 
     async def start(self) -> None:
         self.steps, self.sightings, self._view, self.has_written = (), {}, None, False
@@ -87,6 +99,8 @@ class Player:
     async def act(self, action: Action, pinned: Sequence[Identity] = (), waits: bool = False) -> None:
         """Raises `ActionError` if it cannot be made. The sequence can then go on without it."""
         if self.needs_start or not self._stage.can_undo:  # The app may only now have reached outside data.
+            raise SequenceOver
+        if time.monotonic() > self._stops_at:
             raise SequenceOver
         step = SequenceStep(action=action, url=self._address(), template=pinned[0].template if pinned else "")
         self._stage.emit(Progress(doing=f"move {len(self.steps) + 1} of a sequence: {action}"))

@@ -13,6 +13,7 @@ from qaloop.core.steps import As
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import in_a_hurry
 from qaloop.engine.run import run_flow
+from qaloop.engine.variables import Values
 from qaloop.proof.budget import TimeBudget
 from qaloop.rules import counterexamples
 from qaloop.rules.assumptions import applies
@@ -39,6 +40,8 @@ class Tally:
     needs_patience: bool = False
     """It has looked broken only because its expectations were not given time."""
     is_set_aside: bool = False
+    spared: Values | None = None
+    """Of a case that was discarded before it used them. The edges are drawn only once."""
 
 
 class RuleRunner:
@@ -110,10 +113,10 @@ class RuleRunner:
 
     async def _try(self, rule: Rule, matches: dict[Target, list[Element]] | None = None) -> Case:
         tally, steps, view = self._tallies[rule.name], self._player.steps, await self._player.look()
+        values = tally.spared or next(self._values[rule.name])
         with nullcontext() if tally.needs_patience else in_a_hurry():
-            case = await run_case(
-                self._stage, rule, next(self._values[rule.name]), not tally.needs_patience, matches
-            )
+            case = await run_case(self._stage, rule, values, not tally.needs_patience, matches)
+        tally.spared = values if case.has_spared_its_values else None
         if case.result == "discarded":
             tally.discarded += 1
         elif case.result == "could-not-run":
