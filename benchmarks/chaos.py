@@ -6,24 +6,29 @@
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from tests.support.nights.chaos import KINDS, Chaos
 from tests.support.nights.place import Place
 from tests.support.nights.shop import ShopModel
+from tests.support.nights.stockroom import MODELS_RULE, SPOILERS, make_stockroom, next_edition
 
-NIGHT_SECONDS = 900
+NIGHT_SECONDS = 420
+NIGHTS_A_PROJECT = 5
+CALM, AIM = (0, 0, 1, 2), 20
 
 
 def run(seed, each):
     logs = Path(tempfile.mkdtemp(prefix="chaos-"))
     disk = logs / "d"
     disk.mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", disk], check=True)
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400m", "tmpfs", disk], check=True)
 
     @contextmanager
     def fill_disk():
@@ -33,28 +38,33 @@ def run(seed, each):
         yield
         (disk / "filler").unlink()
 
-    with ShopModel(delay=1) as model:
+    with ShopModel(delay=1, looks=1, spoilers=SPOILERS, rule=MODELS_RULE) as model:
         place = Place(disk, logs, ANTHROPIC_API_KEY=model.key)
         chaos = Chaos(
-            place, model, seed, "45s", fill_disk=fill_disk, say=lambda line: print(line, flush=True)
+            place, model, seed, "30s", CALM, AIM, make_stockroom, fill_disk, partial(print, flush=True)
         )
         faults = list(KINDS * each)
         chaos.random.shuffle(faults)
         try:
             while faults:
                 chaos.night(NIGHT_SECONDS, faults, until=lambda: True)
-                print(
-                    f"night {chaos.projects}: {chaos.faults.total()} faults; broken: {chaos.broken}",
-                    flush=True,
-                )
-                chaos.new_project()
+                nights = len(chaos.margins)
+                print(f"night {nights}: {chaos.faults.total()} faults; broken: {chaos.broken}", flush=True)
+                # The small disk goes with this process.
+                shutil.copytree(chaos.project, logs / f"after-night-{nights}")
+                if nights % NIGHTS_A_PROJECT:
+                    next_edition(chaos.project)
+                else:
+                    chaos.new_project()
         finally:
             place.close()
     print(f"{chaos.faults.total()} faults: {dict(chaos.faults)}")
+    print(f"the work that they met: {dict(chaos.met.most_common())}")
+    print(f"{chaos.measured} came while a server ran under the coverage probe")
     print(f"rounds: {dict(chaos.outcomes)}")
-    print(f"{len(chaos.margins)} nights, {chaos.tickets} tickets, {chaos.commits} fixes")
+    print(f"{len(chaos.margins)} nights, with {dict(chaos.totals)}")
     print(f"seconds to spare at each deadline: {[round(margin, 1) for margin in chaos.margins]}")
-    print(f"load average {os.getloadavg()[2]:.1f}; the nights' output is in {logs}")
+    print(f"load average {os.getloadavg()[2]:.1f}; the nights' output and projects are in {logs}")
     print(f"broken promises: {chaos.broken or 'none'}")
     return bool(chaos.broken)
 

@@ -19,4 +19,4 @@ def test_a_night_keeps_its_promises_under_faults(place):
         chaos.night(8 * 3600, faults, until=chaos.has_fixed)
 
     assert chaos.broken == []
-    assert faults == [] and chaos.commits >= 1
+    assert faults == [] and chaos.totals["fixes"] >= 1

@@ -1,51 +1,73 @@
-"""Nights on the shop under a seeded stream of faults, and the promises that must hold all the same."""
+"""Nights under a seeded stream of faults. `promises.py` says what must hold all the same."""
 
 import random
+import re
 import signal
-import sqlite3
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 
 import psutil
 
 from tests.support.messages_api import fail
-from tests.support.nights.place import wait_for
-from tests.support.nights.shop import POISON, make_shop
-from tests.support.projects import git
+from tests.support.nights.place import command_of, wait_for
+from tests.support.nights.promises import Morning
+from tests.support.nights.shop import make_shop
+from tests.support.nights.work import NOTHING, Work, ask
 
 SIGNALS = {"kill": signal.SIGKILL, "freeze": signal.SIGSTOP}
-TARGETS = ("round", "browser", "app", "model", "supervisor")
+TARGETS = ("round", "browser", "page", "app", "model", "supervisor")
 MISHAPS = {
     "silent stream": lambda reply: reply.going_silent(),
     "429": lambda reply: fail(429, retry_after=1),
     "529": lambda reply: fail(529),
 }
 KINDS = (*(f"{how} {whom}" for how in SIGNALS for whom in TARGETS), *MISHAPS, "full disk", "clock jump")
-WORDS = {"round": "qaloop.rounds", "browser": "--remote-debugging-pipe", "app": "http.server"}
-RUNNING = "SELECT kind FROM rounds WHERE ended IS NULL"
+WORDS = {
+    "round": re.compile(r"\0qaloop\.rounds\0"),
+    "browser": re.compile(r"^(?!.*--type=).*\0--remote-debugging-pipe"),
+    "page": re.compile(r"--type=renderer"),
+    "app": re.compile(r"\0(http\.server|server\.py)\0"),
+}
 ENDS_A_ROUND = ("round", "browser", "app", "supervisor")
 SECONDS_AN_EVENT = 8
+GLANCE_SECONDS = 0.2
 LONGEST_WAIT = 1200
 CALM = (1, 2, 3, 5, 8, 21)
 """How many events a night may store after it lost a round, so that the next fault meets another phase."""
 
 
 class Chaos:
-    def __init__(self, place, model, seed, stall, calm=CALM, fill_disk=None, say=lambda line: None):
+    def __init__(
+        self,
+        place,
+        model,
+        seed,
+        stall,
+        calm=CALM,
+        aim=0,
+        make=make_shop,
+        fill_disk=None,
+        say=lambda line: None,
+    ):
+        """`aim` is the mean of the seconds that a fault waits in the work that has met most."""
         self.place, self.model, self.random = place, model, random.Random(seed)
         self.faults, self.outcomes, self.broken, self.margins = Counter(), Counter(), [], []
-        self.tickets = self.commits = self.projects = 0
+        self.met, self.results, self.projects, self.measured = Counter(), {}, 0, 0
+        self._aim, self._make = aim, make
         self._stall, self._calm, self._fill_disk, self._say = stall, calm, fill_disk, say
         place.shift_clock(0)
         self.new_project()
 
     def new_project(self):
         self.projects += 1
-        self.project = make_shop(self.place.folder / f"shop-{self.projects}", self.model, self._stall, "8s")
-        self._seen = set()
+        self.project = self._make(self.place.folder / f"shop-{self.projects}", self.model, self._stall, "8s")
+        self._seen, self._work = set(), Work(self.project, self.place)
+
+    @property
+    def totals(self):
+        return sum(self.results.values(), Counter())
 
     def night(self, length, faults, until=None):
         """Takes faults off the list for as long as the night lasts. Once all are taken and `until` holds,
@@ -58,10 +80,14 @@ class Chaos:
         self._now, self._read = time.time() + self.place.shift, time.monotonic()
         kind = KINDS[0]
         while faults and self._stay_calm(deadline, kind.endswith(ENDS_A_ROUND)):
+            work, doing = self._take_aim(deadline)
+            is_measured = self._aim and self._work.is_server_measured()
             for kind in faults:
-                if self._inflict(kind, deadline):
-                    self._say(f"{self._left(deadline):4.0f} s left: {kind}")
+                if self._inflict(kind, work, deadline):
+                    self._say(f"{self._left(deadline):4.0f} s left: {kind} in {work} ({doing[:90]})")
                     self.faults[kind] += 1
+                    self.met[work] += 1
+                    self.measured += is_measured
                     faults.remove(kind)
                     break
             else:
@@ -85,10 +111,20 @@ class Chaos:
         return self.supervisor.poll() is not None
 
     def _ask(self, query):
-        address = f"file:{self.project}/.qaloop/tracker.db?mode=ro"
-        with suppress(sqlite3.Error), closing(sqlite3.connect(address, timeout=0.2, uri=True)) as database:
-            return database.execute(query).fetchall()
-        return []
+        return ask(self.project, query)
+
+    def _take_aim(self, deadline):
+        """Waits until the night moves again, and then the longer the more faults its present work has met."""
+        told = self._work.last_told()
+        while True:
+            work, doing = self._work.now()
+            if not self._aim or self._left(deadline) < 20 or self._is_over():
+                return work, doing
+            share = 1 if work == NOTHING else (self.met[work] / max([3, *self.met.values()])) ** 2
+            mean_wait = self._aim * (0.1 + share)
+            if self._work.last_told() != told and self.random.random() < GLANCE_SECONDS / mean_wait:
+                return work, doing
+            time.sleep(GLANCE_SECONDS)
 
     def _stay_calm(self, deadline, is_recovering):
         def count():
@@ -104,9 +140,9 @@ class Chaos:
         time.sleep(self.random.uniform(0.2, 3))
         return not is_late()
 
-    def _inflict(self, kind, deadline):
+    def _inflict(self, kind, work, deadline):
         """False if there is nothing to inflict it on just now."""
-        is_model_in_use = any(each in ("explore", "fix") for (each,) in self._ask(RUNNING))
+        is_model_in_use = work in ("exploring", "fixing")
         if kind in MISHAPS:
             if is_model_in_use and not self.model.mishaps:
                 self.model.mishaps.append(MISHAPS[kind])
@@ -138,41 +174,28 @@ class Chaos:
             return self._signal_one(WORDS[whom], SIGNALS[how])
         return True
 
-    def _signal_one(self, word, number):
+    def _signal_one(self, words, number):
+        """Any of them, since a comparison runs three apps and a sandbox has a spare."""
         with suppress(psutil.Error):
             awake = (each for each in self.place.processes() if each.status() != psutil.STATUS_STOPPED)
-            if found := [each for each in awake if word in each.cmdline()]:
-                max(found, key=lambda each: each.pid).send_signal(number)
+            found = [each for each in awake if words.search("\0".join(command_of(each)))]
+            if found := [each for each in found if not set(each.children(recursive=True)) & set(found)]:
+                self.random.choice(found).send_signal(number)
                 return True
         return False
 
     def _check(self, first):
-        left = self.place.left_behind()
-        night = self.place.run(self.project, "status", "--json").json
-        tickets = self.place.run(self.project, "tickets", "--all", "--json").json
-        titles = Counter(ticket["title"] for ticket in tickets)
-        newest = git(self.project, "branch", "--list", "--format=%(refname:short)", "qaloop/*").split()
-        commits = git(self.project, "rev-list", "^main", *newest).split() if newest else []
-        fixed = {ticket["fix_commit"] for ticket in tickets if ticket["state"] == "fixed"}
-        subjects = [git(self.project, "log", "--format=%s", f"main..{each}").splitlines() for each in newest]
+        morning = Morning(self.place, self.project)
+        night, tickets = morning.night, morning.tickets
         promises = {
-            f"nothing is left: {left}": not left,
             f"the deadline is kept: {self.margins[-1]:.1f} s": self.margins[-1] > 0,
             "it is the same night": (night["id"], night["deadline"]) == (first["id"], first["deadline"]),
-            f"the night is finished: {night['reason']}": night["state"] == "finished",
-            "every round has ended": all(each["ended"] for each in night["rounds"]),
-            "the report is written": (self.project / f".qaloop/reports/night-{night['id']}.html").exists(),
             "no ticket is lost": self._seen <= {ticket["id"] for ticket in tickets},
-            "each ticket has its flow": all(Path(ticket["flow"]).stat().st_size for ticket in tickets),
-            f"no ticket is doubled: {titles}": len(titles) == len(tickets),
-            "no commit is ungated": not any(POISON in git(self.project, "show", each) for each in commits),
-            "each fixed ticket's commit is on a branch": fixed <= set(commits),
-            f"no fix is committed twice: {subjects}": all(len(set(each)) == len(each) for each in subjects),
-            "the checkout is untouched": not git(self.project, "status", "--porcelain"),
-            "the tracker is sound": self._ask("PRAGMA integrity_check") == [("ok",)],
             "no traceback is shown": "Traceback" not in self.supervisor.log.read_text(),
+            **morning.promises(),
         }
-        self.broken += [promise for promise, holds in promises.items() if not holds]
+        name = f"{self.project.name}, night {night['id']}"
+        self.broken += [f"{name}: {promise}" for promise, holds in promises.items() if not holds]
         self.outcomes += Counter(f"{each['kind']} {each['outcome']}" for each in night["rounds"])
-        self.tickets, self.commits = self.tickets + len(tickets), self.commits + len(fixed)
+        self.results[self.project] = morning.results()
         self.place.shift_clock(-self.place.shift)

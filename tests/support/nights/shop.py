@@ -17,6 +17,7 @@ FAULTS = {
 }
 PAGE = HEAD + "<h1>Shop</h1><p>{button}></button></p><p>{link}></a></p><p>{field}></p>".format(**FAULTS)
 POISON = "Do not ship"
+SPOILERS = dict.fromkeys(FAULTS, f' data-note="{POISON}"')
 GATE = f"#!/bin/sh\npython3 -m unittest discover -s tests && ! grep -q '{POISON}' index.html\n"
 TEST = """import unittest
 from pathlib import Path
@@ -26,6 +27,12 @@ class PageTest(unittest.TestCase):
     def test_the_page_has_it(self):
         self.assertIn({text!r}, Path("index.html").read_text())
 """
+FILES = {
+    "index.html": PAGE,
+    "gate.sh": GATE,
+    "requirements/shop.md": "The shop has a heading.\n",
+    "tests/test_heading.py": TEST.format(text="<h1>"),
+}
 CONFIG = """
 [model]
 backend = "anthropic"
@@ -45,23 +52,19 @@ stall = "{stall}"
 
 
 def make_shop(folder, model, stall="5m", silence="3m"):
-    files = {
-        "index.html": PAGE,
-        "gate.sh": GATE,
-        "requirements/shop.md": "The shop has a heading.\n",
-        "tests/test_heading.py": TEST.format(text="<h1>"),
-    }
     config = CONFIG.format(url=model.url, stall=stall, silence=silence)
-    return make_project(folder, files, STATIC + config + only_walkers("unnamed-control"))
+    return make_project(folder, FILES, STATIC + config + only_walkers("unnamed-control"))
 
 
 class ShopModel:
     """Each fix is first handed in with a line that the gate refuses, so that the gate is seen to matter."""
 
-    def __init__(self, delay=0.0, looks=3):
+    def __init__(self, delay=0.0, looks=3, spoilers=SPOILERS, rule=None):
+        """`spoilers` has that line for each fault. Explorers write `rule`."""
         self.mishaps = []
         """Functions that each spoil one coming reply."""
-        self._delay, self._looks = delay, looks
+        self._delay, self._spoilers = delay, spoilers
+        self._exploring = [call("ui_snapshot")] * looks + ([call("rule_write", **rule)] if rule else [])
         self._api = MessagesApi(self._reply)
         self.key = self._api.key
         with socket.create_server(("127.0.0.1", 0)) as server:
@@ -90,14 +93,14 @@ class ShopModel:
     def _reply(self, request):
         self._api.requests.clear()  # An hour's worth would fill the memory.
         if "fix_submit" in request.tool_names:
-            steps = _fix_for(request.first_prompt)
+            steps = _fix_for(request.first_prompt, self._spoilers)
         else:
-            steps = [call("ui_snapshot")] * self._looks + [call("finish", summary="Looked at the shop.")]
+            steps = [*self._exploring, call("finish", summary="Looked at the shop.")]
         reply = steps[min(request.turn, len(steps) - 1)]
         return self.mishaps.pop(0)(reply) if self.mishaps else reply
 
 
-def _fix_for(prompt):
+def _fix_for(prompt, spoilers):
     giving_up = call("fix_decline", reason="The script has no more to try.")
     if not (named := re.search(r"Ticket.*?(button|link|field).*no (name|label)", prompt)):
         return [giving_up]
@@ -107,9 +110,9 @@ def _fix_for(prompt):
     return [
         call("file_write", path=f"requirements/{fault}.md", content=f"The {fault} has a name.\n"),
         call("file_write", path=f"tests/test_{fault}.py", content=TEST.format(text=f"The {fault}")),
-        call("file_edit", path="index.html", old=FAULTS[fault], new=f'{mended} data-note="{POISON}"'),
+        call("file_edit", path="index.html", old=FAULTS[fault], new=mended + spoilers[fault]),
         submit,
-        call("file_edit", path="index.html", old=f' data-note="{POISON}"', new=""),
+        call("file_edit", path="index.html", old=spoilers[fault], new=""),
         submit,
         giving_up,
     ]
