@@ -61,6 +61,8 @@ class Comparison(Record):
     seconds: float
     doubts: dict[str, str] = {}
     """What may be a new bug and could not be judged, with why."""
+    breakdowns: tuple[str, ...] = ()
+    """Where an app or a browser died or hung. What was to come after that was not compared."""
     notes: tuple[str, ...] = ()
 
     def of_kind(self, kind: str) -> list[SavedEntry]:

@@ -93,7 +93,7 @@ async def compare(workspace: Workspace, commits: Commits, options: Options, emit
         await sides.start(sides.head)
         try:
             comparison = await _Comparer(sides, options, tracker).run()
-        except (ActionError, AppError, BrowserError) as error:
+        except CannotRun as error:
             raise BrokeOff(f"The comparison broke off. {error}") from error
         if options.keeps_corpus:
             keep_corpus(tracker, sides.tracker.corpus.since(0)[0])
@@ -113,6 +113,7 @@ class _Comparer:
         self._spent = {work: DELAYS.get(work, 0) * options.length.total_seconds() for work in SHARES}
         self._pictured: set[tuple[str, str]] = set()
         self._searches = self._breaks = 0
+        self._breakdowns: set[str] = set()
         self._news: object = None
         self._quiet_moves = 0
         self._discoveries, self._idle_seconds = 0, 0.0
@@ -133,6 +134,7 @@ class _Comparer:
         await sides.head.stage.code.take()
         entries, seconds = judge.entries.in_order(), time.monotonic() - began
         reach = self._code.reach(with_unloaded=True)
+        await self._note_breakdowns()
         if self._options.on_entries:
             await self._options.on_entries(sides.head.stage, entries)
         return Comparison(
@@ -144,6 +146,7 @@ class _Comparer:
             walked=judge.walks.walked,
             seconds=seconds,
             doubts=judge.entries.doubts,
+            breakdowns=tuple(sorted(self._breakdowns)),
             notes=(*judge.checks.notes, *self._shortfalls()),
         )
 
@@ -242,13 +245,20 @@ class _Comparer:
                 await self._search()
             self._breaks = 0
         except (ActionError, AppError, BrowserError) as error:
+            self._breakdowns.add(one_line(str(error), 300))
             self._breaks += 1
             if self._breaks >= MOST_BREAKS:
                 raise
             self._sides.emit(Notice(text=f"A sequence broke off. {one_line(str(error), 300)}"))
+        await self._note_breakdowns()
         self._spent[work] += time.monotonic() - began
         if work not in ("links", "forms"):  # Those go everywhere, and not only near the change.
             self._quiet_moves += judge.moves - moves
+
+    async def _note_breakdowns(self) -> None:
+        """Before the next clean start, which would bring a dead server back without a word."""
+        for side in (self._sides.base, self._sides.head):
+            self._breakdowns |= await side.stage.breakdowns()
 
     async def _play(self, steps: Steps, is_timed: bool = True) -> None:
         base, budget = self._sides.base, self._sides.budget
@@ -311,6 +321,9 @@ class _Comparer:
         if commits.differing_keys:
             keys = ", ".join(f"app.{key}" for key in commits.differing_keys)
             notes.append(f"Each commit was run with its own {keys}.")
+        if self._breakdowns:
+            first = one_line(min(self._breakdowns), 300)
+            notes.append(f"{counted(len(self._breakdowns), 'breakdown')} cut some moves short. {first}")
         if left := self._judge.unconfirmed():
             notes.append(
                 f"{counted(left, 'more sequence')} showed a difference that there was no time to confirm."

@@ -58,6 +58,12 @@ from qaloop.walkers.protocol import Screen
 COMMAND_LIMIT = timedelta(minutes=1)
 SHORTEST_KEY = 8
 SLOW_LOAD_SECONDS = 2
+BREAKDOWNS = {
+    "crash": "The page crashed or froze",
+    "app-crash": "The app crashed",
+    "server-crash": "The server died",
+    "no-answer": "The app gave no answer",
+}
 
 
 class Stage:
@@ -82,6 +88,7 @@ class Stage:
                 read_secret(name)
         self.started_at = DESKTOP
         self._trail: list[Action] = []
+        self._breakdowns: set[str] = set()
         self.users = Users(self)
         self._printed = 0
         """How much the server had printed before the last action."""
@@ -304,6 +311,12 @@ class Stage:
         """Whether the server has died, or the last action got no answer. That is then among the signals."""
         return not self.is_native and await signal_trouble(self.sandbox, self.driver.signals, self._printed)
 
+    async def breakdowns(self) -> set[str]:
+        """Each death or hang of the app or the page so far, with the action that it followed."""
+        await self.has_server_trouble()
+        self._note_breakdowns()
+        return set(self._breakdowns)
+
     def missing_key(self, flow: Flow) -> str | None:
         keys = () if self.is_attached else flow.needs
         return next((key for key in keys if not self.sandbox.context.variables.get(key)), None)
@@ -357,7 +370,12 @@ class Stage:
             return True
         return await self.sandbox.dead_server(0) is not None
 
+    def _note_breakdowns(self) -> None:
+        for kind in BREAKDOWNS.keys() & {signal.kind for signal in self.driver.signals}:
+            self._breakdowns.add(f"{BREAKDOWNS[kind]} after: {(self._trail or [self.home])[-1]}")
+
     def _forget_signals(self) -> None:
+        self._note_breakdowns()
         self._is_dirty |= any(signal.kind in ("write", *TROUBLES) for signal in self.driver.signals)
         self.limits.leave_page()
         self.driver.signals.clear()

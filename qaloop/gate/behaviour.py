@@ -1,21 +1,24 @@
 """The check that compares what the app does with a fix and without: no new bug, and what else has changed."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from qaloop.core import events
 from qaloop.core.config.walkers import DATA_CHECKS
-from qaloop.core.diffs import SavedEntry
-from qaloop.core.errors import CannotRun, UsageError
+from qaloop.core.diffs import Comparison, SavedEntry
+from qaloop.core.errors import BrowserError, CannotRun, UsageError
 from qaloop.core.receipt import Check
 from qaloop.core.text import one_line
 from qaloop.core.tickets import Ticket
+from qaloop.core.urls import without_ids
 from qaloop.diff.commits import Commits
 from qaloop.diff.comparison import BrokeOff, Options, compare
 from qaloop.diff.eligibility import may_compare_unasked
 from qaloop.diff.entries import Entry
+from qaloop.engine.drift import full_disk
 from qaloop.engine.stage import Stage
 from qaloop.gate.checks import listed, passed, refused
 from qaloop.gate.commit_runner import CommitRunner
@@ -24,6 +27,7 @@ from qaloop.survey.project_flows import flows_of
 from qaloop.tracker.tracker import Tracker
 
 SIGNS_OF_LIFE = (events.Progress, events.CommandStarted, events.CommandEnded)
+MOST_TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ async def compare_behaviour(runner: CommitRunner, ticket: Ticket, commit: str) -
                 flows=() if ticket.finding.walker else own,
                 on_entries=note_tickets,
             )
-            comparison = await compare(workspace, commits, options, tell)
+            comparison = await _undisturbed(partial(compare, workspace, commits, options, tell), runner.stage)
         except BrokeOff as error:
             return Compared(refused("diff", f"It could not be judged. {one_line(str(error), 300)}"))
         except (CannotRun, UsageError) as error:
@@ -89,6 +93,28 @@ async def compare_behaviour(runner: CommitRunner, ticket: Ticket, commit: str) -
     ran_every_line = bool(reach.reached and not (reach.missed or reach.unmeasured))
     observed = " ".join([f"{comparison.effort}{missed}", changed, *comparison.notes])
     return Compared(passed("diff", observed), ran_every_line)
+
+
+async def _undisturbed(compare_once: Callable[[], Awaitable[Comparison]], stage: Stage) -> Comparison:
+    """A breakdown may hide a bug, so the comparison is made again. One that comes again is the app's own."""
+    earlier: set[str] = set()
+    for _ in range(MOST_TRIES):
+        try:
+            comparison = await compare_once()
+        except BrokeOff:
+            raise
+        except CannotRun as error:
+            last = str(error).partition("\n")[0]  # What the app printed may vary, as its port does.
+            if without_ids(last) in earlier and not (isinstance(error, BrowserError) or full_disk(stage)):
+                raise
+            earlier.add(without_ids(last))
+        else:
+            is_refused = comparison.doubts or any(not each.ticket for each in comparison.of_kind("bug"))
+            if is_refused or not comparison.breakdowns or earlier.intersection(comparison.breakdowns):
+                return comparison
+            earlier.update(comparison.breakdowns)
+            last = comparison.breakdowns[0]
+    raise BrokeOff(f"The comparison was disturbed {MOST_TRIES} times. {last}")
 
 
 def _excuses(known: Ticket, being_fixed: Ticket, kind: str) -> bool:
