@@ -14,13 +14,13 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from tests.support.nights.chaos import KINDS, Chaos
+from tests.support.nights.chaos import KINDS, Chaos, needs_the_model
 from tests.support.nights.place import Place
 from tests.support.nights.shop import ShopModel
 from tests.support.nights.stockroom import MODELS_RULE, SPOILERS, make_stockroom, next_edition
 
-NIGHT_SECONDS = 420
-NIGHTS_A_PROJECT = 5
+NIGHTS = ((900, "survey"), (420, "diff"), (420, "diff,fix,explore"), (420, "diff"), (420, ""), (420, "diff"))
+"""Of one project: the seconds and the kinds of round. A survey needs its whole map before sequences begin."""
 CALM, AIM = (0, 0, 1, 2), 20
 
 
@@ -41,21 +41,19 @@ def run(seed, each):
     with ShopModel(delay=1, looks=1, spoilers=SPOILERS, rule=MODELS_RULE) as model:
         place = Place(disk, logs, ANTHROPIC_API_KEY=model.key)
         chaos = Chaos(
-            place, model, seed, "30s", CALM, AIM, make_stockroom, fill_disk, partial(print, flush=True)
+            place, model, seed, "45s", CALM, AIM, make_stockroom, fill_disk, partial(print, flush=True)
         )
         faults = list(KINDS * each)
         chaos.random.shuffle(faults)
         try:
             while faults:
-                chaos.night(NIGHT_SECONDS, faults, until=lambda: True)
-                nights = len(chaos.margins)
-                print(f"night {nights}: {chaos.faults.total()} faults; broken: {chaos.broken}", flush=True)
-                # The small disk goes with this process.
-                shutil.copytree(chaos.project, logs / f"after-night-{nights}")
-                if nights % NIGHTS_A_PROJECT:
-                    next_edition(chaos.project)
-                else:
-                    chaos.new_project()
+                for seconds, only in NIGHTS:
+                    has_model = not only or "explore" in only
+                    if any(has_model or not needs_the_model(kind) for kind in faults):
+                        chaos.night(seconds, faults, until=lambda: True, only=only)
+                        _keep_and_tell(chaos, logs)
+                        next_edition(chaos.project)
+                chaos.new_project()
         finally:
             place.close()
     print(f"{chaos.faults.total()} faults: {dict(chaos.faults)}")
@@ -67,6 +65,12 @@ def run(seed, each):
     print(f"load average {os.getloadavg()[2]:.1f}; the nights' output and projects are in {logs}")
     print(f"broken promises: {chaos.broken or 'none'}")
     return bool(chaos.broken)
+
+
+def _keep_and_tell(chaos, logs):
+    nights = len(chaos.margins)
+    shutil.copytree(chaos.project, logs / f"after-night-{nights}")  # The small disk goes with this process.
+    print(f"night {nights}: {chaos.faults.total()} faults; broken: {chaos.broken}", flush=True)
 
 
 if __name__ == "__main__":

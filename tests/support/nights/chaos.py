@@ -31,11 +31,18 @@ WORDS = {
     "app": re.compile(r"\0(http\.server|server\.py)\0"),
 }
 ENDS_A_ROUND = ("round", "browser", "app", "supervisor")
+WITH_THE_MODEL = ("exploring", "fixing")
+ON_THE_WAY = (*WITH_THE_MODEL, "mapping", "rechecking", NOTHING)
+"""A round must get through these to reach the other kinds of work, so faults come seldom there."""
 SECONDS_AN_EVENT = 8
 GLANCE_SECONDS = 0.2
 LONGEST_WAIT = 1200
 CALM = (1, 2, 3, 5, 8, 21)
 """How many events a night may store after it lost a round, so that the next fault meets another phase."""
+
+
+def needs_the_model(kind):
+    return kind in MISHAPS or kind.endswith("model")
 
 
 class Chaos:
@@ -69,10 +76,10 @@ class Chaos:
     def totals(self):
         return sum(self.results.values(), Counter())
 
-    def night(self, length, faults, until=None):
+    def night(self, length, faults, until=None, only=""):
         """Takes faults off the list for as long as the night lasts. Once all are taken and `until` holds,
         the clock is put forward to just before the end."""
-        self.supervisor = self.place.start(self.project, "run", f"{length}s")
+        self.supervisor = self.place.start(self.project, "run", f"{length}s", *["--only", only] * bool(only))
         wait_for(lambda: self._ask("SELECT id FROM nights WHERE ended IS NULL") or self._is_over())
         first = self.place.run(self.project, "status", "--json").json
         deadline = datetime.fromisoformat(first["deadline"]).timestamp()
@@ -80,7 +87,9 @@ class Chaos:
         self._now, self._read = time.time() + self.place.shift, time.monotonic()
         kind = KINDS[0]
         while faults and self._stay_calm(deadline, kind.endswith(ENDS_A_ROUND)):
-            work, doing = self._take_aim(deadline)
+            work, doing = self._take_aim(faults[0], deadline)
+            if self._is_over():
+                break
             is_measured = self._aim and self._work.is_server_measured()
             for kind in faults:
                 if self._inflict(kind, work, deadline):
@@ -113,18 +122,24 @@ class Chaos:
     def _ask(self, query):
         return ask(self.project, query)
 
-    def _take_aim(self, deadline):
+    def _take_aim(self, kind, deadline):
         """Waits until the night moves again, and then the longer the more faults its present work has met."""
         told = self._work.last_told()
         while True:
             work, doing = self._work.now()
             if not self._aim or self._left(deadline) < 20 or self._is_over():
                 return work, doing
-            share = 1 if work == NOTHING else (self.met[work] / max([3, *self.met.values()])) ** 2
-            mean_wait = self._aim * (0.1 + share)
-            if self._work.last_told() != told and self.random.random() < GLANCE_SECONDS / mean_wait:
+            chance = GLANCE_SECONDS / self._mean_wait(kind, work)
+            if self._work.last_told() != told and self.random.random() < chance:
                 return work, doing
             time.sleep(GLANCE_SECONDS)
+
+    def _mean_wait(self, kind, work):
+        if work in WITH_THE_MODEL and needs_the_model(kind):
+            return self._aim / 4
+        if work in ON_THE_WAY:
+            return self._aim * 3
+        return self._aim * (0.1 + (self.met[work] / max([6, *self.met.values()])) ** 2)
 
     def _stay_calm(self, deadline, is_recovering):
         def count():
@@ -142,7 +157,7 @@ class Chaos:
 
     def _inflict(self, kind, work, deadline):
         """False if there is nothing to inflict it on just now."""
-        is_model_in_use = work in ("exploring", "fixing")
+        is_model_in_use = work in WITH_THE_MODEL
         if kind in MISHAPS:
             if is_model_in_use and not self.model.mishaps:
                 self.model.mishaps.append(MISHAPS[kind])
@@ -158,6 +173,8 @@ class Chaos:
             return True
         how, whom = kind.split()
         if whom == "supervisor":
+            if work == NOTHING:  # The night may have ended, and `run` would begin another.
+                return False
             self.supervisor.send_signal(SIGNALS[how])
             time.sleep(self.random.uniform(0.1, 3))
             lost, self.supervisor = self.supervisor, self.place.start(self.project, "run", "8h")

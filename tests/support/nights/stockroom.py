@@ -66,6 +66,7 @@ start = "python3 server.py {port}"
 url = "http://127.0.0.1:{port}/"
 mail = true
 env = { MAIL_PORT = "{port.mail}", DATA = "{data}", EXTRAS = "forgot" }
+start_timeout = "15s"
 login = "qa/alice.json"
 users.bob.login = "qa/bob.json"
 """
