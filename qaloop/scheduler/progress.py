@@ -46,7 +46,7 @@ class NightProgress:
         self.fixed: set[int] = set()
         self.is_past_opening = False
         """Whether the opening recheck and the carrying over of fixes are behind it."""
-        self.is_rechecked = self.is_recheck_cut = self.is_carried = False
+        self.is_rechecked = self.is_recheck_cut = self.is_compared = self.is_carried = False
         self.had_spare_time = self.is_dated = False
         self.was_reached = self.is_mapped = False
         self.idle_seconds = 0.0
@@ -112,6 +112,7 @@ class NightProgress:
             self.failures[kind].append(ended)
         is_settled = not has_failed or len(self.failures[kind]) >= FIX_TRIES
         self.is_mapped |= kind == "survey" and ended.outcome == "done"
+        self.is_compared |= kind == "diff" and is_settled
         if kind == "recheck":
             self._on_recheck_ended(running, ended, is_settled)
         elif kind == "fix" and not ticket:

@@ -146,7 +146,7 @@ class RoundChooser:
                 return []
             if work.has_tickets_to_recheck and self._may("recheck") and not progress.is_rechecked:
                 return [NextRound("recheck", limit)]
-            if work.has_new_commit and self._may("diff") and not progress.begun["diff"]:
+            if work.has_new_commit and self._may("diff") and not progress.is_compared:
                 return [NextRound("diff", limit)]
             if work.has_fixes_to_carry and not progress.is_carried:
                 return [NextRound("fix", limit)]

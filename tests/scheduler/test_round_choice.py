@@ -67,12 +67,13 @@ class Night:
         return [choice.ticket for choice in self.log if choice.ticket]
 
 
-@pytest.mark.parametrize("ending", [{}, FAILED])
-def test_a_new_commit_is_compared_once_after_the_recheck(ending):
+@pytest.mark.parametrize(("ending", "tries"), [({}, 1), ({"outcome": "cut"}, 1), (FAILED, 2)])
+def test_a_new_commit_is_compared_after_the_recheck_and_once_more_if_that_round_fails(ending, tries):
     night = Night()
     work = PendingWork(has_tickets_to_recheck=True, has_new_commit=True)
     night.run(work, lambda choice: ending if choice.kind == "diff" else {})
-    assert night.kinds[:3] == ["recheck", "diff", "survey"] and night.kinds.count("diff") == 1
+    assert night.kinds[: tries + 2] == ["recheck", *["diff"] * tries, "survey"]
+    assert night.kinds.count("diff") == tries
 
 
 def test_a_night_rechecks_carries_fixes_over_fixes_and_then_looks():
