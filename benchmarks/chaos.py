@@ -19,7 +19,8 @@ from tests.support.nights.place import Place
 from tests.support.nights.shop import ShopModel
 from tests.support.nights.stockroom import MODELS_RULE, SPOILERS, make_stockroom, next_edition
 
-NIGHTS = ((900, "survey"), (420, "diff"), (420, "diff,fix,explore"), (420, "diff"), (420, ""), (420, "diff"))
+DIFF_NIGHT = (420, "recheck,diff")
+NIGHTS = ((420, ""), DIFF_NIGHT, (420, "diff,fix,explore"), DIFF_NIGHT, (900, "survey"), DIFF_NIGHT)
 """Of one project: the seconds and the kinds of round. A survey needs its whole map before sequences begin."""
 CALM, AIM = (0, 0, 1, 2), 20
 

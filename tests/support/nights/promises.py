@@ -108,7 +108,12 @@ class Morning:
         true = re.compile(rf'{error} .*{EVEN_ERROR}|change The text "Edition \d+" is now "Edition \d+"$')
         false = [said for each in entries if not true.match(said := f"{each['kind']} {each['title']}")]
         trouble = _trouble_with(lambda: [load_flow(Path(each["flow"])) for each in entries])
-        return {f"no diff entry is false: {false}": not false, f"diff entries load: {trouble}": not trouble}
+        rounds = [each["outcome"] for each in self.night["rounds"] if each["kind"] == "diff"]
+        return {
+            "a diff round that fails is tried again": rounds not in (["failed"], ["stalled"]),
+            f"no diff entry is false: {false}": not false,
+            f"diff entries load: {trouble}": not trouble,
+        }
 
     def _of_stores(self):
         project, notices = find_project(self._project), []
