@@ -178,3 +178,15 @@ async def test_tags_beside_a_list_are_not_taken_for_what_its_search_finds(tmp_pa
     make_project(tmp_path, {"index.html": HEAD + Path(__file__).with_name("tags.html").read_text()}, STATIC)
     async with staged(tmp_path) as stage:
         assert await findings_of(stage, (Goto(url="/"),), ["listed"]) == []
+
+
+@pytest.mark.parametrize(
+    ("way", "faults"), [("deletes-two", ["others-deleted"]), ("drops-a-column", []), ("counts-in-names", [])]
+)
+async def test_a_row_that_only_reads_otherwise_after_a_delete_is_not_gone(tmp_path, monkeypatch, way, faults):
+    monkeypatch.setattr(judging, "LATE_SECONDS", 0)
+    page = f'{HEAD}<script>const WAY = "{way}"</script>' + Path(__file__).with_name("chores.html").read_text()
+    make_project(tmp_path, {"index.html": page}, STATIC)
+    async with staged(tmp_path) as stage:
+        findings = await findings_of(stage, (Goto(url="/"),), ["deleted"])
+    assert [each.fingerprint.observed for each in findings] == faults

@@ -12,7 +12,7 @@ from qaloop.rules.data.probe import Crashed, Page, Probe, Steps, loading
 from qaloop.rules.data.protocol import DataCheck, InferredRule
 from qaloop.screens.places import address_of, is_arranged, is_file, is_in_page
 from qaloop.screens.records.lists import RecordList
-from qaloop.screens.words import cancels, destroys, leaves
+from qaloop.screens.words import cancels, destroys, leaves, masked
 
 MOST_PAGES_OPENED = 8
 
@@ -191,6 +191,8 @@ async def _judge(lister: Lister, plain: Sheet, deletion: Deletion) -> list[Infer
     plain_after = (await lister.read()).records.cells_of(column)
     await probe.then(*lister.since_route(view))
     after = (await lister.read()).records
+    if after.rows and _headings(after) != _headings(view.records):
+        return []  # A column may show only while its rows differ in it, and the names are elsewhere now.
     names, later = view.records.cells_of(column), after.cells_of(column)
     chosen = [names[place] for place in deletion.places]
     # One that reads otherwise now has been archived.
@@ -255,13 +257,20 @@ async def _judge(lister: Lister, plain: Sheet, deletion: Deletion) -> list[Infer
     if stayed and deletion.has_vanished:
         actual = "It leaves the list, and is there again after a reload."
         return [rule("not-deleted", f"A record that is deleted {where} comes back", actual)]
-    if gone and not stayed:
+    # A row may only read otherwise, as with a rank or a count in its name. A next page would fill the gap.
+    is_shorter = len(later) < len(names) - len(chosen)
+    if gone and not stayed and (is_shorter or len((await lister.whole()).sheets) > 1):
         actual, doubt = (
             f"{in_words(names[gone[0]])} is gone as well.",
             "That may have belonged to the deleted one.",
         )
         return [rule("others-deleted", f"Deleting {where} removes other records too", actual, doubt)]
     return []
+
+
+def _headings(records: RecordList) -> list[str]:
+    """Without their numbers, which may be counts or totals."""
+    return [masked(each.heading) for each in records.columns]
 
 
 def _missing(earlier: str, later: str) -> str:
