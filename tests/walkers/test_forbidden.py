@@ -33,3 +33,18 @@ async def test_links_to_records_with_names_in_their_addresses_are_one_fault(tmp_
         assert (await run_flow(stage, findings[2].flow, RunOptions("ticket"))).failed
         site.pages["/people/bob/edit"] = f"{HEAD}<h1>Bob</h1>"
         assert (await run_flow(stage, findings[2].flow, RunOptions("ticket"))).passed
+
+
+async def test_one_link_that_leads_to_several_kinds_of_record_is_one_fault(tmp_path, site):
+    paths = ("/naps/1", "/meals/2")
+    site.pages["/"] = HEAD + "".join(f'<div class="entry"><a href="{each}">Edit</a></div>' for each in paths)
+    site.pages |= dict.fromkeys(paths, lambda _: (403, "Forbidden"))
+    (tmp_path / "qaloop.toml").write_text(f'[app]\nurl = "{site.url}"\n')
+    async with staged(tmp_path) as stage:
+        await begin(stage)
+        [finding] = await WalkerRunner(stage, Flow(steps=(Goto(url="/"),))).glance([forbidden.walker])
+
+        site.pages["/naps/1"] = f"{HEAD}<h1>Nap</h1>"
+        assert (await run_flow(stage, finding.flow, RunOptions("ticket"))).failed
+        site.pages["/meals/2"] = f"{HEAD}<h1>Meal</h1>"
+        assert (await run_flow(stage, finding.flow, RunOptions("ticket"))).passed

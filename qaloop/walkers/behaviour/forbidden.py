@@ -75,12 +75,19 @@ def _kind(control: Control, view: View, screen: Screen, patterns: Iterable[str] 
     """A link may be named after a record, so it is known by where it leads."""
     if address := _address(control, view, screen):
         return f"{LINK}{place_of_path(address, patterns) or '/'}"
+    return _kind_by_name(control)
+
+
+def _kind_by_name(control: Control) -> str:
     return f"{control.node.role} {masked(control.name)}".strip()
 
 
 def _is_of_the_kind_asked_for(control: Control, view: View, screen: Screen) -> bool:
     wanted = screen.only_fault
-    return not wanted or wanted == _kind(control, view, screen, _patterns_in(wanted))
+    return not wanted or wanted in (
+        _kind(control, view, screen, _patterns_in(wanted)),
+        _kind_by_name(control),
+    )
 
 
 def _patterns_in(kind: str) -> list[str]:
@@ -88,23 +95,35 @@ def _patterns_in(kind: str) -> list[str]:
 
 
 async def _kind_with_its_copies(control: Control, identity: Identity, view: View, screen: Screen) -> str:
-    """Links of one build to /people/ann and /people/bob are one offer, unlike those of a menu."""
+    """Links of one build are one offer if they share a name, or lead to /people/ann and /people/bob."""
     address, kind, patterns = _address(control, view, screen), _kind(control, view, screen), []
-    if not address or control.spot.is_in_frame or holds_a_record(kind):
+    if not address or control.spot.is_in_frame:
         return kind
     for other in controls_of(view):
-        for pattern in patterns_among([address, _address(other, view, screen) or address], least=2):
-            with suppress(ActionError):
-                is_a_copy = (await screen.driver.identify(other.node.ref or "")).template == identity.template
-                patterns += [pattern] if is_a_copy and not pattern.startswith(f"/{ANY}") else []
+        if not (theirs := _address(other, view, screen)) or _kind(other, view, screen) == kind:
+            continue
+        found = [] if holds_a_record(kind) else patterns_among([address, theirs], least=2)
+        found = [each for each in found if not each.startswith(f"/{ANY}")]
+        is_a_namesake = bool(control.name) and other.name == control.name
+        if (found or is_a_namesake) and await _is_built_like(other, identity, screen):
+            if is_a_namesake:
+                return _kind_by_name(control)
+            patterns += found
     # A record is named before what is done with it, as in /people/ann/edit.
     return _kind(control, view, screen, sorted(patterns, key=lambda each: each.index(ANY)))
 
 
+async def _is_built_like(control: Control, identity: Identity, screen: Screen) -> bool:
+    with suppress(ActionError):
+        return (await screen.driver.identify(control.node.ref or "")).template == identity.template
+    return False
+
+
 def _fault(kind: str, control: Control, identity: Identity, refusal: Signal) -> Fault:
+    leads_to_many = control.node.url and not is_in_page(control.node.url) and not kind.startswith(LINK)
     return Fault(
         kind=kind,
-        template=place_of_path(refusal.url, _patterns_in(kind)),
+        template=identity.template if leads_to_many else place_of_path(refusal.url, _patterns_in(kind)),
         title=sentence(f'{control} is offered, but ends in "forbidden"'),
         expected="A user is offered only what they may do.",
         actual=f"{refusal.text}.",
