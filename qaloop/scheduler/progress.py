@@ -11,6 +11,8 @@ from qaloop.core.nights import RoundKind
 MODEL_KINDS: tuple[RoundKind, ...] = ("explore", "fix")
 FIX_TRIES = 2
 """For a ticket whose round broke off. One that the harness refused is not tried again tonight."""
+DIFF_TRIES = 2
+"""A comparison keeps nothing until it ends, and the next night compares other commits."""
 SHORT_RECHECK = timedelta(minutes=1)
 PROGRESS_EVENTS = (
     *(events.RoundStarted, events.RoundEnded, events.AppReached, events.ModelReplied, events.Notice),
@@ -112,7 +114,7 @@ class NightProgress:
             self.failures[kind].append(ended)
         is_settled = not has_failed or len(self.failures[kind]) >= FIX_TRIES
         self.is_mapped |= kind == "survey" and ended.outcome == "done"
-        self.is_compared |= kind == "diff" and is_settled
+        self.is_compared |= kind == "diff" and (ended.outcome == "done" or self.begun[kind] >= DIFF_TRIES)
         if kind == "recheck":
             self._on_recheck_ended(running, ended, is_settled)
         elif kind == "fix" and not ticket:

@@ -67,8 +67,8 @@ class Night:
         return [choice.ticket for choice in self.log if choice.ticket]
 
 
-@pytest.mark.parametrize(("ending", "tries"), [({}, 1), ({"outcome": "cut"}, 1), (FAILED, 2)])
-def test_a_new_commit_is_compared_after_the_recheck_and_once_more_if_that_round_fails(ending, tries):
+@pytest.mark.parametrize(("ending", "tries"), [({}, 1), ({"outcome": "cut"}, 2), (FAILED, 2)])
+def test_a_new_commit_is_compared_after_the_recheck_and_once_more_if_that_is_lost(ending, tries):
     night = Night()
     work = PendingWork(has_tickets_to_recheck=True, has_new_commit=True)
     night.run(work, lambda choice: ending if choice.kind == "diff" else {})
