@@ -14,14 +14,24 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from tests.support.nights.chaos import KINDS, Chaos, needs_the_model
+from tests.support.nights.chaos import KINDS, OUTLIVED, Chaos, needs_the_model
 from tests.support.nights.place import Place
 from tests.support.nights.shop import ShopModel
 from tests.support.nights.stockroom import MODELS_RULE, SPOILERS, make_stockroom, next_edition
 
-DIFF_NIGHT = (420, "recheck,diff")
-NIGHTS = ((420, ""), DIFF_NIGHT, (420, "diff,fix,explore"), DIFF_NIGHT, (900, "survey"), DIFF_NIGHT)
-"""Of one project: the seconds and the kinds of round. A survey needs its whole map before sequences begin."""
+WITHOUT_THE_MODEL = [kind for kind in KINDS if not needs_the_model(kind)]
+FINISHED_DIFF = (420, "recheck,diff", OUTLIVED)
+"""Only a comparison that gets to its end can give a false entry."""
+NIGHTS = (
+    (420, "", KINDS),
+    FINISHED_DIFF,
+    (420, "recheck,diff", WITHOUT_THE_MODEL),
+    FINISHED_DIFF,
+    (420, "diff,fix,explore", KINDS),
+    FINISHED_DIFF,
+    (900, "survey", WITHOUT_THE_MODEL),  # It needs its whole map before sequences begin.
+)
+"""Those of one project: the seconds, the kinds of round and the kinds of fault."""
 CALM, AIM = (0, 0, 1, 2), 20
 
 
@@ -48,10 +58,9 @@ def run(seed, each):
         chaos.random.shuffle(faults)
         try:
             while faults:
-                for seconds, only in NIGHTS:
-                    has_model = not only or "explore" in only
-                    if any(has_model or not needs_the_model(kind) for kind in faults):
-                        chaos.night(seconds, faults, until=lambda: True, only=only)
+                for seconds, only, kinds in NIGHTS:
+                    if set(faults) & set(kinds):
+                        chaos.night(seconds, faults, chaos.is_not_comparing, only, kinds)
                         _keep_and_tell(chaos, logs)
                         next_edition(chaos.project)
                 chaos.new_project()

@@ -30,8 +30,11 @@ WORDS = {
     "page": re.compile(r"--type=renderer"),
     "app": re.compile(r"\0(http\.server|server\.py)\0"),
 }
+OUTLIVED = ("kill app", "freeze app", "kill page", "freeze page", "kill browser", "clock jump")
+"""A round can go on after these."""
 ENDS_A_ROUND = ("round", "browser", "app", "supervisor")
 WITH_THE_MODEL = ("exploring", "fixing")
+COMPARISONS = ("diff round", "gate's comparison")
 ON_THE_WAY = (*WITH_THE_MODEL, "mapping", "rechecking", NOTHING)
 """A round must get through these to reach the other kinds of work, so faults come seldom there."""
 SECONDS_AN_EVENT = 8
@@ -76,9 +79,9 @@ class Chaos:
     def totals(self):
         return sum(self.results.values(), Counter())
 
-    def night(self, length, faults, until=None, only=""):
-        """Takes faults off the list for as long as the night lasts. Once all are taken and `until` holds,
-        the clock is put forward to just before the end."""
+    def night(self, length, faults, until=None, only="", kinds=KINDS):
+        """Takes faults of those kinds off the list for as long as the night lasts. Once all are taken and
+        `until` holds, the clock is put forward to just before the end."""
         self.supervisor = self.place.start(self.project, "run", f"{length}s", *["--only", only] * bool(only))
         wait_for(lambda: self._ask("SELECT id FROM nights WHERE ended IS NULL") or self._is_over())
         first = self.place.run(self.project, "status", "--json").json
@@ -91,7 +94,7 @@ class Chaos:
             if self._is_over():
                 break
             is_measured = self._aim and self._work.is_server_measured()
-            for kind in faults:
+            for kind in [each for each in faults if each in kinds]:
                 if self._inflict(kind, work, deadline):
                     self._say(f"{self._left(deadline):4.0f} s left: {kind} in {work} ({doing[:90]})")
                     self.faults[kind] += 1
@@ -110,6 +113,9 @@ class Chaos:
 
     def has_fixed(self):
         return bool(self._ask("SELECT id FROM tickets WHERE state = 'fixed'"))
+
+    def is_not_comparing(self):
+        return self._work.now()[0] not in COMPARISONS
 
     def _left(self, deadline):
         passed, self._read = time.monotonic() - self._read, time.monotonic()
@@ -139,7 +145,8 @@ class Chaos:
             return self._aim / 4
         if work in ON_THE_WAY:
             return self._aim * 3
-        return self._aim * (0.1 + (self.met[work] / max([6, *self.met.values()])) ** 2)
+        least = 0.5 if work in COMPARISONS else 0.1  # Or nearly all would meet their start.
+        return self._aim * (least + (self.met[work] / max([6, *self.met.values()])) ** 2)
 
     def _stay_calm(self, deadline, is_recovering):
         def count():

@@ -110,7 +110,7 @@ class Morning:
         trouble = _trouble_with(lambda: [load_flow(Path(each["flow"])) for each in entries])
         rounds = [each["outcome"] for each in self.night["rounds"] if each["kind"] == "diff"]
         return {
-            "a diff round that fails is tried again": rounds not in (["failed"], ["stalled"]),
+            "a diff round that is lost is tried again": rounds not in (["failed"], ["stalled"], ["cut"]),
             f"no diff entry is false: {false}": not false,
             f"diff entries load: {trouble}": not trouble,
         }
