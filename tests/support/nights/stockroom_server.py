@@ -54,7 +54,7 @@ class Handler(club.Handler):
             return self.go("/items")
         items = run("SELECT id, name FROM items")
         rows = "".join(f'<li><a href="/items/{key}">{escape(text)}</a></li>' for key, text in items)
-        shelves = min(len(items), 3)  # Planted: it breaks the rule.
+        shelves = min(len(items), 2)  # Planted: it breaks the rule.
         return self.show("Items", f'<ul>{rows}</ul><p>Shelf <b id="shelf">{shelves}</b></p>{form("Add")}')
 
     def edit(self, name):
