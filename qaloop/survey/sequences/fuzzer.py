@@ -1,12 +1,14 @@
 """Takes a sequence from the corpus, changes it, plays it, and goes on from where it ends."""
 
 import math
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 
 from qaloop.core.flow import Flow
 from qaloop.core.sequences import MOST_MOVES, KeptSequence, Steps, key_of
 from qaloop.rules.rule import Rule
+from qaloop.rules.trial import CASES_IN_A_ROW
 from qaloop.survey.context import SurveyContext
 from qaloop.survey.sequences import mutations
 from qaloop.survey.sequences.gestures import Gestures
@@ -71,15 +73,17 @@ class Fuzzer:
                 await self._begin(needs_clean_start=False)
             await self._extend(until_move)
 
-    async def try_rules_on_the_first_page(self, ends_at: float = math.inf) -> None:
-        """One case of each that applies there."""
+    async def try_rules_on_the_first_page(self, repeats_until: float = 0) -> None:
+        """One case of each that applies there. Until that time, one that holds is followed by more."""
         player = self.player
-        with suppress(SequenceOver), player.stopping_at(ends_at):
+        with suppress(SequenceOver):
             await player.start()
             for option in self.rules.options(await player.look()):
                 with suppress(SequenceOver):
                     await (player.start() if player.needs_start else player.act(self._stage.home))
-                    await self.rules.run(option.subject)
+                    for _ in range(CASES_IN_A_ROW):
+                        if not await self.rules.run(option.subject) or time.monotonic() > repeats_until:
+                            break
 
     async def _begin(self, needs_clean_start: bool, moves: int = 0) -> bool:
         """True if it made a clean start."""

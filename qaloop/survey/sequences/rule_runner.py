@@ -88,12 +88,14 @@ class RuleRunner:
         """A rule that is known to be broken stays, since it may set the scene for another."""
         return [Option("rule", rule.name) for rule in self._that_may_apply(self._acting, view)]
 
-    async def run(self, name: str) -> None:
+    async def run(self, name: str) -> bool:
+        """True if it held."""
         case = await self._try(self._rules[name])
         if case.broke_off:
             self._player.needs_start = True
             raise SequenceOver
         await self._player.adopt(case.actions)
+        return case.result == "held"
 
     async def _try_invariants(self) -> None:
         unbroken = [rule for rule in self._invariants if not self._tallies[rule.name].ticket]

@@ -57,10 +57,10 @@ async def test_a_search_tries_each_rule_on_the_first_page_before_any_sequence(tm
         pass
 
     async def note_cases(fuzzer, **_):
-        raise Reached([each.cases for each in fuzzer.rules.results()])
+        raise Reached([each.cases > 1 for each in fuzzer.rules.results()])
 
     monkeypatch.setattr(Fuzzer, "run_sequence", note_cases)
     rules = [LAST, Rule(Flow.model_validate(COMES_LAST | {"name": "Its twin"}))]
     async with staged(make_project(tmp_path, {"index.html": list_page()})) as stage:
-        with pytest.raises(Reached, match=r"\[1, 1\]"):
+        with pytest.raises(Reached, match=r"\[True, True\]"):
             await search_with_rules(stage, Tracker(stage.project), rules, timedelta(hours=1))
