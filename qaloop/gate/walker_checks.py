@@ -74,7 +74,8 @@ class WalkerCheck:
         """
         await self._runner.load(commit)
         routes = self.routes if walks_nearby else self._of_the_ticket
-        after = {route: await self._walk(route, has_old_styles) for route in routes[is_refused:]}
+        to_walk = routes[1:] if is_refused else routes
+        after = {route: await self._walk(route, has_old_styles) for route in to_walk}
         reached = [each for each in after.values() if each]
         own = self._ticket.finding.fingerprint
         for left in (each for walked in reached for each in walked.findings if each.fingerprint == own):

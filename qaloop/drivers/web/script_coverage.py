@@ -69,7 +69,9 @@ class _Window:
             parsed = self.parsed[key]
             answer = await self.session.send("Debugger.getScriptSource", {"scriptId": key[0]})
             # A page may ask for one script under ever new queries, to get past caches.
-            url, text = key[1].partition("?")[0], sys.intern(answer["scriptSource"])
+            url, text = key[1].partition("?")[0], answer["scriptSource"]
+            if not parsed.is_inline:  # Those vary without end, and Python 3.12 never frees an interned text.
+                text = sys.intern(text)
             return Script(url, text, parsed.is_inline), parsed.length
         return None
 

@@ -62,7 +62,7 @@ class Fuzzer:
         self._is_playing_short = False
 
     async def run_sequence(self, until_move: float = math.inf, ends_at: float = math.inf) -> None:
-        """It is not extended once the player has made that many moves in all, and stops at that time."""
+        """It is not extended after the player's move `until_move`, and makes no move after `ends_at`."""
         self._corpus.refresh()
         with suppress(SequenceOver), self.player.stopping_at(ends_at):
             if self._rng.random() < UNPLAYED_SHARE and (unplayed := self._corpus.take_unplayed()):
@@ -74,7 +74,7 @@ class Fuzzer:
             await self._extend(until_move)
 
     async def try_rules_on_the_first_page(self, repeats_until: float = 0) -> None:
-        """One case of each that applies there. Until that time, one that holds is followed by more."""
+        """Tries each rule that applies there. Before `repeats_until`, one that holds gets more cases."""
         player = self.player
         with suppress(SequenceOver):
             await player.start()

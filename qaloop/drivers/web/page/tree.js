@@ -34,8 +34,10 @@
       if (invites || (q.listensFor(element, PRESSES) && !hasControl(parts))) abilities.push("clickable");
     }
     // A styled tick may have only its label to show for it.
-    if (/^(checkbox|radio)$/.test(element.control?.type) && !element.control.checkVisibility(SHOWN)) {
-      if (!element.control.disabled) abilities.push("clickable", ...(element.control.checked ? ["checked"] : []));
+    const tick = /^(checkbox|radio)$/.test(element.control?.type) && element.control;
+    if (tick && !tick.disabled && !tick.checkVisibility(SHOWN)) {
+      abilities.push("clickable");
+      if (tick.checked) abilities.push("checked");
     }
     if (element.getAttribute("draggable") === "true") abilities.push("draggable");
     if (/auto|scroll/.test(style.overflowY) && element !== document.body) {
