@@ -12,6 +12,7 @@ from qaloop.core.findings import Finding, Fingerprint
 from qaloop.core.flow import Flow
 from qaloop.core.map import Move
 from qaloop.core.steps import Action
+from qaloop.core.text import one_line
 from qaloop.engine.navigator import Navigator
 from qaloop.engine.walker_runner import WalkerRunner
 from qaloop.rules.data.browsing import Lister
@@ -102,6 +103,7 @@ class DataChecker:
             reason = str(error)
         except ActionError as error:
             reason = f"A step could not be made. {error}"
+        self._report_gaps(move)
         errors, self._errors = self._errors, []
         await file(errors)
         missed: Counter[Fingerprint] = Counter()
@@ -113,6 +115,12 @@ class DataChecker:
                 (self._found if finding else missed)[fingerprint] += 1
                 await file([finding] if finding else [])
         return reason
+
+    def _report_gaps(self, move: Move) -> None:
+        url = move.label.rpartition(" at ")[2]  # As in: the list at /orders
+        for gap in dict.fromkeys(self.probe.gaps):
+            self._stage.emit(NotChecked(url=url, walker=move.check, reason=one_line(gap, 500)))
+        self.probe.gaps.clear()
 
     async def _infer(self, move: Move) -> AsyncIterator[InferredRule]:
         route = tuple(step for step in move.route.steps if isinstance(step, Action))

@@ -13,6 +13,7 @@ from qaloop.rules.data.learning import learn, may_keep_records
 from qaloop.rules.data.probe import Probe
 from qaloop.sandbox.workspace import open_workspace
 from tests.support.projects import commit, make_project
+from tests.support.site import HEAD
 
 CLUB = Path(__file__).parents[1] / "rules" / "data" / "club"
 LOGIN = """{"steps": [{"do": "goto", "url": "/login"},
@@ -36,6 +37,11 @@ url = "http://127.0.0.1:{{port}}{home}"
     sound = commit(folder, {"version": "1"})
     commit(folder, {"ways": ways, "version": "2"})
     return sound
+
+
+def chores(way):
+    """A page with a list of three, which behaves in that way."""
+    return f'{HEAD}<script>const WAY = "{way}"</script>' + CLUB.with_name("chores.html").read_text()
 
 
 @asynccontextmanager

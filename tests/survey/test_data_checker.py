@@ -5,7 +5,7 @@ import pytest
 from qaloop.core.project import find_project
 from qaloop.engine.run import run_flow
 from tests.support.command_line import qaloop
-from tests.support.data_checks import club, staged
+from tests.support.data_checks import chores, club, staged
 from tests.support.projects import STATIC, make_project, only_walkers
 from tests.support.site import HEAD
 from tests.support.surveys import attached, surveyed
@@ -85,3 +85,21 @@ async def test_a_page_of_many_forms_does_not_stand_before_the_form_behind_new(tm
     assert night.map.screens()[1].url == "/New.html"
     labels = [move.label for move in iter(lambda: night.map.moves.take(2, 1, queue="data"), None)]
     assert labels.index('the form with "New" at /New.html') < labels.index('the form with "Bot" at /')
+
+
+@pytest.mark.parametrize(
+    ("way", "gap"),
+    [
+        ("drops-a-column", "The list had other columns after a delete"),
+        ("covers-its-buttons", "Deleting broke off."),
+        ("sound", ""),
+    ],
+)
+async def test_a_part_of_a_check_that_could_not_be_judged_is_reported(tmp_path, way, gap):
+    config = STATIC + NO_SEQUENCES + only_walkers("deleted")
+    await surveyed(find_project(make_project(tmp_path, {"index.html": chores(way)}, config)))
+
+    unchecked = qaloop(tmp_path, "report", "--json").json["not_checked"]
+
+    said = [(each["walker"], each["url"], each["reason"][: len(gap)]) for each in unchecked]
+    assert said == ([("deleted", "/", gap)] if gap else [])

@@ -1,6 +1,7 @@
 """Uses the app for a data check, and reads what comes of it."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 
 from qaloop.core.conditions import DESKTOP, Condition
@@ -62,6 +63,8 @@ class Probe:
         """Those of the last step."""
         self.covered: set[Target] = set()
         """Buttons that an entry has hidden, as a calendar that opens under its field does."""
+        self.gaps: list[str] = []
+        """What a check set out to do and could not, each in a sentence for the report."""
         self._reader = ListReader(stage.driver.signals)
         self._written_at = 0
         """How many steps there were up to the last that sent a write."""
@@ -106,6 +109,14 @@ class Probe:
             await self.then(*way)
         else:
             await self.go((*doing, *way), condition)
+
+    @contextmanager
+    def trying(self, what: str) -> Iterator[None]:
+        """For one part of a check. If it breaks off, the other parts go on, and the report says so."""
+        try:
+            yield
+        except ActionError as error:
+            self.gaps.append(f"{what} broke off. {error}")
 
     def start_afresh(self) -> None:
         """For after a step that may have changed data without a sign, as a link that deletes does."""

@@ -11,7 +11,7 @@ from qaloop.engine.run import run_flow
 from qaloop.rules.data import judging
 from qaloop.rules.data.checks import OF_FORMS, OF_LISTS
 from qaloop.rules.data.protocol import Experiment, InferredRule
-from tests.support.data_checks import club, findings_of, staged
+from tests.support.data_checks import chores, club, findings_of, staged
 from tests.support.projects import STATIC, commit, make_project
 from tests.support.site import HEAD
 
@@ -185,8 +185,7 @@ async def test_tags_beside_a_list_are_not_taken_for_what_its_search_finds(tmp_pa
 )
 async def test_a_row_that_only_reads_otherwise_after_a_delete_is_not_gone(tmp_path, monkeypatch, way, faults):
     monkeypatch.setattr(judging, "LATE_SECONDS", 0)
-    page = f'{HEAD}<script>const WAY = "{way}"</script>' + Path(__file__).with_name("chores.html").read_text()
-    make_project(tmp_path, {"index.html": page}, STATIC)
+    make_project(tmp_path, {"index.html": chores(way)}, STATIC)
     async with staged(tmp_path) as stage:
         findings = await findings_of(stage, (Goto(url="/"),), ["deleted"])
     assert [each.fingerprint.observed for each in findings] == faults

@@ -3,9 +3,7 @@
 import json
 import re
 from collections.abc import AsyncIterator
-from contextlib import suppress
 
-from qaloop.core.errors import ActionError
 from qaloop.core.steps import AnyStep, ExpectHolds, Read
 from qaloop.core.targets import Target
 from qaloop.rules.data.editor import Editor
@@ -26,7 +24,7 @@ async def infer(editor: Editor) -> AsyncIterator[InferredRule]:
     )
     outcomes: dict[str, Button] = {}
     for button in buttons[:MOST_BUTTONS] if len(buttons) > 1 else ():
-        with suppress(ActionError):
+        with editor.probe.trying(f'Sending it by "{button.name}"'):
             if (outcome := await _outcome(editor, button)) and (
                 twin := outcomes.setdefault(outcome, button)
             ) != button:

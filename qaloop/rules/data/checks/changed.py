@@ -45,7 +45,7 @@ async def infer(editor: Editor) -> AsyncIterator[InferredRule]:
     if full:
         async for rule in _clearing(full, [each for each in entries if entries[each] != each.value], entries):
             yield rule
-    with suppress(ActionError):
+    with editor.probe.trying("Cancelling"):
         async for rule in _cancelling(editor):
             yield rule
 

@@ -41,15 +41,15 @@ async def infer(lister: Lister) -> AsyncIterator[InferredRule]:
         for how, view in views:
             # Not the first row, which a wrong index would hit as well.
             places = [1, 2][: min(1 + is_by_ticks, len(view.records.rows) - 1)] or [0]
+            rules = []
             try:
-                deletion = await _delete(lister, view, how, column, places, is_by_ticks)
-                if not deletion:
-                    break
-                rules = await _judge(lister, whole.sheets[0], deletion)
-                if not how:
-                    await _open_other_pages(lister.probe)
-            except ActionError:
-                continue
+                with lister.probe.trying(f"Deleting {how}".strip()):
+                    deletion = await _delete(lister, view, how, column, places, is_by_ticks)
+                    if not deletion:
+                        break
+                    rules = await _judge(lister, whole.sheets[0], deletion)
+                    if not how:
+                        await _open_other_pages(lister.probe)
             finally:
                 lister.probe.start_afresh()
             for rule in rules:
@@ -192,7 +192,9 @@ async def _judge(lister: Lister, plain: Sheet, deletion: Deletion) -> list[Infer
     await probe.then(*lister.since_route(view))
     after = (await lister.read()).records
     if after.rows and _headings(after) != _headings(view.records):
-        return []  # A column may show only while its rows differ in it, and the names are elsewhere now.
+        # A column may show only while its rows differ in it.
+        probe.gaps.append("The list had other columns after a delete, so its rows could not be compared.")
+        return []
     names, later = view.records.cells_of(column), after.cells_of(column)
     chosen = [names[place] for place in deletion.places]
     # One that reads otherwise now has been archived.

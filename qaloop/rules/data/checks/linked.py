@@ -1,10 +1,8 @@
 """A new or renamed record's own link opens it. The login still works after the user's settings are saved."""
 
 from collections.abc import AsyncIterator
-from contextlib import suppress
 
 from qaloop.core import steps
-from qaloop.core.errors import ActionError
 from qaloop.core.targets import Target
 from qaloop.rules.data.editor import Editor, form_holding
 from qaloop.rules.data.entries import Entries, in_words
@@ -22,11 +20,11 @@ async def infer(editor: Editor) -> AsyncIterator[InferredRule]:
         way for way in (editor.ways.page, editor.ways.form) if way and not isinstance(way[-1], steps.Goto)
     ]
     for ending in ENDINGS if ways else ():
-        with suppress(ActionError):
+        with editor.probe.trying(f'Opening a record with "{ending}" in its name'):
             if rule := await _with_an_odd_name(editor, ways[0], ending):
                 yield rule
                 break
-    with suppress(ActionError):
+    with editor.probe.trying("Logging in again"):
         if rule := await _logging_in_again(editor):
             yield rule
 

@@ -32,11 +32,10 @@ async def infer(editor: Editor) -> AsyncIterator[InferredRule]:
     ]
     others = editor.plain_values([*(each for each in editor.usable if each.kind != "file"), *ticks])
     for mistake in list(_mistakes(editor))[:MOST_MISTAKES]:
-        try:
+        answer = None
+        with editor.probe.trying("Sending it with a mistake"):
             answer = await editor.save(others | mistake)
-        except ActionError:
-            continue
-        if answer.form and editor.is_refusal(answer) and mistake.keys() <= answer.entries.keys():
+        if answer and answer.form and editor.is_refusal(answer) and mistake.keys() <= answer.entries.keys():
             lost = list(_lost(editor, answer, mistake))
             for rule in (*lost, *await _half_saved(editor, answer, mistake)):
                 yield rule

@@ -1,9 +1,7 @@
 """Paging shows each record once, a stated count is right, a search finds, and a sorted column is in order."""
 
 from collections.abc import AsyncIterator
-from contextlib import suppress
 
-from qaloop.core.errors import ActionError
 from qaloop.rules.data.browsing import Lister
 from qaloop.rules.data.checks.listed.orders import of_orders
 from qaloop.rules.data.checks.listed.paging import of_counts, of_lost_views, of_repeats, of_same_records
@@ -14,8 +12,8 @@ from qaloop.rules.data.protocol import DataCheck, InferredRule
 async def infer(lister: Lister) -> AsyncIterator[InferredRule]:
     whole = await lister.whole()
     views = {"": whole}
-    for part in (of_searches, of_filters, of_orders):
-        with suppress(ActionError):
+    for what, part in (("Searching", of_searches), ("Filtering", of_filters), ("Sorting", of_orders)):
+        with lister.probe.trying(what):
             async for rule in part(lister, whole, views):
                 yield rule
     paging = [rule for how, pages in views.items() for rule in of_lost_views(lister, whole, pages, how)]

@@ -3,9 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import suppress
 
-from qaloop.core.errors import ActionError
 from qaloop.core.steps import AnyStep, ExpectHolds, ExpectVisible, Read
 from qaloop.core.targets import Target
 from qaloop.rules.data.browsing import Lister, Pages, searching
@@ -125,7 +123,7 @@ async def of_filters(lister: Lister, whole: Pages, views: dict[str, Pages]) -> A
         if not narrow:
             continue
         search = lister.since_route(narrow.sheets[0])
-        with suppress(ActionError):
+        with lister.probe.trying("Filtering a search's results"):
             both, box = (await lister.sheet(search, steps)).records, narrow.first.search
             others = [
                 row
