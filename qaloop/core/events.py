@@ -144,6 +144,8 @@ class RuleTried(_Event):
     cases: int = 0
     """Those that held or broke."""
     discarded: int = 0
+    unmet: tuple[int, str] = (0, "")
+    """The furthest step at which a case was discarded: its number and its words."""
     trouble: str = ""
     """Why the last case that could not run did not."""
     ticket: int | None = None
@@ -172,7 +174,14 @@ class RuleTried(_Event):
             return f"{counts} See #{self.ticket}."
         if self.is_in_doubt:
             return f"{counts} It broke, but that could not be proved."
-        return f"{counts} One could not run: {one_line(self.trouble, 300)}" if self.trouble else counts
+        if self.trouble:
+            return f"{counts} One could not run: {one_line(self.trouble, 300)}"
+        step, words = self.unmet
+        return (
+            f"{counts} None got past step {step}: {one_line(words, 300)}."
+            if step and not self.cases
+            else counts
+        )
 
     def joined(self, later: "RuleTried") -> "RuleTried":
         if later.wording != self.wording:  # It was written anew meanwhile.
@@ -182,6 +191,7 @@ class RuleTried(_Event):
             wording=self.wording,
             cases=self.cases + later.cases,
             discarded=self.discarded + later.discarded,
+            unmet=max(self.unmet, later.unmet),
             trouble=later.trouble or self.trouble,
             ticket=later.ticket or self.ticket,
             is_in_doubt=self.is_in_doubt or later.is_in_doubt,

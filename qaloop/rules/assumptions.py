@@ -33,19 +33,22 @@ UNLIKE_THE_PAGE = frozenset(
 """Roles that a tree leaves out, or counts in its own way."""
 
 
-def applies(rules: Iterable[Rule], tree: Node, url: str) -> dict[Rule, bool | None]:
-    """Whether each one's leading assumptions hold. None where only running it can tell.
+def false_assumptions(rules: Iterable[Rule], tree: Node, url: str) -> dict[Rule, int]:
+    """The rules that surely do not apply, each with the step of its first false assumption.
 
     It is a guide for choosing: a case checks its assumptions itself.
     """
-    root = Refs().read(_widget(tree))
-    answers = {rule: {_holds(each, root, url) for each in rule.leading_assumptions} for rule in rules}
-    return {
-        rule: False if False in told else None if None in told else True for rule, told in answers.items()
-    }
+    root, false = Refs().read(_widget(tree)), {}
+    for rule in rules:
+        for step, assumed in rule.leading_assumptions.items():
+            if _holds(assumed, root, url) is False:
+                false[rule] = step
+                break
+    return false
 
 
 def _holds(assumed: steps.PlainExpectation, root: Entry, url: str) -> bool | None:
+    """None where only the app can tell."""
     if isinstance(assumed, steps.ExpectUrl):
         return assumed.accepts(url)
     if not (isinstance(assumed, steps.ElementExpectation) and _is_in_trees(assumed.target)):

@@ -1,5 +1,6 @@
 """One run of a rule, from where the app stands, with one set of values."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -79,3 +80,18 @@ async def run_case(
     except CannotRun as error:
         verdict = could_not_run(error)
     return Case(rule, values, verdict, tuple(runner.performed), runner.under_way, tuple(runner.held), url)
+
+
+class Cases:
+    """One rule's, in turn. The edges are drawn only once, so none is lost on a state that does not fit."""
+
+    def __init__(self, rule: Rule, values: Iterator[Values]) -> None:
+        self._rule, self._values = rule, values
+        self._spared: Values | None = None
+
+    async def run_next(
+        self, stage: Stage, is_hasty: bool = False, matches: dict[Target, list[Element]] | None = None
+    ) -> Case:
+        case = await run_case(stage, self._rule, self._spared or next(self._values), is_hasty, matches)
+        self._spared = case.values if case.has_spared_its_values else None
+        return case

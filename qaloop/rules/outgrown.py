@@ -33,7 +33,10 @@ def outgrown(rules: Sequence[Rule], tracker: Tracker) -> Iterator[tuple[Rule, st
         if latest and latest[0].trouble and not (latest[0].cases or latest[0].ticket):
             yield rule, f"No case got through: {latest[0].trouble}"
         elif [each.result for each in latest] == ["never-applied"] * IDLE_NIGHTS:
-            yield rule, f"Its assumptions were never true in the last {IDLE_NIGHTS} nights."
+            yield (
+                rule,
+                f"Its assumptions were never true in the last {IDLE_NIGHTS} nights. {latest[0].detail}",
+            )
 
 
 def doubt_tickets_of_changed_rules(project: Project, tracker: Tracker, night: int | None) -> None:

@@ -69,10 +69,10 @@ class Rule:
         )
 
     @property
-    def leading_assumptions(self) -> list[steps.PlainExpectation]:
-        """Those about the state in which it begins."""
+    def leading_assumptions(self) -> dict[int, steps.PlainExpectation]:
+        """Those about the state in which it begins, by their step's number."""
         looks = takewhile(lambda step: isinstance(step, steps.Assume | steps.Read), self.flow.steps)
-        return [step.assume for step in looks if isinstance(step, steps.Assume)]
+        return {at: step.assume for at, step in enumerate(looks, 1) if isinstance(step, steps.Assume)}
 
 
 def load_rules(project: Project, paths: Iterable[Path] = ()) -> list[Rule]:

@@ -17,7 +17,7 @@ from qaloop.engine.stage import Stage
 from qaloop.engine.step_runner import StepRunner
 from qaloop.engine.variables import Values
 from qaloop.proof.budget import TimeBudget
-from qaloop.rules.cases import Case, run_case
+from qaloop.rules.cases import Case, Cases
 from qaloop.rules.rule import Rule
 from qaloop.rules.tampering import can_fail
 
@@ -45,11 +45,6 @@ class RuleTrial:
         counts = ", ".join(f"{number} {result}" for result, number in self.counts.items())
         return f"{counted(len(self.cases), 'case')}: {counts}."
 
-    @property
-    def spared_values(self) -> Values | None:
-        """The edges come only once in so few cases, so none may be lost on a state that does not fit."""
-        return next((case.values for _, case in self.cases[-1:] if case.has_spared_its_values), None)
-
     def first(self, result: str) -> tuple[Flow, Case] | None:
         return next(((route, case) for route, case in self.cases if case.result == result), None)
 
@@ -73,14 +68,14 @@ async def try_rule(
     The rule is tried there, and in the states on the way there, where it was not written to fit. A thorough
     trial has no time limit, and so is the same on a busy machine.
     """
-    trial, budget = RuleTrial(), TimeBudget(LENGTH)
+    trial, cases, budget = RuleTrial(), Cases(rule, values), TimeBudget(LENGTH)
     actions = [step for step in route.steps if isinstance(step, Action)]
 
     async def try_after(done: Sequence[Action]) -> None:
         """Each case that holds sets the scene for the next."""
         for _ in range(CASES_IN_A_ROW if rule.flow.given or not rule.is_invariant else 1):
             stage.emit(Progress(doing=f"trying a rule: {rule.name}"))
-            case = await run_case(stage, rule, trial.spared_values or next(values))
+            case = await cases.run_next(stage)
             if case.verdict.is_drift:
                 raise case.verdict.error(case.verdict.observed)
             trial.cases.append((route.model_copy(update={"steps": tuple(done)}), case))

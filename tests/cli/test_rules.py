@@ -44,6 +44,7 @@ def test_a_night_tries_the_rules_and_files_a_flow_of_the_projects_that_fails(tmp
     assert "qa/flows/old.json could not be followed" in night.out
     page = (root / ".qaloop/reports/night-1.html").read_text()
     assert "Held:</strong> The count is right" in page and "Never applied:</strong> A dialog" in page
+    assert "None got past step 1: Assume" in page
     assert "Models wrote 1 of these" in page
 
 

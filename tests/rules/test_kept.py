@@ -95,6 +95,13 @@ def test_a_rule_that_was_never_tried_could_not_run():
     assert RuleTried(rule="A", cases=1).joined(untried).result == "held"
 
 
+def test_a_rule_that_never_applied_names_the_furthest_assumption_that_stopped_it():
+    early, late = (RuleTried(rule="A", discarded=1, unmet=each) for each in ((1, "A list"), (3, "Two rows")))
+
+    assert late.joined(early).detail == "0 cases, and 2 discarded. None got past step 3: Two rows."
+    assert late.joined(RuleTried(rule="A", cases=1)).detail == "1 case, and 1 discarded."
+
+
 def test_the_ticket_of_a_rule_that_was_mended_since_waits_even_once_that_is_adopted(project):
     tracker = Tracker(project)
     kept, tickets = KeptRules(project, tracker), [file_break_of(project, rule) for rule in (COUNT, LAST)]

@@ -10,7 +10,7 @@ from qaloop.core.project import find_project
 from qaloop.engine.run import run_flow
 from qaloop.proof.budget import TimeBudget
 from qaloop.proof.filing import Filer
-from qaloop.rules.assumptions import applies
+from qaloop.rules.assumptions import false_assumptions
 from qaloop.rules.cases import run_case
 from qaloop.rules.counterexamples import finding_of, shrink
 from qaloop.rules.rule import Rule, load_rules
@@ -81,7 +81,8 @@ async def test_a_tree_tells_as_the_app_does_whether_a_rule_applies_or_else_does_
         ({"assume": "visible", "target": {"css": "li"}}, None),
     ]:
         rule = rule_of(assumed, visible("List"))
-        assert applies([rule], await attached_stage.driver.tree(), "/") == {rule: told}
+        false = false_assumptions([rule], await attached_stage.driver.tree(), "/")
+        assert false == ({rule: 1} if told is False else {})
         assert (await run_case(attached_stage, rule, {})).result == ("discarded" if told is False else "held")
 
 

@@ -13,11 +13,10 @@ from qaloop.core.steps import As
 from qaloop.core.targets import Target
 from qaloop.drivers.protocol import in_a_hurry
 from qaloop.engine.run import run_flow
-from qaloop.engine.variables import Values
 from qaloop.proof.budget import TimeBudget
 from qaloop.rules import counterexamples
-from qaloop.rules.assumptions import applies
-from qaloop.rules.cases import Case, run_case
+from qaloop.rules.assumptions import false_assumptions
+from qaloop.rules.cases import Case, Cases, run_case
 from qaloop.rules.rule import Rule, backing_of
 from qaloop.rules.values import draw_values
 from qaloop.screens.view import View
@@ -32,6 +31,7 @@ from qaloop.survey.sequences.shortening import shortened
 class Tally:
     cases: int = 0
     discarded: int = 0
+    unmet: tuple[int, str] = (0, "")
     trouble: str = ""
     """Why the last case that could not run did not."""
     ticket: int | None = None
@@ -40,8 +40,11 @@ class Tally:
     needs_patience: bool = False
     """It has looked broken only because its expectations were not given time."""
     is_set_aside: bool = False
-    spared: Values | None = None
-    """Of a case that was discarded before it used them. The edges are drawn only once."""
+
+    def discard(self, rule: Rule, step: int) -> None:
+        self.discarded += 1
+        if step > self.unmet[0]:
+            self.unmet = step, str(rule.flow.steps[step - 1])
 
 
 class RuleRunner:
@@ -49,7 +52,9 @@ class RuleRunner:
         self._context, self._stage, self._player = context, context.stage, player
         self._rules = {rule.name: rule for rule in rules}
         self._tallies = {rule.name: Tally() for rule in rules}
-        self._values = {rule.name: draw_values(rule, context.rng.getrandbits(32)) for rule in rules}
+        self._cases = {
+            rule.name: Cases(rule, draw_values(rule, context.rng.getrandbits(32))) for rule in rules
+        }
         self._invariants = [rule for rule in rules if rule.is_invariant]
         self._acting = [rule for rule in rules if not rule.is_invariant]
         self._broken: dict[str, tuple[Steps, Case]] = {}
@@ -77,6 +82,7 @@ class RuleRunner:
                 wording=self._rules[name].wording,
                 cases=tally.cases,
                 discarded=tally.discarded,
+                unmet=tally.unmet,
                 trouble=tally.trouble,
                 ticket=tally.ticket,
                 is_in_doubt=tally.is_in_doubt or name in self._broken,
@@ -108,19 +114,17 @@ class RuleRunner:
         if self._stage.users.current != self._stage.users.first:
             # What holds for the first user need not hold for another, so a rule for them says so.
             rules = [rule for rule in rules if isinstance(rule.flow.steps[0], As)]
-        answers = applies(rules, view.tree, view.url) if rules else {}
-        for rule in rules:
-            self._tallies[rule.name].discarded += answers[rule] is False
-        return [rule for rule in rules if answers[rule] is not False]
+        false = false_assumptions(rules, view.tree, view.url) if rules else {}
+        for rule, step in false.items():
+            self._tallies[rule.name].discard(rule, step)
+        return [rule for rule in rules if rule not in false]
 
     async def _try(self, rule: Rule, matches: dict[Target, list[Element]] | None = None) -> Case:
         tally, steps, view = self._tallies[rule.name], self._player.steps, await self._player.look()
-        values = tally.spared or next(self._values[rule.name])
         with nullcontext() if tally.needs_patience else in_a_hurry():
-            case = await run_case(self._stage, rule, values, not tally.needs_patience, matches)
-        tally.spared = values if case.has_spared_its_values else None
+            case = await self._cases[rule.name].run_next(self._stage, not tally.needs_patience, matches)
         if case.result == "discarded":
-            tally.discarded += 1
+            tally.discard(rule, case.verdict.step or 0)
         elif case.result == "could-not-run":
             tally.trouble = case.verdict.explained(rule.flow.steps)
         else:
