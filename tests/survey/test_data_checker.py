@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from qaloop.core.events import NotChecked
 from qaloop.core.project import find_project
 from qaloop.engine.run import run_flow
 from tests.support.command_line import qaloop
@@ -97,9 +98,8 @@ async def test_a_page_of_many_forms_does_not_stand_before_the_form_behind_new(tm
 )
 async def test_a_part_of_a_check_that_could_not_be_judged_is_reported(tmp_path, way, gap):
     config = STATIC + NO_SEQUENCES + only_walkers("deleted")
-    await surveyed(find_project(make_project(tmp_path, {"index.html": chores(way)}, config)))
+    night = await surveyed(find_project(make_project(tmp_path, {"index.html": chores(way)}, config)))
 
-    unchecked = qaloop(tmp_path, "report", "--json").json["not_checked"]
-
-    said = [(each["walker"], each["url"], each["reason"][: len(gap)]) for each in unchecked]
+    unchecked = [each for each in night.events if isinstance(each, NotChecked)]
+    said = [(each.walker, each.url, each.reason[: len(gap)]) for each in unchecked]
     assert said == ([("deleted", "/", gap)] if gap else [])
