@@ -100,6 +100,8 @@ class Moves:
         rank = moves.c.rank - case((is_near, NEARNESS_BONUS), else_=0)
         if queue == "data":
             rank -= case((_is_the_first_of_its_check(night), FIRST_CHECK_BONUS), else_=0)
+        elif queue == "walk":  # Or the states of one page, such as a login form, come before all other pages.
+            rank += REPEAT_PENALTY * _walks_made_at_its_place(night)
         abandoned = moves.c.outcome.is_(None) & ~_is_held(night) & (moves.c.tries < MOST_TRIES)
         free = moves.c.night.is_distinct_from(night) | abandoned
         # A move that no night gets through must not stand before all the others for ever.
@@ -167,6 +169,12 @@ def _is_the_first_of_its_check(night: int) -> ColumnElement[bool]:
         made.c.queue == "data", made.c.night == night, made.c.cause == ""
     )
     return func.json_extract(moves.c.move, "$.check").not_in(checks)
+
+
+def _walks_made_at_its_place(night: int) -> ColumnElement[int]:
+    made = moves.alias()
+    is_there = (made.c.queue == "walk") & (made.c.night == night) & (made.c.place == moves.c.place)
+    return select(func.count()).select_from(made).where(is_there).scalar_subquery()
 
 
 def _is_waiting(family: str, night: int) -> ColumnElement[bool]:

@@ -31,9 +31,9 @@ def offer(tracker, night, most_alike=None, likeness="", **ranks):
     tracker.map.moves.offer([Offer(move, most_alike) for move in moves], night)
 
 
-def make_all(tracker, night, at_most=99):
+def make_all(tracker, night, at_most=99, queue=None):
     made = []
-    while len(made) < at_most and (move := tracker.map.moves.take(night, 1)):
+    while len(made) < at_most and (move := tracker.map.moves.take(night, 1, queue=queue)):
         tracker.map.moves.finish(move, "done")
         made.append(move.key)
     return made
@@ -56,6 +56,25 @@ def test_moves_that_are_alike_come_later_and_later_and_are_capped(tracker):
     offer(tracker, 1, most_alike=3, likeness="row", a=10, b=10, c=10, d=10)
     offer(tracker, 1, other=20)
     assert make_all(tracker, 1) == ["a", "b", "other", "c"]
+
+
+def test_the_states_of_one_page_are_not_all_walked_before_a_further_page(tracker):
+    ranks = {"/login": 6, "/login error": 16, "/login empty": 16, "/login dark": 16, "/add": 21, "/list": 22}
+    walks = (
+        Move(
+            key=key,
+            kind="walk",
+            queue="walk",
+            label=key,
+            screen="home",
+            route=ROUTE,
+            rank=rank,
+            place=key.split()[0],
+        )
+        for key, rank in ranks.items()
+    )
+    tracker.map.moves.offer([Offer(each) for each in walks], 1)
+    assert make_all(tracker, 1, at_most=4, queue="walk") == ["/login", "/add", "/list", "/login error"]
 
 
 def test_a_running_round_keeps_its_move_and_a_dead_one_hands_it_on_once(tracker):
