@@ -200,7 +200,7 @@ class RuleTried(_Event):
 
 
 class NotChecked(_Event):
-    """A walker could not do its work on a screen, or could not tell. That is no pass."""
+    """A walker or a data check could not do its work on a screen, or could not tell. That is no pass."""
 
     type: Literal["not-checked"] = "not-checked"
     url: str
@@ -208,7 +208,7 @@ class NotChecked(_Event):
     reason: str
 
     def __str__(self) -> str:
-        return f"The {self.walker} walker did not check all of {self.url}. {self.reason}"
+        return f'The check "{self.walker}" did not cover all of {self.url}. {self.reason}'
 
 
 class CodeNotMeasured(_Event):

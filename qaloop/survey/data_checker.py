@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
 from qaloop.core.conditions import DESKTOP
@@ -103,7 +102,8 @@ class DataChecker:
             reason = str(error)
         except ActionError as error:
             reason = f"A step could not be made. {error}"
-        self._report_gaps(move)
+        finally:
+            self._report_gaps(move)
         errors, self._errors = self._errors, []
         await file(errors)
         missed: Counter[Fingerprint] = Counter()
@@ -139,7 +139,7 @@ class DataChecker:
             except (NotUnderstood, ActionError) as error:
                 self._editors[move.subject] = NotUnderstood(str(error))
             else:
-                with suppress(ActionError):
+                with self.probe.trying("Filling its empty list"):
                     await self._fill_its_list(editor, move)
         if isinstance(known := self._editors[move.subject], NotUnderstood):
             raise known

@@ -51,13 +51,14 @@ async def staged(folder):
             yield stage
 
 
-async def findings_of(stage, route, names):
+async def findings_of(stage, route, names, gaps=None):
     """Of those checks, on the first form and list of the screen. They are judged, but not yet proved."""
 
     async def on_error(route):
         raise AssertionError(f"The app had an error after {route.steps[-1]}")
 
     probe, rules = Probe(stage, Navigator(stage), on_error), []
+    probe.gaps = [] if gaps is None else gaps
     await probe.go(route)
     records, form = await probe.list_of(), next(filter(may_keep_records, await probe.forms()), None)
     of_forms, of_lists = ([each for each in checks if each.name in names] for checks in (OF_FORMS, OF_LISTS))

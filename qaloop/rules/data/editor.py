@@ -215,9 +215,10 @@ class Editor:
     async def save_most(self, entries: Entries, condition: Condition = DESKTOP) -> Entries | None:
         """Leaves out what the app refuses. Gives what was saved, or None if nothing could be."""
         while True:
-            try:
+            answer = None
+            with self.probe.trying("Saving"):
                 answer = await self.save(entries, condition=condition)
-            except ActionError:
+            if not answer:
                 return None
             if not self.is_refusal(answer):
                 return answer.entries

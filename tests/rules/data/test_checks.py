@@ -134,7 +134,8 @@ async def test_a_fault_is_found_and_its_flow_passes_once_it_is_fixed(
 async def test_nothing_is_found_where_an_app_only_does_what_it_may(tmp_path, ways, url, checks):
     club(tmp_path, ways)
     async with staged(tmp_path) as stage:
-        assert [each.title for each in await findings_of(stage, (Goto(url=url),), checks)] == []
+        findings = await findings_of(stage, (Goto(url=url),), checks, gaps := [])
+    assert ([each.title for each in findings], gaps) == ([], [])
 
 
 async def test_the_flow_of_a_wrong_delete_still_fails_once_all_records_go(tmp_path, monkeypatch):

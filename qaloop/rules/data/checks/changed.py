@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import AsyncIterator, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
@@ -58,7 +57,7 @@ def _renaming(edit: Editor) -> Entries:
 async def _sights(edit: Editor, doing: Steps, entries: Entries) -> dict[Steps, Sight]:
     sights = {}
     for way in (each for each in edit.ways.showing if isinstance(each[0], Goto)):
-        with suppress(ActionError):
+        with edit.probe.trying("Looking at the record"):
             await edit.probe.visit(doing, edit.way(way, entries))
             records = (
                 await edit.probe.list_of(text=edit.record_name(entries)) if way == edit.ways.listing else None
@@ -299,7 +298,12 @@ async def _cancelling(editor: Editor) -> AsyncIterator[InferredRule]:
     is_in_the_list = bool(await probe.list_of(text=name)) and not editor.form.among(await probe.forms())
     reloading = editor.way(editor.ways.listing or editor.ways.page or (), {})
     if reloading and not is_in_the_list:
-        await probe.visit((*typing, click), reloading)
+        try:
+            await probe.visit((*typing, click), reloading)
+        except ActionError:
+            if editor.creates:
+                return  # The way may lead through the new record, which is rightly not there.
+            raise
     if is_in_the_list or (reloading and (await probe.look()).shows(name)):
         absent = ExpectHidden(target=Target(text=name))
         yield InferredRule(

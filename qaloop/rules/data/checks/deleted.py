@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from qaloop.core.errors import ActionError
 from qaloop.core.steps import AnyStep, Click, ExpectHolds, Goto, Read, Select, SetValue
 from qaloop.rules.data.browsing import Lister, Sheet, searching
 from qaloop.rules.data.entries import in_words
@@ -72,7 +71,7 @@ async def _views(lister: Lister, column: int) -> AsyncIterator[tuple[str, Sheet]
         )
     seen, names = set(), whole.first.cells_of(column)
     for how, steps in arrangements:
-        with suppress(ActionError):
+        with lister.probe.trying(f"Deleting {how}"):
             view = await lister.sheet(steps)
             is_new = how not in seen or "filtered" in how
             if (
@@ -293,7 +292,7 @@ async def _open_other_pages(probe: Probe) -> None:
         if not (destroys(spot.name, spot.node.url) or leaves(spot.name, spot.node.url))
     ]
     urls = dict.fromkeys([probe.stage.home.url, *(address_of(href, page.url, app_url) for href in safe)])
-    with suppress(Crashed):
+    with probe.trying("Opening other pages after a delete"), suppress(Crashed):
         for url in [each for each in urls if each and not (is_arranged(each) or is_file(each))][
             :MOST_PAGES_OPENED
         ]:

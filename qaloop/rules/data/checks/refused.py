@@ -112,7 +112,7 @@ async def _half_saved(editor: Editor, answer: Answer, mistake: Entries) -> list[
         if way
     ]
     for way in ways:
-        with suppress(ActionError):
+        with suppress(ActionError):  # It may lead through the record, which is rightly not there.
             await probe.visit(sent, way)
             page, form = (
                 await probe.look(),
@@ -186,7 +186,7 @@ async def _wrong_types(editor: Editor) -> AsyncIterator[InferredRule]:
 
 
 async def _wrong_type_message(editor: Editor, entries: Entries, is_strict: bool = True) -> str:
-    with suppress(ActionError):
+    with editor.probe.trying("Sending a number or a date"):
         answer = await editor.save(entries)
         news = [text for text in answer.news if _WRONG_TYPE.search(text)] if answer.form else []
         plain = (
