@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, TypeAdapter
 
@@ -134,6 +134,13 @@ class SequencesRun(_Event):
     """The size of the corpus."""
 
 
+class Unmet(NamedTuple):
+    """An assumption at which a rule's case was discarded."""
+
+    step: int = 0
+    words: str = ""
+
+
 class RuleTried(_Event):
     """What one round learned of one rule."""
 
@@ -144,8 +151,8 @@ class RuleTried(_Event):
     cases: int = 0
     """Those that held or broke."""
     discarded: int = 0
-    unmet: tuple[int, str] = (0, "")
-    """The furthest step at which a case was discarded: its number and its words."""
+    unmet: Unmet = Unmet()
+    """The furthest."""
     trouble: str = ""
     """Why the last case that could not run did not."""
     ticket: int | None = None

@@ -79,7 +79,7 @@ class Surveyor:
         self._has_titles = bool((view := await self._view()).tree.name)
         findings = await self._arrive(None, None, view)
         self._mapper.offer_named(self._screen or "", route)
-        self._walks.offer_app_wide(self._screen or "", view.place, route)
+        self._walks.offer_app_wide(self._screen or "", route)
         self._users.begin(self._screen or "")
         await self._file(findings)
 

@@ -76,9 +76,9 @@ class Walks:
         walkers = (each for each in (*self._quick, *self._acting) if each.name in OF_A_MAIL)
         return await WalkerRunner(self._stage, route).glance(walkers)
 
-    def offer_app_wide(self, screen: str, place: str, route: Flow) -> None:
+    def offer_app_wide(self, screen: str, route: Flow) -> None:
         if self._app_wide:
-            self._offer(screen, place, route, APP_WIDE, APP_WIDE_RANK)
+            self._offer(screen, route, APP_WIDE, APP_WIDE_RANK)
 
     async def make(self, move: Move) -> list[Finding]:
         """A `strain` is a further walk: in a variant, or by a walker that has a move of its own."""
@@ -91,13 +91,13 @@ class Walks:
             return await runner.act(self._contract if move.control == CONTRACT else self._app_wide)
         findings = await runner.glance(self._quick) + await runner.sweep(self._swept)
         if self._contract and await has_contracts(self._stage.driver):
-            self._offer(move.screen, move.place, move.route, CONTRACT, CONTRACT_RANK)
+            self._offer(move.screen, move.route, CONTRACT, CONTRACT_RANK, move.place)
         self._navigator.lose_track()
         findings += await runner.act(self._acting)
         runner.announce()
         self._map.note_walked(move.screen, runner.conditions, self._night)
         for variant in variants_of(self._stage.project, runner.unseen_theme):
-            self._offer(move.screen, move.place, move.route, variant.name, VARIANT_RANK)
+            self._offer(move.screen, move.route, variant.name, VARIANT_RANK, move.place)
         return findings
 
     async def _walk_variant(self, move: Move) -> list[Finding]:
@@ -109,7 +109,7 @@ class Walks:
                 return findings
         return []  # An earlier night's config asked for it.
 
-    def _offer(self, screen: str, place: str, route: Flow, name: str, rank: int) -> None:
+    def _offer(self, screen: str, route: Flow, name: str, rank: int, place: str = "") -> None:
         key = f"strain {screen} {name}"
         move = Move(
             key=key,

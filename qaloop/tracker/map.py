@@ -100,7 +100,8 @@ class Moves:
         rank = moves.c.rank - case((is_near, NEARNESS_BONUS), else_=0)
         if queue == "data":
             rank -= case((_is_the_first_of_its_check(night), FIRST_CHECK_BONUS), else_=0)
-        elif queue == "walk":  # Or the states of one page, such as a login form, come before all other pages.
+        elif queue == "walk":
+            # Otherwise the many states of one page, such as a login form, would come before all other pages.
             rank += REPEAT_PENALTY * _walks_made_at_its_place(night)
         abandoned = moves.c.outcome.is_(None) & ~_is_held(night) & (moves.c.tries < MOST_TRIES)
         free = moves.c.night.is_distinct_from(night) | abandoned

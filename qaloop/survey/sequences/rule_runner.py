@@ -3,9 +3,9 @@
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from qaloop.core.events import FindingDropped, RuleTried
+from qaloop.core.events import FindingDropped, RuleTried, Unmet
 from qaloop.core.flow import Flow
 from qaloop.core.nodes import Element
 from qaloop.core.sequences import Steps
@@ -31,7 +31,7 @@ from qaloop.survey.sequences.shortening import shortened
 class Tally:
     cases: int = 0
     discarded: int = 0
-    unmet: tuple[int, str] = (0, "")
+    unmet: Unmet = field(default_factory=Unmet)
     trouble: str = ""
     """Why the last case that could not run did not."""
     ticket: int | None = None
@@ -43,8 +43,8 @@ class Tally:
 
     def discard(self, rule: Rule, step: int) -> None:
         self.discarded += 1
-        if step > self.unmet[0]:
-            self.unmet = step, str(rule.flow.steps[step - 1])
+        if step > self.unmet.step:
+            self.unmet = Unmet(step, str(rule.flow.steps[step - 1]))
 
 
 class RuleRunner:
