@@ -124,6 +124,7 @@ class SurveyRound:
 
     async def _take_turn(self) -> bool:
         """False once there is nothing left to do."""
+        self._turns.favours_changes = self._corpus.has_unplayed_near_changes
         job, order = self._job, self._turns.order()
         for work in order:
             if work != "sequences":

@@ -3,7 +3,7 @@
 Work is counted in steps and not in seconds, so that a seed repeats a run.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from qaloop.core.map import Move, Queue
@@ -25,6 +25,8 @@ USUAL = Pace(
     {"wide": 12, "data": 12, "walk": 2, "other": 2, "sequences": 4}, {"data": 100, "sequences": 200}, 4, 40
 )
 """While new places and forms wait, they get most of the time, and nothing else stands still."""
+AFTER_A_CHANGE = replace(USUAL, shares=USUAL.shares | {"sequences": 56}, delays={"data": 100})
+"""The map keeps a third, since a change to a central file is near to nearly every sequence."""
 SLOW_TO_LOAD = Pace(
     {"wide": 3, "data": 1, "walk": 2, "other": 1, "sequences": 12}, {"walk": 200, "data": 200}, 40, 300
 )
@@ -36,10 +38,14 @@ class Turns:
         """Only the first survey of a night begins with new places and forms alone."""
         self._stage, self._is_first = stage, is_first
         self._due: dict[Work, float] = dict.fromkeys(USUAL.shares, 0.0)
+        self.favours_changes = False
+        """Whether sequences that lead to changed code wait to be played."""
 
     @property
     def _pace(self) -> Pace:
-        return SLOW_TO_LOAD if self._stage.is_slow_to_load else USUAL
+        if self._stage.is_slow_to_load:
+            return SLOW_TO_LOAD
+        return AFTER_A_CHANGE if self.favours_changes else USUAL
 
     def order(self) -> list[Work]:
         """The first of these that has any work goes next."""

@@ -41,6 +41,10 @@ class Corpus:
         return bool(self._unplayed)
 
     @property
+    def has_unplayed_near_changes(self) -> bool:
+        return any(self._is_near_changes[key] for key in self._unplayed)
+
+    @property
     def leads_to_changed_code(self) -> bool:
         return any(self._is_near_changes.values())
 

@@ -1,7 +1,9 @@
 import json
+from itertools import takewhile
 
 import pytest
 
+from qaloop.core.events import Progress
 from qaloop.core.project import find_project
 from qaloop.core.sequences import SequenceStep
 from qaloop.core.steps import Click, Goto, Press, Type
@@ -133,6 +135,21 @@ async def test_the_corpus_outlives_a_renamed_control_and_what_reaches_changed_co
         [sighting] = night.player.sightings.values()
     assert "lost in the post" in sighting.finding.title
     assert any("Choose" in move for move in night.moves)
+
+
+@pytest.mark.parametrize("has_changed", [True, False])
+async def test_sequences_that_lead_to_changed_code_do_not_wait_for_the_map(tmp_path, has_changed):
+    root = one_page(tmp_path, STEPS, "[survey]\ndata_checks = false\n", {"post.js": POST})
+    async with fuzzing(root) as night:
+        await night.player.start()
+        await night.player.play(tuple(SequenceStep(action=click(name)) for name in ("Pick", "Pack", "Post")))
+    commit(root, {"post.js": POST.replace("Posted", "Sent")} if has_changed else {"notes.txt": "None"})
+
+    events = (await surveyed(find_project(root))).events
+
+    doings = [each.doing for each in events if isinstance(each, Progress)]
+    before_sequences = takewhile(lambda doing: "of a sequence" not in doing, doings)
+    assert (sum(doing.startswith("surveying") for doing in before_sequences) < 4) == has_changed
 
 
 async def test_the_projects_flows_seed_it_without_their_secrets(tmp_path, monkeypatch):
