@@ -49,6 +49,7 @@ async def fuzzing(root, seed=1):
 
             yield SimpleNamespace(
                 context=context,
+                coverage=coverage,
                 gestures=fuzzer.gestures,
                 reporter=fuzzer.reporter,
                 player=fuzzer.player,

@@ -1,14 +1,17 @@
 import json
 from itertools import takewhile
+from random import Random
 
 import pytest
 
 from qaloop.core.events import Progress
+from qaloop.core.flow import Flow
 from qaloop.core.project import find_project
 from qaloop.core.sequences import SequenceStep
-from qaloop.core.steps import Click, Goto, Press, Type
+from qaloop.core.steps import Click, ExpectWalker, Goto, Press, Type
 from qaloop.core.targets import Target
 from qaloop.screens.values import AWKWARD_TEXT
+from qaloop.survey.context import SurveyContext
 from qaloop.tracker.tracker import Tracker
 from qaloop.walkers.behaviour import endless_spinner
 from tests.support.command_line import qaloop
@@ -16,6 +19,7 @@ from tests.support.projects import STATIC, commit, make_project, only_walkers
 from tests.support.sequences import fuzzing, one_page
 from tests.support.site import HEAD
 from tests.support.surveys import attached, surveyed
+from tests.support.tickets import file_ticket
 
 LOCK = """<script>let stage = 0
   function turn(name) {
@@ -106,6 +110,25 @@ async def test_the_next_night_plays_the_whole_of_a_sequence_whose_last_page_is_n
     assert 'Open / Click button "Add" Click link "Cart" Click button "Pay"' in moves
 
 
+async def test_a_kept_sequence_is_shortened_to_the_moves_that_reach_its_code(tmp_path):
+    idle = "<button onclick='this.title += 1'>Wait</button>"
+    names = ("Wait", "Pick", "Wait", "Wait", "Pack", "Wait", "Post")
+    async with fuzzing(one_page(tmp_path, STEPS + idle, files={"post.js": POST})) as night:
+
+        def ways_to_post():
+            kept, _ = night.context.tracker.corpus.since(0)
+            posting = (each for each in kept if any("post.js:" in piece for piece in each.reached))
+            return [
+                [step.action for step in each.steps if isinstance(step.action, Click)] for each in posting
+            ]
+
+        await night.player.start()
+        await night.player.play(tuple(SequenceStep(action=click(name)) for name in names))
+        assert ways_to_post() == [list(map(click, names))]
+        await night.until(lambda: len(ways_to_post()[0]) < len(names), 600)
+        assert ways_to_post() == [[click("Pick"), click("Pack"), click("Post")]]
+
+
 async def test_a_seed_repeats_the_choices_and_another_does_not(tmp_path):
     runs = []
     for number, seed in enumerate((1, 1, 2)):
@@ -167,6 +190,24 @@ async def test_the_projects_flows_seed_it_without_their_secrets(tmp_path, monkey
         await night.until(night.tickets, 300)
     assert ["behind the code" in ticket.title for ticket in night.tickets()] == [True]
     assert not any("SHOP_SECRET" in move for move in night.moves)
+
+
+async def test_a_ticket_seeds_it_and_a_round_beside_it_gets_what_it_keeps(tmp_path):
+    root = one_page(tmp_path, STEPS, files={"post.js": POST})
+    route = (Goto(url="/"), click("Pick"), click("Pack"), click("Post"))
+    file_ticket(Tracker(find_project(root)), flow=Flow(steps=(*route, ExpectWalker(walker="script-error"))))
+    async with fuzzing(root) as night:
+        context = night.context
+        seed = context.corpus.take_unplayed()
+        await night.player.start()
+        await night.player.play(seed.steps)
+        beside = SurveyContext(
+            context.stage, context.tracker, context.night, night.coverage, Random(2)
+        ).corpus
+        beside.refresh()
+        picks = {beside.pick(Random(seed)).steps[-1].action for seed in range(50)}
+    assert tuple(step.action for step in seed.steps) == route
+    assert click("Post") in picks and not beside.has_unplayed
 
 
 async def test_a_step_is_made_on_its_own_page_when_the_way_there_was_cut(tmp_path):

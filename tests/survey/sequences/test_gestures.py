@@ -1,10 +1,13 @@
 from random import Random
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 
 from qaloop.core.steps import Click, Press, Type
 from qaloop.core.targets import Target
 from qaloop.screens.controls import controls_of
+from qaloop.screens.filling import hints_for, takes_text
 from qaloop.screens.forms import forms_of
 from qaloop.survey.form_sender import FormSender
 from qaloop.survey.sequences.fuzzer import Fuzzer
@@ -26,6 +29,11 @@ PAGES = {
         <script>onkeydown = (e) => e.ctrlKey && e.key === "j" ? tell("jump") : e.key === "?" && tell("help")
         if (performance.getEntriesByType("navigation")[0].type === "reload") tell("reload")</script>""",
         {"Enter", "Escape", "Tab", "jump", "help", "reload"},
+    ),
+    "history": (
+        """<button onclick="history.pushState(0, '', '?step=2')">Next</button>
+        <script>onpopstate = () => tell("back")</script>""",
+        {"back"},
     ),
     "files": (
         """<button onclick="file.click()">Photo</button><input id="file" type="file" accept="image/*" hidden
@@ -84,6 +92,25 @@ async def test_a_list_is_filled_past_its_page_and_emptied(tmp_path):
             await player.act(delete)
             await filler.between_gestures()
         assert (await player.look()).tree.name == "0"
+
+
+async def test_values_come_from_the_names_on_show_and_from_the_edges(tmp_path):
+    page = """<table><tr><td>Walnut<td>Brown<tr><td>Hazel<td>Green</table>
+      <input type="search" aria-label="Find"><input type="number" max="7" aria-label="Most">"""
+    async with fuzzing(one_page(tmp_path, page)) as night:
+        await night.player.start()
+        driver, typed = night.context.stage.driver, {}
+        fields = [each for each in controls_of(await night.player.look()) if takes_text(each)]
+        actor = SimpleNamespace(act=AsyncMock(), look=night.player.look)
+        sender = FormSender(driver, actor, night.context.rng)
+        for field, hint in zip(fields, await hints_for(driver, fields), strict=True):
+            for is_edge in (False, True):
+                actor.act.reset_mock()
+                for _ in range(80):
+                    await sender.fill(field, hint, is_edge)
+                typed[field.name, is_edge] = {call.args[0].text for call in actor.act.call_args_list}
+    assert {"Walnut", "Hazel"} <= typed["Find", False]
+    assert {"", "a/b"} <= typed["Find", True] and {"0", "-1", "7", "8"} <= typed["Most", True]
 
 
 async def test_a_refused_form_is_corrected_from_its_messages_until_it_is_accepted(tmp_path):
